@@ -9,6 +9,9 @@ import { branches } from './008-branches.ts';
 import { attachments } from './009-attachments.ts';
 import { foundModels } from './010-found-models.ts';
 import { traces } from './011-traces.ts';
+import { trash } from './012-trash.ts';
+import { pins } from './013-pins.ts';
+import { keys } from './014-keys.ts';
 
 /** A file's `user_version` is how many of these it has had. Append only, and never edit a released one. */
 export const MIGRATIONS: readonly string[] = [
@@ -23,4 +26,5 @@ export const MIGRATIONS: readonly string[] = [
   attachments,
   foundModels,
   traces,
+  trash + pins + keys,
 ];
