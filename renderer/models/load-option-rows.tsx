@@ -5,6 +5,7 @@ import {
   type CacheType,
   type LoadOptions,
 } from '../../contract/engine.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
 import { Segmented } from '../components/segmented.tsx';
 import { TypedField } from '../components/typed-field.tsx';
 
@@ -62,7 +63,7 @@ export function NumberOption(props: Props<NumberName>): ReactNode {
         text={value[name]?.toString() ?? ''}
         placeholder={placeholders?.[name] ?? placeholder}
         className="w-28"
-        parse={(text) => schema.safeParse(text.trim() === '' ? undefined : Number(text), { error })}
+        parse={(text) => parseNumber(text, schema, { error })}
         onCommit={(next) => {
           onChange({ [name]: next });
         }}
