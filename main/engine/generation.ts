@@ -76,6 +76,8 @@ export interface GenerationRequest {
   format?: Format;
   /** The app, which is the default, goes first and has a long prompt trimmed. The API has one refused. */
   origin?: 'app' | 'api';
+  /** Nothing of this request may reach the disk. */
+  ephemeral?: boolean;
   /** The chat that this is part of. Its files in the prompt cache go when it does. */
   owner?: string;
 }

@@ -2,10 +2,10 @@ import type { GenerationRequest, ModelChoice, PromptMessage } from '../../engine
 import type { Resolution } from '../../presets/resolve.ts';
 import { invalid, refusing } from '../http/errors.ts';
 import type { Exchange } from './exchange.ts';
-import { overridesIn, type SettingFields } from './settings.ts';
+import { isEphemeral, overridesIn, type SettingFields } from './settings.ts';
 
 /** What a client asks for, in no protocol's words. */
-export interface Ask extends Omit<GenerationRequest, 'settings' | 'canvas' | 'origin'> {
+export interface Ask extends Omit<GenerationRequest, 'settings' | 'canvas' | 'origin' | 'ephemeral'> {
   model: string | undefined;
   settings: SettingFields;
 }
@@ -53,6 +53,7 @@ export function prepare(exchange: Exchange, { model: asked, settings: fields, ..
       settings,
       canvas: family === 'autoregressive' ? undefined : { settings: canvas, segments: [] },
       origin: 'api',
+      ephemeral: isEphemeral(fields),
     },
   };
 }

@@ -23,6 +23,8 @@ export const settingFields = z.object({
   n_predict: unchecked,
   repetition_penalty: unchecked,
   cache_prompt: z.boolean().optional(),
+  store: z.boolean().optional(),
+  prompt_cache_retention: z.string().optional(),
   chat_template_kwargs: z.object({ enable_thinking: z.boolean().nullish() }).optional(),
 });
 export type SettingFields = z.infer<typeof settingFields>;
@@ -54,6 +56,12 @@ export function overridesIn(fields: SettingFields): Overrides {
       );
   }
   return { settings, canvas: CANVAS_ALONE.parse(fields) };
+}
+
+/** Whether the client asks, in OpenAI's words or llama-server's, that its prompt be kept off the disk. */
+export function isEphemeral(fields: SettingFields): boolean {
+  const { store, cache_prompt: cache, prompt_cache_retention: retention = '' } = fields;
+  return store === false || cache === false || /^in[-_]memory$/.test(retention);
 }
 
 export function wrapSeed(seed: number): number {

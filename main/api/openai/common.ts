@@ -15,11 +15,9 @@ export const commonFields = settingFields.extend({
   stream_options: z.object({ include_usage: z.boolean().nullish(), include_obfuscation: label }).optional(),
   user: label,
   metadata: label,
-  store: label,
   service_tier: label,
   safety_identifier: label,
   prompt_cache_key: label,
-  prompt_cache_retention: label,
   prompt_cache_options: label,
 });
 
