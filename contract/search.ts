@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** A message that holds every word of a query. */
-export const searchHitSchema = z.object({
+const searchHitSchema = z.object({
   chatId: z.string(),
   title: z.string(),
   messageId: z.string(),
@@ -11,6 +11,17 @@ export const searchHitSchema = z.object({
   snippet: z.array(z.object({ text: z.string(), matches: z.boolean() })),
 });
 export type SearchHit = z.infer<typeof searchHitSchema>;
+
+/** How many hits a search gives at first, and how many each request for more adds. */
+export const HITS_PER_PAGE = 30;
+
+export const searchResultSchema = z.object({
+  /** Newest first. */
+  hits: z.array(searchHitSchema),
+  /** Whether a higher limit would find others. */
+  more: z.boolean(),
+});
+export type SearchResult = z.infer<typeof searchResultSchema>;
 
 /** Scripts that put no space between words, or as Korean, none before an ending. */
 const UNSPACED = ['Hani', 'Hira', 'Kana', 'Hang', 'Thai', 'Laoo', 'Khmr', 'Mymr']

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { attachmentIdsSchema } from '../attachments.ts';
 import { chatEventSchema, chatOptionsSchema, contextUseSchema, messageSchema } from '../chats.ts';
 import { listChangeSchema, listEntrySchema } from '../documents.ts';
-import { searchHitSchema } from '../search.ts';
+import { searchResultSchema } from '../search.ts';
 
 const chatId = z.object({ chatId: z.string() });
 const messageId = z.object({ messageId: z.string() });
@@ -37,7 +37,7 @@ export const chats = {
   /** Puts a message's branch on show, as it was last left, and says how many messages come before it. */
   show: oc.input(message).output(z.object({ position: z.number() })),
   context: oc.input(chatId.extend({ model: z.string() })).output(contextUseSchema.nullable()),
-  search: oc.input(z.object({ query: z.string() })).output(z.array(searchHitSchema)),
+  search: oc.input(z.object({ query: z.string(), limit: z.int().min(1) })).output(searchResultSchema),
   stop: oc.input(chatId).output(z.void()),
   configure: oc.input(chatId.extend(chatOptionsSchema.shape)).output(z.void()),
   rename: oc.input(chatId.extend({ title: z.string() })).output(z.void()),

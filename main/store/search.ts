@@ -25,7 +25,7 @@ export function indexBacklog(database: Database, count: number, termsOf: (text: 
   });
 }
 
-/** The messages with every phrase, last stored first. That is the index's own order, so only those taken are read. */
+/** The messages with every phrase, newest first. That is the index's own order, so only those taken are read. */
 export function matches(database: Database, phrases: string[][]): IterableIterator<Match> {
   const query = phrases.map((terms) => `"${terms.join(' ').replaceAll('"', '""')}"*`).join(' AND ');
   return database

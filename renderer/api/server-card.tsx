@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { apiSettingsSchema, type ApiStatus } from '../../contract/api.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
@@ -39,7 +40,7 @@ export function ServerCard({ status: { settings, addresses, error } }: { status:
             label="Port"
             text={String(settings.port)}
             className="w-20"
-            parse={(text) => apiSettingsSchema.shape.port.safeParse(text.trim() === '' ? NaN : Number(text))}
+            parse={(text) => parseNumber(text, apiSettingsSchema.shape.port)}
             onCommit={(port) => changeApi({ port })}
           />
         )}

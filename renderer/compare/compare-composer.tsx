@@ -1,6 +1,7 @@
 import { memo, useId, type ReactNode } from 'react';
 import type { Contender, Side } from '../../contract/compare.ts';
 import { settingsSchema } from '../../contract/settings.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
 import { ModelPicker } from '../chat/model-picker.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
@@ -8,7 +9,6 @@ import { SubmitButton } from '../components/submit-button.tsx';
 import { TypedField } from '../components/typed-field.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
-import { parseNumber } from '../inspector/sampling/number-control.tsx';
 import { PresetPicker } from '../presets/preset-picker.tsx';
 import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { savePreset, unlessDeleted, usePresets } from '../state/presets.ts';
@@ -60,7 +60,7 @@ function Seed(): ReactNode {
             text={seed < 0 ? '' : String(seed)}
             placeholder="Random"
             className="ml-1 w-28"
-            parse={(text) => settingsSchema.shape.seed.safeParse(parseNumber(text, -1))}
+            parse={(text) => parseNumber(text.trim() || '-1', settingsSchema.shape.seed)}
             onCommit={(next) => useSetup.setState({ seed: next })}
           />
         </>

@@ -58,6 +58,8 @@ export interface Action {
   keywords?: string;
   /** The command whose keys it shows. */
   command?: Command;
+  /** It is listed after the others, and is never the row that Enter takes by default. */
+  destructive?: boolean;
 }
 
 type Behaviour = Pick<Action, 'run' | 'when' | 'command'>;
@@ -140,7 +142,13 @@ export const ACTIONS: Action[] = [
     keywords: 'chat canvas',
     ...onDocument(togglePin, ({ pinned }) => !!pinned),
   },
-  { title: 'Delete', Icon: Trash2, keywords: 'remove chat canvas', ...onDocument(deleteDocument) },
+  {
+    title: 'Delete',
+    Icon: Trash2,
+    keywords: 'remove chat canvas',
+    destructive: true,
+    ...onDocument(deleteDocument),
+  },
   {
     title: 'Undo the last deletion',
     Icon: Undo2,

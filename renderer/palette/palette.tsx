@@ -5,10 +5,10 @@ import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { Notice } from '../components/notice.tsx';
 import { usePalette } from './state.ts';
-import { useHits } from './use-hits.ts';
 import { useSections, type Choice, type Section } from './use-sections.ts';
 
-function choose({ run }: Choice): void {
+function choose({ run, stays }: Choice): void {
+  if (stays) return run();
   flushSync(() => usePalette.setState({ open: false }));
   // The dialog first hands the focus back, so that the choice may then move it.
   setTimeout(run);
@@ -49,9 +49,7 @@ function Row({ choice }: { choice: Choice }): ReactNode {
 function Finder(): ReactNode {
   const [text, setText] = useState('');
   const query = text.trim();
-  const answer = useHits(query);
-  const sections = useSections(query, answer.hits);
-  const searching = answer.query !== query;
+  const { sections, searching, error } = useSections(query);
 
   return (
     <Autocomplete.Root
@@ -62,7 +60,8 @@ function Finder(): ReactNode {
       value={text}
       onValueChange={(value, { reason }) => reason !== 'item-press' && setText(value)}
       itemToStringValue={({ title }: Choice) => title}
-      autoHighlight="always"
+      // Enter alone never reaches a destructive command: the user has to move to it.
+      autoHighlight={sections[0]?.items[0]?.destructive ? false : 'always'}
       keepHighlight
     >
       <div className="flex shrink-0 items-center gap-2.5 border-b px-4">
@@ -73,9 +72,9 @@ function Finder(): ReactNode {
           className="h-12 min-w-0 flex-1 text-base outline-none"
         />
       </div>
-      {answer.error !== null && (
+      {error !== null && (
         <Notice level="error" className="mx-1.5 mt-1.5">
-          Messages could not be searched. {answer.error}
+          Messages could not be searched. {error}
         </Notice>
       )}
       <Autocomplete.List

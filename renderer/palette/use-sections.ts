@@ -1,7 +1,8 @@
-import { Box, Brush, MessageSquare, SwatchBook, TextSearch, type LucideIcon } from 'lucide-react';
+import { Box, Brush, Ellipsis, MessageSquare, SwatchBook, TextSearch, type LucideIcon } from 'lucide-react';
+import { useState } from 'react';
 import type { ListEntry } from '../../contract/documents.ts';
 import { presetInUse } from '../../contract/presets.ts';
-import { fold, type SearchHit } from '../../contract/search.ts';
+import { fold, HITS_PER_PAGE, type SearchHit } from '../../contract/search.ts';
 import { shortcutOf } from '../shell/commands.ts';
 import { openHit } from '../state/chat-found.ts';
 import { changeOptions, useChatOptions } from '../state/chat-options.ts';
@@ -10,6 +11,7 @@ import { usePresets } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
 import { openCanvas, openChat, useView } from '../state/view.ts';
 import { ACTIONS } from './actions.ts';
+import { useHits } from './use-hits.ts';
 
 export interface Choice {
   key: string;
@@ -18,11 +20,21 @@ export interface Choice {
   run: () => void;
   note?: string;
   snippet?: SearchHit['snippet'];
+  destructive?: boolean;
+  /** Whether the palette stays open. */
+  stays?: boolean;
 }
 
 export interface Section {
   name: string;
   items: Choice[];
+}
+
+interface Results {
+  sections: Section[];
+  searching: boolean;
+  /** Why messages could not be searched. */
+  error: string | null;
 }
 
 const PER_SECTION = 6;
@@ -37,8 +49,19 @@ function foldedTitle(entry: ListEntry): string {
   return title;
 }
 
+/** A command is found by how its words begin, so that "move" does not find "remove". */
+function beginsWords(words: string[], text: string): boolean {
+  const spaced = ` ${fold(text)}`;
+  return words.every((word) => spaced.includes(` ${word}`));
+}
+
 /** What the palette offers for a query. Messages come last, so that their late arrival moves nothing. */
-export function useSections(query: string, hits: SearchHit[]): Section[] {
+export function useSections(query: string): Results {
+  // How many times the user has asked each section for more.
+  const [asked, setAsked] = useState({ query, times: new Map<string, number>() });
+  if (asked.query !== query) setAsked({ query, times: new Map() });
+  const timesOf = (name: string): number => asked.times.get(name) ?? 0;
+  const answer = useHits(query, HITS_PER_PAGE * (timesOf('Messages') + 1));
   const chats = useRemote((remote) => remote.chats);
   const canvases = useRemote((remote) => remote.canvases);
   const models = useChatModels();
@@ -50,33 +73,47 @@ export function useSections(query: string, hits: SearchHit[]): Section[] {
 
   const words = fold(query).split(/\s+/);
   const fits = (folded: string): boolean => words.every((word) => folded.includes(word));
-  const documents = (list: ListEntry[], Icon: LucideIcon, open: (id: string) => void): Choice[] =>
+  const documents = (
+    list: ListEntry[],
+    Icon: LucideIcon,
+    open: (id: string) => void,
+  ): IteratorObject<Choice> =>
     list
       .values()
       .filter((entry) => fits(foldedTitle(entry)))
-      .take(PER_SECTION)
       .map(({ id, title, updatedAt }) => ({
         key: id,
         title,
         Icon,
         note: DAY.format(updatedAt),
         run: () => open(id),
-      }))
-      .toArray();
+      }));
+  const showMore = (name: string): Choice => ({
+    key: `More ${name}`,
+    title: `Show more ${name.toLowerCase()}`,
+    Icon: Ellipsis,
+    stays: true,
+    run: () => setAsked({ query, times: new Map(asked.times).set(name, timesOf(name) + 1) }),
+  });
+  const firstOf = (name: string, choices: IteratorObject<Choice>): Choice[] => {
+    const limit = PER_SECTION + HITS_PER_PAGE * timesOf(name);
+    const taken = choices.take(limit + 1).toArray();
+    return taken.length > limit ? taken.with(limit, showMore(name)) : taken;
+  };
 
   const commands = ACTIONS.filter(
-    ({ title, keywords = '', when }) => fits(fold(`${title} ${keywords}`)) && (when?.() ?? true),
-  ).map(({ title, Icon, run, command }) => ({
+    ({ title, keywords = '', when }) => beginsWords(words, `${title} ${keywords}`) && (when?.() ?? true),
+  ).map(({ title, Icon, run, command, destructive }) => ({
     key: title,
     title,
     Icon,
     run,
+    destructive,
     note: command && shortcutOf(command),
   }));
   const chatChoices = documents(chats, MessageSquare, openChat);
   const modelChoices = models
     .filter((other) => !('problem' in other && other.problem !== null) && fits(fold(`${other.name} model`)))
-    .slice(0, PER_SECTION)
     .map(({ name }) => ({
       key: name,
       title: name,
@@ -96,7 +133,7 @@ export function useSections(query: string, hits: SearchHit[]): Section[] {
         openChat(chatId);
       },
     }));
-  const hitChoices = hits.map((hit) => ({
+  const hitChoices = answer.hits.map((hit) => ({
     key: hit.messageId,
     title: hit.title,
     Icon: TextSearch,
@@ -105,16 +142,23 @@ export function useSections(query: string, hits: SearchHit[]): Section[] {
     run: () => openHit(hit),
   }));
 
-  const sections: Record<string, Choice[]> =
+  const harmless = commands.filter(({ destructive }) => !destructive);
+  const destructive = commands.filter((choice) => !harmless.includes(choice));
+  const choices: Record<string, Choice[]> =
     query === ''
-      ? { 'Recent chats': chatChoices, Commands: commands }
+      ? { 'Recent chats': chatChoices.take(PER_SECTION).toArray(), Commands: harmless, Remove: destructive }
       : {
-          Commands: commands,
-          Chats: chatChoices,
-          Canvases: documents(canvases, Brush, openCanvas),
-          Models: modelChoices,
+          Commands: harmless,
+          Chats: firstOf('Chats', chatChoices),
+          Canvases: firstOf('Canvases', documents(canvases, Brush, openCanvas)),
+          Models: firstOf('Models', modelChoices.values()),
           Presets: options ? presetChoices : [],
-          Messages: hitChoices,
+          Remove: destructive,
+          Messages: answer.more ? [...hitChoices, showMore('Messages')] : hitChoices,
         };
-  return Object.entries(sections).flatMap(([name, items]) => (items.length > 0 ? { name, items } : []));
+  return {
+    sections: Object.entries(choices).flatMap(([name, items]) => (items.length > 0 ? { name, items } : [])),
+    searching: answer.query !== query,
+    error: answer.error,
+  };
 }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { SearchHit } from '../../../contract/search.ts';
+import { HITS_PER_PAGE, type SearchHit, type SearchResult } from '../../../contract/search.ts';
 import type { Log } from '../../activity/log.ts';
 import type { Database } from '../../store/database.ts';
 import * as store from '../../store/search.ts';
@@ -7,7 +7,6 @@ import { messageOf } from '../../support/errors.ts';
 import { snippetOf } from './snippet.ts';
 import { phrasesOf, termsOf } from './terms.ts';
 
-const MAX_HITS = 30;
 /** A chat's further hits are shown only if there is room after those of all other chats. */
 const HITS_PER_CHAT = 3;
 /** Few enough that a streaming reply does not stutter while they are indexed. */
@@ -26,15 +25,21 @@ export class Search {
     this.indexSoon();
   }
 
-  /** Newest first. It waits for the index to be whole. */
-  async find(query: string, signal?: AbortSignal): Promise<SearchHit[]> {
+  /** The first page of hits. */
+  async find(query: string): Promise<SearchHit[]> {
+    return (await this.newest(query, HITS_PER_PAGE)).hits;
+  }
+
+  /** It waits for the index to be whole. */
+  async newest(query: string, limit: number, signal?: AbortSignal): Promise<SearchResult> {
     const phrases = phrasesOf(query);
-    if (phrases.length === 0) return [];
+    if (phrases.length === 0) return { hits: [], more: false };
     while (this.#indexSome()) await nextTurn(undefined, { signal });
-    const found = fairShare(store.matches(this.#database, phrases));
-    return store
-      .readHits(this.#database, found)
+    const found = fairShare(store.matches(this.#database, phrases), limit + 1);
+    const hits = store
+      .readHits(this.#database, found.slice(0, limit))
       .map(({ content, ...hit }) => ({ ...hit, snippet: snippetOf(content, phrases) }));
+    return { hits, more: found.length > limit };
   }
 
   /** Works through a backlog, as after an import, so that no search has to wait for it. */
@@ -59,13 +64,15 @@ export class Search {
   }
 }
 
-function fairShare(matches: Iterable<store.Match>): store.Match[] {
+function fairShare(matches: Iterable<store.Match>, limit: number): store.Match[] {
   const first: store.Match[] = [];
   const further: store.Match[] = [];
+  const counts = new Map<string, number>();
   for (const match of matches) {
-    const taken = first.filter(({ chatId }) => chatId === match.chatId).length;
-    (taken < HITS_PER_CHAT ? first : further).push(match);
-    if (first.length === MAX_HITS) break;
+    const count = counts.get(match.chatId) ?? 0;
+    counts.set(match.chatId, count + 1);
+    (count < HITS_PER_CHAT ? first : further).push(match);
+    if (first.length === limit) break;
   }
-  return [...first, ...further].slice(0, MAX_HITS);
+  return [...first, ...further].slice(0, limit);
 }

@@ -28,7 +28,9 @@ export function chatsRoutes({ chats }: Services): Router['chats'] {
     context: rpc.chats.context.handler(({ input, signal }) =>
       chats.context(input.chatId, input.model, signal),
     ),
-    search: rpc.chats.search.handler(({ input, signal }) => chats.search.find(input.query, signal)),
+    search: rpc.chats.search.handler(({ input, signal }) =>
+      chats.search.newest(input.query, input.limit, signal),
+    ),
     stop: rpc.chats.stop.handler(({ input }) => chats.stop(input.chatId)),
     configure: rpc.chats.configure.handler(({ input: { chatId, ...options } }) =>
       chats.configure(chatId, options),
