@@ -1,10 +1,11 @@
-import { globSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { transferSchema } from '../../contract/transfers.ts';
 import { jsonText } from '../store/json.ts';
 import { tryLock, type Lock } from '../store/lock.ts';
 import { hasCode } from '../support/errors.ts';
+import { renameFileSync } from '../support/rename.ts';
 import { digestOf } from './files.ts';
 
 const recordSchema = z.object({
@@ -45,7 +46,7 @@ export class DownloadRecords {
     if (!this.#claim(name)) return;
     const path = this.#pathOf(name);
     writeFileSync(`${path}.new`, JSON.stringify({ reference, askedAt, stagings, transfer }), { mode: 0o600 });
-    renameSync(`${path}.new`, path);
+    renameFileSync(`${path}.new`, path);
   }
 
   forget(reference: string | null): void {
