@@ -26,6 +26,9 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
 
   runtime::ModelOptions settings{.gpu_layers = to_integer(options.Get("gpuLayers")),
                                  .on_progress = on_progress};
+  if (const Napi::Value mapped = options.Get("mapped"); mapped.IsBoolean()) {
+    settings.mapped = mapped.As<Napi::Boolean>();
+  }
   if (const Napi::Value architecture = options.Get("architecture"); architecture.IsString()) {
     settings.load = [name = to_text(architecture)](const std::string& path,
                                                    const llama_model_params& params) {

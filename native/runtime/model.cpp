@@ -56,6 +56,7 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   // With no layers on a GPU, llama.cpp would still send large batches there, unless it is given no device.
   std::array<ggml_backend_dev_t, 1> no_devices{nullptr};
   if (options.gpu_layers == 0) params.devices = no_devices.data();
+  if (!options.mapped) params.load_mode = LLAMA_LOAD_MODE_NONE;
   params.vocab_only = options.vocabulary_only;
   params.progress_callback = report_progress;
   params.progress_callback_user_data = &options;

@@ -13,6 +13,8 @@ namespace gesso::runtime {
 
 struct ModelOptions {
   int32_t gpu_layers = 0;
+  // False reads the weights into memory.
+  bool mapped = true;
   bool vocabulary_only = false;
   // Called on the loading thread with a fraction from 0 to 1. It must not throw.
   std::function<void(float)> on_progress;

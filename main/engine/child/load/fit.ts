@@ -35,6 +35,7 @@ const DECODING_OPTIONS = [
   'speculation',
   'draftModel',
   'promptCacheMb',
+  'promptCacheApi',
   'cacheTypeK',
   'cacheTypeV',
 ] as const;

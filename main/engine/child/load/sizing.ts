@@ -33,6 +33,8 @@ export interface Sizing {
   gpus: string[];
   outcomes: Outcome[];
   step(layout: Layout): Step;
+  /** Whether llama.cpp may map the file, and need not read it into memory. */
+  isMapped?(layout: Layout): boolean;
   /** How many of a draft model's layers go to the GPU. */
   draftLayers?(layout: Layout): number;
 }
@@ -96,10 +98,17 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     if (family === 'block') return { batchSize: batchSizeFor(layout), rows: batchSizeFor(layout) };
     return { batchSize: batchSizeFor(layout), rows: ROWS_PER_SLOT, sequences: slots };
   };
+  // Metal takes all of a mapped file from its first tensor on the GPU to its last, and the output layer usually
+  // comes first. So leaving layers to the CPU would free nothing.
+  const isMapped = ({ gpuLayers }: Layout): boolean =>
+    library.backend !== 'metal' || gpuLayers === 0 || gpuLayers >= totalLayers;
   const estimate = async (layout: Layout): Promise<Memory> => {
     // llama.cpp cannot size a file with a head that it does not know, and such a model is small.
     if (family === 'masked-lm') return { ram: 2 * insights.modelSize, vram: 0 };
-    const weights = await insights.estimateModelResourceRequirementsV2({ gpuLayers: layout.gpuLayers });
+    const weights = await insights.estimateModelResourceRequirementsV2({
+      gpuLayers: layout.gpuLayers,
+      useMmap: isMapped(layout),
+    });
     const context = await contextMemory(subject, layout, step(layout));
     return sum(
       memoryOf(weights),
@@ -116,7 +125,7 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     estimate,
   };
   const gpus = library.gpus.map(({ name }) => name);
-  return { constraints, totalLayers, weights: insights.modelSize, gpus, outcomes: [], step };
+  return { constraints, totalLayers, weights: insights.modelSize, gpus, outcomes: [], step, isMapped };
 }
 
 function longestDefaultContext({ family, pooling }: Subject): number | undefined {
