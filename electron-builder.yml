@@ -37,6 +37,11 @@ files:
   - '!**/node_modules/better-sqlite3/{deps,src}{,/**}'
   - '!**/node_modules/node-llama-cpp/{templates,llama/!(grammars|*.json)}{,/**}'
   - '!**/node_modules/**/*.{map,ts,mts,cts,lib}'
+  # Of PDF.js's own package only the character maps are read, and nothing is drawn.
+  - '!**/node_modules/pdfjs-dist/!(cmaps|package.json|LICENSE){,/**}'
+  - '!**/node_modules/@napi-rs/canvas*{,/**}'
+  # Builds for browsers.
+  - '!**/node_modules/jschardet/dist{,/**}'
 
 electronFuses:
   runAsNode: false
