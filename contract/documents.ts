@@ -12,6 +12,8 @@ export const progressSchema = z.object({
   error: z.string().nullable(),
   /** What the user should know about it, such as old turns left out. */
   notices: z.array(z.string()),
+  /** While a remote engine is silent, the sentence that says so. It is not stored. */
+  waiting: z.string().optional(),
   usage: usageSchema.nullable(),
   timings: timingsSchema.nullable(),
 });

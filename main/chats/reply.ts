@@ -17,7 +17,7 @@ export class Reply extends Recording<Message, ChatUpdate> {
   protected absorb(event: GenerationEvent): ChatUpdate | undefined {
     if (event.type === 'done' && event.result.canvas) this.#record(event.result.canvas.settings);
     if (event.type === 'done') this.onResult?.(event.result);
-    if (event.type === 'notice' || event.type === 'done' || event.type === 'tool-call') return undefined;
+    if (event.type !== 'reading' && event.type !== 'delta' && event.type !== 'frame') return undefined;
     if (event.type === 'delta') {
       this.row.content += event.content;
       this.row.reasoning += event.reasoning;

@@ -81,6 +81,15 @@ export abstract class Recording<Row extends Progress, Update> {
     const streaming = row.status === 'streaming';
     // Once stopped it still gets its figures, which arrive a step later.
     if (this.#closed || (!streaming && event.type !== 'done')) return;
+    if (event.type === 'waiting') {
+      row.waiting = event.message;
+      this.#publish();
+      return;
+    }
+    if (row.waiting !== undefined) {
+      delete row.waiting;
+      this.#publish();
+    }
     const update = this.absorb(event);
     if (update) this.#options.announce(update);
     if (event.type === 'notice') {
@@ -102,6 +111,7 @@ export abstract class Recording<Row extends Progress, Update> {
     if (status === 'stopped' || status === 'failed') this.cutShort?.();
     this.row.status = status;
     this.row.error = error;
+    delete this.row.waiting;
     this.#stopping.abort();
     this.#publish();
     this.#options.lock.release();
