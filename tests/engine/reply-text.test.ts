@@ -58,6 +58,23 @@ describe('stop strings', () => {
     expect(stream(['one two three'], { stop: ['three', 'two'] }).content).toBe('one ');
   });
 
+  test('they apply to the answer, and not to the reasoning or the space after it', () => {
+    const pieces = ['<think>', 'a END\n\n', '<|user|>', 'b', '</think>', '\n\n', 'Four.', '\n\n', 'More'];
+    expect(stream(pieces, { stop: ['END', '\n\n', '<|user|>'] })).toMatchObject({
+      reasoning: 'a END\n\nb',
+      content: 'Four.',
+      stopped: true,
+    });
+  });
+
+  test('none matches in or across text that the request gave', () => {
+    const pieces = ['\n\n', 'a\n', '\nb\n', '\nc', '\n\nd'];
+    const vocabulary = { piece: (token: number) => Buffer.from(pieces[token] ?? ''), isControl: () => false };
+    const text = new ReplyText(vocabulary, ['\n\n'], { ...PLAIN_START, markers: reasoningMarkersFor('') });
+    for (const token of pieces.keys()) text[token === 0 || token === 2 ? 'replay' : 'push'](token);
+    expect([text.whole.content, text.stopped]).toEqual(['\n\na\n\nb\n\nc', true]);
+  });
+
   test('one may be a control token', () => {
     expect(stream(['a', '<|user|>', 'b'], { stop: ['<|user|>'] })).toMatchObject({
       content: 'a',
@@ -128,14 +145,12 @@ test('the result does not depend on where tokens split the bytes', async () => {
         const pieces: number[][] = [];
         while (bytes.length > 0) pieces.push(bytes.splice(0, sizes[pieces.length % sizes.length]));
 
-        const kept = text.split('END')[0] ?? '';
-        const fenced = /^\s*<think>(.*?)(?:<\/think>(.*))?$/s.exec(kept);
-        const expected = fenced
-          ? { reasoning: fenced[1]?.trim(), content: fenced[2]?.trimStart() ?? '' }
-          : { reasoning: '', content: kept };
+        const fenced = /^\s*<think>(.*?)(?:<\/think>(.*))?$/s.exec(text);
+        const answer = fenced ? (fenced[2]?.trimStart() ?? '') : text;
         expect(stream(pieces, { stop: ['END'] })).toMatchObject({
-          ...expected,
-          stopped: text.includes('END'),
+          reasoning: fenced?.[1]?.trim() ?? '',
+          content: answer.split('END')[0],
+          stopped: answer.includes('END'),
         });
       },
     ),

@@ -1,4 +1,5 @@
 import { formatCount } from '../../../../contract/format.ts';
+import { warning } from '../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../generation.ts';
 import { RequestError } from '../../request-error.ts';
 import type { ReasoningMarkers } from '../reply/reasoning-markers.ts';
@@ -10,6 +11,11 @@ import type { Vocabulary } from './vocabulary.ts';
 
 /** Enough of the prompt's end to hold a reasoning marker. */
 const PROMPT_END_LENGTH = 64;
+
+const UNUSED_STOPS = warning(
+  'reply.stop.unused',
+  'Stop strings are left unused, as a reply that is held to a format ends where the format does.',
+);
 
 export interface Prompter {
   prompts: PromptBuilder;
@@ -27,6 +33,8 @@ export interface ReplyStart {
   promptEnd: string;
   continuation: Uint8Array;
   tools?: ToolUse;
+  /** Whether the answer is held to a format, which a stop string would leave unfinished. */
+  formatted?: boolean;
 }
 
 export const PLAIN_START: ReplyStart = {
@@ -45,7 +53,11 @@ export function fittingPrompt(model: Prompter, request: GenerationRequest, openi
   const plan = promptOf(model, request, request.origin !== 'api', opening);
   const { length } = plan.prompt.tokens;
   const { contextLength } = model.prompts;
-  if (length < contextLength) return plan;
+  if (length < contextLength) {
+    if (!request.format) return plan;
+    const unused = request.settings.stop.length > 0 ? [UNUSED_STOPS] : [];
+    return { ...plan, outcomes: [...plan.outcomes, ...unused], start: { ...plan.start, formatted: true } };
+  }
   throw new RequestError(
     'context-overflow',
     `The prompt takes ${formatCount(length, 'token')}, which leaves no room for a reply in a context of ` +

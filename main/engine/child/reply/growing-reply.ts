@@ -29,9 +29,12 @@ export abstract class GrowingReply {
     return this.text.stopped;
   }
 
-  /** Sends the text that was held back. */
-  finish(finishReason: FinishReason, dispatch: Outcome[]): GenerationResult {
-    this.send(this.text.end());
+  /** Sends the text that was held back, which may hold a stop string or leave a call unfinished. */
+  finish(reason: FinishReason, dispatch: Outcome[]): GenerationResult {
+    this.send(this.text.end(reason !== 'stop'));
+    let finishReason = reason;
+    if (reason === 'length' && this.text.stopped) finishReason = 'stop';
+    if (reason === 'stop' && this.text.inCall) finishReason = 'length';
     const firstAt = this.#firstAt ?? now();
     return {
       ...resultOf(this.text),

@@ -45,9 +45,10 @@ export class ReasoningSplitter {
     return { reasoning, content };
   }
 
-  /** What was held back and never became a marker. */
-  end(): Parts {
-    const rest = this.#take(this.#held.length);
+  /** What was held back and never became a marker. In a reply that was cut short, half a marker is dropped. */
+  end(cutShort = false): Parts {
+    const isHalfMarker = cutShort && this.#held.trim().length > 1;
+    const rest = isHalfMarker ? '' : this.#take(this.#held.length);
     return this.#section === 'reasoning'
       ? { reasoning: rest.trimEnd(), content: '' }
       : { reasoning: '', content: rest };

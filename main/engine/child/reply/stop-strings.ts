@@ -24,8 +24,10 @@ export class StopStrings {
     return text.slice(0, end);
   }
 
-  /** What was held back and never became a stop string. */
+  /** Releases what was held back, where no stop string can go on: at the end, or before text that is exempt. */
   end(): string {
-    return this.#held;
+    const held = this.#held;
+    this.#held = '';
+    return held;
   }
 }

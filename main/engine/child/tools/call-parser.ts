@@ -50,8 +50,14 @@ export class CallParser {
     return this.#output;
   }
 
-  /** The text that was held back. */
-  end(): string {
+  /** Whether the arguments of the last call have yet to end. */
+  get inCall(): boolean {
+    return this.#reader !== undefined;
+  }
+
+  /** The text that was held back. In a reply that was cut short, any but white space is the markup of a call. */
+  end(cutShort = false): string {
+    if (cutShort && this.#held.trim() !== '') return '';
     if (this.calls.length === 0) return this.#held;
     const { tail, end = '' } = this.#syntax;
     const closing = this.#reader ? null : new RegExp(`^${tail}${end}`).exec(this.#held);

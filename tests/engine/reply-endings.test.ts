@@ -1,0 +1,88 @@
+import { afterAll, describe, expect, test } from 'vitest';
+import { fittingPrompt } from '../../main/engine/child/prompt/request-prompt.ts';
+import { Reply } from '../../main/engine/child/reply/reply.ts';
+import { ReplyText } from '../../main/engine/child/reply/reply-text.ts';
+import { openVocabulary, prompterOf, requestOf, sharedEngine, templateNamed } from '../structured/support.ts';
+import { randomModel } from '../support/random-model.ts';
+
+const vocabulary = await openVocabulary();
+const parameters = { type: 'object', properties: { script: { type: 'string' } }, required: ['script'] };
+const tools = [{ name: 'act', parameters }];
+
+const JSON_CALL = '{"name": "act", "arguments": {"script": "a END b"}}';
+const HERMES = `<tool_call>\n${JSON_CALL}\n</tool_call>`;
+const TAGGED =
+  '<tool_call>\n<function=act>\n<parameter=script>\na END b\n</parameter>\n</function>\n</tool_call>';
+const ARGUMENTS = '{"script": "a END b"}';
+
+/** A template of each syntax, and calls as its model writes them. */
+describe.each([
+  ['Qwen-Qwen3-0.6B', `${HERMES}\n${HERMES}`],
+  ['google-gemma-2-2b-it', HERMES],
+  ['Qwen3-Coder', `${TAGGED}\n${TAGGED}`],
+  ['mistralai-Mistral-Nemo-Instruct-2407', `[TOOL_CALLS][${JSON_CALL}, ${JSON_CALL}]`],
+  ['Mistral-Small-3.2-24B-Instruct-2506', `[TOOL_CALLS]act[CALL_ID]abcdefghi[ARGS]${ARGUMENTS}`.repeat(2)],
+  ['google-gemma-4-31B-it', '<|tool_call>call:act{script:<|"|>a END b<|"|>}<tool_call|>'.repeat(2)],
+  ['openai-gpt-oss-120b', `<|channel|>commentary to=functions.act <|constrain|>json<|message|>${ARGUMENTS}`],
+  ['meta-llama-Llama-3.1-8B-Instruct', `{"name": "act", "parameters": ${ARGUMENTS}}`],
+])('a call for %s', (name, calls) => {
+  const { start } = fittingPrompt(prompterOf(vocabulary, templateNamed(name)), requestOf({ tools }));
+  function reply(written: string, reason: 'stop' | 'length' | 'cancelled', stop: string[] = []) {
+    let streamed = '';
+    const growing = new Reply(new ReplyText(vocabulary, stop, start), vocabulary, 0, (event) => {
+      if (event.type === 'delta') streamed += event.content;
+    });
+    for (const token of Buffer.from(written)) growing.addToken(token);
+    const result = growing.finish(reason, []);
+    expect(streamed).toBe(result.text);
+    return result;
+  }
+
+  test('leaves no markup in the content, wherever it is cut short', () => {
+    for (const before of ['', 'Let me look.']) {
+      for (let cut = 0; cut <= calls.length; cut++) {
+        for (const finishReason of ['length', 'cancelled'] as const) {
+          const written = before + calls.slice(0, cut);
+          expect(reply(written, finishReason), written).toMatchObject({ text: before, finishReason });
+        }
+      }
+    }
+  });
+
+  test('that ends in the middle of its arguments has not finished', () => {
+    expect(reply(calls.slice(0, calls.indexOf('END')), 'stop').finishReason).toBe('length');
+  });
+
+  test('is not cut by a stop string, but the text before it is', () => {
+    const whole = reply(`So E${calls}`, 'stop', ['END', '\n', '"', '>']);
+    expect(whole).toMatchObject({ text: 'So E', finishReason: 'stop' });
+    expect(JSON.parse(whole.toolCalls?.at(-1)?.arguments ?? '')).toEqual({ script: 'a END b' });
+    const stopped = reply(`So END${calls}`, 'stop', ['END']);
+    expect([stopped.text, stopped.stopString, stopped.toolCalls]).toEqual(['So ', 'END', undefined]);
+  });
+
+  test('keeps the digits that the model wrote', () => {
+    const numbers = '[1234567890123456789,1.0,1e400]';
+    const written = calls.replace(/"a END b"|<\|"\|>a END b<\|"\|>|a END b/, numbers);
+    expect(reply(written, 'stop').toolCalls?.[0]?.arguments).toContain(numbers);
+  });
+});
+
+describe('on a model', () => {
+  const { ask, close } = sharedEngine(() => randomModel('llama'));
+  afterAll(close);
+
+  test('a call that max_tokens cuts short finishes as length, with no content', async () => {
+    const reply = await ask({ tools, toolChoice: 'required', settings: { max_tokens: 14 } });
+    expect([reply.text.trim(), reply.finishReason]).toEqual(['', 'length']);
+  });
+
+  test('a stop string does not cut a reply that is held to a format', async () => {
+    const reply = await ask({
+      format: { type: 'grammar', gbnf: 'root ::= "a END b"' },
+      settings: { stop: ['END'] },
+    });
+    expect(reply).toMatchObject({ text: 'a END b', finishReason: 'stop' });
+    expect(reply.counts).toHaveProperty(['reply.stop.unused']);
+  });
+});
