@@ -41,6 +41,8 @@ export const importReportSchema = z.object({
   leftOut: z.partialRecord(z.enum(OMISSION_KINDS), z.number()),
   /** Why a file, or the rest of one, was not imported. */
   problems: z.array(z.string()),
+  /** How a file was read, if it was damaged or its encoding had to be guessed. */
+  warnings: z.array(z.string()).optional(),
   /** From 0 to 1. */
   share: z.number(),
   /** The latest of the chats that it met. */
@@ -65,11 +67,16 @@ export const importEventSchema = z.discriminatedUnion('type', [
 ]);
 export type ImportEvent = z.infer<typeof importEventSchema>;
 
-export function describeImport({ added, updated, unchanged }: ImportReport): string {
+const MAX_WARNINGS_SHOWN = 3;
+
+export function describeImport({ added, updated, unchanged, warnings = [] }: ImportReport): string {
   const sentences = [
     added > 0 ? `Imported ${formatCount(added, 'chat')}.` : 'No new chats.',
     updated > 0 && `${formatCount(updated, 'chat')} gained messages.`,
     unchanged > 0 && `${formatCount(unchanged, 'chat')} ${unchanged === 1 ? 'was' : 'were'} already here.`,
+    ...warnings.slice(0, MAX_WARNINGS_SHOWN),
+    warnings.length > MAX_WARNINGS_SHOWN &&
+      `There are ${warnings.length - MAX_WARNINGS_SHOWN} more like these.`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -1,6 +1,7 @@
 import { emptyReport, type ImportReport } from '../../contract/chat-files.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Database } from '../store/database.ts';
+import { FileDecoder } from '../support/decode.ts';
 import { messageOf } from '../support/errors.ts';
 import type { LeaveOut } from './found-chat.ts';
 import { JanPairs } from './jan-pairs.ts';
@@ -50,9 +51,10 @@ export async function importSources(
 
   const threads = new JanPairs();
   for (const part of inOrder(parts)) {
+    const decoder = new FileDecoder();
     let chats = 0;
     try {
-      for await (const found of readChats(counted(part), leaveOut, threads)) {
+      for await (const found of readChats(counted(part), leaveOut, threads, decoder)) {
         report[await mergeChat(database, found, signal)]++;
         chats++;
         const { id, updatedAt } = found.tree;
@@ -61,6 +63,8 @@ export async function importSources(
     } catch (error) {
       refuse(part.name, chats, error);
     }
+    for (const warning of chats > 0 ? decoder.warnings : [])
+      (report.warnings ??= []).push(`${part.name}: ${warning}`);
     if (signal.aborted) return report;
   }
   const [only] = parts.length === 1 && report.problems.length === 0 ? parts : [];

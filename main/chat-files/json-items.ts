@@ -1,6 +1,6 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { formatBytes } from '../../contract/format.ts';
-import { encodingOf } from '../support/decode.ts';
+import { FileDecoder } from '../support/decode.ts';
 import { MAX_CHAT_BYTES, MAX_DEPTH } from './limits.ts';
 
 export const NOT_CHATS =
@@ -19,11 +19,12 @@ export async function* jsonItems(
   chunks: AsyncIterable<Uint8Array>,
   maxBytes = MAX_CHAT_BYTES,
   isHolding = (): boolean => false,
+  decoder = new FileDecoder(),
 ): AsyncGenerator {
   const items: unknown[] = [];
   let parser: JSONParser | undefined;
   let held = 0;
-  for await (const text of decoded(chunks)) {
+  for await (const text of decoded(chunks, decoder)) {
     held += Buffer.byteLength(text);
     if (held > maxBytes) throw new Error(`A chat in it is over the limit of ${formatBytes(maxBytes)}.`);
     if (!parser && text.trim() === '') continue;
@@ -67,21 +68,7 @@ function parserFor(first: string, items: unknown[]): JSONParser {
   return parser;
 }
 
-async function* decoded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let head = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    if (!decoder) head = Buffer.concat([head, chunk]);
-    if (head.length < 2) continue;
-    const bytes = decoder ? chunk : head;
-    decoder ??= new TextDecoder(encodingOf(head), { fatal: true });
-    try {
-      yield decoder.decode(bytes, { stream: true });
-    } catch (error) {
-      throw new Error('It is not text in UTF-8 or UTF-16. If it was edited, save it as UTF-8.', {
-        cause: error,
-      });
-    }
-  }
-  if (!decoder) yield head.toString();
+async function* decoded(chunks: AsyncIterable<Uint8Array>, decoder: FileDecoder): AsyncGenerator<string> {
+  for await (const chunk of chunks) yield decoder.write(chunk);
+  yield decoder.end();
 }

@@ -1,3 +1,4 @@
+import type { FileDecoder } from '../support/decode.ts';
 import { fromChatGpt } from './chatgpt.ts';
 import { fieldsOf, type Fields, type FoundChat, type LeaveOut } from './found-chat.ts';
 import { fromGesso } from './gesso.ts';
@@ -13,6 +14,7 @@ export async function* readChats(
   chunks: AsyncIterable<Uint8Array>,
   leaveOut: LeaveOut = () => undefined,
   threads = new JanPairs(),
+  decoder?: FileDecoder,
 ): AsyncGenerator<FoundChat, void> {
   const hasMessages = ({ tree }: FoundChat): boolean => {
     if (tree.messages.length === 0) leaveOut('empty');
@@ -21,7 +23,7 @@ export async function* readChats(
   const lines: Fields[] = [];
   let isExport = false;
   let strangers = 0;
-  for await (const item of jsonItems(chunks, MAX_CHAT_BYTES, () => lines.length > 0)) {
+  for await (const item of jsonItems(chunks, MAX_CHAT_BYTES, () => lines.length > 0, decoder)) {
     const fields = fieldsOf(item);
     const found = readerOf(fields)?.(fields, leaveOut);
     if (found) yield* [found].filter(hasMessages);

@@ -1,37 +1,127 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import iconv from 'iconv-lite';
+import { chardet } from 'jschardet';
+
 export interface DecodedText {
   text: string;
   warnings: string[];
 }
 
+/** What editors save besides Unicode: the name that both libraries know, and the one that people do. */
+const LEGACY_ENCODINGS = new Map([
+  ['gb18030', 'GB18030'],
+  ['big5hkscs', 'Big5'],
+  ['cp932', 'Shift-JIS'],
+  ['euc-jp', 'EUC-JP'],
+  ['cp949', 'EUC-KR'],
+  ['koi8-r', 'KOI8-R'],
+  ['iso8859-2', 'ISO-8859-2'],
+  ...[874, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257].map(
+    (page) => [`cp${page}`, `Windows-${page}`] as const,
+  ),
+]);
+const UNICODE_ENCODINGS = ['utf-8-sig', 'utf-16-le', 'utf-16-be'];
+
+/** How much of a file its encoding is told by. */
+const SAMPLE_BYTES = 2 ** 16;
+/** The detector's confidence in a text with only an accent or two, which fit nearly any alphabet. */
+const FAINT = 0.1;
+
 /** The text of a file in whichever encoding an editor saved it, with `\n` for every line ending. */
 export function decodeText(bytes: Uint8Array): DecodedText {
-  const { text, warnings } = decodeBytes(bytes);
-  if (text.includes('\0')) throw new Error('It is not text, or its encoding is neither UTF-8 nor UTF-16.');
+  const decoder = new FileDecoder();
+  const text = decoder.write(bytes) + decoder.end();
+  if (text.includes('\0')) throw notText();
   // The end-of-file mark is what DOS tools append.
   return {
     text: text
       .replace(/^\uFEFF+/, '')
       .replace(/\cZ$/, '')
       .replaceAll(/\r\n?/g, '\n'),
-    warnings,
+    warnings: decoder.warnings,
   };
 }
 
-/** If it begins with an ASCII character, UTF-16 shows itself even without its byte order mark. */
-export function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
+/** Decodes a file that comes in chunks. Its text is held back until there is enough to tell the encoding by. */
+export class FileDecoder {
+  #held = Buffer.alloc(0);
+  #encoding = 'utf-8';
+  #decoder: ReturnType<typeof iconv.getDecoder> | undefined;
+  /** Tells a bad byte from a U+FFFD that the file really has. */
+  readonly #strict = new TextDecoder('utf-8', { fatal: true });
+  #damaged = false;
+
+  /** What the user should know about how the file was read. */
+  get warnings(): string[] {
+    const guess = LEGACY_ENCODINGS.get(this.#encoding);
+    return [
+      guess && `It is not Unicode, and was read as ${guess}. If the text looks wrong, save it as UTF-8.`,
+      this.#damaged && 'Some of its bytes are damaged, and were read as \uFFFD.',
+    ].filter((warning) => typeof warning === 'string');
+  }
+
+  write(chunk: Uint8Array): string {
+    this.#held = Buffer.concat([this.#held, chunk]);
+    return this.#decoder || this.#held.length >= SAMPLE_BYTES ? this.#release() : '';
+  }
+
+  end(): string {
+    const text = this.#release();
+    const rest = this.#decoder?.end() ?? '';
+    this.#damaged ||= rest.includes('\uFFFD');
+    return text + rest;
+  }
+
+  #release(): string {
+    const bytes = this.#held;
+    this.#held = Buffer.alloc(0);
+    if (!this.#decoder) {
+      if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString();
+      this.#encoding = encodingOf(bytes);
+      this.#decoder = iconv.getDecoder(this.#encoding as iconv.Encoding);
+    }
+    const text = this.#decoder.write(bytes);
+    this.#damaged ||= this.#encoding === 'utf-8' ? !this.#continuesUtf8(bytes) : text.includes('\uFFFD');
+    return text;
+  }
+
+  #continuesUtf8(bytes: Buffer): boolean {
+    try {
+      this.#strict.decode(bytes, { stream: true });
+      return true;
+    } catch {
+      return false;
+    }
+  }
 }
 
-function decodeBytes(bytes: Uint8Array): DecodedText {
-  const encoding = encodingOf(bytes);
-  try {
-    return { text: new TextDecoder(encoding, { fatal: true }).decode(bytes), warnings: [] };
-  } catch (error) {
-    if (encoding !== 'utf-8')
-      throw new Error('It is not text, or is UTF-16 that was cut short.', { cause: error });
-    const warning = 'The file is not UTF-8, so it was read as Windows-1252. Check any text with accents.';
-    return { text: new TextDecoder('windows-1252').decode(bytes), warnings: [warning] };
-  }
+function encodingOf(bytes: Buffer): string {
+  // The detector does not say which way a byte order mark points, and can mistake the order of ASCII in UTF-16.
+  if (bytes.toString('hex', 0, 2) === 'fffe' || bytes[1] === 0) return 'utf-16-le';
+  if (bytes.toString('hex', 0, 2) === 'feff' || bytes[0] === 0) return 'utf-16-be';
+  if (!bytes.includes(0) && isMostlyUtf8(bytes)) return 'utf-8';
+  // The detector reads only the start of what it is given, and a long run of ASCII would tell it nothing.
+  const first = bytes.findIndex((byte) => byte === 0 || byte > 0x7f);
+  const guesses = chardet.detectAll(bytes.subarray(first - (first % 1024)).subarray(0, SAMPLE_BYTES), {
+    includeEncodings: [...UNICODE_ENCODINGS, ...LEGACY_ENCODINGS.keys()],
+    compatNames: false,
+    ignoreThreshold: true,
+  });
+  const [best] = guesses;
+  if (!best?.encoding) throw notText();
+  const western = guesses.find(({ encoding }) => encoding === 'cp1252')?.confidence ?? 0;
+  if (best.confidence < Math.min(FAINT, 3 * western)) return 'cp1252';
+  return { 'utf-8-sig': 'utf-8', euc_jis_2004: 'euc-jp' }[best.encoding] ?? best.encoding;
+}
+
+/** The detector rules UTF-8 out at the first bad byte. Other encodings, read as UTF-8, are bad bytes for the most part. */
+function isMostlyUtf8(bytes: Buffer): boolean {
+  if (isUtf8(bytes)) return true;
+  const text = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
+  const beyondAscii = text.replaceAll(/\p{ASCII}+/gu, '');
+  return 2 * beyondAscii.replaceAll('\uFFFD', '').length >= beyondAscii.length;
+}
+
+function notText(): Error {
+  return new Error('It is not text.');
 }

@@ -23,12 +23,12 @@ export function packagesIn(root: string): string[] {
     .flatMap((folder) => [folder, ...packagesIn(folder)]);
 }
 
-/** Its own, then those that it keeps for the code that it has bundled. */
+/** Its own, then those that it keeps for the code and the data that it has bundled. */
 function licenceFiles(folder: string): string[] {
   const own = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && LICENCE_FILE.test(entry.name))
     .map(({ name }) => name);
-  return [...own, ...globSync('{,dist/}licenses/*', { cwd: folder }).sort()];
+  return [...own, ...globSync(['{,dist/}licenses/*', 'cmaps/LICENSE'], { cwd: folder }).sort()];
 }
 
 /** Throws for a package that states no terms, since it may not be ours to ship. */

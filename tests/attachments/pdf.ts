@@ -10,7 +10,20 @@ export const SCANNED = 'q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx 
 
 const LOCK = `/Encrypt << /Filter /Standard /V 1 /R 2 /P -44 /O <${'ab'.repeat(32)}> /U <${'cd'.repeat(32)}> >> /ID [<00> <00>]`;
 
-export function pdf(pages: (string | Buffer)[], { locked = false } = {}) {
+/** A font that names one of Adobe's character maps, and holds neither that nor any glyph. */
+export function mappedFont(ordering: string, map: string) {
+  const info = `/CIDSystemInfo << /Registry (Adobe) /Ordering (${ordering}) /Supplement 0 >>`;
+  const descriptor = '/FontDescriptor << /Type /FontDescriptor /FontName /Song /Flags 6 >>';
+  const glyphs = `<< /Type /Font /Subtype /CIDFontType0 /BaseFont /Song ${info} ${descriptor} >>`;
+  return `<< /Type /Font /Subtype /Type0 /BaseFont /Song /Encoding /${map} /DescendantFonts [${glyphs}] >>`;
+}
+
+/** A line in the `font` that is given to `pdf`. */
+export function inFont(bytes: Buffer) {
+  return ` BT /F2 12 Tf 72 600 Td <${bytes.toString('hex')}> Tj ET`;
+}
+
+export function pdf(pages: (string | Buffer)[], { locked = false, font = '3 0 R', annotations = '' } = {}) {
   const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(' ');
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
@@ -19,7 +32,7 @@ export function pdf(pages: (string | Buffer)[], { locked = false } = {}) {
     ...pages.flatMap((content, index) => {
       const packed = deflateSync(typeof content === 'string' ? Buffer.from(content, 'latin1') : content);
       return [
-        `<< /Type /Page /Parent 2 0 R /Resources << /Font << /F1 3 0 R >> >> /Contents ${5 + 2 * index} 0 R >>`,
+        `<< /Type /Page /Parent 2 0 R /Resources << /Font << /F1 3 0 R /F2 ${font} >> >> /Annots [${annotations}] /Contents ${5 + 2 * index} 0 R >>`,
         `<< /Length ${packed.length} /Filter /FlateDecode >>\nstream\n${packed.toString('latin1')}\nendstream`,
       ];
     }),

@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
+import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { MAX_PDF_BYTES, MAX_TEXT_BYTES } from '../../contract/attachments.ts';
 import { PDF_LIMITS, readPdf } from '../../main/attachments/pdf/read-pdf.ts';
 import { readFile } from '../../main/attachments/read-file.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { FULL } from '../support/full.ts';
-import { pdf, SCANNED, written } from './pdf.ts';
+import { inFont, mappedFont, pdf, SCANNED, written } from './pdf.ts';
 
 const SAMPLES = { seed: 7, numRuns: FULL ? 2000 : 200 };
 const bytes = (text: string) => Buffer.from(text, 'latin1');
@@ -36,6 +37,40 @@ describe('text', () => {
     expect(await readFile(bytes('caf\xE9 \x80'))).toMatchObject({
       text: 'café €',
       notes: [expect.stringContaining('Windows-1252')],
+    });
+  });
+
+  test.each([
+    ['gb18030', 'GB18030', '会议纪要：下周一上午九点开会。'],
+    ['gb18030', 'GB18030', '姓名,年龄\n张三,25\n'],
+    ['cp932', 'Shift-JIS', 'int sum; // 合計を計算する①'],
+    ['euc-jp', 'EUC-JP', '会議は来週の月曜日です。'],
+    ['big5', 'Big5', '會議紀要：下週一上午九點開會。'],
+    ['cp949', 'EUC-KR', '회의는 다음 주 월요일입니다. 똠'],
+    ['cp1250', 'Windows-1250', 'Spotkanie odbędzie się w poniedziałek.'],
+    ['cp1251', 'Windows-1251', 'Встреча в понедельник утром.'],
+    ['cp1252', 'Windows-1252', 'Price: £5'],
+    ['cp1253', 'Windows-1253', 'Καλημέρα κόσμε'],
+  ] as const)('in %s is read as %s, wherever its ASCII ends', async (encoding, name, words) => {
+    for (const text of [words, 'word\n'.repeat(60_000) + words.repeat(40)]) {
+      const read = await readFile(Buffer.from(iconv.encode(text, encoding)));
+      expect(read.notes).toEqual([expect.stringContaining(name)]);
+      expect(read.text === text).toBe(true);
+    }
+  });
+
+  test.each(['# Notes\nhello', '会议纪要：下周一上午九点开会。\n', 'Привет, мир'])(
+    'in UTF-16 needs no byte order mark: %j',
+    async (text) => {
+      for (const saved of [Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()])
+        expect(await readFile(saved)).toEqual({ text, pages: null, notes: [] });
+    },
+  );
+
+  test.each(['Grüße', '会议纪要', 'Привет'])('in UTF-8 loses only its one bad byte: %s', async (word) => {
+    expect(await readFile(Buffer.concat([Buffer.from(word), bytes('\xFF.')]))).toMatchObject({
+      text: `${word}\uFFFD.`,
+      notes: [expect.stringContaining('damaged')],
     });
   });
 
@@ -79,6 +114,41 @@ describe('a PDF', () => {
       pages: 3,
       notes: ['No text was found on 1 of its 3 pages.'],
     });
+  });
+
+  test.each([
+    ['GB1', 'UniGB-UCS2-H', 'utf-16be', '会议纪要'],
+    ['CNS1', 'ETen-B5-H', 'big5', '會議紀要'],
+    ['Japan1', '90ms-RKSJ-H', 'cp932', '会議は月曜日'],
+    ['Korea1', 'KSC-EUC-H', 'cp949', '회의록'],
+  ] as const)(
+    'that relies on the character maps of %s is read whole',
+    async (ordering, map, encoding, text) => {
+      const page = written('Minutes') + inFont(Buffer.from(iconv.encode(text, encoding)));
+      expect(await readFile(pdf([page], { font: mappedFont(ordering, map) }))).toMatchObject({
+        text: `Minutes\n${text}`,
+        notes: [],
+      });
+    },
+  );
+
+  test.each([
+    ['a map that nobody has', mappedFont('GB1', 'Unheard-Of-H')],
+    ['glyphs that stand for no characters', mappedFont('Identity', 'Identity-H')],
+  ])('says that text in a font with %s is left out', async (_, font) => {
+    const pages = [written('One'), written('Two') + inFont(bytes('\0\x01\0\x02'))];
+    expect(await readFile(pdf(pages, { font }))).toMatchObject({
+      text: 'One\n\nTwo',
+      notes: [expect.stringMatching(/could not be read.*page 2/)],
+    });
+  });
+
+  test('gives what was filled into its form, and typed onto it', async () => {
+    const annotations =
+      '<< /Subtype /Widget /FT /Tx /T (Name) /V (Ada) /Rect [0 0 9 9] >> ' +
+      '<< /Subtype /FreeText /Contents (Paid) /DA (/F1 9 Tf) /Rect [0 0 9 9] >>';
+    const { text } = await readFile(pdf([written('Form')], { annotations }));
+    expect(text.split(/\n+/).sort()).toEqual(['Form', 'Name: Ada', 'Note: Paid']);
   });
 
   test.each([

@@ -148,7 +148,6 @@ describe('a file', () => {
     ['blank', ' \n', 'It is empty'],
     ['an empty list', [], 'holds no chats'],
     ['not JSON', '[{"mapping": nothing}]', 'not valid JSON'],
-    ['Windows-1252', Buffer.from('["caf\xE9 "]', 'latin1'), 'save it as UTF-8'],
   ])('that is %s is refused by name', (_, content, reason) => expect(parse(content)).rejects.toThrow(reason));
 
   test('may nest as deep as the limit', async () => {

@@ -17,15 +17,21 @@ export async function readPdf(
   const result = await extract(bytes, limits, signal);
   if ('failure' in result) throw new Error(explain(result.failure, limits));
   const { pages } = result;
-  const written = pages.map((page) => page.replaceAll('\0', '').trim()).filter((page) => page !== '');
+  const written = pages.map((page) => page.text).filter((page) => page !== '');
+  const firstIncomplete = pages.findIndex(({ incomplete }) => incomplete) + 1;
   if (written.length === 0) {
+    const cause = firstIncomplete > 0 ? 'as its fonts or pages are damaged' : 'and is probably a scan';
     throw new Error(
-      'It has no text that can be read, and is probably a scan. Gesso is text only: run it through OCR first.',
+      `It has no text that can be read, ${cause}. Gesso is text only: run it through OCR first.`,
     );
   }
   const blank = pages.length - written.length;
-  const notes =
-    blank > 0 ? [`No text was found on ${blank} of its ${formatCount(pages.length, 'page')}.`] : [];
+  const notes = [
+    blank > 0 && `No text was found on ${blank} of its ${formatCount(pages.length, 'page')}.`,
+    // A font is reported once, where it is first used, so the later pages that use it are not known.
+    firstIncomplete > 0 &&
+      `Some of its text could not be read and is left out, first on page ${firstIncomplete}.`,
+  ].filter((note) => note !== false);
   return { text: written.join('\n\n').toWellFormed(), pages: pages.length, notes };
 }
 

@@ -1,18 +1,64 @@
+import { fileURLToPath } from 'node:url';
 import { parentPort, workerData } from 'node:worker_threads';
 import { extractText, getDocumentProxy } from 'unpdf';
-import type { PdfLimits, PdfResult } from './protocol.ts';
+import { z } from 'zod';
+import type { PdfLimits, PdfPage, PdfResult } from './protocol.ts';
+
+type PdfDocument = Awaited<ReturnType<typeof getDocumentProxy>>;
+
+/** Many Chinese, Japanese and Korean PDFs name a standard character map, and do not hold it. */
+const CHARACTER_MAPS = fileURLToPath(new URL('cmaps', import.meta.resolve('pdfjs-dist/package.json')));
+
+/** PDF.js passes over a font or a part of a page that it cannot read, and tells only the console. */
+const LOST_TEXT = /loadFont - |getTextContent - ignoring|Invalid stream|Font ".*" is not available/;
+/** What a glyph comes out as when its font does not say which character it is. */
+const UNKNOWN_GLYPH = /[^\P{Cc}\s]|\uFFFD/gu;
+
+const annotationSchema = z.object({
+  fieldName: z.string().optional(),
+  fieldValue: z.union([z.string(), z.array(z.string())]).nullish(),
+  subtype: z.string().nullish(),
+  contentsObj: z.object({ str: z.string() }).optional(),
+});
+
+let losses = 0;
+console.warn = (warning: unknown): void => {
+  if (LOST_TEXT.test(String(warning))) losses++;
+};
 
 async function extract(bytes: Uint8Array, limits: PdfLimits): Promise<PdfResult> {
-  const document = await getDocumentProxy(bytes);
-  const pages: string[] = [];
+  const document = await getDocumentProxy(bytes, {
+    cMapUrl: `${CHARACTER_MAPS}/`,
+    // The shapes of letters are not shipped, since nothing is drawn.
+    useSystemFonts: true,
+    standardFontDataUrl: undefined,
+  });
+  const pages: PdfPage[] = [];
   let characters = 0;
-  for (let page = 1; page <= document.numPages; page++) {
-    const text = (await extractText(document, { pages: [page] })).text.join('');
-    characters += text.length;
+  for (let number = 1; number <= document.numPages; number++) {
+    const page = await readPage(document, number).catch(() => ({ text: '', incomplete: true }));
+    characters += page.text.length;
     if (characters > limits.characters) return { failure: 'characters' };
-    pages.push(text);
+    pages.push(page);
   }
   return { pages };
+}
+
+async function readPage(document: PdfDocument, number: number): Promise<PdfPage> {
+  const lossesBefore = losses;
+  const { text: printed } = await extractText(document, { pages: [number] });
+  const annotations = await (await document.getPage(number)).getAnnotations();
+  const found = [...printed, ...annotations.flatMap(linesOf)].join('\n');
+  const text = found.replaceAll(UNKNOWN_GLYPH, '');
+  return { text: text.trim(), incomplete: losses > lossesBefore || text !== found };
+}
+
+/** What was filled into a form, or typed onto the page, is kept apart from the page's own text. */
+function linesOf(annotation: unknown): string[] {
+  const { fieldName, fieldValue, subtype, contentsObj } = annotationSchema.safeParse(annotation).data ?? {};
+  const value = [fieldValue ?? []].flat().join(', ');
+  if (value !== '') return [`${fieldName ?? 'Field'}: ${value}`];
+  return contentsObj?.str && subtype !== 'Link' && subtype !== 'Popup' ? [`Note: ${contentsObj.str}`] : [];
 }
 
 function explain(error: unknown): PdfResult {
