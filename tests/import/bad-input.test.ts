@@ -86,7 +86,7 @@ describe('files', () => {
     ['config.json', 'config.json is missing'],
     ['tokenizer.json', 'tokenizer.json is missing'],
     ['model-00002-of-00003.safetensors', 'model-00002-of-00003.safetensors is missing'],
-    ['model.safetensors.index.json', 'there is no model.safetensors or model.safetensors.index.json'],
+    ['model.safetensors.index.json', '00003.safetensors, but no model.safetensors.index.json'],
     ['tokenizer_config.json', 'no file names the token that ends a reply'],
   ])('no %s', (file, cause) => {
     const folder = checkpoint('llama3');

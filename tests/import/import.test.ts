@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { filesToImport, importSafetensors } from '../../main/models/import/index.ts';
@@ -97,6 +97,16 @@ describe('filesToImport', () => {
 
   test('takes the shards, and no other copy of the weights', () => {
     expect(filesToImport([...others, ...descriptions, ...shards])).toEqual([...descriptions, ...shards]);
+  });
+
+  test('takes the only file of weights, whatever it is called', () => {
+    const names = ['mine.safetensors', '._mine.safetensors', 'adapter_model.safetensors'];
+    expect(filesToImport([...descriptions, ...names])).toEqual([...descriptions, 'mine.safetensors']);
+
+    const folder = checkpoint('qwen3');
+    const expected = readFileSync(converted(folder));
+    renameSync(join(folder, 'model.safetensors'), join(folder, 'mine.safetensors'));
+    expect(readFileSync(converted(folder)).equals(expected)).toBe(true);
   });
 
   test('prefers a single file to shards', () => {

@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { FILES, readJson, SINGLE_WEIGHTS, validate } from './files.ts';
+import { formatNames } from '../../../contract/format.ts';
+import { FILES, readJson, singleWeightsIn, validate, weightsIn } from './files.ts';
 import { readSafetensors, type StoredTensor } from './safetensors.ts';
 
 export type Checkpoint = ReadonlyMap<string, StoredTensor>;
@@ -28,11 +29,16 @@ export function readCheckpoint(folder: string): Checkpoint {
 }
 
 function weightFiles(folder: string): string[] {
-  if (existsSync(join(folder, SINGLE_WEIGHTS))) return [SINGLE_WEIGHTS];
+  const names = readdirSync(folder);
+  const single = singleWeightsIn(names);
+  if (single !== undefined) return [single];
   const index = readJson(folder, FILES.shardIndex);
   if (index === undefined) {
+    const found = formatNames(weightsIn(names));
     throw new Error(
-      `there is no ${SINGLE_WEIGHTS} or ${FILES.shardIndex}. Only safetensors weights can be imported.`,
+      found === ''
+        ? `there is no model.safetensors or ${FILES.shardIndex}. Only safetensors weights can be imported.`
+        : `it has ${found}, but no ${FILES.shardIndex}. For shards, add that file. Otherwise name the one to import model.safetensors.`,
     );
   }
   const shards = [...new Set(Object.values(validate(FILES.shardIndex, shardIndex, index).weight_map))];

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { formatBytes } from '../../../contract/format.ts';
+import { decodeText, type DecodedText } from '../../support/decode.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { JsonNesting } from '../../support/json-nesting.ts';
 
@@ -27,39 +28,52 @@ export const SPLIT_TOKENIZER = {
 const MAX_TEXT_BYTES = 128_000_000;
 const MAX_JSON_DEPTH = 64;
 
-export const SINGLE_WEIGHTS = 'model.safetensors';
-const SHARD = /^model[^/]*\d+-of-\d+\.safetensors$/;
+const SINGLE_WEIGHTS = 'model.safetensors';
+/** A hidden file is a Mac's note about another, and an adapter is not a whole model. */
+const WEIGHTS = /^(?!\.|adapter_model\.)[^/]+\.safetensors$/;
+const SHARD = /\d+-of-\d+\.safetensors$/;
+
+/** Among a folder's files, the one that holds the whole model: by its usual name, or as the only one. */
+export function singleWeightsIn(paths: string[]): string | undefined {
+  if (paths.includes(SINGLE_WEIGHTS)) return SINGLE_WEIGHTS;
+  const [only, ...others] = weightsIn(paths);
+  // One shard is the whole model only if it says so, as in "00001-of-00001".
+  const isPart = SHARD.test(only ?? '') && !/-of-0*1\./.test(only ?? '');
+  return others.length === 0 && !isPart ? only : undefined;
+}
+
+export function weightsIn(paths: string[]): string[] {
+  return paths.filter((path) => WEIGHTS.test(path));
+}
 
 /** Those of a repository's files that an import needs. Like transformers, it prefers one file to shards. */
 export function filesToImport(repoPaths: string[]): string[] {
-  const descriptions = new Set<string>([
-    ...Object.values(FILES),
+  const single = singleWeightsIn(repoPaths);
+  const wanted = new Set<string>([
+    ...Object.values(FILES).filter((file) => single === undefined || file !== FILES.shardIndex),
     ...(repoPaths.includes(FILES.tokenizer) ? [] : Object.values(SPLIT_TOKENIZER)),
+    ...(single === undefined
+      ? weightsIn(repoPaths).filter((path) => path.startsWith('model') && SHARD.test(path))
+      : [single]),
   ]);
-  return repoPaths.includes(SINGLE_WEIGHTS)
-    ? repoPaths.filter(
-        (path) => path === SINGLE_WEIGHTS || (descriptions.has(path) && path !== FILES.shardIndex),
-      )
-    : repoPaths.filter((path) => SHARD.test(path) || descriptions.has(path));
+  return repoPaths.filter((path) => wanted.has(path));
 }
 
 /** The text of a file that may be absent. Editors on Windows save UTF-16 and byte-order marks. */
 export function readText(folder: string, file: string): string | undefined {
   const path = join(folder, file);
-  let bytes: Buffer;
+  let decoded: DecodedText;
   try {
     if (statSync(path).size > MAX_TEXT_BYTES) throw new Error(`it is over ${formatBytes(MAX_TEXT_BYTES)}`);
-    bytes = readFileSync(path);
+    decoded = decodeText(readFileSync(path));
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined;
     throw new Error(`${file} cannot be read (${messageOf(error)}).`, { cause: error });
   }
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8, or download it again.`, { cause: error });
-  }
+  // A wrong guess at one character would be written into the model, where nobody would see it.
+  if (decoded.warnings.length > 0)
+    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8, or download it again.`);
+  return decoded.text;
 }
 
 /** The value in a JSON file, or undefined if there is no such file. */
