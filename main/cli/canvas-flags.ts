@@ -2,7 +2,8 @@ import { Option, type Command } from 'commander';
 import { CANVAS_GUIDE, CANVAS_SETTING_NAMES, type CanvasSettingName } from '../../contract/canvas-guide.ts';
 import { canvasSettingsSchema, type CanvasSettings } from '../../contract/canvas.ts';
 import { DEFAULT_SETTINGS } from '../../contract/settings.ts';
-import { flagOf, numberOrText } from './setting-flags.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
+import { flagOf } from './setting-flags.ts';
 
 /** The canvas settings that have no sampling setting of the same name, and so can stand beside those. */
 export const CANVAS_ONLY_NAMES = CANVAS_SETTING_NAMES.filter((name) => !(name in DEFAULT_SETTINGS));
@@ -20,12 +21,12 @@ export function canvasSettingsFromFlags(
 ): CanvasSettings {
   const given = names.flatMap((name) => {
     const value = flags[optionFor(name).attributeName()];
-    return value === undefined ? [] : [[name, typeof value === 'string' ? numberOrText(value) : value]];
+    if (typeof value !== 'string') return value === undefined ? [] : [[name, value]];
+    const { data, error } = parseNumber<unknown>(value, canvasSettingsSchema.shape[name].unwrap());
+    if (error) throw new Error(`${flagOf(name)} ${error.issues[0]?.message}`);
+    return [[name, data]];
   });
-  const parsed = canvasSettingsSchema.safeParse(Object.fromEntries(given));
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => `${flagOf(path.join('.'))} ${message}`);
-  throw new Error(problems.join('; '));
+  return canvasSettingsSchema.parse(Object.fromEntries(given));
 }
 
 function optionFor(name: CanvasSettingName): Option {

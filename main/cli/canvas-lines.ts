@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { slotLabel, speedAt } from '../../contract/canvas-display.ts';
 import type { Cell, Frame } from '../../contract/canvas.ts';
-import { printable } from './printable.ts';
+import { printableLine } from './terminal.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -47,7 +47,7 @@ export function statusLine(frame: Frame, entropies: readonly number[], columns: 
 }
 
 function pinnedText({ text }: Cell, columns: number): string {
-  const shown = printable(text.replaceAll('\n', '↵'));
+  const shown = printableLine(text.replaceAll('\n', '↵'));
   return stringWidth(shown) > columns ? fit(shown, columns) : shown;
 }
 

@@ -3,7 +3,8 @@ import { parseTemplate } from '../../contract/template.ts';
 import { generationRequest } from '../canvases/request.ts';
 import type { Services } from '../services.ts';
 import { addCanvasFlags, canvasSettingsFromFlags } from './canvas-flags.ts';
-import { addGeneratingFlags, printJson, readPrompt, withModel, type GeneratingFlags } from './generating.ts';
+import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
+import { readPrompt } from './input.ts';
 
 export function addCanvasCommand(program: Command): void {
   const command = program
@@ -21,8 +22,8 @@ async function canvas(words: string[], flags: GeneratingFlags & { template?: str
   if (flags.template !== undefined && !segments.some(({ type }) => type === 'gap')) {
     throw new Error('--template has no gap. Write [_] for one token, or [_8] for eight.');
   }
-  const prompt = segments.length > 0 ? words.join(' ') : await readPrompt(words);
-  if (prompt === undefined) throw new Error('Give a prompt, or a --template with gaps.');
+  const prompt = await readPrompt(words, flags);
+  if (prompt === '' && segments.length === 0) throw new Error('Give a prompt, or a --template with gaps.');
 
   const suits = ({ family }: { family: string }): boolean => family !== 'autoregressive';
   await withModel(

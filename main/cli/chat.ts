@@ -11,7 +11,6 @@ import {
 import type { DocumentSummary } from '../../contract/documents.ts';
 import { sourcesAt } from '../chat-files/sources.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
-import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
 import { withServices } from './with-services.ts';
 
@@ -70,7 +69,7 @@ async function importFiles(paths: string[], { json }: Flags): Promise<void> {
     for (const line of json ? [JSON.stringify(result)] : lines) process.stdout.write(`${line}\n`);
     if (signal.aborted) process.stderr.write('Stopped. Run the same command to carry on.\n');
     signal.throwIfAborted();
-    if (report.problems.length > 0) throw new Error(printable(report.problems.join(' ')));
+    if (report.problems.length > 0) throw new Error(report.problems.join(' '));
   });
 }
 

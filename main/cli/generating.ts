@@ -1,4 +1,3 @@
-import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { LogLine } from '../../contract/activity.ts';
 import { formatNames } from '../../contract/format.ts';
@@ -19,6 +18,8 @@ export interface GeneratingFlags extends Record<string, unknown> {
   preset?: string | false;
   system?: string;
   json?: boolean;
+  /** False is `--no-stdin`. */
+  stdin?: boolean;
 }
 
 interface Session {
@@ -46,16 +47,9 @@ export function addGeneratingFlags(command: Command): void {
     .option('--preset <name>', 'the preset to use, in place of the model’s default')
     .option('--no-preset', 'use no preset')
     .option('--system <text>', 'the system prompt')
+    .option('--no-stdin', 'leave stdin unread; by default, piped input joins the prompt')
     .option('--json', 'print the finished reply as one JSON object');
   addLoadFlags(command);
-}
-
-/** Undefined when there is a person at the terminal to ask. */
-export async function readPrompt(words: string[]): Promise<string | undefined> {
-  if (words.length === 0 && process.stdin.isTTY) return undefined;
-  const prompt = words.length > 0 ? words.join(' ') : (await readAll(process.stdin)).trimEnd();
-  if (prompt.trim() === '') throw new Error('The prompt is empty. Give one as an argument, or on stdin.');
-  return prompt;
 }
 
 /** Runs `work` with the model that the flags ask for, and with the log kept out of the text's way. */
@@ -104,9 +98,13 @@ export async function findModel(
 /** The preferred model, or the only one that suits, or the only one of those that the user added. */
 async function usualModel(services: Services, { suits, fallback }: ModelSearch): Promise<string | null> {
   await services.library.finder.scan();
-  const models = services.library.models.value.filter(suits);
+  const { model: chosen } = services.preferences.current.value;
+  // A model that was only found, and cannot load, must not stand in for the starter.
+  const models = services.library.models.value.filter(
+    (model) => suits(model) && (!model.foundIn || model.problem === null || model.name === chosen),
+  );
   if (models.length === 0) return fallback(services);
-  const preferred = models.filter(({ name }) => name === services.preferences.current.value.model);
+  const preferred = models.filter(({ name }) => name === chosen);
   const added = models.filter(({ foundIn }) => !foundIn);
   const [model] = [preferred, models, added].find((choices) => choices.length === 1) ?? [];
   if (model) return model.name;

@@ -1,5 +1,6 @@
 import { applyFrame, type Cell, type Frame } from '../../contract/canvas.ts';
 import { canvasLines, statusLine } from './canvas-lines.ts';
+import { draw } from './terminal.ts';
 
 const CURVE_STEPS = 24;
 /** A fast model makes steps more quickly than a terminal can draw them. */
@@ -54,7 +55,8 @@ export class LiveCanvas {
 
   #replace(lines: string[]): void {
     const up = this.#height > 0 ? `\x1b[${this.#height}A` : '';
-    this.#terminal.write(
+    draw(
+      this.#terminal,
       `\r${up}${lines.map((line) => `${line}${ERASE_REST_OF_LINE}\n`).join('')}${ERASE_BELOW}`,
     );
     this.#height = lines.length;

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import {
   cacheTypeSchema,
@@ -8,6 +7,7 @@ import {
   type LoadOptions,
 } from '../../contract/engine.ts';
 import { messageOf } from '../support/errors.ts';
+import { readTextFile } from './input.ts';
 import { wholeNumber } from './whole-number.ts';
 
 const { shape } = loadOptionsSchema;
@@ -38,6 +38,8 @@ export function addLoadFlags(command: Command): void {
       `disk space for prompts that have been read (${DEFAULT_PROMPT_CACHE_MB}; 0 keeps none)`,
       shape.promptCacheMb.unwrap(),
     ),
+    new Option('--prompt-cache-api', 'keep prompts from the API on disk too'),
+    new Option('--no-prompt-cache-api', 'keep them in memory only (the default)'),
     count(
       '--idle-minutes',
       `unload the model after this long unused (${DEFAULT_IDLE_MINUTES}; 0 is never)`,
@@ -63,9 +65,9 @@ function cacheType(flag: string, help: string): Option {
 function template(path: string): string {
   let text: string;
   try {
-    text = readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
+    text = readTextFile(path);
   } catch (error) {
-    throw new InvalidArgumentError(`It cannot be read: ${messageOf(error)}.`);
+    throw new InvalidArgumentError(`It cannot be read: ${messageOf(error)}`);
   }
   if (shape.chatTemplate.safeParse(text).success) return text;
   throw new InvalidArgumentError(text === '' ? 'It is empty.' : 'It is far longer than any chat template.');

@@ -1,7 +1,6 @@
 import type { Origin } from '../../contract/layers.ts';
 import type { Preset, PresetList, PresetValues } from '../../contract/presets.ts';
 import type { Resolution } from '../presets/resolve.ts';
-import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
 
 /** The documented shape, spelt out so that it cannot change with the stored one. */
@@ -35,7 +34,7 @@ export function listText(list: PresetList): string {
 }
 
 export function presetText(preset: Preset): string {
-  const lines = [preset.name, preset.description].filter(Boolean).map((line) => `${printable(line)}\n`);
+  const lines = [preset.name, preset.description].filter(Boolean).map((line) => `${line}\n`);
   const rows = rowsOf(preset).map(({ name, value }) => [name, value]);
   return `${lines.join('')}\n${rows.length > 0 ? tabulate(rows) : 'It sets nothing yet.\n'}`;
 }
@@ -74,7 +73,7 @@ function rowsOf(values: PresetValues): Row[] {
     section,
     key,
     name: section === 'canvas' || section === 'load' ? `${section}.${key}` : key,
-    value: printable(JSON.stringify(value)),
+    value: JSON.stringify(value),
   });
   return [
     ...(values.systemPrompt === '' ? [] : [row('systemPrompt', 'systemPrompt', values.systemPrompt)]),

@@ -2,6 +2,7 @@ import { formatBytes } from '../../contract/format.ts';
 import { formatPace } from '../../contract/transfers.ts';
 import { Pace } from '../models/pace.ts';
 import type { TransferProgress } from '../models/progress.ts';
+import { draw, printableLine } from './terminal.ts';
 
 interface Output {
   write(text: string): unknown;
@@ -48,7 +49,7 @@ export function transferReporter(output: Output = process.stderr): (progress: Tr
     if (verb === undefined || total === 0) return;
 
     const now = performance.now();
-    const label = `${verb} ${title}`;
+    const label = `${verb} ${printableLine(title)}`;
     if (label !== step.label) {
       step = { label, pace: new Pace(), shownAt: -Infinity, shownQuarter: -1 };
     }
@@ -63,7 +64,7 @@ export function transferReporter(output: Output = process.stderr): (progress: Tr
     // A terminal that does not know its width says 0.
     const { columns = 0 } = output;
     const line = redraws ? fitLine(label, fraction, figures, columns || 80) : `${label}: ${figures}`;
-    output.write(`${barAbove ? ERASE_LINE_ABOVE : ''}${line}\n`);
+    draw(output, `${barAbove ? ERASE_LINE_ABOVE : ''}${line}\n`);
     barAbove = redraws;
   };
 }

@@ -4,9 +4,10 @@ import { checkCanChat, replyRequest } from '../chats/request.ts';
 import type { GenerationRequest } from '../engine/generation.ts';
 import { addCanvasFlags, CANVAS_ONLY_NAMES, canvasSettingsFromFlags } from './canvas-flags.ts';
 import { addFormatFlags, formatFromFlags } from './format-flags.ts';
-import { addGeneratingFlags, printJson, readPrompt, withModel, type GeneratingFlags } from './generating.ts';
+import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { describeProfile, Profiler } from './profile.ts';
 import { addSettingFlags, flagOf, settingsFromFlags } from './setting-flags.ts';
+import { readPrompt } from './input.ts';
 import { chatInTerminal, type Turn } from './terminal-chat.ts';
 
 const CHAT_MODELS = {
@@ -18,7 +19,7 @@ const CHAT_MODELS = {
 export function addRunCommand(program: Command): void {
   const command = program
     .command('run')
-    .description('stream one reply; with no prompt, read it from stdin or chat in the terminal')
+    .description('stream one reply to the prompt and any piped input; with neither, chat in the terminal')
     .option('--profile', 'split the time into prompt, forward, sample, text and transport')
     .action(run);
   addGeneratingFlags(command);
@@ -32,11 +33,11 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
   const patch = settingsFromFlags(flags);
   const canvasSettings = canvasSettingsFromFlags(flags, CANVAS_ONLY_NAMES);
   const format = await formatFromFlags(flags);
-  const prompt = await readPrompt(words);
-  if (flags.json && prompt === undefined)
-    throw new Error('--json needs a prompt, as an argument or on stdin.');
-  if (flags.profile && prompt === undefined)
-    throw new Error('--profile needs a prompt, as an argument or on stdin.');
+  const prompt = await readPrompt(words, flags);
+  const chats = words.length === 0 && process.stdin.isTTY;
+  if (prompt === '' && !chats) throw new Error('The prompt is empty. Give one as an argument, or on stdin.');
+  if (flags.json && chats) throw new Error('--json needs a prompt, as an argument or on stdin.');
+  if (flags.profile && chats) throw new Error('--profile needs a prompt, as an argument or on stdin.');
   if (!flags.json && patch.top_logprobs) throw new Error('--top-logprobs needs --json, which prints them.');
 
   await withModel(flags, CHAT_MODELS, async ({ services: { engine }, signal, transcript, resolve }) => {
@@ -50,7 +51,7 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
       format,
     });
 
-    if (prompt === undefined) {
+    if (chats) {
       transcript.note(`Loading ${model.name}…`);
       signal.addEventListener('abort', () => void engine.unload());
       await engine.load(model);

@@ -21,6 +21,7 @@ async function sample(): Promise<void> {
   samplerEnvironment();
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
     if (line.trim() === '') continue;
-    if (!process.stdout.write(`${JSON.stringify(answerLine(line))}\n`)) await once(process.stdout, 'drain');
+    if (!process.stdout.write(`${JSON.stringify(answerLine(line.trim()))}\n`))
+      await once(process.stdout, 'drain');
   }
 }

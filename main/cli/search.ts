@@ -3,7 +3,6 @@ import { formatBytes, formatCompact, formatCount } from '../../contract/format.t
 import { repoSchema, VERDICTS, type HubFit, type HubListing, type Quantization } from '../../contract/hub.ts';
 import type { Hub } from '../models/hub/hub.ts';
 import { parseHubReference, type HubReference } from '../models/reference.ts';
-import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
 import { wholeNumber } from './whole-number.ts';
 import { withServices } from './with-services.ts';
@@ -107,7 +106,7 @@ async function showRepository(
   process.stdout.write(tabulate([['QUANTISATION', 'SIZE', 'MEMORY', 'HERE', 'QUALITY', ''], ...rows]));
   const best = quantizations.find(({ selector }) => selector === fit.recommended);
   const remarks = [
-    ...fit.caveats.map((caveat) => `[warning] ${printable(caveat)}`),
+    ...fit.caveats.map((caveat) => `[warning] ${caveat}`),
     fit.availableBytes !== null &&
       `Memory is for a context of ${formatCount(fit.contextLength, 'token')}. This computer has ${formatBytes(fit.availableBytes)}.`,
     best && `To download the recommended one, run \`gesso pull ${best.reference}\`.`,

@@ -1,12 +1,16 @@
 import { type Command, Option } from 'commander';
+import type { z } from 'zod';
 import { unescapeText } from '../../contract/escapes.ts';
 import { SETTINGS_GUIDE } from '../../contract/settings-guide.ts';
 import {
   DEFAULT_SETTINGS,
+  integer,
   parseSettings,
+  settingsSchema,
   type Settings,
   type SettingsPatch,
 } from '../../contract/settings.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
 
 type Name = keyof Settings;
 
@@ -54,7 +58,8 @@ function optionsFor(name: Name): Option[] {
 }
 
 function valueOf(name: Name, value: unknown): unknown {
-  if (typeof DEFAULT_SETTINGS[name] === 'number') return numberOrText(String(value));
+  if (typeof DEFAULT_SETTINGS[name] === 'number')
+    return numberOf(name, String(value), settingsSchema.shape[name]);
   if (!Array.isArray(value)) return value;
   const texts = value.map(String);
   if (name === 'logit_bias') return Object.fromEntries(texts.map(biasEntry));
@@ -64,15 +69,17 @@ function valueOf(name: Name, value: unknown): unknown {
   return texts.map(unescapeText);
 }
 
-function biasEntry(text: string): [string, number | string] {
-  const [, id, bias] = /^(\d+)=(.+)$/.exec(text) ?? [];
-  if (id === undefined || bias === undefined) {
+function biasEntry(text: string): [string, unknown] {
+  const [, id = '', bias = ''] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  const token = parseNumber(id, integer(0)).data;
+  if (token === undefined) {
     throw new Error(`--logit-bias takes a token id and a bias, such as 42=1.5 or 42=-inf, but got "${text}"`);
   }
-  return [id, numberOrText(bias)];
+  return [String(token), numberOf(`logit_bias.${token}`, bias, settingsSchema.shape.logit_bias.valueType)];
 }
 
-/** Text that is no number stays text, for the schema to refuse in its own words. */
-export function numberOrText(text: string): number | string {
-  return text.trim() === '' || Number.isNaN(Number(text)) ? text : Number(text);
+function numberOf(name: string, text: string, schema: z.ZodType): unknown {
+  const { data, error } = parseNumber(text, schema);
+  if (error) throw new Error(`${name} ${error.issues[0]?.message}`);
+  return data;
 }

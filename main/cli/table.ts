@@ -1,8 +1,8 @@
-import { printable } from './printable.ts';
+import { printableLine } from './terminal.ts';
 
 /** Rows of cells, as lines of aligned columns. */
 export function tabulate(given: string[][]): string {
-  const rows = given.map((row) => row.map(printable));
+  const rows = given.map((row) => row.map(printableLine));
   const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const widths = (rows[0] ?? []).map((_, column) => widthOf(column));
   const line = (row: string[]): string =>

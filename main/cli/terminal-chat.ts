@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import type { GenerationEvent, PromptMessage } from '../engine/generation.ts';
 import { messageOf } from '../support/errors.ts';
 import { readMessages } from './read-messages.ts';
+import { drawingOn } from './terminal.ts';
 import type { Transcript } from './transcript.ts';
 
 export type Turn = PromptMessage & { role: 'user' | 'assistant' };
@@ -14,7 +15,8 @@ export async function chatInTerminal(
   signal: AbortSignal,
 ): Promise<void> {
   // The prompt goes to stderr, so that stdout holds the replies and nothing else.
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: '> ', signal });
+  const output = drawingOn(process.stderr);
+  const terminal = createInterface({ input: process.stdin, output, prompt: '> ', signal });
   const turns: Turn[] = [];
   let reply: AbortController | undefined;
   const interrupt = (): void => {

@@ -1,9 +1,6 @@
-import { styleText } from 'node:util';
 import type { GenerationEvent, GenerationResult } from '../engine/generation.ts';
 import type { LiveCanvas } from './live-canvas.ts';
-
-/** Every control character but tab and newline: a model's text must not drive the terminal. */
-const CONTROLS = /[^\P{Cc}\t\n]/gu;
+import { draw, drawDim } from './terminal.ts';
 
 /** Prints replies as they stream: the text on stdout, and everything about it, dimmed, on stderr. */
 export class Transcript {
@@ -17,7 +14,7 @@ export class Transcript {
   note(text: string): void {
     if (this.#open === process.stderr || ((this.#canvas ?? this.#open?.isTTY) && process.stderr.isTTY))
       this.#heldNotes.push(text);
-    else process.stderr.write(dim(`${text}\n`));
+    else drawDim(process.stderr, `${text}\n`);
   }
 
   /** Shows a request's events and returns its result. With `quiet`, only its notices. */
@@ -56,8 +53,10 @@ export class Transcript {
   #write(stream: NodeJS.WriteStream, text: string): void {
     if (text === '') return;
     if (this.#open !== stream) this.#endLine();
-    const safe = stream.isTTY ? text.replace(CONTROLS, '') : text;
-    stream.write(stream === process.stderr ? dim(safe) : safe);
+    // Reasoning is a result too, so in a pipe or a file it stays exact.
+    if (!stream.isTTY) draw(stream, text);
+    else if (stream === process.stderr) drawDim(stream, text);
+    else stream.write(text);
     this.#open = stream;
   }
 
@@ -65,8 +64,4 @@ export class Transcript {
     this.#open?.write('\n');
     this.#open = undefined;
   }
-}
-
-function dim(text: string): string {
-  return styleText('dim', text, { stream: process.stderr });
 }
