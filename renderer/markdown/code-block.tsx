@@ -49,18 +49,25 @@ interface Props {
   code: string;
   language: string;
   unclosed: boolean;
+  /** What Copy gives, where that is not the code on show. */
+  copied?: string;
 }
 
-export const CodeBlock = memo(function CodeBlock({ code, language, unclosed }: Props): ReactNode {
+export const CodeBlock = memo(function CodeBlock({
+  code,
+  language,
+  unclosed,
+  copied = code,
+}: Props): ReactNode {
   const lines = code.split('\n');
   const lastLineGrows = use(StreamingContext) && unclosed;
   const coloured = useHighlighting(language, lines, lines.length - (lastLineGrows ? 1 : 0));
   const shown = lines.map((line, index) => (coloured[index]?.text === line ? coloured[index] : line));
 
   // The caption reads the code when it is clicked, and so need not be drawn again as the code grows.
-  const latest = useRef(code);
+  const latest = useRef(copied);
   useLayoutEffect(() => {
-    latest.current = code;
+    latest.current = copied;
   });
   const readCode = useCallback(() => latest.current, []);
 
