@@ -1,6 +1,6 @@
 import { jsonText } from '../store/json.ts';
 import { fieldsOf, listOf, textOf, type Fields, type LeaveOut } from './found-chat.ts';
-import { fenced } from './markdown.ts';
+import { fenced, literal } from './markdown.ts';
 import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';
 
 /** ChatGPT marks citations and names with private characters, and once did so with these brackets. */
@@ -65,12 +65,31 @@ function uploadsIn({ attachments }: Fields, leaveOut: LeaveOut): string[] {
 
 function withoutMarkers(text: string, metadata: Fields, leaveOut: LeaveOut): string {
   const references = listOf(metadata.content_references).map(fieldsOf);
-  const written = new Map(references.map(({ matched_text: marker, alt }) => [marker, textOf(alt)]));
-  return text.replaceAll(MARKER, (marker, inside?: string) => {
+  const written = new Map(
+    references.map((reference) => [reference.matched_text, textOf(reference.alt) || linkTo(reference)]),
+  );
+  // Older exports list sources apart, each with its marker's place in the text, counted in one of two ways.
+  const cited = new Map(
+    listOf(metadata.citations)
+      .map(fieldsOf)
+      .map((one) => [one.start_ix, fieldsOf(one.metadata)]),
+  );
+  let place = { unit: 0, character: 0 };
+  return text.replaceAll(MARKER, (marker, inside: string | undefined, unit: number) => {
+    place = { unit, character: place.character + Array.from(text.slice(place.unit, unit)).length };
     const [kind, label = ''] = (inside ?? '').split(MARKER_SEPARATOR);
     const name = kind === 'entity' ? textOf(listOf(jsonText.parse(label))[1]) : kind === 'url' ? label : '';
-    const replacement = textOf(written.get(marker)) || name;
+    const source = cited.get(place.character) ?? cited.get(unit) ?? {};
+    const replacement = textOf(written.get(marker)) || name || linkTo(source);
     if (replacement === '' && marker.length > 1) leaveOut('citations');
     return replacement;
   });
+}
+
+/** Empty for a source with no address on the web, such as an uploaded file. */
+function linkTo(source: Fields): string {
+  const url = URL.parse(textOf(source.url ?? source.clicked_from_url));
+  if (!url || !/^https?:$/.test(url.protocol)) return '';
+  const title = textOf(source.title ?? source.clicked_from_title).trim() || url.host;
+  return ` ([${literal(title)}](${url.href.replaceAll(/[()\\]/g, '\\$&')}))`;
 }

@@ -42,7 +42,7 @@ function endingOf({ status, error }: Message): string {
     : '*This reply is unfinished.*';
 }
 
-function literal(text: string): string {
+export function literal(text: string): string {
   return text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>#&$~]/g, '\\$&');
 }
 

@@ -57,6 +57,24 @@ describe('a chat from ChatGPT', () => {
     expect(leftOut).toEqual({ recordings: 1, citations: 1 });
   });
 
+  test.each([
+    ['characters', (text: string) => Array.from(text).length],
+    ['UTF-16 units', (text: string) => text.length],
+  ])('keeps the links of old citations, whose places are counted in %s', async (_, count) => {
+    const [first, second] = ['🌉 It opened【3†source】', ', and shut【3†source】'];
+    const citation = (before: string, metadata: object) => ({ start_ix: count(before) - 10, metadata });
+    const citations = [
+      citation(first, { title: 'A [long] span', url: 'https://example.com/a_(b)' }),
+      citation(first + second, { url: 'https://example.org/' }),
+    ];
+    const reply = said('assistant', `${first}${second}.`, { metadata: { citations } });
+    const { trees, leftOut } = await parse(conversation('old', [['a', null, reply]]));
+    expect(trees[0].messages[0].content).toBe(
+      String.raw`🌉 It opened ([A \[long\] span](https://example.com/a_\(b\))), and shut ([example.org](https://example.org/)).`,
+    );
+    expect(leftOut).toEqual({});
+  });
+
   test('is the same with its nodes in any order and no lists of children', async () => {
     const expected = await parse([TRIP]);
     const nodes = Object.values(TRIP.mapping).map(({ children, ...node }) => [node.id, node]);
