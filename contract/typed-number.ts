@@ -29,11 +29,6 @@ function magnitudesOf(text: string, whole: boolean): number[] {
   return [...plain.filter((value) => !whole || (mark === '.' && Number.isInteger(value))), grouped];
 }
 
-/** Follows the name of the thing, as a schema's own messages do. */
-export function describeAmbiguity(readings: number[]): string {
-  return `could be ${readings.join(' or ')}: write the one that you mean`;
-}
-
 /**
  * Checks the text of a field or a flag that takes a number. The schema is given undefined for a blank, and
  * any other text that is no number as it is, to accept or to refuse in its own words.
@@ -45,6 +40,9 @@ export function parseNumber<T>(
 ): z.ZodSafeParseResult<T> {
   const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
   const readings = readingsOf(text, inner instanceof z.ZodNumber && inner.format === 'safeint');
-  if (readings.length > 1) return z.never({ error: describeAmbiguity(readings) }).safeParse(text);
+  if (readings.length > 1) {
+    const error = `could be ${readings.join(' or ')}: write the one that you mean`;
+    return z.never({ error }).safeParse(text);
+  }
   return schema.safeParse(readings[0] ?? (text.trim() || undefined), params);
 }

@@ -40,11 +40,11 @@ function isImportOf(preset: Preset, fields: Required<PresetFields>): boolean {
 
 /** Imports each of those files that has not been imported before. One that is refused does not keep the others out. */
 export async function importFoundPresets(presets: Presets): Promise<FoundImport> {
-  const { readPreset } = await import('./import/index.ts');
+  const { readPresetOffThread } = await import('./import/index.ts');
   const result: FoundImport = { imported: [], refusals: [] };
   for (const path of await findPresetFiles()) {
     try {
-      const fields = readPreset(
+      const fields = await readPresetOffThread(
         basename(path),
         await buffer(createReadStream(path, { end: MAX_PRESET_BYTES })),
       );

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { exportPreset } from '../../contract/preset-file.ts';
 import { MAX_PRESET_BYTES, presetFieldsSchema } from '../../contract/presets.ts';
 import { STAGES } from '../../contract/settings.ts';
+import { readPresetOffThread } from '../../main/presets/import/index.ts';
 import { FULL } from '../support/full.ts';
 import { FIXTURES, fixtureText, read, readFixture } from './support.ts';
 
@@ -129,6 +130,22 @@ describe('a file that cannot be read', () => {
     ['is other JSON', '{"name": "x", "version": "1.0.0"}', 'It is not a preset'],
     ["is a model's config", '{"architectures": ["A"], "bos_token_id": 1}', 'generation_config.json'],
     ['is for chat completion', '{"temperature": 1, "prompt_order": []}', 'chat completion presets'],
+    [
+      'is NovelAI’s',
+      '{"repetition_penalty": 2.5, "repetition_penalty_range": 9, "phrase_rep_pen": "off"}',
+      'NovelAI',
+    ],
+    [
+      'is NovelAI’s own export',
+      '{"presetVersion": 3, "name": "A", "parameters": {"temperature": 1}}',
+      'NovelAI',
+    ],
+    ['is KoboldCpp’s', '{"temperature": 0.7, "rep_pen": 1.1, "max_length": 200}', 'KoboldCpp'],
+    ['is RisuAI’s', '{"temperature": 80, "PresensePenalty": 70}', 'RisuAI'],
+    ['is Agnaistic’s', '{"temp": 0.8, "repetitionPenalty": 1.1, "gaslight": "Write."}', 'Agnaistic'],
+    ['is Jan’s', '{"name": "A", "settings": {"ctx_len": 9}, "parameters": {}, "engine": "llama-cpp"}', 'Jan'],
+    ['is llama.cpp’s', '{"temperature": 0.7, "repeat_penalty": 1.1, "dry_base": 2}', 'llama.cpp'],
+    ['is a request', '{"temperature": 0.7, "max_tokens": 100}', 'OpenAI'],
     ['is a prompt template', '{"name": "ChatML", "input_sequence": "a"}', 'prompt templates'],
     ['has fields with no key', '{"operation": {"fields": {"temperature": 0.2}}}', 'have a key and a value'],
     ['is from a newer Gesso', '{"gessoPreset": 2}', 'Update Gesso'],
@@ -214,6 +231,22 @@ describe('a file that cannot be read', () => {
       RUNS,
     );
   });
+});
+
+test('a megabyte of banned ids is read while other work goes on', async () => {
+  const banned = JSON.stringify(Array.from({ length: 140_000 }, (_, id) => (id % 1000) + 100_000));
+  let turns = 0;
+  const ticking = setInterval(() => turns++);
+  const preset = await readPresetOffThread(
+    'file',
+    Buffer.from(JSON.stringify({ temp: 1, banned_tokens: banned })),
+  );
+  clearInterval(ticking);
+  expect(Object.keys(preset.settings.logit_bias ?? {})).toHaveLength(1000);
+  expect(turns).toBeGreaterThan(0);
+  await expect(readPresetOffThread('file', Buffer.from(banned.slice(0, 100_000)))).rejects.toThrow(
+    'file was not imported',
+  );
 });
 
 test('an export is imported without loss', async () => {

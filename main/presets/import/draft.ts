@@ -4,6 +4,7 @@ import { loadOptionsSchema, type LoadOptions } from '../../../contract/engine.ts
 import { respell } from '../../../contract/settings-spellings.ts';
 import {
   settingsPatchSchema,
+  settingsSchema,
   STAGES,
   type Settings,
   type SettingsPatch,
@@ -11,6 +12,8 @@ import {
 import type { Fields } from './fields.ts';
 import { shown, shownKey } from './limits.ts';
 import { asFlag, asNumber, isEmpty, squeeze } from './values.ts';
+
+const BIAS = settingsSchema.shape.logit_bias.valueType;
 
 /** Settings of another app that Gesso lacks: the values at which each does nothing, or `any` if it never matters. */
 export type Foreign = Record<string, readonly (number | boolean | string)[] | 'any'>;
@@ -66,11 +69,14 @@ export class Draft {
   }
 
   bias(token: unknown, bias: unknown, key: string): void {
-    const earlier = this.settings.logit_bias;
+    const id = asNumber(token) ?? NaN;
     const isBan = bias === false || bias === '-inf' || bias === -Infinity;
-    const entry = { [asNumber(token) ?? 'none']: isBan ? '-inf' : (asNumber(bias) ?? bias) };
-    const checked = this.#checked(settingsPatchSchema, { logit_bias: entry }, key, [token, bias]);
-    if (checked) this.settings.logit_bias = Object.assign(earlier ?? {}, checked.logit_bias);
+    const amount = isBan ? '-inf' : BIAS.safeParse(asNumber(bias)).data;
+    // A file may ban 100,000 ids, and a schema for the whole setting would take seconds over them.
+    if (!Number.isSafeInteger(id) || id < 0) this.leaveOut(key, token, 'it is not a token id');
+    else if (amount === undefined)
+      this.leaveOut(key, [token, bias], 'in Gesso a bias is a number from -1000 to 1000');
+    else (this.settings.logit_bias ??= {})[id] = amount;
   }
 
   leaveOut(key: string, value: unknown, reason: string): void {

@@ -1,5 +1,8 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type PresetFields } from '../../../contract/presets.ts';
 import { messageOf } from '../../support/errors.ts';
+import { entryPoint } from '../../support/installation.ts';
 import { decodeText } from './decode.ts';
 import type { Draft } from './draft.ts';
 import { Fields } from './fields.ts';
@@ -8,6 +11,7 @@ import { fromGesso } from './gesso.ts';
 import { looksLikeJson, parseJson } from './json.ts';
 import { fromLegacyLmStudio } from './lm-studio-legacy.ts';
 import { fromLmStudio } from './lm-studio.ts';
+import { refuseLookalike } from './lookalikes.ts';
 import { looksLikeModelfile } from './modelfile-syntax.ts';
 import { fromModelfile } from './modelfile.ts';
 import { withoutFence, withPlainSpaces } from './pasted.ts';
@@ -17,6 +21,8 @@ import { isRecord } from './values.ts';
 import { parseYaml } from './yaml.ts';
 
 const MAX_WARNINGS = 100;
+/** A file of this size is read in less time than a thread takes to start. */
+const SMALL_BYTES = 2 ** 16;
 
 /** What TextGen and transformers both write. With nothing else to go by, JSON is the one's and YAML the other's. */
 const SHARED_KEYS = [
@@ -57,6 +63,17 @@ export function readPreset(fileName: string, bytes: Uint8Array): Required<Preset
   }
 }
 
+/** The same without holding up replies, since a megabyte of settings can take a second to read. */
+export async function readPresetOffThread(
+  fileName: string,
+  bytes: Uint8Array,
+): Promise<Required<PresetFields>> {
+  if (bytes.length <= SMALL_BYTES) return readPreset(fileName, bytes);
+  const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData: { fileName, bytes } });
+  const [preset] = (await once(worker, 'message')) as [Required<PresetFields>];
+  return preset;
+}
+
 function recognise(text: string): { source: string | null; draft: Draft } {
   if (text.trim() === '') throw new Error('It is empty.');
   if (looksLikeModelfile(text)) return { source: 'an Ollama Modelfile', draft: fromModelfile(text) };
@@ -72,29 +89,17 @@ function recognise(text: string): { source: string | null; draft: Draft } {
 }
 
 function formatOf(fields: Fields, isJson: boolean): [source: string | null, read: (fields: Fields) => Draft] {
-  if (fields.has('gessoPreset') || (fields.has('name') && isRecord(fields.peek('settings'))))
-    return [null, fromGesso];
+  if (fields.has('gessoPreset')) return [null, fromGesso];
   if (fields.has('inference_params', 'load_params')) return ['LM Studio 0.2', fromLegacyLmStudio];
   if (fields.has('operation', 'load') || (fields.has('config') && fields.has('model')))
     return ['LM Studio', fromLmStudio];
+  refuseLookalike(fields);
+  if (fields.has('name') && isRecord(fields.peek('settings'))) return [null, fromGesso];
   if (fields.has('temp', 'rep_pen')) return ['SillyTavern', fromSillyTavern];
   if (fields.has('sysprompt') || isRecord(fields.peek('preset'))) return ['SillyTavern', fromMasterExport];
   if (fields.has('name') && fields.has('content')) return ['SillyTavern', fromSystemPrompt];
-  if (fields.has('input_sequence', 'story_string')) {
-    throw new Error(
-      'It is one of SillyTavern’s prompt templates. Gesso uses the model’s own, and needs none.',
-    );
-  }
-  if (fields.has('chat_completion_source', 'prompt_order', 'openai_max_tokens')) {
-    throw new Error(
-      'It is one of SillyTavern’s chat completion presets. Gesso reads its text completion presets.',
-    );
-  }
-  if (fields.has('architectures', 'hidden_size')) {
-    throw new Error('It is a model’s config.json. Its sampling settings are in generation_config.json.');
-  }
   if (fields.has(...TEXTGEN_KEYS)) return ['TextGen', fromTextGen];
-  const isShared = fields.has(...SHARED_KEYS) && !fields.has('repeat_penalty');
+  const isShared = fields.has(...SHARED_KEYS);
   if (fields.has(...GENERATION_CONFIG_KEYS) || (isShared && isJson))
     return ['a generation_config.json', fromGenerationConfig];
   if (isShared) return ['TextGen', fromTextGen];

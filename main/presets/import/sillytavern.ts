@@ -135,6 +135,7 @@ function copyBans(draft: Draft, fields: Fields): void {
   if (phrases.length > 0) draft.set('banned_phrases', phrases);
 }
 
-function tokenIdsIn(text: string): string[] | undefined {
-  return TOKEN_IDS.exec(text.trim())?.[1]?.match(/\d+/g) ?? undefined;
+function tokenIdsIn(text: string): Set<number> | undefined {
+  const ids = TOKEN_IDS.exec(text.trim())?.[1]?.match(/\d+/g);
+  return ids ? new Set(ids.map(Number)) : undefined;
 }

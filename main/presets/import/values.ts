@@ -1,8 +1,5 @@
 import { isRecord } from '../../../contract/is-record.ts';
-
-const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-/** "0,7" and "0,125" can only be decimals. "1,024" could be a thousand, and is left to fail. */
-const DECIMAL_COMMA = /^-?(\d+,\d{1,2}|0,\d+)$/;
+import { readingsOf } from '../../../contract/typed-number.ts';
 
 const FLAGS = new Map([
   ...['true', 'yes', 'on', '1'].map((word) => [word, true] as const),
@@ -15,9 +12,8 @@ export { isRecord };
 export function asNumber(value: unknown): number | undefined {
   if (typeof value === 'number') return value;
   if (typeof value !== 'string') return undefined;
-  const text = value.trim().replace('\u2212', '-');
-  if (DECIMAL_COMMA.test(text)) return Number(text.replace(',', '.'));
-  return NUMBER.test(text) ? Number(text) : undefined;
+  const readings = readingsOf(value);
+  return readings.length === 1 ? readings[0] : undefined;
 }
 
 export function asFlag(value: unknown): boolean | undefined {
