@@ -1,7 +1,7 @@
-import { app } from 'electron';
+import { app, session } from 'electron';
+import { resolveProxiesWith } from '../models/hub/system-proxy.ts';
 import { openServices } from '../services.ts';
 import { dataFolder } from '../store/data-folder.ts';
-import { trustSystemCertificates } from './certificates.ts';
 import { CommandChannel } from './commands.ts';
 import { reportStartFailure } from './failure.ts';
 import { choosePath } from './file-picker.ts';
@@ -29,6 +29,8 @@ async function start(): Promise<void> {
   await app.whenReady();
   console.log(READY_LINE);
 
+  // Before the services, which go on with unfinished downloads.
+  resolveProxiesWith((url) => session.defaultSession.resolveProxy(url));
   const services = openServices({ home });
   const { log } = services.activity;
   const commands = new CommandChannel();
@@ -45,8 +47,6 @@ async function start(): Promise<void> {
   });
   followPlatformHabits(show);
   show();
-  // Reading a keychain takes a moment, which the page spends on loading.
-  trustSystemCertificates(log);
 }
 
 // Never await this: Electron becomes ready only after the entry point has finished loading.

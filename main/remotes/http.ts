@@ -1,7 +1,9 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { Response } from 'undici';
 import { z } from 'zod';
+import { formatDuration } from '../../contract/format.ts';
 import { RequestError } from '../engine/request-error.ts';
-import { messageOf } from '../support/errors.ts';
+import { BROKEN, causeOf, Connection, SILENT, UNTRUSTED } from '../support/connection.ts';
 import type { Address } from './address.ts';
 
 const LONGEST_QUOTE = 400;
@@ -22,26 +24,35 @@ export class KeyError extends Error {}
 /** Requests to one server. Errors are fit to show, and never hold the key, even where the server repeats it. */
 export class Http {
   readonly #address: Address;
+  readonly #silenceMs: number;
   readonly #signal: AbortSignal | undefined;
 
-  constructor(address: Address, signal?: AbortSignal) {
+  /** A request is given up once the server has sent nothing for `silenceMs`. */
+  constructor(address: Address, silenceMs: number, signal?: AbortSignal) {
     this.#address = address;
+    this.#silenceMs = silenceMs;
     this.#signal = signal;
   }
 
   /** Posts `body`, or gets if there is none. */
   async json<T>(path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
-    const response = await this.#send(path, body);
-    return this.#parse(await response.text().catch(this.#lost), schema);
+    const connection = new Connection(this.#silenceMs);
+    try {
+      const response = await this.#send(connection, path, body);
+      return this.#parse(await response.text().catch(this.#lost), schema);
+    } finally {
+      await connection.close();
+    }
   }
 
   async *events<T>(path: string, schema: z.ZodType<T>, body: object): AsyncGenerator<T, void> {
-    const response = await this.#send(path, body);
-    const events = response.body
-      ?.pipeThrough(new TextDecoderStream())
-      .pipeThrough(new EventSourceParserStream());
-    const reader = events?.getReader();
+    const connection = new Connection(this.#silenceMs);
     try {
+      const response = await this.#send(connection, path, body);
+      const reader = response.body
+        ?.pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream())
+        .getReader();
       for (;;) {
         const event = (await reader?.read().catch(this.#lost))?.value;
         if (!event || event.data === '[DONE]') return;
@@ -49,27 +60,25 @@ export class Http {
       }
     } finally {
       // Closing the connection is what tells the server to stop.
-      await reader?.cancel().catch(() => undefined);
+      await connection.close();
     }
   }
 
-  async #send(path: string, body?: object): Promise<Response> {
+  async #send(connection: Connection, path: string, body?: object): Promise<Response> {
     const { name, url, key } = this.#address;
-    const response = await fetch(`${url}/${path}`, {
-      method: body ? 'POST' : 'GET',
-      headers: {
-        'content-type': 'application/json',
-        ...(key !== null && { authorization: `Bearer ${key}` }),
-      },
-      body: body && JSON.stringify(body),
-      // What the user writes goes to the address that they gave, and to no other.
-      redirect: 'manual',
-      signal: this.#signal,
-    }).catch((error: unknown) => {
-      throw new Error(
-        `${name} could not be reached at ${url} (${this.#cause(error)}). Check that it is running.`,
-      );
-    });
+    const response = await connection
+      .fetch(`${url}/${path}`, {
+        method: body ? 'POST' : 'GET',
+        headers: {
+          'content-type': 'application/json',
+          ...(key !== null && { authorization: `Bearer ${key}` }),
+        },
+        body: body && JSON.stringify(body),
+        // What the user writes goes to the address that they gave, and to no other.
+        redirect: 'manual',
+        signal: this.#signal,
+      })
+      .catch(this.#unanswered);
     if (response.ok) return response;
 
     const text = await response.text().catch(() => '');
@@ -99,16 +108,29 @@ export class Http {
     return status === 400 || status === 422 ? new RequestError('invalid', message) : new Error(message);
   }
 
-  readonly #lost = (error: unknown): never => {
-    throw new Error(`The connection to ${this.#address.name} broke (${this.#cause(error)}).`);
+  readonly #unanswered = (error: unknown): never => {
+    const { name, url } = this.#address;
+    const { code, message } = causeOf(error);
+    if (SILENT.test(code) || BROKEN.test(code)) this.#lost(error);
+    if (UNTRUSTED.test(code)) {
+      throw new Error(
+        `The certificate of ${name}, at ${url}, is not trusted (${code}). Add its authority to the system’s certificates, and start Gesso again.`,
+      );
+    }
+    throw new Error(
+      `${name} could not be reached at ${url} (${this.#scrub(message)}). Check that it is running.`,
+    );
   };
 
-  /** fetch says only that it failed, and keeps the reason inside. */
-  #cause(error: unknown): string {
-    if (error instanceof AggregateError) return this.#cause(error.errors[0]);
-    if (error instanceof Error && error.cause !== undefined) return this.#cause(error.cause);
-    return this.#scrub(messageOf(error));
-  }
+  /** For a server that was reached. */
+  readonly #lost = (error: unknown): never => {
+    const { name, url } = this.#address;
+    const { code, message } = causeOf(error);
+    if (!SILENT.test(code)) throw new Error(`The connection to ${name} broke (${this.#scrub(message)}).`);
+    throw new Error(
+      `${name} took the request at ${url}, and then sent nothing for ${formatDuration(this.#silenceMs / 1000)}. It may be overloaded or stuck: look at its log, or restart it.`,
+    );
+  };
 
   #scrub(text: string): string {
     const { key } = this.#address;

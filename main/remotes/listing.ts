@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { RemoteKind, RemoteModel } from '../../contract/remotes.ts';
 import type { Address } from './address.ts';
-import { Http, KeyError } from './http.ts';
 
-const PATIENCE_MS = 10_000;
+const SILENCE_MS = 10_000;
 
 const OWNERS = new Map<unknown, RemoteKind>([
   ['llamacpp', 'llama-server'],
@@ -28,8 +27,9 @@ export async function listModels(
   address: Address,
   signal?: AbortSignal,
 ): Promise<{ kind: RemoteKind; models: RemoteModel[] }> {
-  const deadline = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
-  const http = new Http(address, deadline);
+  // Loaded late, to keep start-up light.
+  const { Http, KeyError } = await import('./http.ts');
+  const http = new Http(address, SILENCE_MS, signal);
   const { data } = await http.json('models', listSchema);
   const kind = OWNERS.get(data[0]?.owned_by) ?? 'generic';
   if (kind === 'llama-server') {

@@ -6,25 +6,32 @@ import type { Activity } from '../activity/activity.ts';
 import { unitLength, type EmbeddingInput, type Embeddings } from '../engine/embedding.ts';
 import type { GenerationEvent, GenerationRequest, PromptMessage } from '../engine/generation.ts';
 import { RequestError } from '../engine/request-error.ts';
+import { Inbox } from '../support/inbox.ts';
 import { info, warning } from '../support/outcomes.ts';
-import { Http } from './http.ts';
+import type { Address } from './address.ts';
+import type { Http } from './http.ts';
 import type { Remotes } from './remotes.ts';
 import { chunkSchema, RemoteReply } from './reply.ts';
-import { remoteRequest } from './request.ts';
+import { remoteRequest, type RemoteRequest } from './request.ts';
 
 const embeddingsSchema = z.object({
   data: z.array(z.object({ index: z.number(), embedding: z.array(z.number()) })),
   usage: z.object({ prompt_tokens: z.number() }).nullish(),
 });
 
+/** How long a server may be silent before the user is told, and before the request is given up. */
+const PATIENCE = { noticeMs: 3000, silenceMs: 300_000 };
+
 /** Does for a remote model what the engine does for a local one. */
 export class RemoteRunner {
   readonly #remotes: Remotes;
   readonly #activity: Activity;
+  readonly #patience: typeof PATIENCE;
 
-  constructor(remotes: Remotes, activity: Activity) {
+  constructor(remotes: Remotes, activity: Activity, patience = PATIENCE) {
     this.#remotes = remotes;
     this.#activity = activity;
+    this.#patience = patience;
   }
 
   /** `loadOptions` names any that were given. They are for the server's own command line. */
@@ -34,7 +41,7 @@ export class RemoteRunner {
     signal?: AbortSignal,
     loadOptions: string[] = [],
   ): AsyncGenerator<GenerationEvent, void> {
-    const server = this.#remotes.server(model.engine);
+    const server = await this.#remotes.server(model.engine);
     const title = `${server.name} (${REMOTE_KIND_TITLES[server.kind]})`;
     const reply = new RemoteReply();
     const dispatch = [info(`remote.${server.kind}`, `${model.name} runs on ${title}, at ${server.url}`)];
@@ -52,9 +59,12 @@ export class RemoteRunner {
     let { messages } = request;
     for (;;) {
       try {
-        const { path, body } = remoteRequest(model, server.kind, { ...request, messages });
-        for await (const chunk of new Http(server, signal).events(path, chunkSchema, body))
-          yield* reply.add(chunk);
+        yield* this.#stream(
+          server,
+          remoteRequest(model, server.kind, { ...request, messages }),
+          reply,
+          signal,
+        );
         if (!reply.finishReason) throw new Error(`${server.name} ended the reply before it was finished.`);
         break;
       } catch (error) {
@@ -90,7 +100,7 @@ export class RemoteRunner {
   }
 
   async embed(model: RemoteModel, input: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
-    const http = new Http(this.#remotes.server(model.engine), signal);
+    const http = await this.#open(await this.#remotes.server(model.engine), signal);
     const body = { model: model.id, input, encoding_format: 'float' };
     const { data, usage } = await http.json('embeddings', embeddingsSchema, body);
     if (data.length !== input.length) {
@@ -100,6 +110,48 @@ export class RemoteRunner {
     }
     const embeddings = data.sort((a, b) => a.index - b.index).map(({ embedding }) => unitLength(embedding));
     return { embeddings, tokens: usage?.prompt_tokens ?? 0 };
+  }
+
+  /** The events of one request, with a `waiting` event for each silence among them. */
+  async *#stream(
+    server: Address,
+    { path, body }: RemoteRequest,
+    reply: RemoteReply,
+    signal?: AbortSignal,
+  ): AsyncGenerator<GenerationEvent, void> {
+    const leaving = new AbortController();
+    const http = await this.#open(server, AbortSignal.any([leaving.signal, ...(signal ? [signal] : [])]));
+    const inbox = new Inbox<GenerationEvent>();
+    const silence = setTimeout(() => {
+      const step = reply.hasBegun ? 'go on with' : 'begin';
+      const message = `Waiting for ${server.name}, at ${server.url}, to ${step} its reply.`;
+      // Only its count of tokens can follow a finished reply, and that is not worth a wait.
+      if (reply.finishReason) inbox.close();
+      else inbox.put({ type: 'waiting', message });
+    }, this.#patience.noticeMs);
+    const receive = async (): Promise<void> => {
+      for await (const chunk of http.events(path, chunkSchema, body)) {
+        const events = reply.add(chunk);
+        if (events.length > 0 || reply.finishReason) silence.refresh();
+        for (const event of events) inbox.put(event);
+      }
+    };
+    receive().then(
+      () => inbox.close(),
+      (error: unknown) => inbox.close(error as Error),
+    );
+    try {
+      yield* inbox;
+    } finally {
+      clearTimeout(silence);
+      leaving.abort();
+    }
+  }
+
+  /** The HTTP client is loaded late, to keep start-up light. */
+  async #open(server: Address, signal?: AbortSignal): Promise<Http> {
+    const { Http } = await import('./http.ts');
+    return new Http(server, this.#patience.silenceMs, signal);
   }
 }
 

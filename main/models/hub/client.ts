@@ -1,9 +1,11 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
+import type { Response } from 'undici';
+import { Connection, type Proxies } from '../../support/connection.ts';
 import { VERSION } from '../../support/installation.ts';
 import { connectionError, statusError, TransientError } from './failures.ts';
 import type { HubSettings } from './settings.ts';
+import { systemProxyFor } from './system-proxy.ts';
 
 /** Enough to sit out most of the hub's rate limits. */
 const MAX_PAUSE_MS = 60_000;
@@ -16,18 +18,16 @@ export class HubClient {
   readonly repo: string;
   readonly #signal: AbortSignal;
   readonly #maxPauseMs: number;
-  readonly #dispatcher: EnvHttpProxyAgent;
+  readonly #connection: Connection;
+  /** The system's proxy for the latest request, which an error names. An empty string is none. */
+  #systemProxy = '';
 
   constructor(settings: HubSettings, repo: string, signal: AbortSignal, maxPauseMs = MAX_PAUSE_MS) {
     this.settings = settings;
     this.repo = repo;
     this.#signal = signal;
     this.#maxPauseMs = maxPauseMs;
-    this.#dispatcher = new EnvHttpProxyAgent({
-      ...settings.proxies,
-      headersTimeout: settings.stallMs,
-      bodyTimeout: settings.stallMs,
-    });
+    this.#connection = new Connection(settings.stallMs, (origin) => this.#proxiesFor(origin));
   }
 
   /** A successful response, or a 416, which only the caller can make sense of. */
@@ -35,15 +35,16 @@ export class HubClient {
     const { endpoint, token } = this.settings;
     // The token is for the hub alone. fetch itself drops it when a redirect leaves the origin.
     const trusted = token !== null && new URL(url).origin === new URL(endpoint).origin;
-    const response = await fetch(url, {
-      headers: {
-        ...headers,
-        'user-agent': `gesso/${VERSION}`,
-        ...(trusted && { authorization: `Bearer ${token}` }),
-      },
-      dispatcher: this.#dispatcher,
-      signal: this.#signal,
-    }).catch((error: unknown) => this.#fail(error));
+    const response = await this.#connection
+      .fetch(url, {
+        headers: {
+          ...headers,
+          'user-agent': `gesso/${VERSION}`,
+          ...(trusted && { authorization: `Bearer ${token}` }),
+        },
+        signal: this.#signal,
+      })
+      .catch((error: unknown) => this.#fail(error));
     if (response.ok || response.status === 416) return response;
     await response.body?.cancel();
     throw statusError(this.settings, this.repo, response);
@@ -85,11 +86,18 @@ export class HubClient {
   }
 
   async close(): Promise<void> {
-    await this.#dispatcher.destroy();
+    await this.#connection.close();
+  }
+
+  async #proxiesFor(origin: string): Promise<Proxies> {
+    const { proxies } = this.settings;
+    if (proxies.httpProxy || proxies.httpsProxy || proxies.noProxy === '*') return proxies;
+    const proxy = (this.#systemProxy = await systemProxyFor(origin));
+    return { ...proxies, httpProxy: proxy, httpsProxy: proxy };
   }
 
   #fail(error: unknown): never {
     this.#signal.throwIfAborted();
-    throw connectionError(this.settings, error);
+    throw connectionError(this.settings, this.#systemProxy, error);
   }
 }

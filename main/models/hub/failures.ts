@@ -1,5 +1,5 @@
 import { formatDuration } from '../../../contract/format.ts';
-import { messageOf } from '../../support/errors.ts';
+import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/connection.ts';
 import { UnavailableError } from '../errors.ts';
 import type { HubSettings } from './settings.ts';
 
@@ -94,29 +94,28 @@ const UNREACHABLE: [codes: RegExp, reason: string][] = [
   [/ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT/, 'it did not answer'],
 ];
 
-function rootCause(error: unknown): unknown {
-  return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : error;
+function adviceFor({ proxies }: HubSettings, systemProxy: string): string {
+  if (proxies.httpProxy || proxies.httpsProxy) return 'Check your connection and proxy settings.';
+  if (systemProxy === '') return 'Check your connection.';
+  return `Check your connection and the system’s proxy, ${systemProxy}. If that wants a password, set HTTPS_PROXY.`;
 }
 
 /** Puts a failure of the connection itself into plain words. */
-export function connectionError({ endpoint, proxies, stallMs }: HubSettings, error: unknown): Error {
-  const { host } = new URL(endpoint);
-  const cause = rootCause(error);
-  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : '';
-  const advice = `Check your connection${proxies.httpProxy || proxies.httpsProxy ? ' and proxy settings' : ''}.`;
+export function connectionError(settings: HubSettings, systemProxy: string, error: unknown): Error {
+  const { host } = new URL(settings.endpoint);
+  const { code, message } = causeOf(error);
+  const advice = adviceFor(settings, systemProxy);
 
-  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+  if (UNTRUSTED.test(code)) {
     return new Error(
-      `The certificate of ${host} is not trusted (${code}). If your network inspects traffic, set NODE_EXTRA_CA_CERTS to its certificate.`,
+      `The certificate of ${host} is not trusted (${code}). If your network inspects traffic, add its certificate to the system’s, and start Gesso again.`,
     );
   }
-  if (/UND_ERR_(HEADERS|BODY)_TIMEOUT/.test(code)) {
-    return new OfflineError(`${host} sent nothing for ${stallMs / 1000} s. ${advice}`);
+  if (SILENT.test(code)) {
+    return new OfflineError(`${host} sent nothing for ${settings.stallMs / 1000} s. ${advice}`);
   }
-  if (/ECONNRESET|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH/.test(code)) {
-    return new OfflineError(`The connection to ${host} broke. ${advice}`);
-  }
+  if (BROKEN.test(code)) return new OfflineError(`The connection to ${host} broke. ${advice}`);
   const reason = UNREACHABLE.find(([codes]) => codes.test(code))?.[1];
-  const detail = reason ? `: ${reason}` : ` (${messageOf(cause) || code})`;
+  const detail = reason ? `: ${reason}` : ` (${message || code})`;
   return new OfflineError(`Could not reach ${host}${detail}. ${advice}`);
 }

@@ -1,5 +1,6 @@
 import type { Database } from '../../store/database.ts';
 import { readHubToken } from '../../store/hub-token.ts';
+import type { Proxies } from '../../support/connection.ts';
 
 /** How to reach the hub. */
 export interface HubSettings {
@@ -8,8 +9,8 @@ export interface HubSettings {
   token: string | null;
   /** Whether the token is the one saved in the app, and not HF_TOKEN. */
   tokenSaved?: boolean;
-  /** An empty string is none. */
-  proxies: { httpProxy: string; httpsProxy: string; noProxy: string };
+  /** What the variables say. Where they name no proxy, the system's is used. */
+  proxies: Proxies;
   /** How long a connection may stay silent. */
   stallMs: number;
   /** The pause before the first retry. Each further one is twice as long. */

@@ -157,6 +157,7 @@ export function createElectron({ isPackaged = false, switches = [] as string[] }
     part<Electron.Session>()({
       setPermissionCheckHandler: only<Electron.Session['setPermissionCheckHandler']>('after'),
       setPermissionRequestHandler: only<Electron.Session['setPermissionRequestHandler']>('after'),
+      resolveProxy: vi.fn<Electron.Session['resolveProxy']>().mockResolvedValue('DIRECT'),
       setSpellCheckerDictionaryDownloadURL: vi.fn<Electron.Session['setSpellCheckerDictionaryDownloadURL']>(),
       setSpellCheckerLanguages: vi.fn<Electron.Session['setSpellCheckerLanguages']>(),
       setSpellCheckerEnabled: vi.fn<Electron.Session['setSpellCheckerEnabled']>(),
