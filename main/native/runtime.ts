@@ -151,7 +151,8 @@ export interface RuntimeAddon {
   cudaDriverVersion(): string | null;
   /** Sets an environment variable so that llama.cpp sees it, which on Windows `process.env` does not. */
   setVariable(name: string, value: string): void;
-  Tokenizer: new (path: string) => NativeTokenizer;
+  /** Threads that give the same `key` share one vocabulary. */
+  Tokenizer: new (path: string, key?: string) => NativeTokenizer;
   /** Formats with the built-in format that llama.cpp takes a Jinja template for; null if it knows none. */
   formatBuiltIn(
     template: string,

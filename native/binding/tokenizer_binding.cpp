@@ -1,13 +1,32 @@
 #include "binding/tokenizer_binding.h"
 
+#include <map>
+#include <memory>
+#include <mutex>
+
 #include "binding/arguments.h"
 
 namespace gesso::binding {
 namespace {
 
+using SharedTokenizer = std::shared_ptr<const runtime::Tokenizer>;
+
+// A large vocabulary takes 100 MB and a second to load, so threads that give the same key share one.
+SharedTokenizer open_tokenizer(const std::string& path, const Napi::Value& key) {
+  if (key.IsUndefined()) return std::make_shared<const runtime::Tokenizer>(path);
+  static std::mutex mutex;
+  static std::map<std::string, SharedTokenizer::weak_type> opened;
+  const std::scoped_lock lock(mutex);
+  auto& entry = opened[to_text(key)];
+  SharedTokenizer tokenizer = entry.lock();
+  if (!tokenizer) entry = tokenizer = std::make_shared<const runtime::Tokenizer>(path);
+  return tokenizer;
+}
+
 class TokenizerObject : public Napi::ObjectWrap<TokenizerObject> {
  public:
-  explicit TokenizerObject(const Napi::CallbackInfo& info) : ObjectWrap(info), tokenizer_(to_text(info[0])) {}
+  explicit TokenizerObject(const Napi::CallbackInfo& info)
+      : ObjectWrap(info), tokenizer_(open_tokenizer(to_text(info[0]), info[1])) {}
 
   static Napi::Function define(Napi::Env env) {
     return DefineClass(env, "Tokenizer",
@@ -18,16 +37,16 @@ class TokenizerObject : public Napi::ObjectWrap<TokenizerObject> {
 
  private:
   Napi::Value tokenize(const Napi::CallbackInfo& info) {
-    return to_typed_array(info.Env(), tokenizer_.tokenize(to_text(info[0])));
+    return to_typed_array(info.Env(), tokenizer_->tokenize(to_text(info[0])));
   }
 
-  Napi::Value tables(const Napi::CallbackInfo& info) { return to_js(info.Env(), tokenizer_.tables()); }
+  Napi::Value tables(const Napi::CallbackInfo& info) { return to_js(info.Env(), tokenizer_->tables()); }
 
   Napi::Value chat_template(const Napi::CallbackInfo& info) {
-    return text_or_null(info.Env(), tokenizer_.chat_template());
+    return text_or_null(info.Env(), tokenizer_->chat_template());
   }
 
-  runtime::Tokenizer tokenizer_;
+  SharedTokenizer tokenizer_;
 };
 
 runtime::ChatMessage to_message(const Napi::Value& value) {

@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { loadAddon } from '../../../native/addon.ts';
 import type { NativeTokenizer, VocabularyTables } from '../../../native/runtime.ts';
 import type { SamplerVocabulary } from '../../../sampler/types.ts';
+import { tokenizeInPieces } from './pieces.ts';
 
 /** Bits of llama.cpp's `llama_token_attr`. */
 const UNKNOWN = 1 << 0;
@@ -19,6 +21,7 @@ export interface ControlToken {
 
 /** A model's tokens and chat template. It loads no weights, so it shares nothing with the decode thread. */
 export class Vocabulary implements SamplerVocabulary {
+  readonly key: string;
   readonly size: number;
   readonly endTokens: readonly number[];
   readonly suppressedTokens: readonly number[];
@@ -35,8 +38,10 @@ export class Vocabulary implements SamplerVocabulary {
   readonly #tokenizer: NativeTokenizer;
   readonly #tables: VocabularyTables;
 
-  constructor(path: string) {
-    this.#tokenizer = new (loadAddon().Tokenizer)(path);
+  /** With the `key` of a vocabulary that another thread holds, the two share their memory. */
+  constructor(path: string, key: string = randomUUID()) {
+    this.key = key;
+    this.#tokenizer = new (loadAddon().Tokenizer)(path, key);
     this.#tables = this.#tokenizer.tables();
     const { attributes, endTokens, bos, eos, addsBos } = this.#tables;
     this.size = attributes.length;
@@ -62,9 +67,9 @@ export class Vocabulary implements SamplerVocabulary {
     return this.#tables;
   }
 
-  /** Adds no BOS, and treats the spelling of a control token as ordinary text. */
-  tokenize(text: string): Int32Array {
-    return this.#tokenizer.tokenize(text);
+  /** Adds no BOS, and takes a control token's spelling as text. It may stop once it has more than `most` tokens. */
+  tokenize(text: string, most?: number): Int32Array {
+    return tokenizeInPieces(text, (piece) => this.#tokenizer.tokenize(piece), most);
   }
 
   /** A token's bytes, which may be part of a character. */
