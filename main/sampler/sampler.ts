@@ -1,10 +1,10 @@
 import type { Outcome } from '../../contract/activity.ts';
 import type { Settings } from '../../contract/settings.ts';
 import { loadAddon } from '../native/addon.ts';
-import { breakerSequences } from './breakers.ts';
+import { breakerOf, spellBreakers } from './breakers.ts';
 import { samplerEnvironment } from './environment.ts';
 import { planStages } from './stages.ts';
-import type { NativeSampler, SamplerBackend, SamplerConfig, SamplerVocabulary } from './types.ts';
+import type { Breaker, NativeSampler, SamplerBackend, SamplerConfig, SamplerVocabulary } from './types.ts';
 
 /** Resolves a request's settings against a model. GESSO_SAMPLER, when set, wins over `backend`. */
 export function prepareSampler(
@@ -42,12 +42,12 @@ function biasesOf(settings: Settings, vocabulary: SamplerVocabulary): SamplerCon
   return Array.from(biases, ([token, bias]) => ({ token, bias }));
 }
 
-function breakersOf(settings: Settings, vocabulary: SamplerVocabulary): number[][] {
+function breakersOf(settings: Settings, vocabulary: SamplerVocabulary): Breaker[] {
   const texts = settings.dry_sequence_breakers.filter((breaker) => typeof breaker === 'string');
   const tokens = settings.dry_sequence_breakers.filter((breaker) => typeof breaker === 'number');
   return [
-    ...breakerSequences(texts, vocabulary),
-    ...tokens.map((token) => [checkToken('dry_sequence_breakers', token, vocabulary.size)]),
+    ...spellBreakers(texts, vocabulary),
+    ...tokens.map((token) => breakerOf([checkToken('dry_sequence_breakers', token, vocabulary.size)])),
   ];
 }
 

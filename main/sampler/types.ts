@@ -21,6 +21,12 @@ export interface SamplerVocabulary {
   tokenize(text: string): Int32Array;
 }
 
+/** Token sequences that break DRY's repeats: any one of `heads`, followed by `tail`. */
+export interface Breaker {
+  heads: Int32Array;
+  tail: number[];
+}
+
 /** One request's settings, resolved against a vocabulary. It can be posted to another thread. */
 export interface SamplerConfig {
   settings: Settings;
@@ -29,7 +35,7 @@ export interface SamplerConfig {
   stages: NativeStage[];
   biases: { token: number; bias: number }[];
   /** Token sequences that DRY never matches across. */
-  breakers: number[][];
+  breakers: Breaker[];
   backend: SamplerBackend;
   /** Whether to compare every step with the reference. */
   check: boolean;
@@ -121,6 +127,8 @@ export interface Survey {
 
 /** How to reduce the rows of one denoising step. */
 export interface CanvasRequest {
+  /** Tokens that have no chance, and count for nothing in entropy or probabilities. */
+  banned?: Int32Array;
   /** At 0 the draw is the argmax, and the rest is untempered. */
   temperature: number;
   /** One number in [0, 1) for each row. Its draw is the first token by id whose cumulative chance exceeds that. */

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { resolveSettings, type Settings, type SettingsPatch } from '../../contract/settings.ts';
 import { FATES, type Fate, type Preview } from '../../contract/traces.ts';
-import { breakerSequences } from '../sampler/breakers.ts';
+import { breakerOf, spellBreakers } from '../sampler/breakers.ts';
 import { prepareSampler } from '../sampler/sampler.ts';
-import type { Replay, ReplayInput, SamplerConfig } from '../sampler/types.ts';
+import type { Breaker, Replay, ReplayInput, SamplerConfig } from '../sampler/types.ts';
 import { verdictOf, type Source, type Trace } from './trace.ts';
 
 /** What these rule out at a step comes from the reply so far, and no slider moves it. */
@@ -27,15 +27,16 @@ function inPlaceOf(recorded: Settings, patch: SettingsPatch): Settings {
 }
 
 /** A breaker matters only if the history has its tokens, and the glossary has all of those. */
-function breakersFor(trace: Trace, texts: string[]): number[][] {
+function breakersFor(trace: Trace, texts: string[]): Breaker[] {
   const tokens = trace.stored.glossary.pieces.map(([token]) => token);
   const piece = (index: number): Buffer => trace.piece(tokens[index] ?? -1);
   const tokenize = (text: string): Int32Array =>
     text === ''
       ? new Int32Array()
       : Int32Array.of(tokens.findIndex((_, at) => piece(at).toString() === text));
-  const sequences = breakerSequences(texts, { size: tokens.length, endTokens: [], piece, tokenize });
-  return sequences.map((sequence) => sequence.flatMap((index) => tokens[index] ?? []));
+  const tokenAt = (index: number): number => tokens[index] ?? -1;
+  const breakers = spellBreakers(texts, { size: tokens.length, endTokens: [], piece, tokenize });
+  return breakers.map(({ heads, tail }) => ({ heads: heads.map(tokenAt), tail: tail.map(tokenAt) }));
 }
 
 function configFor(trace: Trace, settings: Settings, recorded: Settings): SamplerConfig {
@@ -48,7 +49,7 @@ function configFor(trace: Trace, settings: Settings, recorded: Settings): Sample
   if (!config.stages.includes('dry')) return config;
   const known = isDeepStrictEqual(wanted, recorded.dry_sequence_breakers) ? glossary.breakers : null;
   const texts = wanted.filter((breaker) => typeof breaker === 'string');
-  return { ...config, breakers: known ?? [...config.breakers, ...breakersFor(trace, texts)] };
+  return { ...config, breakers: known?.map(breakerOf) ?? [...config.breakers, ...breakersFor(trace, texts)] };
 }
 
 /** What was learnt stays learnt, and moves with its target. Steering that was off starts afresh. */

@@ -47,6 +47,20 @@ sampler::Bias bias_from(const Napi::Value& value) {
   return {to_integer(entry.Get("token")), entry.Get("bias").As<Napi::Number>().DoubleValue()};
 }
 
+// Each entry stands for several sequences: any one of its heads, followed by its tail.
+std::vector<sampler::Breaker> breakers_from(const Napi::Value& value) {
+  std::vector<sampler::Breaker> breakers;
+  for (const auto& entry : to_list(value, [](const Napi::Value& item) { return item.As<Napi::Object>(); })) {
+    sampler::Breaker sequence = to_list(entry.Get("tail"), to_integer);
+    sequence.insert(sequence.begin(), 0);
+    for (const int32_t head : view_of<int32_t>(entry.Get("heads"), napi_int32_array)) {
+      sequence.front() = head;
+      breakers.push_back(sequence);
+    }
+  }
+  return breakers;
+}
+
 Settings settings_from(const Napi::Object& config) {
   const auto settings = config.Get("settings").As<Napi::Object>();
   const auto number = [&](const char* name) { return settings.Get(name).As<Napi::Number>().DoubleValue(); };
@@ -65,8 +79,7 @@ Settings settings_from(const Napi::Object& config) {
       .dry_base = number("dry_base"),
       .dry_allowed_length = integer("dry_allowed_length"),
       .dry_penalty_last_n = integer("dry_penalty_last_n"),
-      .breakers = to_list(config.Get("breakers"),
-                          [](const Napi::Value& tokens) { return to_list(tokens, to_integer); }),
+      .breakers = breakers_from(config.Get("breakers")),
       .top_n_sigma = number("top_n_sigma"),
       .top_k = integer("top_k"),
       .typical_p = number("typical_p"),

@@ -8,11 +8,13 @@ import {
   type SettingsPatch,
 } from '../../contract/settings.ts';
 import { addSettingFlags, settingsFromFlags } from '../../main/cli/setting-flags.ts';
-import { breakerSequences } from '../../main/sampler/breakers.ts';
+import { sequencesWithin, spellBreakers } from '../../main/sampler/breakers.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { blankVocabulary } from './support/peer.ts';
 
 afterEach(() => vi.unstubAllEnvs());
+
+const breakerSequences = (texts, vocabulary) => sequencesWithin(spellBreakers(texts, vocabulary), () => true);
 
 describe('one value, several spellings', () => {
   test.each([[['\n', ':']], ['["\\n", ":"]'], ['"\\n", ":"']])('DRY breakers as %j', (breakers) => {
@@ -177,5 +179,15 @@ describe('preparing a sampler', () => {
     const sequences = breakerSequences(['ax'], { size: pieces.length, endTokens: [], piece, tokenize });
     expect(sequences).toEqual([0, 1, 2].map((token) => [token, 3]));
     expect(tokenize).toHaveBeenCalledExactlyOnceWith('x');
+  });
+
+  test('breakers that a vocabulary spells in too many ways are refused, before the rest are spelt', () => {
+    const piece = (token: number) => Buffer.from(`${token}e`);
+    const tokenize = vi.fn(() => Int32Array.of(0));
+    const texts = Array.from({ length: 1000 }, (_, index) => `e${index}`);
+    expect(() => spellBreakers(texts, { size: 50_000, endTokens: [], piece, tokenize })).toThrow(
+      /too many ways/,
+    );
+    expect(tokenize.mock.calls.length).toBeLessThan(10);
   });
 });

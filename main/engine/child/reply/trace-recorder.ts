@@ -1,3 +1,4 @@
+import { sequencesWithin } from '../../../sampler/breakers.ts';
 import type { SamplerConfig } from '../../../sampler/types.ts';
 import { collectTokens, RECORD_WORDS } from '../../../traces/record.ts';
 import { MOST_RECORDS, type Glossary, type ReplyTrace } from '../../../traces/reply-trace.ts';
@@ -52,14 +53,13 @@ export class TraceRecorder {
 
   #glossary(history: Set<number>, vocabulary: Vocabulary, { stages, breakers }: SamplerConfig): Glossary {
     const named = [...history.union(this.#alternatives)];
-    const isMet = (breaker: number[]): boolean => breaker.every((token) => history.has(token));
     return {
       size: vocabulary.size,
       endTokens: [...vocabulary.endTokens],
       suppressedTokens: [...vocabulary.suppressedTokens],
       controlTokens: named.filter((token) => vocabulary.isControl(token)),
       pieces: named.map((token) => [token, Buffer.from(vocabulary.piece(token)).toString('latin1')]),
-      breakers: stages.includes('dry') ? breakers.filter(isMet) : null,
+      breakers: stages.includes('dry') ? sequencesWithin(breakers, (token) => history.has(token)) : null,
     };
   }
 }
