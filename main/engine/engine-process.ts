@@ -42,7 +42,8 @@ export class EngineProcess {
     this.#activity = activity;
     // Not `fork`, which a packaged Electron refuses.
     this.#child = spawn(NODE_PATH, [...HEAP_FLAGS, entryPoint('./child/main', import.meta.url)], {
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      // Nothing is written to its standard input, which is its lifeline.
+      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
       windowsHide: true,
     });
     this.#child.on('message', (text: string) => {

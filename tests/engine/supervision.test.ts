@@ -1,8 +1,12 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { describeDeath } from '../../main/engine/death.ts';
+import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
+import { killAndAwaitFamily } from '../faults/support/processes.ts';
 import { EXACT, startEngine } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 import { realModel } from '../support/real-model.ts';
@@ -86,6 +90,22 @@ test('when the engine dies the request is told why, and the next one works', asy
   expect((await ask('What is the capital of France?')).text).toContain('Paris');
   expect(engine.pid).not.toBe(killed);
 });
+
+test.skipIf(process.platform === 'win32')(
+  'the engine leaves with main, however busy it is (POSIX signals)',
+  async () => {
+    const script = `
+    const { Activity } = await import('./main/activity/activity.ts');
+    const { Engine } = await import('./main/engine/engine.ts');
+    await new Engine({ activity: new Activity({ echo: ({ text }) => console.log(text) }) }).diagnose();`;
+    const main = spawn(NODE_PATH, ['--input-type=module', '--eval', script], {
+      cwd: ROOT,
+      env: { ...process.env, NODE_OPTIONS: '--require ./tests/engine/support/spin.cjs' },
+    });
+    expect(String(await once(main.stdout, 'data'))).toContain('spinning');
+    expect(await killAndAwaitFamily(main.pid)).toBe(1);
+  },
+);
 
 test('a death is explained from the signal or the last words', () => {
   const abort = ['/src/ggml.c:1720: GGML_ASSERT(obj_new) failed', '#0 0x7f in abort ()'];

@@ -1,8 +1,10 @@
 // The engine process. This thread handles text and IPC; decoding has a thread of its own.
 import { enableCompileCache } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import type { Outcome } from '../../../contract/activity.ts';
 import { messageOf } from '../../support/errors.ts';
+import { entryPoint } from '../../support/installation.ts';
 import type { Call, CallEvent, FromEngine, ToEngine } from '../protocol.ts';
 import { RequestError } from '../request-error.ts';
 import { pack, unpack } from '../wire.ts';
@@ -11,6 +13,8 @@ import { effortSoFar } from '../watchdog.ts';
 // Compiling node-llama-cpp is much of the time that a small model takes to load.
 enableCompileCache();
 const calls = import('./calls.ts');
+
+new Worker(entryPoint('./lifeline', import.meta.url), { name: 'lifeline' });
 
 const cancellers = new Map<number, AbortController>();
 
@@ -69,7 +73,5 @@ process.on('message', (text: string) => {
   else if (message.type === 'pulse') send({ type: 'pulse', effort: effortSoFar() });
   else void retire().finally(vanish);
 });
-process.on('disconnect', vanish);
-if (!process.connected) vanish();
 // Ctrl-C reaches the whole process group; what it means is for main to decide.
 process.on('SIGINT', () => undefined);
