@@ -7,6 +7,8 @@ export const outcomeSchema = z.object({
   count: z.number(),
   /** A warning is a fallback or a loss; its message gives the cause and, where there is one, the cure. */
   level: z.enum(['info', 'warning']),
+  /** For a message with one request's figures: the wording that is true of every such outcome. */
+  general: z.string().optional(),
   /** What the log says in place of a message that quotes the request. */
   logged: z.string().optional(),
 });

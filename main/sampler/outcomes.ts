@@ -29,6 +29,7 @@ const ALGORITHMS: Record<Algorithm, string> = {
   dense: 'weighing every token, which these settings need and which is slower',
 };
 
+const MISMATCH = 'The sampler differed from the reference. GESSO_SAMPLER=reference avoids it.';
 const CHECKED = info('sampler.check.steps', 'Checking each step against the reference sampler');
 
 /** The stable name of the path that a draw took. */
@@ -55,7 +56,7 @@ export function drawIncidents(draw: Draw): Outcome[] {
     outcomes.push(CHECKED);
     if (draw.expected !== draw.token) {
       const message = `The sampler drew token ${draw.token} where the reference drew ${draw.expected}. GESSO_SAMPLER=reference avoids it.`;
-      outcomes.push(warning('sampler.check.mismatch', message));
+      outcomes.push(warning('sampler.check.mismatch', message, MISMATCH));
     }
   }
   return outcomes;
@@ -74,7 +75,7 @@ export function canvasOutcomes(reduction: CanvasReduction, logits: Reading): Out
   if (mismatches !== undefined) outcomes.push(CHECKED);
   if (mismatches) {
     const message = `${mismatches} of a canvas's ${nanCount.length} rows differed from the reference. GESSO_SAMPLER=reference avoids it.`;
-    outcomes.push(warning('sampler.check.mismatch', message));
+    outcomes.push(warning('sampler.check.mismatch', message, MISMATCH));
   }
   return outcomes;
 }
@@ -104,6 +105,7 @@ function detourOutcomes({ kernels, detour }: Route): Outcome[] {
 }
 
 function nanWarning(count: number): Outcome {
-  const message = `NaN in ${count} of a step's logits: those tokens were skipped. If it goes on, the model file or its back end is faulty.`;
-  return warning('sampler.nan', message);
+  const message = (share: string): string =>
+    `NaN in ${share} of a step's logits: those tokens were skipped. If it goes on, the model file or its back end is faulty.`;
+  return warning('sampler.nan', message(String(count)), message('some'));
 }

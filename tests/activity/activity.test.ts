@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { Activity } from '../../main/activity/activity.ts';
+import { readingOutcomes } from '../../main/engine/child/reply/prompt-outcomes.ts';
 import { temporaryHome } from '../support/home.ts';
 
 const outcome = (kind: string, message: string, count = 1) => ({
@@ -35,6 +36,30 @@ describe('outcomes', () => {
     for (let token = 0; token < 10_000; token++) activity.record(outcome('a', 'A'));
     await expect.poll(() => activity.outcomes.value[0]?.count).toBe(10_000);
     expect(publish).toHaveBeenCalledTimes(2);
+  });
+
+  it('are counted under a line that is true of them all', () => {
+    const activity = new Activity();
+    const read = (tokens) => activity.record(readingOutcomes({ reused: 0, lost: 0 }, tokens, false)[0]);
+    read(11);
+    expect(activity.outcomes.value).toMatchObject([{ message: 'Reading the whole prompt (11 tokens)' }]);
+    read(24);
+    read(39);
+    for (const name of ['a', 'b', 'a', 'c']) activity.record(outcome('remote.generic', `${name} runs there`));
+    expect(activity.outcomes.value.map(({ message, count }) => [message, count])).toEqual([
+      ['Reading the whole prompt', 3],
+      ['a runs there', 2],
+      ['b runs there', 1],
+      ['c runs there', 1],
+    ]);
+  });
+
+  it('keep a few wordings of one kind, the newest', () => {
+    const activity = new Activity();
+    for (let model = 0; model < 100; model++) activity.record(outcome('remote.generic', `Model ${model}`));
+    expect(activity.outcomes.value.map(({ message }) => message)).toEqual(
+      Array.from({ length: 8 }, (_, index) => `Model ${92 + index}`),
+    );
   });
 
   it('about the model are replaced by the next load', () => {

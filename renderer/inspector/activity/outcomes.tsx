@@ -13,7 +13,7 @@ export function Outcomes(): ReactNode {
     <ul aria-label="Outcomes" className="-mx-2 flex flex-col gap-0.5 select-text">
       {warningsFirst.map(({ kind, level, message, count }) => (
         <li
-          key={kind}
+          key={`${kind} ${message}`}
           title={kind}
           className={`flex gap-2 rounded-lg px-2 py-1.5 ${level === 'warning' ? 'bg-warning/10' : ''}`}
         >

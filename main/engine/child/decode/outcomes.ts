@@ -8,7 +8,7 @@ export function backtracked(): Outcome {
 
 export function budgetSpent(budget: number): Outcome {
   const message = `The model's thinking was closed at its budget of ${formatCount(budget, 'token')}`;
-  return info('reply.thinking-budget', message);
+  return info('reply.thinking-budget', message, "The model's thinking was closed at its budget");
 }
 
 export function waiting(): Outcome {
@@ -33,6 +33,7 @@ export function restored(tokens: number): Outcome {
   return info(
     'prompt.cache.restored',
     `Taking ${formatCount(tokens, 'token')} from the prompt cache on disk`,
+    'Taking the start of a prompt from the prompt cache on disk',
   );
 }
 

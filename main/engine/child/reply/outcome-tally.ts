@@ -1,13 +1,14 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import { now } from '../../../support/clock.ts';
+import { Tally } from '../../../support/outcomes.ts';
 
 const REPORT_INTERVAL_MS = 250;
 
-/** One request's outcomes. A new kind is reported at once; counts, which rise with every token, in batches. */
+/** One request's outcomes. A new line is reported at once; counts, which rise with every token, in batches. */
 export class OutcomeTally {
   readonly #report: (outcomes: Outcome[]) => void;
-  readonly #totals = new Map<string, Outcome>();
-  readonly #unreported = new Map<string, Outcome>();
+  readonly #totals = new Tally();
+  readonly #unreported = new Tally();
   #reportedAt = 0;
 
   constructor(report: (outcomes: Outcome[]) => void) {
@@ -15,23 +16,22 @@ export class OutcomeTally {
   }
 
   get totals(): Outcome[] {
-    return [...this.#totals.values()];
+    return [...this.#totals.lines.values()];
   }
 
   add(...outcomes: Outcome[]): void {
-    const kinds = this.#totals.size;
+    const { size } = this.#totals.lines;
     for (const outcome of outcomes) {
-      for (const tally of [this.#totals, this.#unreported]) {
-        tally.set(outcome.kind, { ...outcome, count: outcome.count + (tally.get(outcome.kind)?.count ?? 0) });
-      }
+      this.#totals.add(outcome);
+      this.#unreported.add(outcome);
     }
-    if (this.#totals.size > kinds || now() - this.#reportedAt >= REPORT_INTERVAL_MS) this.flush();
+    if (this.#totals.lines.size > size || now() - this.#reportedAt >= REPORT_INTERVAL_MS) this.flush();
   }
 
   flush(): void {
-    if (this.#unreported.size === 0) return;
-    this.#report([...this.#unreported.values()]);
-    this.#unreported.clear();
+    if (this.#unreported.lines.size === 0) return;
+    this.#report([...this.#unreported.lines.values()]);
+    this.#unreported.lines.clear();
     this.#reportedAt = now();
   }
 }
