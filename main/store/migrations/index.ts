@@ -12,6 +12,7 @@ import { traces } from './011-traces.ts';
 import { trash } from './012-trash.ts';
 import { pins } from './013-pins.ts';
 import { keys } from './014-keys.ts';
+import { searchOrder } from './015-search-order.ts';
 
 /** A file's `user_version` is how many of these it has had. Append only, and never edit a released one. */
 export const MIGRATIONS: readonly string[] = [
@@ -26,5 +27,5 @@ export const MIGRATIONS: readonly string[] = [
   attachments,
   foundModels,
   traces,
-  trash + pins + keys,
+  trash + pins + keys + searchOrder,
 ];
