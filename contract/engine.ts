@@ -45,6 +45,8 @@ export const loadOptionsSchema = z.strictObject({
   draftModel: z.string().min(1).optional(),
   /** The most disk space for prompts that have been read. 0 keeps none. */
   promptCacheMb: z.int().min(0).optional(),
+  /** Whether prompts that came through the API are kept on disk too. Off unless it is turned on. */
+  promptCacheApi: z.boolean().optional(),
   /** How long the model stays loaded without a request. 0 is until its memory is needed. */
   idleMinutes: z.number().min(0).max(10_080).optional(),
   /** Forces a sampler back end, as GESSO_SAMPLER does. */

@@ -3,6 +3,7 @@ import type { Activity } from '../activity/activity.ts';
 import { checkGguf } from '../models/gguf-check.ts';
 import type { RemoteRunner } from '../remotes/remote-runner.ts';
 import type { Live } from '../support/live.ts';
+import { now } from '../support/clock.ts';
 import { info } from '../support/outcomes.ts';
 import type { Load } from './child/decode/scheduler.ts';
 import { CpuTurns } from './cpu-turns.ts';
@@ -16,6 +17,7 @@ import {
   type ModelChoice,
 } from './generation.ts';
 import { Loader, type LoaderOptions } from './loader.ts';
+import type { FileChange } from './model-file.ts';
 import type { Calls } from './protocol.ts';
 import type { Resident } from './resident.ts';
 import { Residents } from './residents.ts';
@@ -27,6 +29,9 @@ export interface EngineOptions extends LoaderOptions {
   remote?: RemoteRunner;
 }
 
+/** How often a reply under way looks whether its model's file has been written over. */
+const FILE_CHECK_MS = 250;
+
 const TAKING_TURNS = info(
   'threads.taking-turns',
   'A request waited for another model, since there are too few cores for both. With fewer threads each, they would run side by side',
@@ -36,6 +41,10 @@ const STANDING_BY = info(
   'threads.standing-by',
   "Pausing a model's requests from the API, so that the app's own gets the processor",
 );
+
+function overwritten({ name }: ModelChoice): string {
+  return `${name} stopped: the model file was changed, cut or unplugged while in use. Ask again to load it afresh.`;
+}
 
 /**
  * The supervisor. Each model gets a process of its own, so unloading gives all memory back, a load can be
@@ -116,6 +125,18 @@ export class Engine {
     return (await Promise.all(loads)).flat();
   }
 
+  /** Empties the loaded models of chats that were erased. Once it resolves, none of their text will reach the disk. */
+  async forget(isGone: (chatId: string) => boolean): Promise<void> {
+    const forgetting = this.#residents.all.map(async ({ chats, process }) => {
+      const gone = [...chats].filter(isGone);
+      for (const chatId of gone) chats.delete(chatId);
+      // A process that ends meanwhile has forgotten them too.
+      if (gone.length > 0) await Array.fromAsync(process.call('forget', gone)).catch(() => []);
+    });
+    await Promise.all(forgetting);
+    await this.#residents.vacated;
+  }
+
   /** Unloads one model, or all. It cancels a load, and fails any reply under way. */
   async unload(name?: string): Promise<void> {
     for (const resident of this.#residents.all) {
@@ -187,7 +208,17 @@ export class Engine {
       }
       if (signal?.aborted) return false;
       // The model is free as soon as it has answered, however slowly the answer is read.
-      yield* resident.process.call(method, input, signal, release);
+      const events = resident.process.call(method, input, signal, release);
+      if ('owner' in input && input.owner !== undefined) resident.chats.add(input.owner);
+      let checkedAt = now();
+      for await (const event of events) {
+        const isPartial = typeof event === 'object' && 'type' in event && event.type !== 'done';
+        if (!isPartial || now() - checkedAt > FILE_CHECK_MS) {
+          checkedAt = now();
+          if (this.#review(resident) === 'overwritten') throw new Error(overwritten(model));
+        }
+        yield event;
+      }
       return true;
     } finally {
       release();
@@ -209,11 +240,22 @@ export class Engine {
     await changes.return();
   }
 
+  /** Retires a model whose file has changed: at once if it is idle or its weights are spoilt, else after its replies. */
+  #review(resident: Resident): FileChange | null {
+    const { fileChange, model, requests } = resident;
+    if (!fileChange) return null;
+    resident.outdated = true;
+    if (fileChange === 'overwritten' || requests === 0) {
+      const message = `${model.name} was unloaded, since its file has changed.`;
+      this.#residents.remove(resident, 'replaced', message, overwritten(model));
+    }
+    return fileChange;
+  }
+
   #residentFor(model: ModelChoice): Resident {
     if (this.#closed) throw new Error('Gesso is shutting down.');
     const loaded = this.#find(model);
-    if (loaded?.requests === 0 && loaded.fileHasChanged)
-      this.#residents.remove(loaded, 'replaced', `${model.name} is reloaded, since its file has changed.`);
+    if (loaded) this.#review(loaded);
     const resident = this.#find(model) ?? this.#loader.start(model);
     this.#residents.askFor(resident);
     resident.keepFor(model.options.idleMinutes);

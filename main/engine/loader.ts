@@ -113,8 +113,9 @@ export class Loader {
   #evict(resident: Resident, newcomer: string): void {
     const { name } = resident.model;
     const reason = `Loading stopped, to load ${newcomer}.`;
+    const cause = resident.outdated ? ', since its file has changed' : ' with other settings';
     if (name === newcomer)
-      this.#residents.remove(resident, 'replaced', `${name} is reloaded with other settings.`, reason);
+      this.#residents.remove(resident, 'replaced', `${name} is reloaded${cause}.`, reason);
     else
       this.#residents.remove(
         resident,

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import {
   DEFAULT_IDLE_MINUTES,
@@ -6,9 +5,9 @@ import {
   type Placement,
   type ResidentModel,
 } from '../../contract/engine.ts';
-import { partsOf } from '../models/split.ts';
 import type { EngineProcess } from './engine-process.ts';
 import type { ModelChoice } from './generation.ts';
+import { changeSince, versionOf, type FileChange, type FileVersion } from './model-file.ts';
 import type { Footprint } from './room.ts';
 
 interface Owner {
@@ -29,10 +28,14 @@ export class Resident {
   waitingFor: Resident[] = [];
   /** Whether it was asked for by itself, and not only for a request. */
   wanted = false;
+  /** Whether its file is no longer the one that it loaded. It finishes its replies, and takes no more. */
+  outdated = false;
+  /** The chats that it has been asked about. */
+  readonly chats = new Set<string>();
   requests = 0;
   lastUsed = Date.now();
   readonly #owner: Owner;
-  readonly #fileStamp: string | undefined;
+  readonly #fileVersion: FileVersion;
   #idleMinutes = DEFAULT_IDLE_MINUTES;
   #idleTimer: NodeJS.Timeout | undefined;
   #gone = false;
@@ -41,19 +44,20 @@ export class Resident {
     this.model = model;
     this.process = process;
     this.#owner = owner;
-    this.#fileStamp = stampOf(model.path);
+    this.#fileVersion = versionOf(model.path);
   }
 
-  /** The file is mapped, so writing over it changes the weights. One that was deleted stays as it was. */
-  get fileHasChanged(): boolean {
-    const stamp = stampOf(this.model.path);
-    return stamp !== undefined && stamp !== this.#fileStamp;
+  get fileChange(): FileChange | null {
+    return changeSince(this.#fileVersion, this.model.path);
   }
 
   holds(model: ModelChoice): boolean {
     const { name, path, options } = this.model;
     return (
-      name === model.name && path === model.path && isDeepStrictEqual(layout(options), layout(model.options))
+      !this.outdated &&
+      name === model.name &&
+      path === model.path &&
+      isDeepStrictEqual(layout(options), layout(model.options))
     );
   }
 
@@ -110,15 +114,6 @@ export class Resident {
       requests: this.requests,
       unloadsAt: this.#idleTimer ? this.lastUsed + this.#idleMinutes * 60_000 : null,
     };
-  }
-}
-
-function stampOf(path: string): string | undefined {
-  try {
-    const parts = partsOf(path).map((part) => statSync(part));
-    return parts.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`).join();
-  } catch {
-    return undefined;
   }
 }
 

@@ -47,6 +47,13 @@ export function MoreOptions(form: Form): ReactNode {
         help="Disk space that lets long chats reopen quickly. 0 keeps none."
         placeholder={String(DEFAULT_PROMPT_CACHE_MB)}
       />
+      <ChoiceOption
+        {...form}
+        name="promptCacheApi"
+        label="Keep API prompts on disk"
+        help="Lets an agent’s long prompts outlast a restart. Off unless you turn it on."
+        choices={SWITCH}
+      />
       <TextOption
         {...form}
         name="affinity"

@@ -18,9 +18,8 @@ test("a chat's files in the prompt cache go when it is erased, and no others", a
     await finishedReply(services, ids.at(-1));
   }
   const request = {
-    messages: [user('API '.repeat(80))],
+    messages: [user('CLI '.repeat(80))],
     settings: resolveSettings(SHORT.settings),
-    origin: 'api',
   };
   await Array.fromAsync(engine.generate(services.chooseModel(model), request));
   const [erased, binned, kept] = ids;

@@ -1,6 +1,7 @@
-import { copyFileSync, rmSync, truncateSync } from 'node:fs';
+import { copyFileSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { startEngine } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
 import { ENDLESS, eventually, finishedReply, lastMessage, roomyModel, SHORT } from '../support/services.ts';
@@ -34,6 +35,50 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     const next = await ask();
     expect(next).toMatchObject({ status: 'length', error: null });
     expect(next.content).not.toBe(lastMessage(services, chatId).content.slice(0, next.content.length));
+  });
+
+  /** The same model but for its last weights, which decide the reply. */
+  const retrained = (path: string) => {
+    const file = readFileSync(path);
+    const weights = new Float32Array(file.buffer, file.byteOffset + file.length - 60_000, 15_000);
+    weights.forEach((weight, index) => (weights[index] = -weight));
+    return file;
+  };
+  const freshReply = async (file: Buffer) => {
+    const path = join(temporaryHome(), 'fresh.gguf');
+    writeFileSync(path, file);
+    return (await startEngine(path, { contextLength: 65_536, gpuLayers: 0 }).ask('Go on', SHORT.settings))
+      .text;
+  };
+
+  it('that is written over fails its reply, and the next comes from the new weights alone', async () => {
+    const { services, path, chatId, ask } = await replying();
+    const [before, file] = [await freshReply(readFileSync(path)), retrained(path)];
+    writeFileSync(path, file, { flag: 'r+' });
+    const next = await ask();
+    expect(next.content).toBe(await freshReply(file));
+    expect(next.content).not.toBe(before);
+    expect((await finishedReply(services, chatId)).error).toContain('the model file was changed');
+  });
+
+  it('that is written over fails its reply even if nothing else is asked', async () => {
+    const { services, path, chatId } = await replying();
+    writeFileSync(path, retrained(path), { flag: 'r+' });
+    expect((await finishedReply(services, chatId)).error).toContain('the model file was changed');
+  });
+
+  it('that is replaced by a rename goes on with its reply, and the next waits for the new file', async () => {
+    const { services, path, chatId, ask } = await replying();
+    const file = retrained(path);
+    writeFileSync(`${path}.new`, file);
+    renameSync(`${path}.new`, path);
+    const next = ask();
+    await eventually(() =>
+      services.engine.residency.value.models.some(({ waitingFor }) => waitingFor.length > 0),
+    );
+    services.chats.stop(chatId);
+    expect(lastMessage(services, chatId).status).toBe('stopped');
+    expect((await next).content).toBe(await freshReply(file));
   });
 
   it('that is cut fails its reply with the cause, and keeps the text', async () => {

@@ -64,6 +64,9 @@ export async function perform(call: Call, caller: Caller): Promise<void> {
         emit(on);
       });
       break;
+    case 'forget':
+      await loaded?.thread?.forget?.(call.input);
+      break;
     case 'replay':
       emit(loadAddon().replayStep(call.input));
       break;

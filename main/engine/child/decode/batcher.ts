@@ -84,6 +84,10 @@ export class Batcher implements Loop<Job> {
     this.#roster.restore(id, snapshot);
   }
 
+  forget(owners: readonly string[]): void {
+    this.#pool.forget(owners);
+  }
+
   nextSnapshot(thorough: boolean): Snapshot | null {
     return this.#pool.nextSnapshot(thorough);
   }

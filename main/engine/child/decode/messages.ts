@@ -7,18 +7,20 @@ import type { RequestErrorCode } from '../../request-error.ts';
 import type { Ticket } from './queue.ts';
 import type { ThinkingLimit } from './rules/thinking-budget.ts';
 import type { Failure, Load } from './scheduler.ts';
-import type { Snapshot } from './sequence.ts';
+import type { Provenance, Snapshot } from './sequence.ts';
 
 export interface DecoderSetup {
   path: string;
   gpuLayers: number;
+  /** False where the weights are to be read into memory. */
+  mapped?: boolean;
   context: ContextOptions;
   pool?: PoolOptions;
   /** Whether to guess ahead, by prompt lookup and by the draft model if there is one. */
   speculation?: boolean;
   draft?: { path: string; gpuLayers: number };
   /** Without one, nothing that was read is kept on disk. */
-  cache?: { folder: string; capBytes: number };
+  cache?: { folder: string; capBytes: number; keepsApi?: boolean };
 }
 
 export interface PromptTokens {
@@ -28,7 +30,7 @@ export interface PromptTokens {
 }
 
 /** One request, in tokens. */
-export interface Job extends Ticket {
+export interface Job extends Ticket, Provenance {
   prompt: PromptTokens;
   /** The same request with less history, to carry on with if the reply fills the context. */
   shorterPrompt: PromptTokens | null;
@@ -40,8 +42,6 @@ export interface Job extends Ticket {
   constraint?: ConstraintSpec;
   /** Whether tokens that come in quick succession may be sent on together. */
   patient?: boolean;
-  /** The chat whose text it holds. */
-  owner?: string;
 }
 
 /** How much of a prompt need not be read. `lost` more tokens matched, but could not be rewound to. */
@@ -84,12 +84,14 @@ export type ToDecodeThread<Work> =
 export type CacheCommand =
   /** Answered with a snapshot that is worth writing, or with null when there is none left. */
   | { type: 'save'; thorough: boolean }
+  /** The chats were erased. Answered with null. */
+  | { type: 'forget'; owners: string[] }
   /** Follows a `wanted`. Null when the disk has nothing to offer. */
   | { type: 'restore'; id: number; snapshot: Snapshot | null };
 
 export type CacheNote =
   /** Asks for a snapshot that holds at least `least` tokens of the prompt. */
-  | { type: 'wanted'; id: number; prompt: Int32Array; least: number }
+  | ({ type: 'wanted'; prompt: Int32Array; least: number } & Ticket)
   | { type: 'evicted'; snapshot: Snapshot }
   | { type: 'oversized' };
 

@@ -7,8 +7,16 @@ export interface Ticket {
   origin?: 'app' | 'api';
 }
 
-export function isFromApi({ origin }: Ticket): boolean {
+export function isFromApi({ origin }: Pick<Ticket, 'origin'>): boolean {
   return origin === 'api';
+}
+
+/**
+ * The user's own work and the API are two privacy scopes. Tokens are reused only within one scope, since a reused
+ * prefix shows in `cached_tokens` and in timing, and would let a caller confirm what a chat said.
+ */
+export function inSameScope(first: Pick<Ticket, 'origin'>, second: Pick<Ticket, 'origin'>): boolean {
+  return isFromApi(first) === isFromApi(second);
 }
 
 /** Requests that wait: the app's, then the API's, each in the order of arrival and each with its own bound. */
@@ -22,7 +30,7 @@ export class Queue<Entry extends Ticket> {
 
   /** `vacancies` is how many of the entries are about to leave for a free slot. */
   add(entry: Entry, vacancies: number): void {
-    const peers = this.#entries.filter((other) => isFromApi(other) === isFromApi(entry));
+    const peers = this.#entries.filter((other) => inSameScope(other, entry));
     if (peers.length >= QUEUE_LENGTH + vacancies) {
       const message = `The model is busy, and ${QUEUE_LENGTH} requests are already waiting for it. Try again shortly.`;
       throw new RequestError('busy', message);

@@ -48,6 +48,12 @@ export class ReplyDecoder {
     this.#decoder.standBy(on);
   }
 
+  /** Once this resolves, no more of those chats will reach the disk. */
+  async forget(owners: string[]): Promise<void> {
+    await this.#decoder.ask({ type: 'forget', owners });
+    await this.#cache?.settled;
+  }
+
   /** Writes what the disk lacks, for a process that is about to end. */
   flush(): Promise<void> {
     return this.#save(true);
@@ -74,7 +80,7 @@ export class ReplyDecoder {
 
   async #attend(cache: PromptCache, note: CacheNote): Promise<void> {
     if (note.type === 'wanted') {
-      const snapshot = await cache.read(note.prompt, note.least);
+      const snapshot = await cache.read(note.prompt, note.least, note);
       this.#decoder.post({ type: 'restore', id: note.id, snapshot }, buffersOf(snapshot));
     } else if (note.type === 'evicted') {
       await keep(cache, note.snapshot);

@@ -1,7 +1,7 @@
 import type { ContextOptions } from '../../../native/runtime.ts';
 import type { CacheNote, Reuse } from './messages.ts';
 import { crowdedOut, gaveWay, notRestored, restored, shared, waiting } from './outcomes.ts';
-import { isFromApi, Queue } from './queue.ts';
+import { inSameScope, isFromApi, Queue } from './queue.ts';
 import type { Load } from './scheduler.ts';
 import { commonPrefixLength, type Sequence, type Snapshot } from './sequence.ts';
 import type { SequencePool } from './sequence-pool.ts';
@@ -15,6 +15,10 @@ const WORTH_WAITING = 32;
 const WORTH_FETCHING = 128;
 
 type Fetch = (wanted: Extract<CacheNote, { type: 'wanted' }>) => void;
+
+function shareableLength(first: Slot, second: Slot): number {
+  return inSameScope(first, second) ? commonPrefixLength(first.writer.tokens, second.writer.tokens) : 0;
+}
 
 /** Decides which requests run, and gives each of them a sequence. */
 export class Roster {
@@ -97,7 +101,7 @@ export class Roster {
     } else {
       // The attempt emptied its sequence, and it may only fit by sharing a prefix with another.
       this.#pool.release(sequence);
-      const { sequence: fresh, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job.owner);
+      const { sequence: fresh, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job);
       slot.sequence = fresh;
       slot.report(notRestored());
       this.#begin(slot, fresh, reuse);
@@ -122,10 +126,10 @@ export class Roster {
     const all = [...others, slot];
     if (all.length > this.#limits.sequences || all.some(({ runsAlone }) => runsAlone)) return false;
     const reserve = Math.min(REPLY_RESERVE, this.#limits.length / this.#limits.sequences / 2);
-    const cells = all.map(({ writer, sequence, reused }, index) => {
-      const { tokens, allowance } = writer;
-      const common = all.slice(0, index).map((earlier) => commonPrefixLength(earlier.writer.tokens, tokens));
-      const takenOver = sequence ? (reused ?? 0) : this.#pool.reach(tokens);
+    const cells = all.map((later, index) => {
+      const { tokens, allowance } = later.writer;
+      const common = all.slice(0, index).map((earlier) => shareableLength(earlier, later));
+      const takenOver = later.sequence ? (later.reused ?? 0) : this.#pool.reach(tokens, later);
       return tokens.length - Math.min(takenOver, Math.max(0, ...common)) + Math.min(allowance, reserve);
     });
     const fits = cells.reduce((sum, count) => sum + count) <= this.#limits.length;
@@ -134,28 +138,36 @@ export class Roster {
     return fits;
   }
 
-  #shouldWait({ writer: { tokens } }: Slot): boolean {
+  #shouldWait(slot: Slot): boolean {
     const toCome = this.running
       .filter(({ unread }) => unread > 1)
       .map((other) => {
-        const common = commonPrefixLength(other.writer.tokens, tokens);
+        const common = shareableLength(other, slot);
         return common - (other.sequence?.length ?? 0) >= WORTH_WAITING ? common : 0;
       });
-    return toCome.some((common) => common > 0 && common - this.#pool.reach(tokens) >= WORTH_WAITING);
+    return toCome.some(
+      (common) => common > 0 && common - this.#pool.reach(slot.writer.tokens, slot) >= WORTH_WAITING,
+    );
   }
 
   #seat(slot: Slot): void {
     this.#queue.remove(slot.id);
     if (slot.runsAlone) while (this.#pool.evict());
-    const { sequence, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job.owner);
+    const { sequence, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job);
     slot.sequence = sequence;
     this.running = [...this.running, slot];
     if (this.running.length > 1) for (const other of this.running) other.reportOnce(shared());
 
-    if (this.#fetch && !slot.runsAlone && slot.unread > WORTH_FETCHING) {
+    if (this.#fetch && this.#pool.hasDiskFor(slot) && !slot.runsAlone && slot.unread > WORTH_FETCHING) {
       slot.fetching = reuse;
       const prompt = Int32Array.from(slot.writer.tokens);
-      this.#fetch({ type: 'wanted', id: slot.id, prompt, least: reuse.reused + WORTH_FETCHING });
+      this.#fetch({
+        type: 'wanted',
+        id: slot.id,
+        origin: slot.origin,
+        prompt,
+        least: reuse.reused + WORTH_FETCHING,
+      });
     } else {
       this.#begin(slot, sequence, reuse);
     }

@@ -1,7 +1,8 @@
 import type { ContextOptions, NativeContext } from '../../../native/runtime.ts';
 import { now } from '../../../support/clock.ts';
 import type { CacheNote, Reuse } from './messages.ts';
-import { commonPrefixLength, Sequence, type Snapshot } from './sequence.ts';
+import { inSameScope, isFromApi } from './queue.ts';
+import { commonPrefixLength, Sequence, type Provenance, type Snapshot } from './sequence.ts';
 
 /** Anything shorter is read again in a step or two, and is not worth a file. */
 const SHORTEST_STORED = 256;
@@ -18,6 +19,8 @@ const STALE_AFTER_MS = 60_000;
 /** The way to the prompt cache on disk. */
 export interface Disk {
   capBytes: number;
+  /** Whether the user lets it keep the API's prompts. */
+  keepsApi?: boolean;
   tell: (note: CacheNote) => void;
 }
 
@@ -46,14 +49,19 @@ export class SequencePool {
     return sequence && !this.#idle.has(sequence) ? sequence.tokens : [];
   }
 
-  /** How many tokens of a prompt are in memory. */
-  reach(prompt: readonly number[]): number {
-    return Math.max(...this.#all.map((sequence) => sequence.overlap(prompt).reach));
+  /** How many tokens of a prompt are in memory, within the request's scope. */
+  reach(prompt: readonly number[], request: Provenance): number {
+    return Math.max(0, ...this.#scopeOf(request).map((sequence) => sequence.overlap(prompt).reach));
   }
 
-  /** A sequence that holds the longest prefix of `prompt` that any does, be it idle or in use. */
-  take(prompt: readonly number[], owner?: string): { sequence: Sequence } & Reuse {
-    const matches = this.#all.map((source) => {
+  /** Whether the disk keeps prompts of the request's scope. */
+  hasDiskFor(request: Provenance): boolean {
+    return this.#disk !== undefined && (this.#disk.keepsApi === true || !isFromApi(request));
+  }
+
+  /** A sequence with the longest prefix of `prompt` that any in the request's scope holds, be it idle or in use. */
+  take(prompt: readonly number[], { origin, owner, ephemeral }: Provenance): { sequence: Sequence } & Reuse {
+    const matches = this.#scopeOf({ origin }).map((source) => {
       const { shared, reach } = source.overlap(prompt);
       const continues =
         shared === source.length || (source.turnBoundary > 0 && shared >= source.turnBoundary);
@@ -69,14 +77,23 @@ export class SequencePool {
     if (!best?.inPlace) this.#store(sequence);
     if (best && best.source !== sequence) sequence.copy(best.source);
     sequence.rewindTo(best?.shared ?? 0);
-    sequence.owner = owner;
+    sequence.provenance = { origin, owner, ephemeral };
     this.#tidy();
-    const shared = Math.max(...matches.map((match) => match.shared));
+    const shared = Math.max(0, ...matches.map((match) => match.shared));
     return { sequence, reused: sequence.length, lost: shared - sequence.length };
   }
 
   release(sequence: Sequence): void {
     this.#idle.set(sequence, now());
+  }
+
+  /** Keeps the text of chats that were erased from being reused or written to disk. */
+  forget(owners: readonly string[]): void {
+    for (const sequence of this.#all) {
+      if (!owners.some((owner) => owner === sequence.provenance.owner)) continue;
+      sequence.provenance.ephemeral = true;
+      if (this.#idle.has(sequence)) sequence.clear();
+    }
   }
 
   /** Empties the idle sequence that was used longest ago. False when all are empty. */
@@ -105,6 +122,10 @@ export class SequencePool {
     return null;
   }
 
+  #scopeOf(request: Provenance): Sequence[] {
+    return this.#all.filter(({ provenance }) => inSameScope(provenance, request));
+  }
+
   /** The empty one with the lowest id, which keeps those in use together, or else the one used longest ago. */
   #spare(): Sequence {
     const empty = this.#all.find((sequence) => sequence.length === 0 && this.#idle.has(sequence));
@@ -129,15 +150,16 @@ export class SequencePool {
   }
 
   #snapshot(sequence: Sequence, thorough: boolean): Snapshot | null {
-    const { length, stored, tokens } = sequence;
+    const { length, stored, tokens, provenance } = sequence;
+    if (!this.#disk || !this.hasDiskFor(provenance) || provenance.ephemeral) return null;
     const leastGrowth = thorough ? LEAST_FINAL_GROWTH : Math.max(SHORTEST_STORED, length * LEAST_GROWTH);
-    if (!this.#disk || length < SHORTEST_STORED || length - stored < leastGrowth) return null;
+    if (length < SHORTEST_STORED || length - stored < leastGrowth) return null;
     const snapshot = sequence.snapshot(this.#disk.capBytes);
     if (!snapshot) {
       this.#disk.tell({ type: 'oversized' });
       return null;
     }
-    for (const other of this.#all)
+    for (const other of this.#scopeOf(provenance))
       other.stored = Math.max(other.stored, commonPrefixLength(other.tokens, tokens));
     return snapshot;
   }

@@ -1,4 +1,5 @@
 import type { NativeContext } from '../../../native/runtime.ts';
+import type { GenerationRequest } from '../../generation.ts';
 
 /** Each can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
 const MAX_CHECKPOINTS = 4;
@@ -8,15 +9,16 @@ export interface Checkpoint {
   state: Uint8Array<ArrayBuffer>;
 }
 
+/** Whose text some tokens are, which decides who may reuse them and whether they may reach the disk. */
+export type Provenance = Pick<GenerationRequest, 'origin' | 'owner' | 'ephemeral'>;
+
 /** A sequence outside its context. It owns its memory, which can be transferred to another thread. */
-export interface Snapshot {
+export interface Snapshot extends Pick<Provenance, 'origin' | 'owner'> {
   tokens: Int32Array<ArrayBuffer>;
   turnBoundary: number;
   state: Uint8Array<ArrayBuffer>;
   /** Null for a model that can be rewound to any token. */
   checkpoints: Checkpoint[] | null;
-  /** The chat whose text it holds. */
-  owner?: string;
 }
 
 export function buffersOf(snapshot: Snapshot | null): ArrayBuffer[] {
@@ -56,7 +58,7 @@ export class Sequence {
   /** That of the last prompt. A prompt that shares this much is the same conversation. */
   turnBoundary = 0;
   /** That of the last request to use it. */
-  owner: string | undefined;
+  provenance: Provenance = {};
   /** How many of its first tokens are on disk. */
   stored = 0;
   readonly #context: NativeContext;
@@ -127,8 +129,9 @@ export class Sequence {
   snapshot(mostBytes: number): Snapshot | null {
     const state = this.#context.save(this.id, mostBytes);
     const checkpoints = this.#rigid ? structuredClone(this.#checkpoints.slice(-1)) : null;
-    const { turnBoundary, owner } = this;
-    return state && { tokens: Int32Array.from(this.#tokens), turnBoundary, state, checkpoints, owner };
+    const { origin, owner } = this.provenance;
+    const tokens = Int32Array.from(this.#tokens);
+    return state && { tokens, turnBoundary: this.turnBoundary, state, checkpoints, origin, owner };
   }
 
   /** Returns false, and is left empty, if the context has no room for the snapshot or cannot use it. */

@@ -65,12 +65,15 @@ function open(port: MessagePort, setup: DecoderSetup | DenoiserSetup): string | 
     emit: outbox.add,
     send: outbox.send,
     speculation: setup.speculation ? { lookup: true, draft: openDraft(setup) } : undefined,
-    disk: setup.cache && { capBytes: setup.cache.capBytes, tell },
+    disk: setup.cache && { ...setup.cache, tell },
   });
   drive(port, outbox, batcher, (command) => {
     if (command.type === 'restore') {
       batcher.restore(command.id, command.snapshot);
       if (command.snapshot) discard(command.snapshot);
+    } else if (command.type === 'forget') {
+      batcher.forget(command.owners);
+      post({ type: 'answer', value: null });
     } else {
       const snapshot = batcher.nextSnapshot(command.thorough);
       post({ type: 'answer', value: snapshot }, buffersOf(snapshot));

@@ -45,7 +45,7 @@ export type LoadedModel = AutoregressiveModel | DiffusionModel;
 export interface Running {
   model: LoadedModel | EmbeddingModel;
   /** For what is asked of the decode thread, and not of the model. An embedding model has none. */
-  thread?: Pick<ReplyDecoder, 'load' | 'standBy'> & Partial<Pick<ReplyDecoder, 'flush'>>;
+  thread?: Pick<ReplyDecoder, 'load' | 'standBy'> & Partial<Pick<ReplyDecoder, 'flush' | 'forget'>>;
 }
 
 /** A model that fits, and is ready to be loaded on the decode thread. */
@@ -154,7 +154,7 @@ function decodingOf({ model, sizing, layout }: Fit): Pick<DecoderSetup, 'specula
     cache:
       cacheFolder === undefined || promptCacheMb === 0
         ? undefined
-        : { folder: cacheFolder, capBytes: promptCacheMb * 1e6 },
+        : { folder: cacheFolder, capBytes: promptCacheMb * 1e6, keepsApi: options.promptCacheApi },
   };
 }
 

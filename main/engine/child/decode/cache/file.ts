@@ -2,10 +2,9 @@
 import { open, writeFile, type FileHandle } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
-import { DEFAULT_PROMPT_CACHE_MB } from '../../../../../contract/engine.ts';
 import type { Snapshot } from '../sequence.ts';
 
-const SIGNATURE = 'GessoKV1';
+const SIGNATURE = 'GessoKV2';
 const PREAMBLE_BYTES = SIGNATURE.length + 2 * Uint32Array.BYTES_PER_ELEMENT;
 /** The text thread gets a turn after each, so that replies go on streaming. */
 const CHUNK_BYTES = 4 << 20;
@@ -19,8 +18,9 @@ const headerSchema = z.object({
   model: z.object({
     path: z.string(),
     fingerprint: z.string(),
-    capBytes: z.number().default(DEFAULT_PROMPT_CACHE_MB * 1e6),
+    capBytes: z.number(),
   }),
+  origin: z.enum(['app', 'api']),
   turnBoundary: count,
   tokens: partSchema,
   state: partSchema,
@@ -49,10 +49,11 @@ export async function writeSnapshot(
   model: Header['model'],
   snapshot: Snapshot,
 ): Promise<Header> {
-  const { turnBoundary, state, checkpoints } = snapshot;
+  const { origin = 'app', turnBoundary, state, checkpoints } = snapshot;
   const tokens = new Uint8Array(snapshot.tokens.buffer);
   const header: Header = {
     model,
+    origin,
     turnBoundary,
     tokens: await describe(tokens),
     state: await describe(state),

@@ -8,7 +8,7 @@ import { readSnapshot, readSummary, writeSnapshot, type Header, type Summary } f
 
 /** Another process may be writing a younger one. */
 const ABANDONED_AFTER_MS = 10 * 60 * 1000;
-/** So that the text of a request from the API does not stay for ever in a cache that never fills. */
+/** So that text which belongs to no chat does not stay for ever in a cache that never fills. */
 const EXPIRES_AFTER_MS = 30 * 24 * 60 * 60 * 1000;
 
 interface Kept {

@@ -1,25 +1,24 @@
 import { createHash } from 'node:crypto';
-import { stat } from 'node:fs/promises';
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import { VERSION } from '../../../../support/installation.ts';
-import { warning } from '../../../../support/outcomes.ts';
+import { Tally, warning } from '../../../../support/outcomes.ts';
+import { versionOf } from '../../../model-file.ts';
 import type { DecoderSetup } from '../messages.ts';
-import { commonPrefixLength, overlap, type Snapshot } from '../sequence.ts';
+import { inSameScope, isFromApi } from '../queue.ts';
+import { commonPrefixLength, overlap, type Provenance, type Snapshot } from '../sequence.ts';
 import type { Header, Summary } from './file.ts';
 import { CacheFolder, type Warn } from './folder.ts';
 
 /** A file is read whole, which does not pay for less than this share of it. */
 const LEAST_SHARE = 1 / 16;
 
-async function fingerprintOf({ path, gpuLayers, context }: DecoderSetup): Promise<string> {
-  const { size, mtimeMs } = await stat(path);
+function fingerprintOf({ path, gpuLayers, context }: DecoderSetup): string {
   const { flashAttention, preciseCache, keyType, valueType } = context;
   const facts = [
     VERSION,
     path,
-    size,
-    mtimeMs,
+    versionOf(path),
     gpuLayers > 0,
     flashAttention,
     preciseCache,
@@ -34,18 +33,21 @@ export class PromptCache {
   readonly #folder: CacheFolder;
   readonly #contextLength: number;
   readonly #model: Header['model'];
-  readonly #outcomes = new Map<string, Outcome>();
+  readonly #outcomes = new Tally();
   readonly #opened: Promise<unknown>;
   /** Each with the end of its writing, in order. */
   readonly #unwritten = new Map<Snapshot, Promise<void>>();
 
-  constructor(setup: DecoderSetup, { folder, capBytes }: NonNullable<DecoderSetup['cache']>) {
+  constructor(setup: DecoderSetup, { folder, capBytes, keepsApi }: NonNullable<DecoderSetup['cache']>) {
     this.#contextLength = setup.context.length;
-    this.#model = { path: setup.path, fingerprint: '', capBytes };
+    this.#model = { path: setup.path, fingerprint: fingerprintOf(setup), capBytes };
     this.#folder = new CacheFolder(folder, this.#model, this.warn);
     this.#opened = this.#attempt(async () => {
-      this.#model.fingerprint = await fingerprintOf(setup);
       await this.#folder.sweep();
+      for (const [name, { header }] of this.#folder.files) {
+        if (!keepsApi && isFromApi(header) && header.model.path === setup.path)
+          await this.#folder.remove(name);
+      }
     });
   }
 
@@ -55,29 +57,28 @@ export class PromptCache {
   }
 
   readonly warn: Warn = (kind, message) => {
-    const count = (this.#outcomes.get(kind)?.count ?? 0) + 1;
-    this.#outcomes.set(kind, { ...warning(`prompt.cache.${kind}`, message), count });
+    this.#outcomes.add(warning(`prompt.cache.${kind}`, message));
   };
 
   /** What has gone wrong since the last call. */
   takeOutcomes(): Outcome[] {
-    const outcomes = [...this.#outcomes.values()];
-    this.#outcomes.clear();
+    const outcomes = [...this.#outcomes.lines.values()];
+    this.#outcomes.lines.clear();
     return outcomes;
   }
 
-  /** The snapshot that holds the most of a prompt, if that is at least `least` tokens. */
-  async read(prompt: Int32Array, least: number): Promise<Snapshot | null> {
+  /** The snapshot in the request's scope that holds the most of a prompt, if that is at least `least` tokens. */
+  async read(prompt: Int32Array, least: number, request: Provenance = {}): Promise<Snapshot | null> {
     const gain = (tokens: Int32Array, checkpoints: { length: number }[] | null): number => {
       const { reach } = overlap(tokens, checkpoints, prompt);
       const pays = reach >= least && reach >= tokens.length * LEAST_SHARE;
       return pays && tokens.length < this.#contextLength ? reach : 0;
     };
     await this.#opened;
-    for (const [{ tokens, checkpoints }, written] of [...this.#unwritten]) {
-      if (gain(tokens, checkpoints) > 0) await written;
+    for (const [snapshot, written] of [...this.#unwritten]) {
+      if (inSameScope(snapshot, request) && gain(snapshot.tokens, snapshot.checkpoints) > 0) await written;
     }
-    const [best] = this.#own()
+    const [best] = this.#scopeOf(request)
       .map(([name, { tokens, header }]) => ({ name, tokens: gain(tokens, header.checkpoints) }))
       .sort((first, second) => second.tokens - first.tokens);
     return best?.tokens ? this.#attempt(() => this.#folder.read(best.name)) : null;
@@ -107,16 +108,19 @@ export class PromptCache {
   /** A conversation's earlier turns are of no use beside its latest. */
   async #replace(snapshot: Snapshot): Promise<void> {
     await this.#folder.add(snapshot);
-    for (const [name, { header, tokens }] of this.#own()) {
+    for (const [name, { header, tokens }] of this.#scopeOf(snapshot)) {
       const conversation = header.turnBoundary > 0 ? header.turnBoundary : tokens.length;
       if (commonPrefixLength(tokens, snapshot.tokens) >= conversation) await this.#folder.remove(name);
     }
     await this.#folder.sweep();
   }
 
-  #own(): [string, Summary][] {
+  /** This model's files in the request's scope. */
+  #scopeOf(request: Provenance): [string, Summary][] {
     const { fingerprint } = this.#model;
-    return [...this.#folder.files].filter(([, { header }]) => header.model.fingerprint === fingerprint);
+    return [...this.#folder.files].filter(
+      ([, { header }]) => header.model.fingerprint === fingerprint && inSameScope(header, request),
+    );
   }
 
   async #attempt<Result>(work: () => Promise<Result>): Promise<Result | null> {

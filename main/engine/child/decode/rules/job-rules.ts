@@ -21,15 +21,24 @@ const UNUSED_BUDGET = warning(
 
 /** On the text thread: what the decode thread must know of a request, besides its tokens and its sampler. */
 export function jobRules(
-  { settings, origin, owner }: GenerationRequest,
+  { settings, origin, owner, ephemeral }: GenerationRequest,
   vocabulary: Vocabulary,
   reasoning: Reasoning | null,
-): { rules: Pick<Job, 'origin' | 'owner' | 'patient' | 'bans' | 'thinking'>; outcomes: Outcome[] } {
+): {
+  rules: Pick<Job, 'origin' | 'owner' | 'ephemeral' | 'patient' | 'bans' | 'thinking'>;
+  outcomes: Outcome[];
+} {
   const { banned_phrases: phrases, thinking_budget: budget } = settings;
   const markers = reasoning ? [reasoning.open, reasoning.close] : [];
   // The app shows each token in the next frame, and a stop string is only seen once its tokens have been sent on.
   const patient = origin === 'api' && settings.stop.length === 0;
-  const rules = { origin, owner, patient, bans: phrases.length > 0 ? { phrases, markers } : undefined };
+  const rules = {
+    origin,
+    owner,
+    ephemeral,
+    patient,
+    bans: phrases.length > 0 ? { phrases, markers } : undefined,
+  };
   if (budget < 0) return { rules, outcomes: [] };
   if (!reasoning) return { rules, outcomes: [UNUSED_BUDGET] };
   const { open, close, opened, mayOpen } = reasoning;

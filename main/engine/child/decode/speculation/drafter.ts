@@ -3,6 +3,7 @@ import { createSampler } from '../../../../sampler/sampler.ts';
 import type { NativeSampler } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
 import type { Job } from '../messages.ts';
+import { inSameScope } from '../queue.ts';
 import { commonPrefixLength, Sequence } from '../sequence.ts';
 import type { SequencePool } from '../sequence-pool.ts';
 import { smoothed } from './economy.ts';
@@ -57,13 +58,15 @@ export class Drafter {
    * null if its context has no room.
    */
   continuation(
-    id: number,
+    { id, provenance }: Pick<Sequence, 'id' | 'provenance'>,
     tokens: readonly number[],
     sampler: NativeSampler,
     count: number,
   ): number[] | null {
     const sequence = this.#sequences[id];
     if (!sequence) return [];
+    if (!inSameScope(sequence.provenance, provenance)) sequence.clear();
+    sequence.provenance = provenance;
     this.#reuse(sequence, tokens);
     let unread = Int32Array.from(tokens.slice(sequence.length, sequence.length + this.#batchSize));
     if (sequence.length + unread.length < tokens.length) return this.#extend(sequence, unread, 0) ? [] : null;
@@ -85,7 +88,8 @@ export class Drafter {
     let { shared, reach } = sequence.overlap(tokens);
     for (const other of tokens.length - reach > WORTH_SHARING ? this.#sequences : []) {
       const offer = other.overlap(tokens);
-      if (offer.reach < reach + WORTH_SHARING) continue;
+      if (offer.reach < reach + WORTH_SHARING || !inSameScope(other.provenance, sequence.provenance))
+        continue;
       sequence.copy(other);
       ({ shared, reach } = offer);
     }
@@ -128,7 +132,7 @@ export class DraftSampler {
   }
 
   /** The last `written` of `tokens` are the reply. */
-  guess(sequence: number, tokens: readonly number[], written: number, count: number): number[] | null {
+  guess(sequence: Sequence, tokens: readonly number[], written: number, count: number): number[] | null {
     const reply = tokens.slice(tokens.length - written);
     const kept = commonPrefixLength(this.#seen, reply);
     this.#sampler.rewind(kept);

@@ -79,7 +79,7 @@ export class Guesser {
       return undefined;
     }
     this.#draftSampler ??= new DraftSampler(drafter, job);
-    const guesses = this.#draftSampler.guess(sequence.id, writer.tokens, writer.written, count);
+    const guesses = this.#draftSampler.guess(sequence, writer.tokens, writer.written, count);
     if (!guesses) this.#slot.reportOnce(NO_ROOM);
     if (!guesses?.length) return undefined;
     if (retrying) this.#retryInterval *= 2;
