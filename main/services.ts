@@ -5,6 +5,7 @@ import { closeModelServices, openModelServices, type ModelServices } from './ser
 import { dataFolder, prepareDataFolder, type DataPaths } from './store/data-folder.ts';
 import type { Database } from './store/database.ts';
 import { startOnStore, type Store } from './store/store.ts';
+import { Upkeep } from './store/upkeep.ts';
 
 /** Everything that a front end calls. */
 export interface Services extends ModelServices, DocumentServices {
@@ -19,13 +20,17 @@ export interface Services extends ModelServices, DocumentServices {
 interface ServiceOptions {
   home?: string;
   echo?: LogOptions['echo'];
+  /** Works on a copy of the database, for when the disk is too full to open the file. Nothing is saved. */
+  inMemory?: boolean;
 }
 
 /** Opens the data folder. It is quick: the engine starts only when something needs it. */
-export function openServices({ home = dataFolder(), echo }: ServiceOptions = {}): Services {
+export function openServices({ home = dataFolder(), echo, inMemory }: ServiceOptions = {}): Services {
   const paths = prepareDataFolder(home);
   const activity = new Activity({ file: paths.log, echo });
-  return startOnStore(paths.database, activity.log, (store) => assemble(paths, activity, store));
+  return startOnStore(paths.database, { log: activity.log, inMemory }, (store) =>
+    assemble(paths, activity, store),
+  );
 }
 
 function assemble(paths: DataPaths, activity: Activity, store: Store): Services {
@@ -33,9 +38,12 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
   const models = openModelServices(paths, database, activity);
   const documents = openDocumentServices(paths, database, activity, models);
 
+  const upkeep = database.memory ? undefined : new Upkeep(store, activity.log);
+
   const shutDown = async (): Promise<void> => {
     // Documents are saved first, so that nothing is lost if the engine is slow to leave.
     await Promise.all([closeDocumentServices(documents), closeModelServices(models)]);
+    await upkeep?.close();
     store.close();
   };
   let closing: Promise<void> | undefined;

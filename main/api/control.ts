@@ -1,6 +1,6 @@
 import { newKey, type ApiSettings, type ApiStatus } from '../../contract/api.ts';
 import type { Services } from '../services.ts';
-import { readApiSettings, writeApiSettings } from '../store/api-settings.ts';
+import { hasApiKey, readApiKey, readApiSettings, writeApiSettings } from '../store/api-settings.ts';
 import { messageOf } from '../support/errors.ts';
 import { Live } from '../support/live.ts';
 import type { ApiServer } from './server.ts';
@@ -17,48 +17,60 @@ export class ApiControl {
   #settings: ApiSettings;
   #server: ApiServer | undefined;
   #changing = Promise.resolve();
-  #closed = false;
+  readonly #closed = new AbortController();
 
   /** Starts the server if it was left on. */
   constructor(services: Services) {
     this.#services = services;
-    this.#settings = readApiSettings(services.database);
+    this.#settings = { ...readApiSettings(services.database), key: null };
     this.status = new Live<ApiStatus>({ settings: this.#settings, addresses: [], error: null });
     this.traffic = new Traffic(services.activity.log);
-    void this.#follow(this.#settings);
+    void this.#follow();
   }
 
   /** Opening it to the network makes a key if there is none. A server that cannot start shows in `status`. */
   async update(changes: Partial<ApiSettings>): Promise<void> {
     const { database } = this.#services;
-    const { network, key } = { ...readApiSettings(database), ...changes };
+    const { network } = { ...readApiSettings(database), ...changes };
     if (network && changes.key === null)
       throw new Error('The API needs a key while other machines may connect.');
-    const made = network && key === null && { key: newKey() };
+    const made = network && !changes.key && !hasApiKey(database) && { key: newKey() };
     writeApiSettings(database, { ...changes, ...made });
-    await this.#follow(readApiSettings(database));
+    await this.#follow();
   }
 
   /** Stops the server, and leaves the switch as it is for the next start. */
   close(): Promise<void> {
-    this.#closed = true;
-    return this.#follow(this.#settings);
+    this.#closed.abort();
+    return (this.#changing = this.#changing.then(() => this.#apply(this.#settings, null)));
   }
 
-  #follow(settings: ApiSettings): Promise<void> {
-    return (this.#changing = this.#changing.then(() => this.#apply(settings)));
+  #follow(): Promise<void> {
+    const { database } = this.#services;
+    const saved = readApiSettings(database);
+    // Quitting does not wait for a locked credential store.
+    const reading = readApiKey(database, this.#closed.signal).then(
+      (key) => ({ key, problem: null }),
+      (cause: unknown) => ({ key: null, problem: messageOf(cause) }),
+    );
+    return (this.#changing = this.#changing.then(async () => {
+      const { key, problem } = await reading;
+      await this.#apply({ ...saved, key }, problem);
+    }));
   }
 
-  async #apply(settings: ApiSettings): Promise<void> {
+  /** `problem` is why the key could not be read. Nothing is served then. */
+  async #apply(settings: ApiSettings, problem: string | null): Promise<void> {
     const { log } = this.#services.activity;
     const { port, network } = settings;
-    const wanted = settings.enabled && !this.#closed;
+    const enabled = settings.enabled && !this.#closed.signal.aborted;
+    const wanted = enabled && problem === null;
     if (!wanted || port !== this.#settings.port || network !== this.#settings.network) {
       await this.#server?.close();
       this.#server = undefined;
     }
     this.#settings = settings;
-    let error = null;
+    let error = problem;
     if (wanted && !this.#server) {
       try {
         const { startApiServer } = await import('./server.ts');
@@ -67,9 +79,9 @@ export class ApiControl {
         log.info(`The API is served at ${this.#server.addresses.join(' and ')}`);
       } catch (cause) {
         error = messageOf(cause);
-        log.warn(`The API could not be served. ${error}`);
       }
     }
+    if (enabled && error !== null) log.warn(`The API could not be served. ${error}`);
     this.status.set({ settings, addresses: this.#server?.addresses ?? [], error });
   }
 }

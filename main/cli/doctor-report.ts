@@ -6,6 +6,7 @@ import type { SamplerTiming } from '../engine/diagnosis.ts';
 import { thisMachine } from '../models/machine.ts';
 import type { SelfTestResult } from '../sampler/types.ts';
 import type { Services } from '../services.ts';
+import { describeKeys } from '../store/keys.ts';
 import { messageOf } from '../support/errors.ts';
 import { ADDON_PATH, VERSION } from '../support/installation.ts';
 
@@ -16,6 +17,8 @@ export interface Report {
   paths: {
     data: string;
     database: string;
+    /** Where the keys are, in words. */
+    keys: string;
     models: string;
     log: string;
     addon: string;
@@ -73,6 +76,7 @@ export async function examine(services: Services): Promise<Report> {
     paths: {
       data: paths.home,
       database: paths.database,
+      keys: describeKeys(database),
       models: paths.models,
       log: paths.log,
       addon: ADDON_PATH,

@@ -25,6 +25,7 @@ export function formatReport(report: Report): string {
     section('Paths', [
       ['Data', paths.data],
       ['Database', paths.database],
+      ['Keys', paths.keys],
       ['Models', paths.models],
       ['Log', paths.log],
       ['Addon', paths.addon],

@@ -9,7 +9,7 @@ import {
 } from '../../contract/api.ts';
 import { checkExposure, LOOPBACK } from '../api/http/access.ts';
 import type { Services } from '../services.ts';
-import { readApiSettings } from '../store/api-settings.ts';
+import { readApiKey, readApiSettings } from '../store/api-settings.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
 import { transferReporter } from './progress.ts';
 import { wholeNumber } from './whole-number.ts';
@@ -49,7 +49,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { startApiServer } = await import('../api/server.ts');
   await withServices(async (services, signal) => {
     const saved = readApiSettings(services.database);
-    const key = keyFromEnvironment() ?? saved.key;
+    const key = keyFromEnvironment() ?? (await readApiKey(services.database, signal));
     // Everything that can be refused is refused before a download starts.
     checkExposure(flags.host, key);
     await services.library.finder.scan();

@@ -4,6 +4,9 @@ import { hasCode } from '../support/errors.ts';
 import { backUp, pruneBackups } from './backups.ts';
 import { explain, faultOf, translating } from './failures.ts';
 import { createPrivate, sizeOf } from './files.ts';
+import { checkIntegrity, damage } from './integrity.ts';
+import { saveKey } from './keys.ts';
+import { extractKeys, KEYLESS_FORMAT } from './migrations/014-keys.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 
 export type Database = Sqlite.Database;
@@ -25,8 +28,9 @@ export function openDatabase(path: string, migrations = MIGRATIONS, { thorough =
     const outdated = formatOf(database, migrations) < migrations.length;
     if (thorough) checkIntegrity(database);
     useWriteAheadLog(database);
-    // A commit then survives the death of the process, without making a streaming reply wait for the disk.
-    database.pragma('synchronous = NORMAL');
+    // A commit is on the disk when it returns. On macOS that takes more than fsync.
+    database.pragma('synchronous = FULL');
+    database.pragma('fullfsync = ON');
     database.pragma('foreign_keys = ON');
     // What is erased or replaced is overwritten with zeros.
     database.pragma('secure_delete = ON');
@@ -38,6 +42,37 @@ export function openDatabase(path: string, migrations = MIGRATIONS, { thorough =
   }
 }
 
+/** The database as a copy in memory, brought up to date. It needs no room on the disk, and no write reaches the file. */
+export function openCopy(path: string): Database {
+  try {
+    const bytes = readAll(path);
+    // These say that the file has a write-ahead log, which a database in memory cannot have.
+    bytes.fill(1, 18, 20);
+    const copy = new Sqlite(bytes);
+    copy.pragma('temp_store = MEMORY');
+    inTransaction(copy, () => upgrade(copy));
+    return copy;
+  } catch (error) {
+    throw cannotOpen(path, error);
+  }
+}
+
+function readAll(path: string, lockingMode: 'NORMAL' | 'EXCLUSIVE' = 'NORMAL'): Buffer {
+  const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: true });
+  try {
+    database.pragma(`locking_mode = ${lockingMode}`);
+    // Only a query says why a file cannot be read.
+    database.pragma('user_version');
+    return database.serialize();
+  } catch (error) {
+    if (faultOf(error) !== 'full' || lockingMode === 'EXCLUSIVE') throw error;
+  } finally {
+    database.close();
+  }
+  // A connection that shuts out all others needs no file of shared memory.
+  return readAll(path, 'EXCLUSIVE');
+}
+
 export function cannotOpen(path: string, cause: unknown): Error {
   return new Error(`Cannot open ${path}: ${explain(cause)}`, { cause });
 }
@@ -45,6 +80,30 @@ export function cannotOpen(path: string, cause: unknown): Error {
 /** Runs `work` as one transaction. It takes the write lock first, since SQLite will not wait to upgrade a read. */
 export function inTransaction<T>(database: Database, work: () => T): T {
   return translating(database, () => database.transaction(work).immediate());
+}
+
+/**
+ * Runs `work` without waiting for the disk, for frequent writes that nobody was promised. They survive the death of
+ * the process, and reach the disk with the next commit that does wait. Call it outside any transaction.
+ */
+export function unsynced<T>(database: Database, work: () => T): T {
+  return withPragma(database, 'synchronous', 'NORMAL', work);
+}
+
+/** Writes the log into the file and empties it. False if a reader is in the way, for whom it does not wait. */
+export function emptyLog(database: Database): boolean {
+  const checkpoint = database.prepare('PRAGMA wal_checkpoint(TRUNCATE)').pluck();
+  return withPragma(database, 'busy_timeout', '0', () => checkpoint.get() === 0);
+}
+
+function withPragma<T>(database: Database, name: string, value: string, work: () => T): T {
+  const usual = Number(database.pragma(name, { simple: true }));
+  database.pragma(`${name} = ${value}`);
+  try {
+    return work();
+  } finally {
+    database.pragma(`${name} = ${usual}`);
+  }
 }
 
 /** The last connection to close writes the log into the file, unless it is read-only. So one such closes last. */
@@ -68,13 +127,14 @@ function formatOf(database: Database, migrations: readonly string[]): number {
   );
 }
 
-function damage(finding: string): Error {
-  return new Sqlite.SqliteError(finding, 'SQLITE_CORRUPT');
-}
-
-function checkIntegrity(database: Database): void {
-  const finding = String(database.pragma('integrity_check(1)', { simple: true }));
-  if (finding !== 'ok') throw damage(finding);
+/** Call it inside a transaction. Keys are on the disk in their new place before it can commit. */
+export function upgrade(database: Database, migrations = MIGRATIONS): void {
+  const format = formatOf(database, migrations);
+  if (format < KEYLESS_FORMAT && migrations.length >= KEYLESS_FORMAT) {
+    for (const [name, key] of extractKeys(database)) if (!database.memory) saveKey(database, name, key);
+  }
+  for (const migration of migrations.slice(format)) database.exec(migration);
+  database.pragma(`user_version = ${migrations.length}`);
 }
 
 function migrate(database: Database, migrations: readonly string[]): void {
@@ -84,9 +144,8 @@ function migrate(database: Database, migrations: readonly string[]): void {
       // Asked again under the lock: another process may have got here first.
       const format = formatOf(database, migrations);
       if (format === migrations.length) return;
-      if (format > 0) taken.backup = backUp(database.name, format);
-      for (const migration of migrations.slice(format)) database.exec(migration);
-      database.pragma(`user_version = ${migrations.length}`);
+      if (format > 0) taken.backup = backUp(database.name, `format-${format}`, checkIntegrity);
+      upgrade(database, migrations);
     });
   } catch (error) {
     // A copy from every failed start would fill the disk. But where the file is in doubt, it may be the last sound one.

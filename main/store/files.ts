@@ -1,6 +1,7 @@
-import { chmodSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, closeSync, fsyncSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../support/errors.ts';
+import { renameFileSync } from '../support/rename.ts';
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
@@ -36,6 +37,34 @@ export function createPrivate(path: string): void {
     writeFileSync(path, '', { flag: 'wx', mode: PRIVATE_FILE });
   } catch (error) {
     if (!hasCode(error, 'EEXIST')) throw error;
+  }
+}
+
+/** Gives a finished file its name. After a power cut, that name has either the whole file or what it had before. */
+export function publish(draft: string, path: string): void {
+  sync(draft, 'r+');
+  renameFileSync(draft, path);
+  // Windows cannot sync a folder.
+  if (process.platform !== 'win32') sync(dirname(path), 'r');
+}
+
+/** Writes or replaces a file that is for its owner alone. */
+export function writeDurably(path: string, text: string): void {
+  const draft = `${path}.unfinished`;
+  try {
+    writeFileSync(draft, text, { mode: PRIVATE_FILE });
+    publish(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+function sync(path: string, flags: string): void {
+  const file = openSync(path, flags);
+  try {
+    fsyncSync(file);
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -3,17 +3,27 @@ import type { DataNotice } from '../../contract/data.ts';
 import type { Log } from '../activity/log.ts';
 import { Polled } from '../models/polled.ts';
 import * as damage from './damage.ts';
-import { cannotOpen, closeUntouched, openDatabase, type Database } from './database.ts';
+import { cannotOpen, closeUntouched, openCopy, openDatabase, type Database } from './database.ts';
 import { isRewriteDue, rewrite } from './erasure.ts';
 import { explain, faultOf, translateErrors } from './failures.ts';
 import { filesOf, keepPrivate } from './files.ts';
 import { lockFile, type Lock } from './lock.ts';
 import { MIGRATIONS } from './migrations/index.ts';
+import { wipeOldKeys } from './old-keys.ts';
+import { backUpRoutinely, isBackupDue } from './routine-backups.ts';
+import type { BackupFailure } from './upkeep.ts';
 
 /** How long the others get to leave, when several processes meet the same damage as they start. */
 const LEAVE_MS = 1000;
 /** A process that starts as another quits waits for the file to be rewritten, which a long history makes slow. */
 const JOIN_MS = 30_000;
+
+interface StoreOptions {
+  /** A store without a log is a worker's, and leaves backups to the store of its process. */
+  log?: Log;
+  /** Works on a copy in memory, for when the disk is too full to open the file. Nothing is saved. */
+  inMemory?: boolean;
+}
 
 /**
  * The data folder's database, from opening to closing, and what is done when it proves damaged. Each process
@@ -28,15 +38,16 @@ export class Store {
   #presence: Lock;
   #damaged = false;
 
-  constructor(path: string, log?: Log) {
+  constructor(path: string, { log, inMemory = false }: StoreOptions = {}) {
     this.#path = path;
     this.#log = log;
-    [this.database, this.#presence] = this.#open();
+    [this.database, this.#presence] = inMemory ? this.#join(() => openCopy(path)) : this.#open();
     translateErrors(this.database, this.#translate);
     this.notice = new Polled(() => this.#review());
     if (!filesOf(path).map(keepPrivate).every(Boolean)) {
-      log?.warn(`Other accounts may read ${path}, which holds chats and keys, and Gesso cannot change that.`);
+      log?.warn(`Other accounts may read ${path}, which holds chats, and Gesso cannot change that.`);
     }
+    if (log && !inMemory) this.#wipeOldKeys(log);
   }
 
   dismissNotice(): void {
@@ -45,14 +56,41 @@ export class Store {
   }
 
   close(): void {
-    if (this.database.open && !this.#isInDoubt()) this.#rewriteIfLast();
-    if (this.#isInDoubt()) closeUntouched(this.database);
+    if (!this.database.open) return;
+    const isKept = !this.database.memory && !this.isInDoubt();
+    if (isKept) this.#rewriteIfLast();
+    if (this.isInDoubt()) closeUntouched(this.database);
     else this.database.close();
+    if (isKept && this.#log && !this.isInDoubt()) this.#backUpAtQuit();
     this.#presence.release();
   }
 
-  #isInDoubt(): boolean {
+  isInDoubt(): boolean {
     return this.#damaged || damage.isSuspect(this.#path);
+  }
+
+  reportBackupFailure({ damaged, explanation }: BackupFailure): void {
+    if (damaged) this.#log?.error(this.#onDamage(explanation).message);
+    else this.#log?.warn(`No backup of ${this.#path} could be made: ${explanation}`);
+    if (this.database.open) this.notice.refresh();
+  }
+
+  /** On this thread, which has nothing else left to do. */
+  #backUpAtQuit(): void {
+    try {
+      if (isBackupDue(this.#path, { quitting: true })) backUpRoutinely(this.#path);
+    } catch (error) {
+      this.reportBackupFailure({ damaged: faultOf(error) === 'damaged', explanation: explain(error) });
+    }
+  }
+
+  #wipeOldKeys(log: Log): void {
+    try {
+      for (const backup of wipeOldKeys(this.database))
+        log.warn(`${backup} is damaged, and may hold keys as plain text. Delete it.`);
+    } catch (error) {
+      log.warn(`Keys may stay in ${this.#path} and its backups until Gesso next starts: ${explain(error)}`);
+    }
   }
 
   /** It can take seconds, in which no other process could save a reply. */
@@ -90,14 +128,14 @@ export class Store {
     }
   }
 
-  #join(): [Database, Lock] {
+  #join(open = (): Database => this.#openChecked()): [Database, Lock] {
     const presence = this.#lock('shared', JOIN_MS);
     if (!presence)
       throw new Error(
         `Cannot open ${this.#path}: another Gesso is checking or rewriting it. Try again soon.`,
       );
     try {
-      return [this.#openChecked(), presence];
+      return [open(), presence];
     } catch (error) {
       presence.release();
       throw error;
@@ -162,7 +200,7 @@ export class Store {
 
   /** Acts on what any process has found, and returns what to say of it. */
   #review(): DataNotice | null {
-    this.#damaged = this.#isInDoubt();
+    this.#damaged = this.isInDoubt();
     if (this.#damaged) {
       this.#stopWriting();
       return { kind: 'damaged', message: damage.describeDamage(this.#path) };
@@ -174,9 +212,9 @@ export class Store {
 }
 
 /** Builds on the store. If `start` is what meets damage, it gets a second try, which sets the file aside. */
-export function startOnStore<T>(path: string, log: Log, start: (store: Store) => T): T {
+export function startOnStore<T>(path: string, options: StoreOptions, start: (store: Store) => T): T {
   for (let retried = false; ; retried = true) {
-    const store = new Store(path, log);
+    const store = new Store(path, options);
     try {
       return start(store);
     } catch (error) {

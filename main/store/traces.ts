@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { settingsPatchSchema, type SettingsPatch } from '../../contract/settings.ts';
 import { glossarySchema, type ReplyTrace } from '../traces/reply-trace.ts';
 import { inTransaction, type Database } from './database.ts';
+import { eraseBy } from './erasure.ts';
 import { jsonText } from './json.ts';
 
 /** Why a reply has no trace. */
@@ -92,5 +93,8 @@ export function traceBytes(database: Database): number {
 }
 
 export function eraseTraces(database: Database): void {
-  database.prepare(`UPDATE traces SET loss = 'erased', ${EMPTY} WHERE bytes > 0`).run();
+  const blank = database.prepare<[], unknown[]>(
+    `UPDATE traces SET loss = 'erased', ${EMPTY} WHERE bytes > 0 RETURNING id`,
+  );
+  eraseBy(database, 'traces', () => blank.raw().all());
 }

@@ -80,7 +80,7 @@ it('an upgrade that meets damage keeps the sound copy that it had taken', async 
   expect(afresh.store.notice.value.message).toContain(`The newest backup is ${newest}`);
   await afresh.close();
   copyFileSync(newest, path);
-  expect(contentsOf(openHome(home))).toMatchObject(expectedContents(7));
+  expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(7));
 });
 
 it('the news of a damaged file names the newest backup, which opens in its place', async () => {
@@ -92,7 +92,7 @@ it('the news of a damaged file names the newest backup, which opens in its place
   const [, backup] = /The newest backup is (.+?\.db):/.exec(afresh.store.notice.value.message);
   await afresh.close();
   copyFileSync(backup, path);
-  expect(openHome(home).remotes.server('box').key).toBe('secret');
+  expect((await openHome(home).remotes.server('box')).key).toBe('secret');
 });
 
 it('only its owner can read the database, its log and its backups, even in an open folder', ({ skip }) => {

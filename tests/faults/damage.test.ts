@@ -102,7 +102,7 @@ it('a backup that is put in the place of a damaged file is kept', async () => {
   copyFileSync(fixturePath(7, 'db'), join(home, 'gesso.db'));
   const restored = openHome(home);
   expect(restored.store.notice.value).toBeNull();
-  expect(contentsOf(restored)).toMatchObject(expectedContents(7));
+  expect(await contentsOf(restored)).toMatchObject(expectedContents(7));
 });
 
 it('a newer file is refused with its log unwritten, and is neither backed up nor set aside', () => {

@@ -68,7 +68,7 @@ describe('a full disk', () => {
     const { code, stderr } = await gesso(['preset', 'list'], { home });
     expect([code, stderr]).toEqual([1, `gesso: Cannot open ${join(home, 'gesso.db')}: ${FULL_DISK}\n`]);
     disk.free();
-    expect(contentsOf(openHome(home))).toMatchObject(expectedContents(7));
+    expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(7));
   });
 
   it('with no room for the backup leaves the file in its old format', ({ skip }) => {

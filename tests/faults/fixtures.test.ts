@@ -14,23 +14,31 @@ import {
   openHome,
 } from './support/fixtures.ts';
 
+const withoutKeys = (rows) => ({
+  ...rows,
+  preferences: rows.preferences.filter(({ name }) => !name.includes('key')),
+  remotes: rows.remotes.map((remote) => ({ ...remote, key: remote.key !== null })),
+});
+
 it('has a fixture of the first release', () => {
   expect(FORMATS).toContain(7);
 });
 
 // A later release may add fields and tables, which is all that toMatchObject lets pass.
 describe.each(FORMATS)('what the release of format %i wrote', (format) => {
-  it('reads as it did then', () => {
-    expect(contentsOf(openFixture(format))).toMatchObject(expectedContents(format));
+  it('reads as it did then', async () => {
+    expect(await contentsOf(openFixture(format))).toMatchObject(expectedContents(format));
   });
 
   it('keeps every row, with other branches and what is deleted', () => {
     const path = join(fixtureHome(format), 'gesso.db');
     const released = new Sqlite(path);
-    const rows = rowsOf(released);
+    // Keys leave the database, and the search queue is numbered afresh.
+    const { search_entries: queue, ...rows } = withoutKeys(rowsOf(released));
     released.close();
     const database = openDatabase(path);
-    expect(rowsOf(database)).toMatchObject(rows);
+    expect(withoutKeys(rowsOf(database))).toMatchObject(rows);
+    if (queue) expect(rowsOf(database).search_entries).toHaveLength(queue.length);
     expect(database.pragma('foreign_key_check')).toEqual([]);
     expect(database.pragma('integrity_check', { simple: true })).toBe('ok');
     database.close();

@@ -4,13 +4,14 @@ import type { LoadOptions } from '../../../contract/engine.ts';
 import type { HubAccess, HubFit, HubPage, Quantization } from '../../../contract/hub.ts';
 import type { Planner } from '../../engine/planner.ts';
 import type { Database } from '../../store/database.ts';
-import { writeHubToken } from '../../store/hub-token.ts';
+import { hasKey, removeKey, saveKey } from '../../store/keys.ts';
 import type { ModelLibrary } from '../library.ts';
 import { thisMachine, type Machine } from '../machine.ts';
 import type { HubReference } from '../reference.ts';
 import type { HubClient } from './client.ts';
 import { TokenError } from './failures.ts';
 import type { Samples } from './fit.ts';
+import { tokenName, withSavedToken } from './saved-token.ts';
 import type { SearchRequest } from './search.ts';
 import { parseToken } from './settings.ts';
 import type { Variant } from './variants.ts';
@@ -70,8 +71,9 @@ export class Hub {
   }
 
   access(): HubAccess {
-    const { endpoint, token, tokenSaved } = this.#options.library.hubSettings();
-    return { endpoint, token: token === null ? 'none' : tokenSaved ? 'saved' : 'environment' };
+    const { endpoint, token } = this.#options.library.hubSettings();
+    if (token !== null) return { endpoint, token: 'environment' };
+    return { endpoint, token: hasKey(this.#options.database, tokenName(endpoint)) ? 'saved' : 'none' };
   }
 
   /** Saves a token if the hub accepts it, and returns the name of its account. */
@@ -89,12 +91,12 @@ export class Hub {
         );
       },
     );
-    writeHubToken(this.#options.database, endpoint, token);
+    saveKey(this.#options.database, tokenName(endpoint), token);
     return account;
   }
 
   removeToken(): void {
-    writeHubToken(this.#options.database, this.access().endpoint, null);
+    removeKey(this.#options.database, tokenName(this.access().endpoint));
   }
 
   async #list({ repo, revision }: Repository, signal: AbortSignal | undefined): Promise<Variant[]> {
@@ -112,7 +114,8 @@ export class Hub {
     override: { token?: string } = {},
   ): Promise<T> {
     const { HubClient } = await import('./client.ts');
-    const settings = { ...this.#options.library.hubSettings(), ...override };
+    const { library, database } = this.#options;
+    const settings = await withSavedToken({ ...library.hubSettings(), ...override }, database);
     const hub = new HubClient(settings, subject, signal ?? new AbortController().signal, MAX_PAUSE_MS);
     try {
       return await work(hub);

@@ -1,9 +1,17 @@
 import type { Services } from '../../../main/services.ts';
-import { readApiSettings } from '../../../main/store/api-settings.ts';
+import { readApiKey, readApiSettings } from '../../../main/store/api-settings.ts';
 import type { Database } from '../../../main/store/database.ts';
 
 /** All that the services give of a data folder, less what depends on where it lies and on the release. */
-export function contentsOf({ chats, canvases, presets, preferences, library, remotes, database }: Services) {
+export async function contentsOf({
+  chats,
+  canvases,
+  presets,
+  preferences,
+  library,
+  remotes,
+  database,
+}: Services) {
   const { presets: all, choices } = presets.list.value;
   const contents = {
     chats: chats.list.value.map(({ id }) => chats.get(id)),
@@ -11,9 +19,9 @@ export function contentsOf({ chats, canvases, presets, preferences, library, rem
     presets: all.filter(({ builtIn }) => !builtIn),
     choices,
     preferences: preferences.current.value,
-    api: readApiSettings(database),
+    api: { ...readApiSettings(database), key: await readApiKey(database) },
     models: library.models.value.map((model) => ({ ...model, path: undefined, problem: undefined })),
-    remotes: remotes.list.value.map(({ name }) => remotes.server(name)),
+    remotes: await Promise.all(remotes.list.value.map(({ name }) => remotes.server(name))),
   };
   return JSON.parse(JSON.stringify(contents));
 }

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openServices } from '../../../main/services.ts';
@@ -21,6 +21,8 @@ export const expectedContents = (format: number) =>
 /** A data folder as that release left it. */
 export function fixtureHome(format: number, home = temporaryHome()) {
   copyFileSync(fixturePath(format, 'db'), join(home, 'gesso.db'));
+  const keys = fixturePath(format, 'keys');
+  if (existsSync(keys)) copyFileSync(keys, join(home, 'keys.json'));
   return home;
 }
 

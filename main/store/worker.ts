@@ -1,0 +1,13 @@
+// The thread that takes a routine backup. It answers with what went wrong, or with null.
+import { parentPort, workerData } from 'node:worker_threads';
+import { explain, faultOf } from './failures.ts';
+import { backUpRoutinely } from './routine-backups.ts';
+import type { BackupFailure } from './upkeep.ts';
+
+let failure: BackupFailure | null = null;
+try {
+  backUpRoutinely(workerData as string);
+} catch (error) {
+  failure = { damaged: faultOf(error) === 'damaged', explanation: explain(error) };
+}
+parentPort?.postMessage(failure);
