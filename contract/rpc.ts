@@ -15,6 +15,7 @@ import { preferences } from './rpc/preferences.ts';
 import { presets } from './rpc/presets.ts';
 import { remotes } from './rpc/remotes.ts';
 import { traces } from './rpc/traces.ts';
+import { trash } from './rpc/trash.ts';
 
 /**
  * Everything that the page may ask of main, over any transport. An error's message is fit to show.
@@ -37,6 +38,7 @@ export const contract = {
   presets,
   remotes,
   traces,
+  trash,
 };
 
 export type Client = ContractRouterClient<typeof contract>;

@@ -42,6 +42,4 @@ export const chats = {
   configure: oc.input(chatId.extend(chatOptionsSchema.shape)).output(z.void()),
   rename: oc.input(chatId.extend({ title: z.string() })).output(z.void()),
   pin: oc.input(chatId.extend({ pinned: z.boolean() })).output(z.void()),
-  remove: oc.input(chatId).output(z.void()),
-  restore: oc.input(chatId).output(z.void()),
 };

@@ -22,7 +22,6 @@ export const models = {
   resume: oc.input(transferId).output(z.void()),
   /** Dismisses a transfer, and deletes what it has downloaded. */
   cancel: oc.input(transferId).output(z.void()),
-  remove: oc.input(modelName).output(z.void()),
   /** The folders that are searched for models, and what the last scan met in each. */
   disk: oc.output(eventIterator(diskSchema)),
   scan: oc.output(z.void()),

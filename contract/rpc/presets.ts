@@ -26,8 +26,6 @@ export const presets = {
   duplicate: oc.input(presetId).output(presetSchema),
   /** Replaces each field that is given, whole. */
   update: oc.input(presetId.extend(presetFieldsSchema.shape)).output(presetSchema),
-  remove: oc.input(presetId).output(z.void()),
-  restore: oc.input(presetId).output(z.void()),
   /** Sets a model's default. Null is none. */
   choose: oc
     .input(z.object({ model: z.string(), audience: audienceSchema, presetId: z.string().nullable() }))

@@ -1,6 +1,7 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
 import { newRemoteSchema, remoteEngineSchema } from '../remotes.ts';
+import { settingsPatchSchema } from '../settings.ts';
 
 export const remotes = {
   list: oc.output(eventIterator(z.array(remoteEngineSchema))),
@@ -8,5 +9,8 @@ export const remotes = {
   add: oc.input(newRemoteSchema).output(remoteEngineSchema),
   /** Asks every engine for its models again. */
   refresh: oc.output(z.void()),
-  remove: oc.input(z.object({ name: z.string() })).output(z.void()),
+  /** The settings that would have an effect, but that this model's engine cannot be sent. */
+  unsent: oc
+    .input(z.object({ model: z.string(), settings: settingsPatchSchema }))
+    .output(z.array(z.string())),
 };

@@ -14,6 +14,7 @@ import { addRunCommand } from './run.ts';
 import { addSampleCommand } from './sample.ts';
 import { addSearchCommand } from './search.ts';
 import { addServeCommand } from './serve.ts';
+import { addTrashCommand } from './trash.ts';
 import { addWebCommand } from './web.ts';
 
 function createProgram(): Command {
@@ -33,6 +34,7 @@ function createProgram(): Command {
   addRemoteCommand(program);
   addPresetCommand(program);
   addChatCommand(program);
+  addTrashCommand(program);
   addDoctorCommand(program);
   return program;
 }

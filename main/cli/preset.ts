@@ -7,6 +7,7 @@ import { MAX_PRESET_BYTES, type Audience } from '../../contract/presets.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { findModel } from './generating.ts';
 import { defaultsOf, listText, presetJson, presetText, resolutionText } from './preset-text.ts';
+import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
 
 interface Flags {
@@ -65,7 +66,11 @@ export function addPresetCommand(program: Command): void {
     .option('--api', 'for the API, and not for the app and the command line')
     .option('--none', 'use no preset')
     .action(use);
-  preset.command('rm').description('delete a preset of your own').argument('<name>').action(remove);
+  preset
+    .command('rm')
+    .description('move a preset of your own to the Trash')
+    .argument('<name>')
+    .action(remove);
 }
 
 function print(output: string | object): void {
@@ -193,9 +198,10 @@ function use(name: string | undefined, flags: Flags): Promise<void> {
 }
 
 function remove(name: string): Promise<void> {
-  return withServices(({ presets }) => {
+  return withServices(async ({ presets, trash }) => {
     const preset = presets.find(name);
-    presets.remove(preset.id);
+    await trash.remove({ kind: 'preset', id: preset.id });
     print(`Deleted ${preset.name}.\n`);
+    process.stderr.write(RESTORE_HINT);
   });
 }

@@ -9,6 +9,7 @@ import {
 } from '../../contract/remotes.ts';
 import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
+import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
 
 interface AddFlags {
@@ -40,12 +41,13 @@ export function addRemoteCommand(program: Command): void {
     .action(list);
   remote
     .command('rm')
-    .description('forget a remote engine and its key')
+    .description('move a remote engine and its key to the Trash')
     .argument('<name>')
     .action((name: string) =>
-      withServices(({ remotes }) => {
-        remotes.remove(name);
+      withServices(async ({ trash }) => {
+        await trash.remove({ kind: 'remote', id: name });
         process.stdout.write(`Removed ${name}.\n`);
+        process.stderr.write(RESTORE_HINT);
       }),
     );
 }

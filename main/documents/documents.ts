@@ -7,8 +7,6 @@ import { Recordings, type AnyRecording, type RecordingsOptions } from './recordi
 import { recoverInterrupted } from './recovery.ts';
 import { Watchers } from './watchers.ts';
 
-/** How long a deleted document can be restored. It is erased at the first start after that. */
-const UNDO_WINDOW_MS = 24 * 60 * 60 * 1000;
 /** How often a document that another process is writing is read again. */
 const FOLLOW_INTERVAL_MS = 500;
 
@@ -49,7 +47,6 @@ export abstract class Documents<
     this.recordings = new Recordings(options);
     this.watchers = new Watchers((id, brief) => this.#snapshot(id, brief), kind.merge);
     this.#recover();
-    store.purgeDocuments(options.database, kind.table, Date.now() - UNDO_WINDOW_MS);
     this.list = new Live(store.listDocuments(options.database, kind.table));
   }
 

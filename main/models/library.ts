@@ -5,6 +5,7 @@ import { formatNames } from '../../contract/format.ts';
 import type { CatalogueEntry, Model } from '../../contract/models.ts';
 import { unlessAborted } from '../engine/unless-aborted.ts';
 import type { Database } from '../store/database.ts';
+import { listEntries } from '../store/trash.ts';
 import { messageOf } from '../support/errors.ts';
 import { catalogueFor, starters } from './catalogue.ts';
 import { Finder } from './disk/finder.ts';
@@ -24,6 +25,8 @@ interface LibraryOptions {
   machine?: Machine;
   /** By default, what the environment says at the time of each pull. */
   hub?: HubSettings;
+  /** Has the engine let go of a model. A mapped file cannot be deleted on Windows, and elsewhere keeps its space. */
+  unload?: (name: string) => Promise<void>;
 }
 
 /** The user's models, and every way to add one. What only adding needs is loaded late, to keep start-up light. */
@@ -35,10 +38,12 @@ export class ModelLibrary {
   readonly #database: Database;
   readonly #shelf: Shelf;
   readonly #machine: Machine;
+  readonly #unload: LibraryOptions['unload'];
 
-  constructor({ database, folder, machine = thisMachine(), hub }: LibraryOptions) {
+  constructor({ database, folder, machine = thisMachine(), hub, unload }: LibraryOptions) {
     this.#shelf = new Shelf(database, resolvePath(folder));
     this.#machine = machine;
+    this.#unload = unload;
     this.hubSettings = () => withSavedToken(hub ?? readHubSettings(process.env), database);
     this.models = new Polled(() => this.#shelf.list());
     this.#database = database;
@@ -85,12 +90,36 @@ export class ModelLibrary {
     return model;
   }
 
-  /** Deletes a model that Gesso downloaded or imported; a file of the user's own is only forgotten, and a found one hidden. */
+  /**
+   * Removes a model for good. One that Gesso downloaded or imported is deleted; a file of the user's own is only
+   * forgotten, and a found one hidden.
+   */
   async remove(name: string): Promise<void> {
     const model = this.describe(name);
-    if (model.foundIn) this.#shelf.hide(model.name);
-    else await this.#shelf.remove(model);
+    await this.#unload?.(model.name);
+    this.#shelf.removal.remove(model);
     this.models.refresh();
+  }
+
+  /** Moves a model to the Trash, and returns its id there. It is unloaded last, so that nothing loads it again. */
+  async trash(name: string): Promise<string> {
+    const model = this.describe(name);
+    const id = this.#shelf.removal.trash(model);
+    this.models.refresh();
+    await this.#unload?.(model.name);
+    return id;
+  }
+
+  /** Takes a model out of the Trash, and returns the name that it has now. */
+  restore(id: string): string {
+    const name = this.#shelf.removal.restore(id);
+    this.models.refresh();
+    return name;
+  }
+
+  /** Erases a model that is in the Trash. Returns the files that it left, since they are no longer that model's. */
+  erase(id: string): string[] {
+    return this.#shelf.removal.erase(id);
   }
 
   /** Changes a model's own load options, whether or not its file is there. */
@@ -156,6 +185,10 @@ export class ModelLibrary {
   }
 
   #unknown(name: string): Error {
+    if (listEntries(this.#database, 'model').some((entry) => entry.name === name.toLowerCase()))
+      return new Error(
+        `The model "${name}" is in the Trash. Restore it there, or with \`gesso trash restore\`.`,
+      );
     const names = this.#shelf.list().map((model) => model.name);
     const held = names.length > 0 ? `It holds ${formatNames(names)}.` : 'It is empty.';
     return new Error(`The library has no model named "${name}". ${held}`);

@@ -13,6 +13,11 @@ interface Download {
   addedAt: number;
 }
 
+/** Null if there is no such file, or it cannot be reached. */
+export function realPathOf(path: string): string | null {
+  return existsSync(path) ? realpathSync(path) : null;
+}
+
 /** The real path of the folder that only Gesso fills. If the models folder is a link, nothing has this path. */
 export function privateFolder(modelsFolder: string): string {
   const home = dirname(modelsFolder);

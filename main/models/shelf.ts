@@ -1,24 +1,14 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import { inTransaction, type Database } from '../store/database.ts';
+import type { Database } from '../store/database.ts';
 import * as found from '../store/found-models.ts';
-import { saveHidden } from '../store/model-folders.ts';
-import { listModelLoads, saveModelLoad } from '../store/model-load.ts';
-import {
-  deleteModel,
-  listModels,
-  renewModel,
-  saveModel,
-  type ModelRecord,
-  type StoredModel,
-} from '../store/models.ts';
-import { messageOf } from '../support/errors.ts';
-import { hiddenReason } from './disk/absence.ts';
-import { deleteFile } from './files.ts';
+import { listModelLoads } from '../store/model-load.ts';
+import { listModels, renewModel, saveModel, type ModelRecord, type StoredModel } from '../store/models.ts';
 import { checkGguf } from './gguf-check.ts';
-import { isOwnDownload } from './ownership.ts';
+import { isOwnDownload, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
+import { Removal } from './removal.ts';
 import { partsOf, stemOf } from './split.ts';
 
 function sizeOf(path: string): number | null {
@@ -42,10 +32,6 @@ function problemOf({ path, bytes, managed, source }: ModelRecord): string | null
   return changed ? `${path} has changed since Gesso saved it. ${cure}` : null;
 }
 
-function realPathOf(path: string): string | null {
-  return sizeOf(path) === null ? null : realpathSync(path);
-}
-
 function sameText(one: string | null, other: string | null): boolean {
   return one?.toLowerCase() === other?.toLowerCase();
 }
@@ -61,11 +47,13 @@ function cameFrom({ source, path }: Model, { repo, revision, selector }: HubRefe
 export class Shelf {
   /** Where Gesso keeps the files that it owns. */
   readonly folder: string;
+  readonly removal: Removal;
   readonly #database: Database;
 
   constructor(database: Database, folder: string) {
     this.#database = database;
     this.folder = folder;
+    this.removal = new Removal(database, folder);
   }
 
   /** Those that were added, newest first. Then those that were found, as the last scan saw them: there may be hundreds. */
@@ -87,11 +75,15 @@ export class Shelf {
     return this.list().find((model) => model.problem === null && cameFrom(model, reference));
   }
 
-  /** Checks a GGUF and records it. A file that is already known, even through a link, keeps its one entry. */
+  /**
+   * Checks a GGUF and records it. A file that is already known, even through a link, keeps its one entry. One that
+   * is in the Trash comes out of it.
+   */
   async add(givenPath: string, origin: Pick<Model, 'managed' | 'source'>): Promise<Model> {
     const summary = await checkGguf(givenPath);
     const { chooseName, factsOf } = await import('./naming.ts');
     const realPath = realpathSync(summary.path);
+    this.removal.reclaim(realPath, origin.managed);
     const known = this.#stored().find((model) => realPathOf(model.path) === realPath);
     const scanned = found
       .listFound(this.#database)
@@ -110,34 +102,10 @@ export class Shelf {
     return added;
   }
 
-  /** Hides a found model from scans. Its record stays, and so it has its name and settings when it is shown again. */
-  hide(name: string): void {
-    inTransaction(this.#database, () => {
-      const file = found.listFound(this.#database).find((other) => other.name === name);
-      if (!file || file.presence === 'gone') return;
-      saveHidden(this.#database, found.identityOf(file));
-      found.setPresence(this.#database, file.location, 'gone', hiddenReason(file));
-    });
-  }
-
-  /** The files go first, so that one that cannot be deleted is still listed. One that stays is hidden from scans. */
-  async remove({ name, path, managed }: Model): Promise<void> {
-    try {
-      if (managed) for (const part of partsOf(path)) await deleteFile(part, this.folder);
-    } catch (error) {
-      throw new Error(
-        `${name} could not be deleted (${messageOf(error)}). Close whatever uses it, and try again.`,
-        {
-          cause: error,
-        },
-      );
-    }
-    const realPath = realPathOf(path);
-    inTransaction(this.#database, () => {
-      if (realPath) saveHidden(this.#database, realPath);
-      deleteModel(this.#database, name);
-      saveModelLoad(this.#database, name, {});
-    });
+  /** The files that a download may replace: those that Gesso wrote, for a model that is listed or in the Trash. */
+  ownFiles(): Set<string> {
+    const listed = this.#own().flatMap(({ path, managed }) => (managed ? partsOf(path) : []));
+    return new Set([...listed, ...this.removal.files()]);
   }
 
   #stored(): StoredModel[] {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Family } from '../../contract/canvas.ts';
 import {
-  audienceSchema,
   NO_VALUES,
   presetSchema,
   type Audience,
@@ -21,8 +20,6 @@ import { checkedName, freeName, sameName } from './names.ts';
 import { OwnSettingsReader } from './own-settings.ts';
 import { resolve, type Resolution, type SettingsRequest } from './resolve.ts';
 
-/** How long a deleted preset can be restored. It is erased at the first start after that. */
-const UNDO_WINDOW_MS = 24 * 60 * 60 * 1000;
 const GONE = 'That preset no longer exists.';
 
 interface PresetsOptions {
@@ -40,7 +37,6 @@ export class Presets {
 
   constructor(options: PresetsOptions) {
     this.#options = options;
-    store.purgePresets(options.database, Date.now() - UNDO_WINDOW_MS);
     this.list = new Polled(() => this.#read());
   }
 
@@ -106,25 +102,19 @@ export class Presets {
     this.list.refresh();
   }
 
-  restore(id: string): void {
-    this.#save(() => {
+  /** Returns the name that it has now. */
+  restore(id: string): string {
+    return this.#save(() => {
       const preset = store.readDeletedPreset(this.#options.database, id);
       if (!preset) throw new Error(GONE);
       return { ...preset, name: freeName(preset.name, this.#all()) };
-    });
+    }).name;
   }
 
   /** Makes a preset a model's default for one audience. Null leaves the model with its own settings. */
   choose(model: string, audience: Audience, id: string | null): void {
     const { database, chooseModel } = this.#options;
     store.saveChoice(database, chooseModel(model).name, audience, id === null ? null : this.#get(id).id);
-    this.list.refresh();
-  }
-
-  /** Drops the choices of a model that has left the library. */
-  forgetModel(model: string): void {
-    for (const audience of audienceSchema.options)
-      store.saveChoice(this.#options.database, model, audience, null);
     this.list.refresh();
   }
 

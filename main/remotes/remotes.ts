@@ -1,10 +1,14 @@
 import type { NewRemote, RemoteEngine, RemoteModel } from '../../contract/remotes.ts';
+import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Polled } from '../models/polled.ts';
-import type { Database } from '../store/database.ts';
+import { inTransaction, type Database } from '../store/database.ts';
 import * as store from '../store/remotes.ts';
+import * as trash from '../store/trash.ts';
 import { messageOf } from '../support/errors.ts';
-import { parseAddress } from './address.ts';
+import { parseAddress, type Address } from './address.ts';
+import { DIALECTS } from './dialects.ts';
 import { listModels } from './listing.ts';
+import { mapSettings } from './settings.ts';
 
 /** The user's remote engines. Every call reads afresh, since other processes write too. */
 export class Remotes {
@@ -24,6 +28,15 @@ export class Remotes {
     return this.models().find((model) => sameName(model.name, name));
   }
 
+  /** The settings that would have an effect, but that this model's engine cannot be sent. */
+  unsent(name: string, settings: SettingsPatch): string[] {
+    const model = this.find(name);
+    const remote = model && this.#named(model.engine);
+    if (!remote) return [];
+    return mapSettings(resolveSettings(settings), DIALECTS[remote.kind].settings, model.contextLength)
+      .unsupported;
+  }
+
   /** With its key: for making requests, and nothing else. */
   server(name: string): store.RemoteRecord {
     const all = store.listRemotes(this.#database);
@@ -34,16 +47,27 @@ export class Remotes {
     throw new Error(`There is no remote engine called "${name}". ${known}`);
   }
 
-  /** Adding the same address under the same name again changes its key or kind. */
+  /** Adding the same address under the same name again changes its key or kind, and takes it out of the Trash. */
   async add(input: NewRemote, signal?: AbortSignal): Promise<RemoteEngine> {
     const address = parseAddress(input);
     const { kind, models } = await listModels(address, signal);
-    const namesake = store.listRemotes(this.#database).find(({ name }) => sameName(name, address.name));
-    if (namesake && namesake.url !== address.url) {
-      throw new Error(`${namesake.url} is already called ${namesake.name}. Give this one another name.`);
-    }
-    const remote = { ...address, kind: input.kind ?? kind, models, problem: null };
-    store.saveRemote(this.#database, remote);
+    const remote = inTransaction(this.#database, () => {
+      const namesake = this.#named(address.name) ?? this.#reclaim(address);
+      if (namesake && namesake.url !== address.url) {
+        throw new Error(`${namesake.url} is already called ${namesake.name}. Give this one another name.`);
+      }
+      // Its models' presets go by their names, so a name that is typed in another case changes none.
+      const name = namesake?.name ?? address.name;
+      const added = {
+        ...address,
+        name,
+        kind: input.kind ?? kind,
+        models: modelsOf(name, models),
+        problem: null,
+      };
+      store.saveRemote(this.#database, added);
+      return added;
+    });
     this.list.refresh();
     return withoutKey(remote);
   }
@@ -62,10 +86,54 @@ export class Remotes {
     await Promise.all(store.listRemotes(this.#database).map(ask));
   }
 
-  remove(name: string): void {
-    store.deleteRemote(this.#database, this.server(name).name);
+  /** Moves an engine to the Trash, with its key and its models' presets, and returns its id there. */
+  remove(given: string): string {
+    const database = this.#database;
+    const id = inTransaction(database, () => {
+      const { name, url } = this.server(given);
+      const row = trash.takeRow(database, 'remote', name);
+      const settings = trash.takeSettings(database, (model) => model.endsWith(`@${name}`));
+      return trash.insertEntry(database, { kind: 'remote', name, detail: url, bytes: 0 }, { row, settings });
+    });
     this.list.refresh();
+    return id;
   }
+
+  /** Takes an engine out of the Trash, and returns the name that it has now. */
+  restore(id: string): string {
+    const database = this.#database;
+    const restored = inTransaction(database, () => {
+      const entry = trash.takeEntry(database, 'remote', id);
+      const taken = store.listRemotes(database).map((other) => other.name);
+      const name = trash.untakenName(entry.name, taken);
+      trash.putRow(database, 'remote', { ...entry.row, name });
+      const remote = this.server(name);
+      store.saveListing(database, { ...remote, models: modelsOf(name, remote.models) });
+      trash.putSettings(database, entry.settings, (model) => nameOn(name, model));
+      return name;
+    });
+    this.list.refresh();
+    return restored;
+  }
+
+  #named(name: string): store.RemoteRecord | undefined {
+    return store.listRemotes(this.#database).find((other) => sameName(other.name, name));
+  }
+
+  #reclaim({ name, url }: Address): store.RemoteRecord | undefined {
+    const entries = trash.listEntries(this.#database, 'remote');
+    const entry = entries.find((other) => sameName(other.name, name) && other.detail === url);
+    return entry && this.#named(this.restore(entry.id));
+  }
+}
+
+/** What `MODEL@ENGINE` is called once its engine has this name. */
+function nameOn(engine: string, model: string): string {
+  return `${model.slice(0, model.lastIndexOf('@'))}@${engine}`;
+}
+
+function modelsOf(engine: string, models: RemoteModel[]): RemoteModel[] {
+  return models.map((model) => ({ ...model, engine, name: nameOn(engine, model.name) }));
 }
 
 function withoutKey({ name, url, kind, key, models, problem }: store.RemoteRecord): RemoteEngine {

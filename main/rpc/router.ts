@@ -17,6 +17,7 @@ import { preferencesRoutes } from './routes/preferences.ts';
 import { presetsRoutes } from './routes/presets.ts';
 import { remotesRoutes } from './routes/remotes.ts';
 import { tracesRoutes } from './routes/traces.ts';
+import { trashRoutes } from './routes/trash.ts';
 import type { Router } from './rpc.ts';
 
 /** The contract, call by call. Nothing is decided in a route: each hands over to a service. */
@@ -38,5 +39,6 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
     presets: presetsRoutes(services),
     remotes: remotesRoutes(services),
     traces: tracesRoutes(services),
+    trash: trashRoutes(services),
   };
 }

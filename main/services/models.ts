@@ -25,13 +25,17 @@ export interface ModelServices {
   presets: Presets;
   /** A remote model, or a library model with the preferred load options. Throws if it is unknown or unusable. */
   chooseModel: (name: string) => ModelChoice;
-  /** Takes a model out of the engine, the library and the preferences. A found one keeps its presets, for its return. */
+  /** Removes a model for good, without the Trash, so that its space is free at once. */
   removeModel: (name: string) => Promise<void>;
 }
 
 export function openModelServices(paths: DataPaths, database: Database, activity: Activity): ModelServices {
   const preferences = new UserPreferences(database);
-  const library = new ModelLibrary({ database, folder: paths.models });
+  const library: ModelLibrary = new ModelLibrary({
+    database,
+    folder: paths.models,
+    unload: (name) => engine.unload(name),
+  });
   const transfers = new Transfers(library);
   const remotes = new Remotes(database);
   const surroundings = {
@@ -55,13 +59,10 @@ export function openModelServices(paths: DataPaths, database: Database, activity
     const model = library.get(name);
     return { name: model.name, path: model.path, options: preferences.current.value.load };
   };
-  const removeModel = async (given: string): Promise<void> => {
-    const { name, foundIn } = library.describe(given);
-    // A mapped file cannot be deleted on Windows, and keeps its disk space everywhere else.
-    await engine.unload(name);
+  const removeModel = async (name: string): Promise<void> => {
     await library.remove(name);
-    if (!foundIn) presets.forgetModel(name);
-    if (preferences.current.value.model === name) preferences.update({ model: null });
+    preferences.current.refresh();
+    presets.list.refresh();
   };
   const familyOf = (name: string): Family =>
     remotes.find(name) ? 'autoregressive' : library.get(name).family;

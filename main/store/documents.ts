@@ -47,6 +47,11 @@ export function isStored(database: Database, table: DocumentTable, id: string): 
   return database.prepare(`SELECT 1 FROM ${table} WHERE id = ?`).get(id) !== undefined;
 }
 
+/** The ids of all the chats and canvases that have not been erased. */
+export function listStored(database: Database): string[] {
+  return database.prepare<[], string>('SELECT id FROM chats UNION ALL SELECT id FROM canvases').pluck().all();
+}
+
 /** Erases the documents that were deleted before `time`, with all that they hold. */
 export function purgeDocuments(database: Database, table: DocumentTable, time: number): void {
   erase(database, `FROM ${table} WHERE deleted_at < ?`, time);

@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import { inTransaction, type Database } from './database.ts';
 
 /** The folders that the user added, oldest first. */
 export function listFolders(database: Database): string[] {
@@ -23,6 +23,16 @@ export function saveHidden(database: Database, identity: string): void {
   database.prepare('INSERT OR IGNORE INTO hidden_models (identity) VALUES (?)').run(identity);
 }
 
+export function deleteHidden(database: Database, identity: string): void {
+  database.prepare('DELETE FROM hidden_models WHERE identity = ?').run(identity);
+}
+
+/** The found models among them leave the Trash too, where they are the entries without a row. */
 export function clearHidden(database: Database): void {
-  database.prepare('DELETE FROM hidden_models').run();
+  inTransaction(database, () => {
+    database.exec('DELETE FROM hidden_models');
+    database.exec(
+      `DELETE FROM trash WHERE kind = 'model' AND json_valid(record) AND record -> 'row' IS NULL`,
+    );
+  });
 }

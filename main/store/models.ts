@@ -48,7 +48,3 @@ export function saveModel(
 export function renewModel(database: Database, name: string): void {
   database.prepare('UPDATE models SET added_at = ? WHERE name = ?').run(Date.now(), name);
 }
-
-export function deleteModel(database: Database, name: string): void {
-  database.prepare('DELETE FROM models WHERE name = ?').run(name);
-}

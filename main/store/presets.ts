@@ -10,6 +10,7 @@ import {
 } from '../../contract/presets.ts';
 import { settingsPatchSchema } from '../../contract/settings.ts';
 import type { Database } from './database.ts';
+import { erase } from './erasure.ts';
 import { jsonText, validFields } from './json.ts';
 
 /** One bad value costs that value, and never the preset. */
@@ -75,11 +76,9 @@ export function markPresetDeleted(database: Database, id: string, time: number):
 }
 
 export function purgePresets(database: Database, deletedBefore: number): void {
-  const expired = database.prepare('SELECT id FROM presets WHERE deleted_at < ?').pluck().all(deletedBefore);
-  for (const id of expired) {
-    database.prepare('DELETE FROM preset_choices WHERE preset_id = ?').run(id);
-    database.prepare('DELETE FROM presets WHERE id = ?').run(id);
-  }
+  const expired = 'FROM presets WHERE deleted_at < ?';
+  erase(database, `FROM preset_choices WHERE preset_id IN (SELECT id ${expired})`, deletedBefore);
+  erase(database, expired, deletedBefore);
 }
 
 export function listChoices(database: Database): PresetChoice[] {

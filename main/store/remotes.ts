@@ -21,16 +21,12 @@ export function saveRemote(database: Database, remote: RemoteRecord): void {
     .run({ ...remote, models: JSON.stringify(remote.models) });
 }
 
-/** Does nothing if the engine was removed meanwhile. */
+/** Does nothing if the engine was removed meanwhile, or another has taken its name. */
 export function saveListing(
   database: Database,
-  { name, models, problem }: Pick<RemoteRecord, 'name' | 'models' | 'problem'>,
+  { name, url, models, problem }: Pick<RemoteRecord, 'name' | 'url' | 'models' | 'problem'>,
 ): void {
   database
-    .prepare('UPDATE remotes SET models = ?, problem = ? WHERE name = ?')
-    .run(JSON.stringify(models), problem, name);
-}
-
-export function deleteRemote(database: Database, name: string): void {
-  database.prepare('DELETE FROM remotes WHERE name = ?').run(name);
+    .prepare('UPDATE remotes SET models = ?, problem = ? WHERE name = ? AND url = ?')
+    .run(JSON.stringify(models), problem, name, url);
 }

@@ -4,7 +4,8 @@ import type { Alias } from '../../contract/api.ts';
 import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { ROWS } from '../models/section.tsx';
-import { useCurrentModel, useModels } from '../state/model-actions.ts';
+import { remoteModels, useCurrentModel, useModels } from '../state/model-actions.ts';
+import { useRemote } from '../state/remote.ts';
 import { changeApi } from './state.ts';
 
 const ROW = 'flex items-center gap-2.5';
@@ -16,7 +17,8 @@ interface ModelSelectProps {
 }
 
 function ModelSelect({ label, value, onChange }: ModelSelectProps): ReactNode {
-  const names = useModels().map(({ name }) => name);
+  const remotes = useRemote((remote) => remote.remotes);
+  const names = [...useModels(), ...remoteModels({ remotes })].map(({ name }) => name);
   const missing = value !== '' && !names.includes(value);
   return (
     <>

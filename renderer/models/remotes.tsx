@@ -1,5 +1,5 @@
 import { RefreshCw, Trash2 } from 'lucide-react';
-import { useEffect, useState, type ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { formatCount } from '../../contract/format.ts';
 import { REMOTE_KIND_TITLES, type RemoteEngine, type RemoteModel } from '../../contract/remotes.ts';
 import { Button } from '../components/button.tsx';
@@ -8,7 +8,8 @@ import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { chooseModel, useCurrentModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt, offer } from '../state/toasts.ts';
+import { attempt } from '../state/toasts.ts';
+import { moveToTrash } from '../trash/actions.ts';
 import { AddRemote } from './add-remote.tsx';
 import { Badge } from './badge.tsx';
 import { ROWS } from './section.tsx';
@@ -40,7 +41,7 @@ function ModelRow({ model: { name, contextLength } }: { model: RemoteModel }): R
   );
 }
 
-function EngineRow({ engine, onRemove }: { engine: RemoteEngine; onRemove: () => void }): ReactNode {
+function EngineRow({ engine }: { engine: RemoteEngine }): ReactNode {
   const { name, kind, url, hasKey, models, problem } = engine;
   return (
     <li className="flex flex-col gap-2.5">
@@ -54,7 +55,10 @@ function EngineRow({ engine, onRemove }: { engine: RemoteEngine; onRemove: () =>
         <IconButton label={`Check ${name} again`} onClick={refresh}>
           <RefreshCw />
         </IconButton>
-        <IconButton label={`Forget ${name}`} onClick={onRemove}>
+        <IconButton
+          label={`Forget ${name}`}
+          onClick={() => attempt(() => moveToTrash({ kind: 'remote', id: name }, name))}
+        >
           <Trash2 />
         </IconButton>
       </div>
@@ -70,35 +74,17 @@ function EngineRow({ engine, onRemove }: { engine: RemoteEngine; onRemove: () =>
 }
 
 export function Remotes(): ReactNode {
-  // These look removed, and will be once the chance to undo has passed.
-  const [leaving, setLeaving] = useState<string[]>([]);
-  const engines = useRemote((remote) => remote.remotes).filter(({ name }) => !leaving.includes(name));
+  const engines = useRemote((remote) => remote.remotes);
   useEffect(() => {
     if (useRemote.getState().remotes.length > 0) refresh();
   }, []);
-
-  function remove(name: string): void {
-    const reveal = (): void => {
-      setLeaving((names) => names.filter((other) => other !== name));
-    };
-    setLeaving([...leaving, name]);
-    offer(`Forgot ${name}`, 'Undo', reveal, () => {
-      attempt(() => Promise.try(() => api().remotes.remove({ name })).finally(reveal));
-    });
-  }
 
   return (
     <>
       {engines.length > 0 && (
         <ul className={ROWS}>
           {engines.map((engine) => (
-            <EngineRow
-              key={engine.name}
-              engine={engine}
-              onRemove={() => {
-                remove(engine.name);
-              }}
-            />
+            <EngineRow key={engine.name} engine={engine} />
           ))}
         </ul>
       )}

@@ -1,5 +1,6 @@
 import { useId, type ReactNode } from 'react';
 import { loadOptionsSchema, type LoadOptions } from '../../contract/engine.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
 import { TypedField } from '../components/typed-field.tsx';
 import { AutoFlagControl } from '../inspector/sampling/auto-flag-control.tsx';
 import { useEditing } from '../inspector/sampling/editing.ts';
@@ -82,10 +83,11 @@ function LoadSetting({ name, load, onChange }: Props & { name: Name }): ReactNod
           describedBy={`${id}-help`}
           className={range ? 'w-28' : 'w-44'}
           parse={(text) =>
-            schema.safeParse(text.trim() === '' ? undefined : range ? Number(text) : text.trim(), {
-              error: () =>
-                range ? `must be a whole number ${range}, or empty` : 'is not a value that Gesso knows',
-            })
+            range
+              ? parseNumber<unknown>(text, schema, {
+                  error: () => `must be a whole number ${range}, or empty`,
+                })
+              : schema.safeParse(text.trim() || undefined, { error: () => 'is not a value that Gesso knows' })
           }
           onCommit={set}
         />

@@ -31,6 +31,12 @@ export function PresetBar({ own, onSaved, ...picker }: Props): ReactNode {
     createPreset({ name: preset?.name, ...values }, ({ id }) => onSaved(id));
   }
 
+  function makeDefault(name: string): void {
+    chooseDefault(name, 'app', preset?.id ?? null);
+    // "No preset" would otherwise go on to hide the defaults of other models.
+    if (picker.value === null) picker.onChange(undefined);
+  }
+
   return (
     <div className="mb-2 flex flex-col gap-2 border-b pb-3">
       <div className="flex items-center justify-between gap-4">
@@ -41,7 +47,7 @@ export function PresetBar({ own, onSaved, ...picker }: Props): ReactNode {
             Save these settings as a preset
           </Menu.Item>
           {model !== undefined && preset?.id !== usual?.id && (
-            <Menu.Item className="menu-item" onClick={() => chooseDefault(model, 'app', preset?.id ?? null)}>
+            <Menu.Item className="menu-item" onClick={() => makeDefault(model)}>
               <Pin className="text-muted" />
               Make this the model’s default
             </Menu.Item>

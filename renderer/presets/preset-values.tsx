@@ -7,7 +7,7 @@ import { EditingContext } from '../inspector/sampling/editing.ts';
 import { Group, SettingGroups } from '../inspector/sampling/setting-groups.tsx';
 import { SystemPrompt } from '../inspector/sampling/system-prompt.tsx';
 import { Section } from '../models/section.tsx';
-import { useCurrentModel, useModels } from '../state/model-actions.ts';
+import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { changePreset, useInherited } from '../state/presets.ts';
 import { LoadSettings } from './load-settings.tsx';
 
@@ -17,7 +17,7 @@ const NOTE = 'pt-1.5 pb-1 text-xs text-muted';
 export function PresetValues({ preset }: { preset: Preset }): ReactNode {
   const { id, systemPrompt, settings, canvas, load } = preset;
   const current = useCurrentModel();
-  const model = useModels().find(({ name }) => name === current);
+  const model = useChatModels().find(({ name }) => name === current);
   const inherited = useInherited(model, null);
   const change = (fields: PresetFields): void => changePreset(id, fields);
   // The sampling temperature and seed serve a canvas too.

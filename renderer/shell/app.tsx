@@ -17,6 +17,8 @@ import { hasModel } from '../state/model-actions.ts';
 import { watchChat } from '../state/open-chat.ts';
 import { useRemote } from '../state/remote.ts';
 import { useView } from '../state/view.ts';
+import { Confirmation } from '../trash/confirmation.tsx';
+import { TrashScreen } from '../trash/trash-screen.tsx';
 import { WelcomeScreen } from '../welcome/welcome-screen.tsx';
 import { ConnectionNotice, StartScreen } from './connection-states.tsx';
 import { DatabaseNotice } from './database-notice.tsx';
@@ -38,6 +40,8 @@ function Screen(): ReactNode {
       return <PresetsScreen />;
     case 'api':
       return <ApiScreen />;
+    case 'trash':
+      return <TrashScreen />;
   }
 }
 
@@ -46,8 +50,8 @@ function Workspace(): ReactNode {
   const sidebarShown = useSidebarShown();
   const canAnswer = useRemote(hasModel);
   const begun = useRemote(
-    ({ chats, canvases, models }) =>
-      chats.length + canvases.length > 0 || models.some(({ foundIn }) => !foundIn),
+    ({ chats, canvases, trash, models }) =>
+      chats.length + canvases.length + trash.length > 0 || models.some(({ foundIn }) => !foundIn),
   );
   const insetTitleBar = useRemote(({ info }) => info?.host === 'desktop' && info.platform === 'darwin');
   useLayoutEffect(() => (chatId === null ? undefined : watchChat(chatId)), [chatId]);
@@ -69,6 +73,7 @@ function Workspace(): ReactNode {
       <ModelDetails />
       <Viewer />
       <ChatFilesDialog />
+      <Confirmation />
       <WindowDrop />
     </div>
   );

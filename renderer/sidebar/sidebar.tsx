@@ -1,5 +1,16 @@
 import { clsx } from 'clsx';
-import { Box, Brush, Columns2, Import, PanelLeft, Plug, Search, SquarePen, SwatchBook } from 'lucide-react';
+import {
+  Box,
+  Brush,
+  Columns2,
+  Import,
+  PanelLeft,
+  Plug,
+  Search,
+  SquarePen,
+  SwatchBook,
+  Trash2,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Command } from '../../contract/app.ts';
 import { ApiLight } from '../api/api-light.tsx';
@@ -9,11 +20,12 @@ import { ProgressBar } from '../components/progress-bar.tsx';
 import { isRunning, shareOf } from '../models/transfer-progress.ts';
 import { COMMANDS, shortcutOf } from '../shell/commands.ts';
 import { useRemote } from '../state/remote.ts';
-import { useView } from '../state/view.ts';
+import { showTrash, useView } from '../state/view.ts';
 import { DocumentList } from './document-list.tsx';
 
 interface DestinationProps {
-  command: Command;
+  /** A command, which has keys, or else what to do. */
+  command: Command | (() => void);
   current: boolean;
   children: ReactNode;
   status?: ReactNode;
@@ -28,13 +40,13 @@ function Destination({ command, current, children, status }: DestinationProps): 
         'group flex h-8 items-center gap-2.5 rounded-lg px-2.5',
         current ? 'bg-selected' : 'hover:bg-hover',
       )}
-      onClick={COMMANDS[command]}
+      onClick={typeof command === 'string' ? COMMANDS[command] : command}
     >
       {children}
       <span aria-hidden className="ml-auto text-xs text-muted">
         {status ?? (
           <span className="invisible group-hover:visible group-focus-visible:visible">
-            {shortcutOf(command)}
+            {typeof command === 'string' && shortcutOf(command)}
           </span>
         )}
       </span>
@@ -46,6 +58,7 @@ export function Sidebar(): ReactNode {
   const { screen, chatId, canvasId } = useView();
   const transfer = useRemote(({ transfers }) => transfers.find(isRunning));
   const failed = useRemote(({ transfers }) => transfers.some(({ phase }) => phase === 'failed'));
+  const trashed = useRemote(({ trash }) => trash.length);
 
   return (
     <nav aria-label="Sidebar" className="flex w-62 shrink-0 flex-col border-r bg-panel contain-strict">
@@ -101,6 +114,14 @@ export function Sidebar(): ReactNode {
           <Plug className="text-muted" />
           API
           <ApiLight />
+        </Destination>
+        <Destination
+          command={showTrash}
+          current={screen === 'trash'}
+          status={trashed > 0 ? trashed : undefined}
+        >
+          <Trash2 className="text-muted" />
+          Trash
         </Destination>
       </div>
       <DocumentList currentId={screen === 'chat' ? chatId : screen === 'canvas' ? canvasId : null} />

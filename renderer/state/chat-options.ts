@@ -36,6 +36,8 @@ export async function saveOptions(): Promise<void> {
   }
 }
 
+addEventListener('pagehide', () => void saveOptions().catch(reportError));
+
 export function changeOptions(
   chatId: string | null,
   { preset, systemPrompt, settings, canvasSettings }: ChatOptions,

@@ -1,8 +1,9 @@
 import { create } from 'zustand';
 import type { ListEntry } from '../../contract/documents.ts';
 import { api } from '../connection/connection.ts';
+import { moveToTrash } from '../trash/actions.ts';
 import { useRemote } from './remote.ts';
-import { attempt, offer } from './toasts.ts';
+import { attempt } from './toasts.ts';
 import { openCanvas, openChat, useView } from './view.ts';
 
 /** A chat or a canvas. */
@@ -16,8 +17,6 @@ interface Operations {
   open: (id: string) => void;
   rename: (id: string, title: string) => Promise<void>;
   pin: (id: string, pinned: boolean) => Promise<void>;
-  remove: (id: string) => Promise<void>;
-  restore: (id: string) => Promise<void>;
 }
 
 const KINDS: Record<ListedDocument['kind'], Operations> = {
@@ -26,16 +25,12 @@ const KINDS: Record<ListedDocument['kind'], Operations> = {
     open: openChat,
     rename: (chatId, title) => api().chats.rename({ chatId, title }),
     pin: (chatId, pinned) => api().chats.pin({ chatId, pinned }),
-    remove: (chatId) => api().chats.remove({ chatId }),
-    restore: (chatId) => api().chats.restore({ chatId }),
   },
   canvas: {
     key: 'canvasId',
     open: openCanvas,
     rename: (canvasId, title) => api().canvases.rename({ canvasId, title }),
     pin: (canvasId, pinned) => api().canvases.pin({ canvasId, pinned }),
-    remove: (canvasId) => api().canvases.remove({ canvasId }),
-    restore: (canvasId) => api().canvases.restore({ canvasId }),
   },
 };
 
@@ -70,28 +65,14 @@ export function renameDocument({ kind, id }: ListedDocument, title: string): voi
   attempt(() => KINDS[kind].rename(id, title));
 }
 
-/** What undoes each deletion since the window opened, by the document's id, oldest first. */
-const deletions = new Map<string, () => void>();
-
-/** Undefined if there is no deletion to undo. */
-export function lastUndo(): (() => void) | undefined {
-  return [...deletions.values()].at(-1);
-}
+export { lastUndo } from '../trash/actions.ts';
 
 export function deleteDocument({ kind, id, title }: ListedDocument): void {
-  const { key, open, remove, restore } = KINDS[kind];
+  const { key, open } = KINDS[kind];
   const wasOpen = useView.getState()[key] === id;
-  const undo = async (): Promise<void> => {
-    await restore(id);
+  const onUndone = (): void => {
     if (wasOpen) open(id);
   };
-  attempt(async () => {
-    if (wasOpen) useView.setState({ [key]: null });
-    await remove(id);
-    const takeOffer = offer(`Deleted “${title}”`, 'Undo', () => {
-      deletions.delete(id);
-      attempt(undo);
-    });
-    deletions.set(id, takeOffer);
-  });
+  if (wasOpen) useView.setState({ [key]: null });
+  attempt(() => moveToTrash({ kind, id }, title, { onUndone }));
 }

@@ -1,6 +1,8 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ChatOptions } from '../../contract/chats.ts';
+import { forgetErased } from '../trash/actions.ts';
+import { onNewDefault } from './presets.ts';
 
 interface Drafts {
   /** What has been typed and not sent, by chat. */
@@ -16,6 +18,20 @@ export const useDrafts = create<Drafts>()(
     name: 'gesso.drafts',
   }),
 );
+
+// Another tab keeps its drafts in the same place.
+addEventListener('storage', () => void useDrafts.persist.rehydrate());
+
+onNewDefault((presetId) => {
+  const { options } = useDrafts.getState();
+  if (options.preset === presetId) useDrafts.setState({ options: { ...options, preset: undefined } });
+});
+
+forgetErased((isErased) => {
+  for (const chatId of Object.keys(useDrafts.getState().texts)) {
+    if (chatId !== NEW_CHAT && isErased(chatId)) setDraft(chatId, '');
+  }
+});
 
 export function draftOf({ texts }: Drafts, chatId: string | null): string {
   return texts[chatId ?? NEW_CHAT] ?? '';

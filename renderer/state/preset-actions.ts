@@ -4,6 +4,7 @@ import { exportFileName, exportPreset } from '../../contract/preset-file.ts';
 import { MAX_PRESET_BYTES, type Audience, type Preset, type PresetFields } from '../../contract/presets.ts';
 import { saveFile, sliceOf } from '../components/files.ts';
 import { api } from '../connection/connection.ts';
+import { moveToTrash } from '../trash/actions.ts';
 import { savePreset } from './presets.ts';
 import { attempt, messageOf, offer } from './toasts.ts';
 import { showPresets } from './view.ts';
@@ -40,14 +41,10 @@ export function duplicatePreset({ id }: Preset): void {
 }
 
 export function deletePreset({ id, name }: Preset): void {
-  const undo = async (): Promise<void> => {
-    await api().presets.restore({ presetId: id });
-    usePresetsView.setState({ openId: id, namingId: null });
-  };
+  const onUndone = (): void => usePresetsView.setState({ openId: id, namingId: null });
   attempt(async () => {
     await savePreset();
-    await api().presets.remove({ presetId: id });
-    offer(`Deleted “${name}”`, 'Undo', () => attempt(undo));
+    await moveToTrash({ kind: 'preset', id }, name, { onUndone });
   });
 }
 

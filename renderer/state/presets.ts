@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from 'react';
 import { create } from 'zustand';
-import { modelLayer, presetLayer, stackLayers, type Stack } from '../../contract/layers.ts';
+import type { Family } from '../../contract/canvas.ts';
+import { modelLayer, presetLayer, stackLayers, type Layer, type Stack } from '../../contract/layers.ts';
 import type { Model } from '../../contract/models.ts';
 import {
   presetInUse,
@@ -10,9 +11,10 @@ import {
   type PresetList,
   type PresetReference,
 } from '../../contract/presets.ts';
+import type { RemoteModel } from '../../contract/remotes.ts';
 import { api, useConnection } from '../connection/connection.ts';
 import { useRemote } from './remote.ts';
-import { attempt, messageOf } from './toasts.ts';
+import { attempt, messageOf, reportError } from './toasts.ts';
 
 type Edit = PresetFields & { presetId: string };
 
@@ -46,6 +48,8 @@ export async function savePreset(): Promise<void> {
   }
 }
 
+addEventListener('pagehide', () => void savePreset().catch(reportError));
+
 export function changePreset(presetId: string, fields: PresetFields): void {
   if (unsaved && unsaved.presetId !== presetId) {
     const earlier = unsaved;
@@ -78,6 +82,20 @@ export function unlessDeleted({ presets }: PresetList, preset: PresetReference):
   return preset === null || presets.some(({ id }) => id === preset) ? preset : undefined;
 }
 
+/**
+ * Tells of each preset as it becomes a model's default in the app. A draft that names it then goes back to the model's
+ * default: it has the same preset with that model, and does not carry it to the others.
+ */
+export function onNewDefault(listener: (presetId: string) => void): void {
+  useRemote.subscribe(({ presets }, previous) => {
+    if (!previous.ready || presets === previous.presets) return;
+    for (const { model, audience, presetId } of presets.choices) {
+      if (audience === 'app' && presetInUse(previous.presets, { model, audience })?.id !== presetId)
+        listener(presetId);
+    }
+  });
+}
+
 const useKnownOwnSettings = create<Partial<Record<string, OwnSettings>>>(() => ({}));
 
 function useOwnSettings(model: Model | undefined): OwnSettings {
@@ -98,23 +116,26 @@ function useOwnSettings(model: Model | undefined): OwnSettings {
 
 /** What lies under the values being edited. */
 export interface Inherited extends Stack {
+  family: Family;
   preset: Preset | undefined;
   /** About the model's own settings. */
   warnings: string[];
 }
 
 /** The layers that main will stack for this model and preset, short of the chat's or the run's own. */
-export function useInherited(model: Model | undefined, reference: PresetReference): Inherited {
+export function useInherited(model: Model | RemoteModel | undefined, reference: PresetReference): Inherited {
   const preset = presetInUse(usePresets(), {
     model: model?.name ?? null,
     audience: 'app',
     preset: reference,
   });
   const load = useRemote(({ preferences }) => preferences.load);
-  const own = useOwnSettings(model);
-  const stack = stackLayers(
-    [{ origin: 'preferences', load }, modelLayer(own, model?.load), ...(preset ? [presetLayer(preset)] : [])],
-    model?.family ?? 'autoregressive',
-  );
-  return { ...stack, preset, warnings: own.warnings };
+  // A remote model has no file to recommend settings, and is not loaded here.
+  const isRemote = model !== undefined && 'engine' in model;
+  const local = isRemote ? undefined : model;
+  const own = useOwnSettings(local);
+  const family = local?.family ?? 'autoregressive';
+  const layers: Layer[] = isRemote ? [] : [{ origin: 'preferences', load }, modelLayer(own, local?.load)];
+  const stack = stackLayers(preset ? [...layers, presetLayer(preset)] : layers, family);
+  return { ...stack, family, preset, warnings: own.warnings };
 }

@@ -7,6 +7,7 @@ import type { CatalogueEntry, Model, Transfer } from '../../contract/models.ts';
 import type { PresetList } from '../../contract/presets.ts';
 import type { RemoteEngine } from '../../contract/remotes.ts';
 import type { Client } from '../../contract/rpc.ts';
+import type { TrashItem } from '../../contract/trash.ts';
 import { subscribe, useConnection } from '../connection/connection.ts';
 import { wholeLists } from './chat-list.ts';
 import { attempt, reportError } from './toasts.ts';
@@ -22,6 +23,7 @@ export interface Remote {
   catalogue: CatalogueEntry[];
   transfers: Transfer[];
   remotes: RemoteEngine[];
+  trash: TrashItem[];
   engine: EngineStatus;
   residency: Residency;
   outcomes: Outcome[];
@@ -39,6 +41,7 @@ const UNKNOWN: Omit<Remote, 'ready'> = {
   catalogue: [],
   transfers: [],
   remotes: [],
+  trash: [],
   engine: { state: 'idle' },
   residency: { models: [], swaps: [] },
   outcomes: [],
@@ -73,6 +76,7 @@ export function mirrorRemote(): void {
   mirror('engine', (client) => client.engine.status());
   mirror('residency', (client) => client.engine.residency());
   mirror('remotes', (client) => client.remotes.list());
+  mirror('trash', (client) => client.trash.list());
   mirror('outcomes', (client) => client.activity.outcomes());
   useConnection.subscribe(({ client }) => {
     if (!client) return;

@@ -17,29 +17,12 @@ export function attempt(work: () => Promise<unknown>): void {
   Promise.resolve().then(work).catch(reportError);
 }
 
-/**
- * Says what happened and offers one action. `onIgnored` runs if the toast goes without that action.
- * Returns a function that does what its button does.
- */
-export function offer(
-  title: string,
-  action: string,
-  onAction: () => void,
-  onIgnored?: () => void,
-): () => void {
-  let taken = false;
-  const take = (): void => {
-    taken = true;
-    onAction();
+/** Says what has happened, and offers one action. Ignoring it does nothing. Returns the toast's id. */
+export function offer(title: string, action: string, onAction: () => void): string {
+  const onClick = (): void => {
     toasts.close(id);
+    onAction();
   };
-  const id = toasts.add({
-    title,
-    timeout: UNDO_MS,
-    actionProps: { children: action, onClick: take },
-    onClose: () => {
-      if (!taken) onIgnored?.();
-    },
-  });
-  return take;
+  const id = toasts.add({ title, timeout: UNDO_MS, actionProps: { children: action, onClick } });
+  return id;
 }

@@ -1,17 +1,13 @@
-import { create } from 'zustand';
-import { isUnderWay, type Transfer } from '../../contract/transfers.ts';
+import { formatBytes } from '../../contract/format.ts';
+import type { Transfer } from '../../contract/transfers.ts';
 import { api } from '../connection/connection.ts';
+import { askFirst } from '../trash/confirmation.tsx';
 import { dismissTransfer } from './model-actions.ts';
 import { useRemote } from './remote.ts';
-import { attempt, offer } from './toasts.ts';
-
-/** Downloads that look cancelled. They are only paused until the chance to undo has passed. */
-const useCancellations = create<{ ids: string[] }>(() => ({ ids: [] }));
+import { attempt } from './toasts.ts';
 
 export function useTransfers(): Transfer[] {
-  const transfers = useRemote((remote) => remote.transfers);
-  const ids = useCancellations((cancellations) => cancellations.ids);
-  return transfers.filter(({ id }) => !ids.includes(id));
+  return useRemote((remote) => remote.transfers);
 }
 
 export function pauseTransfer({ id }: Transfer): void {
@@ -22,23 +18,16 @@ export function resumeTransfer({ id }: Transfer): void {
   attempt(() => api().models.resume({ transferId: id }));
 }
 
-export function cancelTransfer(transfer: Transfer): void {
-  const { id, title, download, completed, phase } = transfer;
+export function cancelTransfer({ id, title, download, completed, phase }: Transfer): void {
   if (!download || completed === 0 || phase === 'done') {
-    // Nothing is deleted with no chance to undo: an earlier pull may have left files that this has not yet counted.
+    // Nothing is deleted unasked: an earlier pull may have left files that this has not yet counted.
     dismissTransfer(id);
     return;
   }
-  const reveal = (): void => {
-    useCancellations.setState(({ ids }) => ({ ids: ids.filter((other) => other !== id) }));
-  };
-  const undo = (): void => {
-    reveal();
-    if (isUnderWay(transfer)) resumeTransfer(transfer);
-  };
-  useCancellations.setState(({ ids }) => ({ ids: [...ids, id] }));
-  pauseTransfer(transfer);
-  offer(`Cancelled ${title}, and deleted what had arrived`, 'Undo', undo, () => {
-    attempt(() => Promise.try(() => api().models.cancel({ transferId: id })).finally(reveal));
+  askFirst({
+    title: 'Cancel this download?',
+    text: `Gesso will delete the ${formatBytes(completed)} of ${title} that it has fetched. To keep that for later, pause the download.`,
+    action: 'Delete it',
+    run: () => api().models.cancel({ transferId: id }),
   });
 }

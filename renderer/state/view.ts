@@ -5,7 +5,7 @@ import type { DocumentSummary } from '../../contract/documents.ts';
 export type Panel = 'sampling' | 'activity';
 
 interface View {
-  screen: 'chat' | 'canvas' | 'compare' | 'api' | 'models' | 'presets';
+  screen: 'chat' | 'canvas' | 'compare' | 'api' | 'models' | 'presets' | 'trash';
   /** Null is a new chat. Undefined is a page that has never chosen, which opens the latest. */
   chatId: string | null | undefined;
   /** Null is a new canvas. */
@@ -37,6 +37,10 @@ export function showModels(): void {
 
 export function showPresets(): void {
   useView.setState({ screen: 'presets' });
+}
+
+export function showTrash(): void {
+  useView.setState({ screen: 'trash' });
 }
 
 export function toggleSidebar(): void {

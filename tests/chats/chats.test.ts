@@ -141,7 +141,7 @@ describe('a chat', () => {
     expect(lastMessage(restarted, chatId)).toMatchObject({ status: 'stopped', content });
   });
 
-  it('is erased at a start more than a day after its deletion', async () => {
+  it('is erased at a start, if its day in the Trash ended while Gesso was closed', async () => {
     const services = await testServices();
     const chatId = services.chats.start('Go on', services.model, ENDLESS);
     services.chats.remove(chatId);

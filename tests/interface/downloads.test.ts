@@ -86,12 +86,11 @@ browserTest('search, see what fits, queue two, pause one, survive a kill, and ca
   expect(hub.downloads().at(-1)?.range).toBe(`bytes=${HALF}-`);
   await button(page, 'Downloads: Paused').click();
   await button(first, 'Cancel').click();
-  await button(page, 'Undo').click();
+  await button(page, 'Keep').click();
   await button(page, 'Downloads: Paused').click();
   expect(filesIn(join(home, 'models'))).toEqual(['tiny-Q4_K_M.gguf', 'tiny-Q8_0.gguf']);
-  await button(page, 'Undo').waitFor({ state: 'detached' });
   await button(first, 'Cancel').click();
-  await button(page.getByRole('dialog').filter({ hasText: 'Cancelled tiny' }), 'Dismiss').click();
+  await button(page, 'Delete it').click();
   await expect.poll(() => filesIn(join(home, 'models')), PATIENCE).toEqual(['tiny-Q8_0.gguf']);
 });
 

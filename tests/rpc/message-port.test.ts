@@ -140,9 +140,9 @@ it('carries each change to a chat', async () => {
       messages: [{}, {}, { content: 'Two' }, { usage: { completion_tokens: 3 } }],
     },
   });
-  await client.chats.remove(chat);
+  const trashed = await client.trash.remove({ kind: 'chat', id: chat.chatId });
   expect(await first(client.chats.list())).toEqual([]);
-  await client.chats.restore(chat);
+  await client.trash.restore(trashed);
   expect(await first(client.chats.list())).toMatchObject([{ title: 'Mine' }]);
 });
 
@@ -164,7 +164,7 @@ it('adds a model, loads it as preferred, shows where it runs, and removes it eve
     expect.objectContaining({ level: 'info', text: outcome?.message }),
   );
 
-  await client.models.remove({ name });
+  await client.trash.remove({ kind: 'model', id: name });
   expect(await first(client.engine.status())).toEqual({ state: 'idle' });
   expect(await first(client.preferences.watch())).toMatchObject({ model: null });
   expect((await first(client.models.list())).map((model) => model.name)).not.toContain(name);

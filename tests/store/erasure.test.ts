@@ -37,6 +37,23 @@ async function fill({ database, chats }) {
   setDeleted(database, 'chats', id, 1);
 }
 
+test('a chat that is erased now leaves the file, its log and the index while Gesso is still open', async () => {
+  const home = temporaryHome();
+  const services = openHome(home);
+  await fill(services);
+  // A long history, whose index takes several steps to merge.
+  const words = (seed: number) => Array.from({ length: 2000 }, (_, index) => `w${seed}x${index}`).join(' ');
+  storeChat(
+    services.database,
+    Array.from({ length: 40 }, (_, seed) => words(seed)),
+  );
+  await services.chats.search.find('w1x1');
+  services.trash.list.refresh();
+  await services.trash.erase(services.trash.list.value);
+  expect(foundIn(home)).toEqual([KEPT]);
+  expect(await services.chats.search.find('kept')).toHaveLength(1);
+});
+
 test('an erased chat leaves the file and its log at once, and the index when the last process closes', async () => {
   const home = temporaryHome();
   const first = openHome(home);

@@ -37,7 +37,5 @@ export function chatsRoutes({ chats }: Services): Router['chats'] {
     ),
     rename: rpc.chats.rename.handler(({ input }) => chats.rename(input.chatId, input.title)),
     pin: rpc.chats.pin.handler(({ input }) => chats.pin(input.chatId, input.pinned)),
-    remove: rpc.chats.remove.handler(({ input }) => chats.remove(input.chatId)),
-    restore: rpc.chats.restore.handler(({ input }) => chats.restore(input.chatId)),
   };
 }

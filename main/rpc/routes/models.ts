@@ -2,13 +2,7 @@ import { readHeaderSync } from '../../models/gguf-header.ts';
 import type { Services } from '../../services.ts';
 import { rpc, type Router } from '../rpc.ts';
 
-export function modelsRoutes({
-  library,
-  transfers,
-  removeModel,
-  planner,
-  presets,
-}: Services): Router['models'] {
+export function modelsRoutes({ library, transfers, planner, presets }: Services): Router['models'] {
   return {
     list: rpc.models.list.handler(({ signal }) => library.models.watch(signal)),
     catalogue: rpc.models.catalogue.handler(() => library.catalogue()),
@@ -18,7 +12,6 @@ export function modelsRoutes({
     pause: rpc.models.pause.handler(({ input }) => transfers.pause(input.transferId)),
     resume: rpc.models.resume.handler(({ input }) => transfers.resume(input.transferId)),
     cancel: rpc.models.cancel.handler(({ input }) => transfers.cancel(input.transferId)),
-    remove: rpc.models.remove.handler(({ input }) => removeModel(input.name)),
     disk: rpc.models.disk.handler(({ signal }) => library.finder.status.watch(signal)),
     scan: rpc.models.scan.handler(() => library.finder.scan()),
     addFolder: rpc.models.addFolder.handler(async ({ input }) => {

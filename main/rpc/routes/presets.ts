@@ -16,8 +16,6 @@ export function presetsRoutes({ presets }: Services): Router['presets'] {
     update: rpc.presets.update.handler(({ input: { presetId, ...fields } }) =>
       presets.update(presetId, fields),
     ),
-    remove: rpc.presets.remove.handler(({ input }) => presets.remove(input.presetId)),
-    restore: rpc.presets.restore.handler(({ input }) => presets.restore(input.presetId)),
     choose: rpc.presets.choose.handler(({ input }) =>
       presets.choose(input.model, input.audience, input.presetId),
     ),

@@ -6,6 +6,6 @@ export function remotesRoutes({ remotes }: Services): Router['remotes'] {
     list: rpc.remotes.list.handler(({ signal }) => remotes.list.watch(signal)),
     add: rpc.remotes.add.handler(({ input, signal }) => remotes.add(input, signal)),
     refresh: rpc.remotes.refresh.handler(({ signal }) => remotes.refresh(signal)),
-    remove: rpc.remotes.remove.handler(({ input }) => remotes.remove(input.name)),
+    unsent: rpc.remotes.unsent.handler(({ input }) => remotes.unsent(input.model, input.settings)),
   };
 }

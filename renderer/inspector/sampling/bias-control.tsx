@@ -1,10 +1,11 @@
 import { useState, type ReactNode } from 'react';
-import { settingsSchema, type Settings } from '../../../contract/settings.ts';
+import { integer, settingsSchema, type Settings } from '../../../contract/settings.ts';
+import { parseNumber } from '../../../contract/typed-number.ts';
 import { Button } from '../../components/button.tsx';
 import { Chips } from '../../components/chips.tsx';
 import type { ControlProps } from './setting-row.tsx';
 
-const { keyType: tokenSchema, valueType: biasSchema } = settingsSchema.shape.logit_bias;
+const biasSchema = settingsSchema.shape.logit_bias.valueType;
 
 export function BiasControl({ id, value, onChange }: ControlProps<Settings['logit_bias']>): ReactNode {
   const [token, setToken] = useState('');
@@ -13,13 +14,14 @@ export function BiasControl({ id, value, onChange }: ControlProps<Settings['logi
   const entries = Object.entries(value);
 
   function add(): void {
-    const parsed = biasSchema.safeParse(bias === '' || bias === '-inf' ? bias : Number(bias));
-    if (!tokenSchema.safeParse(token).success) {
+    const tokenId = parseNumber(token, integer(0));
+    const parsed = parseNumber(bias, biasSchema);
+    if (!tokenId.success) {
       setError('A token id must be a whole number of 0 or more');
     } else if (!parsed.success) {
       setError(`A bias ${parsed.error.issues[0]?.message ?? 'must be a number'}`);
     } else {
-      onChange({ ...value, [token]: parsed.data });
+      onChange({ ...value, [tokenId.data]: parsed.data });
       setToken('');
       setBias('');
       setError(null);
@@ -49,7 +51,7 @@ export function BiasControl({ id, value, onChange }: ControlProps<Settings['logi
           placeholder="Token id"
           className="field h-7 min-w-0 flex-1"
           onChange={(event) => {
-            setToken(event.target.value.trim());
+            setToken(event.target.value);
           }}
         />
         <input
@@ -58,7 +60,7 @@ export function BiasControl({ id, value, onChange }: ControlProps<Settings['logi
           placeholder="Bias"
           className="field h-7 min-w-0 flex-1"
           onChange={(event) => {
-            setBias(event.target.value.trim());
+            setBias(event.target.value);
           }}
         />
         <Button type="submit">Add</Button>

@@ -3,11 +3,11 @@ import type { ChatOptions } from '../../../contract/chats.ts';
 import { CanvasSettingList } from '../../canvas/settings/canvas-settings.tsx';
 import { PresetBar } from '../../presets/preset-bar.tsx';
 import { changeOptions, useChatOptions } from '../../state/chat-options.ts';
-import { useCurrentModel, useModels } from '../../state/model-actions.ts';
+import { useChatModels, useCurrentModel } from '../../state/model-actions.ts';
 import { useInherited } from '../../state/presets.ts';
 import { TokenPreview } from '../../tokens/token-preview.tsx';
 import { TraceSettings } from '../../tokens/trace-settings.tsx';
-import { EditingContext } from './editing.ts';
+import { EditingContext, useUnsent } from './editing.ts';
 import { PanelFooter } from './panel-footer.tsx';
 import { OtherSettings, SettingGroups } from './setting-groups.tsx';
 import { SystemPrompt } from './system-prompt.tsx';
@@ -15,8 +15,9 @@ import { SystemPrompt } from './system-prompt.tsx';
 export function SamplingPanel({ chatId }: { chatId: string | null }): ReactNode {
   const options = useChatOptions(chatId);
   const current = useCurrentModel();
-  const model = useModels().find(({ name }) => name === current);
+  const model = useChatModels().find(({ name }) => name === current);
   const inherited = useInherited(model, options?.preset);
+  const unsent = useUnsent(model, { ...inherited.settings, ...options?.settings });
   if (!options) return null;
 
   const { preset, systemPrompt, settings, canvasSettings = {} } = options;
@@ -24,7 +25,7 @@ export function SamplingPanel({ chatId }: { chatId: string | null }): ReactNode 
   const sampling = { settings, onChange: (next: ChatOptions['settings']) => change({ settings: next }) };
 
   return (
-    <EditingContext value={{ owner: 'chat', inherited }}>
+    <EditingContext value={{ owner: 'chat', inherited, unsent }}>
       <TokenPreview settings={{ ...inherited.settings, ...settings }} />
       <div className="flex-1 overflow-y-auto px-5 pt-2">
         <PresetBar
@@ -35,12 +36,12 @@ export function SamplingPanel({ chatId }: { chatId: string | null }): ReactNode 
           onSaved={(id) => change({ preset: id, systemPrompt: '', settings: {}, canvasSettings: undefined })}
         />
         <SystemPrompt value={systemPrompt} onChange={(next) => change({ systemPrompt: next })} />
-        {model === undefined || model.family === 'autoregressive' ? (
+        {inherited.family === 'autoregressive' ? (
           <SettingGroups {...sampling} />
         ) : (
           <>
             <CanvasSettingList
-              family={model.family}
+              family={inherited.family}
               settings={canvasSettings}
               onChange={(next) => change({ canvasSettings: next })}
             />

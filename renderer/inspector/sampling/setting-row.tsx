@@ -2,6 +2,7 @@ import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Origin } from '../../../contract/layers.ts';
 import { IconButton } from '../../components/icon-button.tsx';
+import { useEditing } from './editing.ts';
 import { OriginTag } from './origin-tag.tsx';
 
 export interface ControlProps<Value> {
@@ -49,6 +50,7 @@ export function ResetButton({
 }
 
 export function SettingRow({ id, name, label, help, origin, onReset, children }: Props): ReactNode {
+  const { unsent } = useEditing();
   return (
     <div
       data-setting={name}
@@ -64,6 +66,9 @@ export function SettingRow({ id, name, label, help, origin, onReset, children }:
       {children}
       <p id={`${id}-help`} className="mt-1 basis-full text-xs text-pretty text-muted">
         <OriginTag own={onReset !== null} origin={origin} />
+        {unsent?.includes(name) && (
+          <span className="font-medium text-warning">This engine is not sent it. </span>
+        )}
         {help}
       </p>
     </div>

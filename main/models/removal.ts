@@ -1,0 +1,161 @@
+import { rmdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import type { Model } from '../../contract/models.ts';
+import { inTransaction, type Database } from '../store/database.ts';
+import * as found from '../store/found-models.ts';
+import { deleteHidden, saveHidden } from '../store/model-folders.ts';
+import { listModels } from '../store/models.ts';
+import * as store from '../store/trash.ts';
+import { messageOf } from '../support/errors.ts';
+import { hiddenReason } from './disk/absence.ts';
+import { realPathOf } from './ownership.ts';
+import { partsOf } from './split.ts';
+
+/** Whole seconds, which a copy of the data folder keeps. Null if there is no such file. */
+function stampOf(path: string): string | null {
+  const status = realPathOf(path) === null ? undefined : statSync(path);
+  return status ? `${status.size}@${Math.floor(status.mtimeMs / 1000)}` : null;
+}
+
+/**
+ * Takes models off the shelf, for good or into the Trash, and back. A model in the Trash keeps its files where they
+ * are. They are deleted synchronously, under the write lock, so that no process can restore or add them meanwhile.
+ */
+export class Removal {
+  readonly #database: Database;
+  readonly #folder: string;
+
+  constructor(database: Database, modelsFolder: string) {
+    this.#database = database;
+    this.#folder = modelsFolder;
+  }
+
+  /** The files go before anything is written: the disk may be full, and one that cannot be deleted is still listed. */
+  remove(model: Model): void {
+    if (model.managed) this.#deleteFiles(model.name, partsOf(model.path));
+    inTransaction(this.#database, () => this.#unlist(model));
+  }
+
+  /** Returns the id of its entry. */
+  trash(model: Model): string {
+    const { name, path, source, managed } = model;
+    const parts = managed ? partsOf(path) : [];
+    const files = parts.map((part) => ({ path: relative(this.#folder, part), stamp: stampOf(part) }));
+    const bytes = files.some(({ stamp }) => stamp !== null) ? model.bytes : 0;
+    const item = { kind: 'model', name, detail: source ?? path, bytes } as const;
+    return inTransaction(this.#database, () =>
+      store.insertEntry(this.#database, item, { ...this.#unlist(model), files }),
+    );
+  }
+
+  /** Returns the name that it has now. */
+  restore(id: string): string {
+    const database = this.#database;
+    return inTransaction(database, () => {
+      const { row, hidden, settings, ...entry } = store.takeEntry(database, 'model', id);
+      // A found model has kept its name, and its record.
+      const name = row ? store.untakenName(entry.name, found.takenNames(database)) : entry.name;
+      const file = this.#foundFile(name);
+      if (row) store.putRow(database, 'model', { ...row, name });
+      if (hidden !== undefined) deleteHidden(database, hidden);
+      if (hidden !== undefined && file) found.setPresence(database, file.location, 'here', null);
+      store.putSettings(database, settings, () => name);
+      return name;
+    });
+  }
+
+  /**
+   * Restores the model that has this file, if it is in the Trash, so that erasing that entry cannot take the file from
+   * the model that is being added. A file that the user has put in the place of Gesso's is not the same model.
+   */
+  reclaim(realPath: string, isWrittenByGesso: boolean): void {
+    const entry = this.#entries().find(
+      ({ row }) => row && realPathOf(resolve(this.#folder, String(row.path))) === realPath,
+    );
+    if (entry && (isWrittenByGesso || this.#untouched(entry).length === entry.files?.length))
+      this.restore(entry.id);
+  }
+
+  /** Deletes the files that are as they were when the model was removed, and that no model uses. Returns the others. */
+  erase(id: string): string[] {
+    return inTransaction(this.#database, () => {
+      const entry = this.#entries().find((other) => other.id === id);
+      const used = this.#usedFiles();
+      if (entry) {
+        const unused = this.#untouched(entry).filter((path) => !used.has(realPathOf(path)));
+        this.#deleteFiles(entry.name, unused);
+      }
+      store.deleteEntry(this.#database, id);
+      return (entry?.files ?? []).map(({ path }) => join(this.#folder, path)).filter(realPathOf);
+    });
+  }
+
+  /** The files that Gesso holds for models in the Trash. */
+  files(): string[] {
+    return this.#entries().flatMap((entry) => this.#untouched(entry));
+  }
+
+  #entries(): store.Entry[] {
+    return store.listEntries(this.#database, 'model');
+  }
+
+  #untouched({ files = [] }: store.Entry): string[] {
+    return files.flatMap(({ path, stamp }) => {
+      const file = join(this.#folder, path);
+      return stampOf(file) === stamp ? [file] : [];
+    });
+  }
+
+  #usedFiles(): Set<string | null> {
+    const added = listModels(this.#database).map(({ path }) => resolve(this.#folder, path));
+    const listed = found.listFoundModels(this.#database).map(({ path }) => path);
+    return new Set([...added, ...listed].flatMap(partsOf).flatMap((path) => realPathOf(path) ?? []));
+  }
+
+  #foundFile(name: string): found.FoundRecord | undefined {
+    return found.listFound(this.#database).find((file) => file.name === name);
+  }
+
+  /** A file that stays is hidden from scans. A found model keeps its record and settings, for when it is shown again. */
+  #unlist({ name, path, foundIn }: Model): store.TrashRecord {
+    const database = this.#database;
+    const isLeaving = (model: string): boolean => model === name;
+    if (!foundIn) {
+      const hidden = realPathOf(path) ?? undefined;
+      if (hidden !== undefined) saveHidden(database, hidden);
+      return {
+        row: store.takeRow(database, 'model', name),
+        hidden,
+        settings: store.takeSettings(database, isLeaving),
+      };
+    }
+    const file = this.#foundFile(name);
+    const settings = store.takeChosen(database, isLeaving);
+    if (!file || file.presence === 'gone') return { settings };
+    const hidden = found.identityOf(file);
+    saveHidden(database, hidden);
+    found.setPresence(database, file.location, 'gone', hiddenReason(file));
+    return { hidden, settings };
+  }
+
+  #deleteFiles(name: string, paths: string[]): void {
+    try {
+      for (const path of paths) {
+        rmSync(path, { force: true });
+        this.#deleteEmptyFolders(path);
+      }
+    } catch (error) {
+      const message = `${name} could not be deleted (${messageOf(error)}). Close whatever uses it, and try again.`;
+      throw new Error(message, { cause: error });
+    }
+  }
+
+  #deleteEmptyFolders(path: string): void {
+    try {
+      for (let folder = dirname(path); folder.startsWith(this.#folder + sep); folder = dirname(folder))
+        rmdirSync(folder);
+    } catch {
+      // This folder holds something else, and so do those above it.
+    }
+  }
+}
