@@ -14,6 +14,7 @@ import { addRunCommand } from './run.ts';
 import { addSampleCommand } from './sample.ts';
 import { addSearchCommand } from './search.ts';
 import { addServeCommand } from './serve.ts';
+import { guardTerminal } from './terminal.ts';
 import { addTrashCommand } from './trash.ts';
 import { addWebCommand } from './web.ts';
 
@@ -54,6 +55,7 @@ async function main(): Promise<void> {
   else await (await import('./open-app.ts')).openApp();
 }
 
+guardTerminal();
 process.on('uncaughtException', fail);
 for (const stream of [process.stdout, process.stderr]) {
   // A reader such as `head` closes the pipe when it has had enough, which is no failure.

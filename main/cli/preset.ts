@@ -6,6 +6,7 @@ import { exportPreset } from '../../contract/preset-file.ts';
 import { MAX_PRESET_BYTES, type Audience } from '../../contract/presets.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { findModel } from './generating.ts';
+import { readAtMost } from './input.ts';
 import { defaultsOf, listText, presetJson, presetText, resolutionText } from './preset-text.ts';
 import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
@@ -94,18 +95,9 @@ async function importFile(path: string, { json }: Flags): Promise<void> {
   });
 }
 
-/** Stops just past the limit, so that a model given by mistake is refused without being read. */
 async function readStart(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
   try {
-    for await (const chunk of (path === '-'
-      ? process.stdin
-      : createReadStream(path)) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      length += chunk.length;
-      if (length > MAX_PRESET_BYTES) break;
-    }
+    return await readAtMost(path === '-' ? process.stdin : createReadStream(path), MAX_PRESET_BYTES);
   } catch (error) {
     const cause = hasCode(error, 'ENOENT')
       ? 'there is no such file'
@@ -114,7 +106,6 @@ async function readStart(path: string): Promise<Buffer> {
         : messageOf(error);
     throw new Error(`Cannot read ${path}: ${cause}.`, { cause: error });
   }
-  return Buffer.concat(chunks);
 }
 
 function list({ json }: Flags): Promise<void> {

@@ -7,7 +7,6 @@ import {
   type RemoteEngine,
   type RemoteKind,
 } from '../../contract/remotes.ts';
-import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
 import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
@@ -60,7 +59,7 @@ async function add(url: string, { name, kind, keyStdin }: AddFlags): Promise<voi
     const added = await remotes.add({ url, name, kind, key }, signal);
     const models = formatCount(added.models.length, 'model');
     process.stderr.write(`Added ${added.name} (${REMOTE_KIND_TITLES[added.kind]}), with ${models}.\n`);
-    for (const model of added.models) process.stdout.write(`${printable(model.name)}\n`);
+    for (const model of added.models) process.stdout.write(`${model.name}\n`);
   });
 }
 
@@ -73,7 +72,7 @@ function list({ json }: { json?: true }): Promise<void> {
     else if (engines.length === 0)
       process.stderr.write('No remote engines. Add one with `gesso remote add URL`.\n');
     else process.stdout.write(tabulate([['ENGINE', 'KIND', 'ADDRESS', 'MODEL'], ...engines.flatMap(rowsOf)]));
-    for (const { problem } of engines) if (problem !== null) process.stderr.write(`${printable(problem)}\n`);
+    for (const { problem } of engines) if (problem !== null) process.stderr.write(`${problem}\n`);
   });
 }
 

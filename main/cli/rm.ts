@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { formatBytes } from '../../contract/format.ts';
 import { bytesHeld } from '../../contract/trash.ts';
 import type { Services } from '../services.ts';
-import { printable } from './printable.ts';
-import { withServices } from './with-services.ts';
+import { withServicesOnFullDisk } from './with-services.ts';
 
 export function addRmCommand(program: Command): void {
   program
@@ -13,9 +12,10 @@ export function addRmCommand(program: Command): void {
     )
     .argument('<name>', 'its name, as `gesso models` lists it')
     .action((name: string) =>
-      withServices(async (services) => {
-        process.stdout.write(`${printable(await remove(services, name))}\n`);
-      }),
+      withServicesOnFullDisk(
+        async (services) => void process.stdout.write(`${await remove(services, name)}\n`),
+        async (services) => void (await remove(services, name)),
+      ),
     );
 }
 

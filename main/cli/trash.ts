@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { bytesHeld, formatTimeLeft, type TrashItem } from '../../contract/trash.ts';
-import { printable } from './printable.ts';
 import { tabulate } from './table.ts';
 import { withServices } from './with-services.ts';
 
@@ -75,7 +74,7 @@ function restore(words: string[], flags: { all?: true }): Promise<void> {
     for (const item of pick(trash.list.value, words, flags)) {
       const name = trash.restore(item);
       const renaming = name === item.name ? '' : ` as ${name}, since its name was taken`;
-      process.stdout.write(`${printable(`Restored ${item.name}${renaming}.`)}\n`);
+      process.stdout.write(`Restored ${item.name}${renaming}.\n`);
     }
   });
 }

@@ -10,7 +10,8 @@ import { messageOf } from '../support/errors.ts';
 import { catalogueFor, starters } from './catalogue.ts';
 import { Finder } from './disk/finder.ts';
 import { UnavailableError } from './errors.ts';
-import { readHubSettings, withSavedToken, type HubSettings } from './hub/settings.ts';
+import { withSavedToken } from './hub/saved-token.ts';
+import { readHubSettings, type HubSettings } from './hub/settings.ts';
 import { changeLoad } from './load-settings.ts';
 import { thisMachine, type Machine } from './machine.ts';
 import { Polled } from './polled.ts';
@@ -44,7 +45,7 @@ export class ModelLibrary {
     this.#shelf = new Shelf(database, resolvePath(folder));
     this.#machine = machine;
     this.#unload = unload;
-    this.hubSettings = () => withSavedToken(hub ?? readHubSettings(process.env), database);
+    this.hubSettings = () => hub ?? readHubSettings(process.env);
     this.models = new Polled(() => this.#shelf.list());
     this.#database = database;
     this.finder = new Finder({
@@ -163,7 +164,7 @@ export class ModelLibrary {
     task.begin(entry?.title ?? posix.basename(reference.repo));
     const { pullModel } = await import('./hub/pull.ts');
     const request = { reference, task, shelf: this.#shelf, machine: this.#machine };
-    return pullModel(request, this.hubSettings());
+    return pullModel(request, await withSavedToken(this.hubSettings(), this.#database));
   }
 
   async #starter(task: Task): Promise<Model> {

@@ -2,6 +2,7 @@ import type { NewRemote, RemoteEngine, RemoteModel } from '../../contract/remote
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Polled } from '../models/polled.ts';
 import { inTransaction, type Database } from '../store/database.ts';
+import { readKey, removeKey, saveRemoteKey } from '../store/keys.ts';
 import * as store from '../store/remotes.ts';
 import * as trash from '../store/trash.ts';
 import { messageOf } from '../support/errors.ts';
@@ -38,36 +39,31 @@ export class Remotes {
   }
 
   /** With its key: for making requests, and nothing else. */
-  server(name: string): store.RemoteRecord {
-    const all = store.listRemotes(this.#database);
-    const remote = all.find((other) => sameName(other.name, name));
-    if (remote) return remote;
-    const known =
-      all.length > 0 ? `There are ${all.map((other) => other.name).join(', ')}.` : 'There are none.';
-    throw new Error(`There is no remote engine called "${name}". ${known}`);
+  async server(name: string): Promise<store.RemoteRecord> {
+    return this.#withKey(this.#get(name));
   }
 
   /** Adding the same address under the same name again changes its key or kind, and takes it out of the Trash. */
   async add(input: NewRemote, signal?: AbortSignal): Promise<RemoteEngine> {
     const address = parseAddress(input);
     const { kind, models } = await listModels(address, signal);
-    const remote = inTransaction(this.#database, () => {
-      const namesake = this.#named(address.name) ?? this.#reclaim(address);
-      if (namesake && namesake.url !== address.url) {
-        throw new Error(`${namesake.url} is already called ${namesake.name}. Give this one another name.`);
-      }
-      // Its models' presets go by their names, so a name that is typed in another case changes none.
-      const name = namesake?.name ?? address.name;
-      const added = {
-        ...address,
-        name,
-        kind: input.kind ?? kind,
-        models: modelsOf(name, models),
-        problem: null,
-      };
-      store.saveRemote(this.#database, added);
-      return added;
-    });
+    const namesake = this.#named(address.name) ?? this.#reclaim(address);
+    if (namesake && namesake.url !== address.url) {
+      throw new Error(`${namesake.url} is already called ${namesake.name}. Give this one another name.`);
+    }
+    // Its models' presets go by their names, so a name that is typed in another case changes none.
+    const name = namesake?.name ?? address.name;
+    const key = address.key === null ? null : saveRemoteKey(this.#database, address.key);
+    const remote = {
+      name,
+      url: address.url,
+      key,
+      kind: input.kind ?? kind,
+      models: modelsOf(name, models),
+      problem: null,
+    };
+    store.saveRemote(this.#database, remote);
+    if (namesake?.key) removeKey(this.#database, namesake.key);
     this.list.refresh();
     return withoutKey(remote);
   }
@@ -75,10 +71,12 @@ export class Remotes {
   /** An engine that does not answer keeps its models, and says what is wrong. */
   async refresh(signal?: AbortSignal): Promise<void> {
     const ask = async (remote: store.RemoteRecord): Promise<void> => {
-      const listing = await listModels(remote, signal).then(
-        ({ models }) => ({ models, problem: null }),
-        (error: unknown) => ({ problem: messageOf(error) }),
-      );
+      const listing = await this.#withKey(remote)
+        .then((server) => listModels(server, signal))
+        .then(
+          ({ models }) => ({ models, problem: null }),
+          (error: unknown) => ({ problem: messageOf(error) }),
+        );
       if (signal?.aborted) return;
       store.saveListing(this.#database, { ...remote, ...listing });
       this.list.refresh();
@@ -90,7 +88,7 @@ export class Remotes {
   remove(given: string): string {
     const database = this.#database;
     const id = inTransaction(database, () => {
-      const { name, url } = this.server(given);
+      const { name, url } = this.#get(given);
       const row = trash.takeRow(database, 'remote', name);
       const settings = trash.takeSettings(database, (model) => model.endsWith(`@${name}`));
       return trash.insertEntry(database, { kind: 'remote', name, detail: url, bytes: 0 }, { row, settings });
@@ -107,7 +105,7 @@ export class Remotes {
       const taken = store.listRemotes(database).map((other) => other.name);
       const name = trash.untakenName(entry.name, taken);
       trash.putRow(database, 'remote', { ...entry.row, name });
-      const remote = this.server(name);
+      const remote = this.#get(name);
       store.saveListing(database, { ...remote, models: modelsOf(name, remote.models) });
       trash.putSettings(database, entry.settings, (model) => nameOn(name, model));
       return name;
@@ -118,6 +116,20 @@ export class Remotes {
 
   #named(name: string): store.RemoteRecord | undefined {
     return store.listRemotes(this.#database).find((other) => sameName(other.name, name));
+  }
+
+  #get(name: string): store.RemoteRecord {
+    const remote = this.#named(name);
+    if (remote) return remote;
+    const names = store.listRemotes(this.#database).map((other) => other.name);
+    throw new Error(`There is no remote engine called "${name}". There are ${names.join(', ') || 'none'}.`);
+  }
+
+  /** A row has only the name that its key is kept under. */
+  async #withKey(remote: store.RemoteRecord): Promise<store.RemoteRecord> {
+    const key =
+      remote.key === null ? null : await readKey(this.#database, remote.key, { owner: remote.name });
+    return { ...remote, key };
   }
 
   #reclaim({ name, url }: Address): store.RemoteRecord | undefined {

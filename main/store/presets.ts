@@ -77,7 +77,8 @@ export function markPresetDeleted(database: Database, id: string, time: number):
 
 export function purgePresets(database: Database, deletedBefore: number): void {
   const expired = 'FROM presets WHERE deleted_at < ?';
-  erase(database, `FROM preset_choices WHERE preset_id IN (SELECT id ${expired})`, deletedBefore);
+  for (const id of database.prepare(`SELECT id ${expired}`).pluck().all(deletedBefore))
+    database.prepare('DELETE FROM preset_choices WHERE preset_id = ?').run(id);
   erase(database, expired, deletedBefore);
 }
 

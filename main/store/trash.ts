@@ -5,9 +5,10 @@ import { z } from 'zod';
 import { loadOptionsSchema } from '../../contract/engine.ts';
 import { presetChoiceSchema } from '../../contract/presets.ts';
 import { TRASH_MS, type Thing, type TrashItem } from '../../contract/trash.ts';
-import { inTransaction, type Database } from './database.ts';
+import { emptyLog, inTransaction, unsynced, type Database } from './database.ts';
 import { erase } from './erasure.ts';
 import { jsonText, validFields } from './json.ts';
+import { removeKey } from './keys.ts';
 import { listModelLoads, saveModelLoad } from './model-load.ts';
 import { readPreferences, writePreferences } from './preferences.ts';
 import { listChoices, saveChoice } from './presets.ts';
@@ -110,7 +111,10 @@ export function takeEntry(database: Database, kind: EntryKind, id: string): Entr
 }
 
 export function purgeRemotes(database: Database, deletedBefore: number): void {
-  erase(database, `FROM trash WHERE kind = 'remote' AND deleted_at < ?`, deletedBefore);
+  const expired = `FROM trash WHERE kind = 'remote' AND deleted_at < ?`;
+  const keys = database.prepare(`SELECT record ->> '$.row.key' ${expired} AND json_valid(record)`).pluck();
+  for (const key of keys.all(deletedBefore)) if (typeof key === 'string') removeKey(database, key);
+  erase(database, expired, deletedBefore);
 }
 
 /** Deletes the row of a model or a remote engine, and returns it. */
@@ -173,9 +177,11 @@ export function* mergeSearchIndex(database: Database): Generator<void, void> {
   const changes = database.prepare<[], number>('SELECT total_changes()').pluck();
   for (let pages = -MERGE_PAGES; ; pages = MERGE_PAGES) {
     const before = changes.get() ?? 0;
-    database.exec(`INSERT INTO search_index (search_index, rank) VALUES ('merge', ${pages})`);
+    unsynced(database, () =>
+      database.exec(`INSERT INTO search_index (search_index, rank) VALUES ('merge', ${pages})`),
+    );
     if ((changes.get() ?? 0) - before < 2) break;
     yield;
   }
-  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  emptyLog(database);
 }

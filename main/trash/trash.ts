@@ -156,6 +156,7 @@ export class Trash {
     const { database, engine, promptCache } = this.#options;
     const isGone = (chatId: string): boolean => !isStored(database, 'chats', chatId);
     try {
+      await engine.forget(isGone);
       forgetPrompts(promptCache, isGone);
       return [];
     } catch (error) {
