@@ -1,11 +1,11 @@
 import { Square, SquareCheck } from 'lucide-react';
 import type { Token, Tokens } from 'marked';
 import { memo, type ReactNode } from 'react';
+import { isOpenFence, nodesOf, numberOf, type MarkdownNode } from '../../contract/markdown/parse.ts';
 import { CodeBlock } from './code-block.tsx';
 import { FormulaView } from './formula.tsx';
 import { Grouped } from './grouped.tsx';
 import { Inline } from './inline.tsx';
-import { isOpenFence, nodesOf, type MarkdownNode } from './parse.ts';
 
 function renderRuns(runs: Token[][]): ReactNode {
   return runs.map((tokens, key) => (
@@ -18,7 +18,7 @@ function renderRuns(runs: Token[][]): ReactNode {
 const Item = memo(function Item({ item }: { item: Tokens.ListItem }): ReactNode {
   const Box = item.checked ? SquareCheck : Square;
   return (
-    <li className={item.task ? 'relative list-none' : undefined}>
+    <li value={numberOf(item)} className={item.task ? 'relative list-none' : undefined}>
       {nodesOf(item.tokens).map(renderBlock)}
       {item.task && (
         <Box
@@ -40,12 +40,8 @@ function renderBullets(items: Tokens.ListItem[]): ReactNode {
   return <ul className="skippable">{items.map(renderItem)}</ul>;
 }
 
-function renderNumbers(items: Tokens.ListItem[], start: number): ReactNode {
-  return (
-    <ol start={start} className="skippable">
-      {items.map(renderItem)}
-    </ol>
-  );
+function renderNumbers(items: Tokens.ListItem[]): ReactNode {
+  return <ol className="skippable">{items.map(renderItem)}</ol>;
 }
 
 const Row = memo(function Row({ cells }: { cells: Tokens.TableCell[] }): ReactNode {
@@ -108,7 +104,6 @@ const Block = memo(function Block({ node }: { node: MarkdownNode }): ReactNode {
             items={node.items}
             size={12}
             section="div"
-            offset={Number(node.start)}
             render={node.ordered ? renderNumbers : renderBullets}
           />
         </div>
@@ -127,17 +122,12 @@ const Block = memo(function Block({ node }: { node: MarkdownNode }): ReactNode {
     case 'blockquote':
       return <blockquote>{nodesOf(node.tokens).map(renderBlock)}</blockquote>;
     case 'code':
-      return (
-        <CodeBlock
-          code={node.text}
-          language={/^\S*/.exec(node.lang ?? '')?.[0] ?? ''}
-          unclosed={isOpenFence(node)}
-        />
-      );
+      return <CodeBlock code={node.text} language={node.lang ?? ''} unclosed={isOpenFence(node)} />;
     // Half a formula would flicker between typeset and broken with each token.
     case 'formula':
-      if (node.unclosed) return <p className="text-center font-mono text-sm text-muted">{node.tex}</p>;
-      return <FormulaView tex={node.tex} display />;
+      if (node.unclosed)
+        return <p className="text-center font-mono text-sm whitespace-pre-wrap text-muted">{node.raw}</p>;
+      return <FormulaView tex={node.tex} source={node.raw} display />;
     case 'hr':
       return <hr />;
     default:

@@ -39,7 +39,7 @@ const Caption = memo(function Caption({
 }): ReactNode {
   return (
     <figcaption className="flex h-9 items-center justify-between pr-1.5 pl-4 text-xs text-muted select-none">
-      <span>{language}</span>
+      <span className="truncate">{language}</span>
       <CopyButton label="Copy code" text={code} />
     </figcaption>
   );
@@ -47,6 +47,7 @@ const Caption = memo(function Caption({
 
 interface Props {
   code: string;
+  /** All that follows the opening fence, which may name a file too. */
   language: string;
   unclosed: boolean;
   /** What Copy gives, where that is not the code on show. */
@@ -61,7 +62,11 @@ export const CodeBlock = memo(function CodeBlock({
 }: Props): ReactNode {
   const lines = code.split('\n');
   const lastLineGrows = use(StreamingContext) && unclosed;
-  const coloured = useHighlighting(language, lines, lines.length - (lastLineGrows ? 1 : 0));
+  const coloured = useHighlighting(
+    language.split(/\s/)[0] ?? '',
+    lines,
+    lines.length - (lastLineGrows ? 1 : 0),
+  );
   const shown = lines.map((line, index) => (coloured[index]?.text === line ? coloured[index] : line));
 
   // The caption reads the code when it is clicked, and so need not be drawn again as the code grows.

@@ -6,16 +6,14 @@ interface Props<T> {
   items: T[];
   /** How many items make a group. */
   size: number;
-  /** Must be the same function each time. `offset` is the index of the group's first item. */
-  render: (group: T[], offset: number) => ReactNode;
-  /** The index that the very first item counts as. */
-  offset?: number;
+  /** Must be the same function each time. */
+  render: (group: T[]) => ReactNode;
   /** The element that gathers a few groups into one more `.skippable` box. */
   section?: 'div' | 'span';
 }
 
 function Part<T>({ section: Section, ...props }: Props<T>): ReactNode {
-  if (!Section) return props.render(props.items, props.offset ?? 0);
+  if (!Section) return props.render(props.items);
   return (
     <Section className="skippable block">
       <Grouped {...props} />
@@ -26,7 +24,6 @@ function Part<T>({ section: Section, ...props }: Props<T>): ReactNode {
 function isSame<T>(a: Props<T>, b: Props<T>): boolean {
   return (
     a.render === b.render &&
-    a.offset === b.offset &&
     a.items.length === b.items.length &&
     a.items.every((item, index) => item === b.items[index])
   );
@@ -39,17 +36,10 @@ const MemoizedPart = memo(Part, isSame) as typeof Part;
  * A list that grows at its end. A change there makes React visit one group, not every item before it, and a
  * group drawn as a `.skippable` box is passed over by the browser too.
  */
-export function Grouped<T>({ items, offset = 0, ...props }: Props<T>): ReactNode {
+export function Grouped<T>({ items, ...props }: Props<T>): ReactNode {
   const length = props.size * (props.section ? GROUPS_PER_SECTION : 1);
   return Array.from({ length: Math.ceil(items.length / length) }, (_, index) => {
     const start = index * length;
-    return (
-      <MemoizedPart
-        key={index}
-        items={items.slice(start, start + length)}
-        offset={offset + start}
-        {...props}
-      />
-    );
+    return <MemoizedPart key={index} items={items.slice(start, start + length)} {...props} />;
   });
 }

@@ -1,19 +1,34 @@
 import type { Token } from 'marked';
 import remend from 'remend';
-import { isOpenFence, parse, type MarkdownNode } from './parse.ts';
+import { isOpenFence, parse, type MarkdownNode } from '../../contract/markdown/parse.ts';
 
 /** A line this long has shown what kind of block it begins. "2" has not: it may yet be "2. item". */
 const DECISIVE_LENGTH = 64;
 /** An open block longer than this gives up its finished part. */
 const LONG_BLOCK = 400;
 
+/** A lone asterisk is far more often a product, a pointer or a pattern, unless it opens a sentence. */
+const OPEN_ITALICS = /(?:^|[.!?"”] )\*\p{L}[^*]*$/u;
+/** Until its address begins, a bracket may be an index or a citation. */
+const OPEN_LINK = /\]\((?:h|htt?|https?|https?:[^)\s]*)?$/;
+
 /** Closes emphasis, code and links that the model has only begun, so that their marks never flash by. */
 function mend(source: string): string {
   const start = source.lastIndexOf('\n') + 1;
-  return (
-    source.slice(0, start) +
-    remend(source.slice(start), { katex: false, htmlTags: false, linkMode: 'text-only' })
-  );
+  const line = source.slice(start);
+  const mended = remend(line, {
+    italic: OPEN_ITALICS.test(line),
+    links: OPEN_LINK.test(line),
+    linkMode: 'text-only',
+    images: false,
+    katex: false,
+    htmlTags: false,
+    singleTilde: false,
+    comparisonOperators: false,
+  });
+  // A closing mark that closes nothing would be shown, though the model never wrote it.
+  const isStray = mended.length > line.length && lastTextOf(parse(mended).at(-1)).endsWith(mended.slice(-1));
+  return isStray ? source : source.slice(0, start) + mended;
 }
 
 /** Puts the finished part of a block back in front of the rest of it. */
@@ -131,7 +146,19 @@ export class GrowingDocument {
   }
 }
 
-function endsInCode(node: { type: string; tokens?: Token[]; items?: Token[] } | undefined): boolean {
-  if (!node) return false;
-  return node.type === 'code' || endsInCode((node.items ?? node.tokens)?.at(-1));
+type Branch = Pick<Token, 'type' | 'raw'> & { tokens?: Token[]; items?: Token[] };
+
+function endsInCode(node: Branch | undefined): boolean {
+  return node !== undefined && (node.type === 'code' || endsInCode(lastChildOf(node)));
+}
+
+/** The plain text that a node ends in, if it does. */
+function lastTextOf(node: Branch | undefined): string {
+  if (!node) return '';
+  const child = lastChildOf(node);
+  return node.type === 'text' && !child ? node.raw : lastTextOf(child);
+}
+
+function lastChildOf(node: Branch): Token | undefined {
+  return (node.items ?? node.tokens)?.at(-1);
 }

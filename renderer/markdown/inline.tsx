@@ -1,17 +1,13 @@
-import { decodeHTMLStrict } from 'entities/decode';
 import { Image } from 'lucide-react';
-import type { Token } from 'marked';
+import type { Token, Tokens } from 'marked';
 import { memo, type ReactNode } from 'react';
+import { nodesOf, textOf, type MarkdownNode } from '../../contract/markdown/parse.ts';
 import { FormulaView } from './formula.tsx';
-import { nodesOf, type MarkdownNode } from './parse.ts';
 
-const OPENABLE = /^(?:https?:\/\/|mailto:)/i;
-
-function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
-  if (!OPENABLE.test(href)) return children;
+function Link({ to, children }: { to: Tokens.Link | Tokens.Image; children: ReactNode }): ReactNode {
   // The words of a link are the model's to choose, so the address is always one hover away.
   return (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
+    <a href={to.href} title={[to.href, to.title].filter(Boolean).join('\n')} target="_blank" rel="noreferrer">
       {children}
     </a>
   );
@@ -27,14 +23,14 @@ function renderInline(node: MarkdownNode, key: number): ReactNode {
     }
     case 'link':
       return (
-        <Link key={key} href={node.href}>
+        <Link key={key} to={node}>
           {renderAll(node.tokens)}
         </Link>
       );
     // Loading an image would tell a stranger's server about the chat.
     case 'image':
       return (
-        <Link key={key} href={node.href}>
+        <Link key={key} to={node}>
           <Image className="mr-1 inline align-[-0.15em]" />
           {node.text || 'Image'}
         </Link>
@@ -42,16 +38,13 @@ function renderInline(node: MarkdownNode, key: number): ReactNode {
     case 'codespan':
       return <code key={key}>{node.text}</code>;
     case 'formula':
-      return <FormulaView key={key} tex={node.tex} display={node.display} />;
+      return <FormulaView key={key} tex={node.tex} source={node.raw} display={node.display} />;
     case 'checkbox':
       return null;
     case 'br':
-    case 'html':
       return <br key={key} />;
-    case 'escape':
-      return node.text;
     default:
-      return decodeHTMLStrict(node.raw);
+      return textOf(node);
   }
 }
 

@@ -1,10 +1,10 @@
 import { clsx } from 'clsx';
 import { memo, useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { parse } from '../../contract/markdown/parse.ts';
 import { Blocks } from './blocks.tsx';
 import { StreamingContext } from './code-block.tsx';
 import { GrowingDocument } from './growing-document.ts';
 import { lastLineOf } from './last-line.ts';
-import { parse } from './parse.ts';
 
 interface Props {
   text: string;

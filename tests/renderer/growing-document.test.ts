@@ -4,7 +4,7 @@ import { renderToStaticMarkup } from 'react-dom/server';
 import { expect, test } from 'vitest';
 import { Blocks } from '../../renderer/markdown/blocks.tsx';
 import { GrowingDocument } from '../../renderer/markdown/growing-document.ts';
-import { parse, type MarkdownNode } from '../../renderer/markdown/parse.ts';
+import { parse, type MarkdownNode } from '../../contract/markdown/parse.ts';
 import { FULL } from '../support/full.ts';
 
 const repeat = (count: number, line: (index: number) => string) =>

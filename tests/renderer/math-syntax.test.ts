@@ -1,6 +1,6 @@
 import type { Token } from 'marked';
 import { expect, test } from 'vitest';
-import { parse } from '../../renderer/markdown/parse.ts';
+import { parse } from '../../contract/markdown/parse.ts';
 
 function formulas(tokens: Token[]): string[] {
   return tokens.flatMap((token) => {

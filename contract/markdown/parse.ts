@@ -1,0 +1,106 @@
+import { decodeHTMLStrict } from 'entities/decode';
+import {
+  Marked,
+  Tokenizer,
+  type MarkedToken,
+  type Token,
+  type TokenizerExtension,
+  type Tokens,
+} from 'marked';
+import cjkFriendly from 'marked-cjk-friendly';
+import { leadsIntoFormula, MATH_SYNTAX, type Formula } from './math-syntax.ts';
+import { table } from './table.ts';
+
+/** While a long paragraph streams, `earlier` holds its finished runs of lines. */
+export type Paragraph = Tokens.Paragraph & { earlier?: Token[][] };
+
+export type MarkdownNode = Exclude<MarkedToken, Tokens.Paragraph> | Paragraph | Formula;
+
+const OPENABLE = /^(?:https?:\/\/|mailto:)/i;
+
+/** Marks that Markdown would swallow, though a model means them as they stand: what precedes each, and the mark. */
+const LITERALS: [before: RegExp, literal: RegExp][] = [
+  // Ranges and estimates: 3~5, ~10.
+  [/(?:)/, /^~(?!~)/],
+  // Products and powers: a*b, 2*(x+1), x**2, a**b + c.
+  [/[\w)\]]$/, /^\*(?=[\w(-])|^\*\*(?=[\d(-]|\w+\s*[-+/=,)])/],
+  // Patterns of file names: *.ts, src/**/x.
+  [/(?:)/, /^\*(?=\.\w)/],
+  [/\/$/, /^\*+(?=[/.])[/.*]*/],
+  // Python's special names.
+  [/(?:)/, /^__[a-z][a-z\d]*(?:_[a-z\d]+)*__/],
+  // Windows paths: C:\_work\.git, \\server\share.
+  [/\b[A-Za-z]:$/, /^\\[^\s`|]*/],
+  [/(?:^|[\s("])$/, /^\\\\[^\s`|*]*/],
+  // A backslash before a character that is never a mark, as in a regular expression.
+  [/(?:^|\D)$/, /^\\[.?^/:;,'"@=]/],
+];
+
+const literals: TokenizerExtension = {
+  name: 'text',
+  level: 'inline',
+  tokenizer(source, earlier) {
+    const before = earlier.at(-1)?.raw.slice(-3) ?? '';
+    for (const [context, literal] of LITERALS) {
+      const raw = literal.exec(source)?.[0];
+      if (raw && context.test(before)) return { type: 'text', raw, text: raw };
+    }
+    return undefined;
+  },
+};
+
+/** Anything else that looks like a link is code: handlers[name](event), vector<std::string>. */
+function ifOpenable<Link extends Tokens.Link | Tokens.Image>(link: Link | undefined): Link | undefined {
+  return link && OPENABLE.test(link.href) && (link.type === 'image' || link.text !== '') ? link : undefined;
+}
+
+const marked = new Marked(cjkFriendly(), {
+  breaks: true,
+  extensions: [...MATH_SYNTAX, literals],
+  tokenizer: {
+    table,
+    // A lone "=" or "-" is a line of a sum, and underlines no heading. False hands over to the library's own rule.
+    lheading(source) {
+      const underline = this.rules.block.lheading.exec(source)?.[2] ?? '';
+      return underline.length < 3 || leadsIntoFormula(source) ? undefined : false;
+    },
+    link(source) {
+      return ifOpenable(Tokenizer.prototype.link.call(this, source));
+    },
+    autolink(source) {
+      return ifOpenable(Tokenizer.prototype.autolink.call(this, source));
+    },
+    // A footnote or a source, such as "[1]: …", would be taken for a link's definition, which is never shown.
+    def: () => undefined,
+    // HTML is text like any other.
+    html: () => undefined,
+    tag: () => undefined,
+  },
+});
+
+/** The library types a token of an extension as anything at all. Ours has just the one. */
+export function nodesOf(tokens: Token[]): MarkdownNode[] {
+  return tokens.filter(({ type }) => type !== 'space') as MarkdownNode[];
+}
+
+/** A model's text as the app shows it and exports it. */
+export function parse(source: string): MarkdownNode[] {
+  return nodesOf(marked.lexer(source));
+}
+
+/** What an inline node with no markup of its own reads as. */
+export function textOf(node: MarkdownNode): string {
+  return node.type === 'escape' ? node.text : decodeHTMLStrict(node.raw);
+}
+
+/** The number that the model gave an item, where Markdown would count on from the first. */
+export function numberOf({ raw }: Tokens.ListItem): number | undefined {
+  const digits = /^\s*(\d+)/.exec(raw)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+export function isOpenFence({ raw }: Tokens.Code): boolean {
+  const fence = /^ *(`{3,}|~{3,})/.exec(raw)?.[1];
+  const closer = /\n *(`{3,}|~{3,})\s*$/.exec(raw)?.[1];
+  return fence !== undefined && !closer?.startsWith(fence);
+}

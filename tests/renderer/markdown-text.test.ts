@@ -1,0 +1,179 @@
+import { decodeHTML } from 'entities';
+import * as fc from 'fast-check';
+import { marked } from 'marked';
+import { createElement } from 'react';
+import { renderToStaticMarkup } from 'react-dom/server';
+import { describe, expect, test } from 'vitest';
+import { parse, type MarkdownNode } from '../../contract/markdown/parse.ts';
+import { toMarkdown } from '../../main/chat-files/markdown.ts';
+import { newMessage } from '../../main/chats/new-message.ts';
+import { Blocks } from '../../renderer/markdown/blocks.tsx';
+import { GrowingDocument } from '../../renderer/markdown/growing-document.ts';
+import { FULL } from '../support/full.ts';
+
+const markup = (nodes: MarkdownNode[]) => renderToStaticMarkup(createElement(Blocks, { nodes }));
+const wordsIn = (html: string) => decodeHTML(html.replaceAll(/<br\/?>/g, '\n').replaceAll(/<[^>]*>/g, ''));
+
+const LITERAL = [
+  '3~5 days, or 7~9',
+  'about ~5 to ~7, in ~/a and ~/b',
+  '$HOME/$user and $foo$bar, $(CC)$(FLAGS)',
+  'rated $$ by some and $$$ by others',
+  '$, $$, $$$ or $/$$/$$$',
+  '$$ by some and $$$',
+  'from $5 and up to 10$ each',
+  '原价$5，现价3$。',
+  '2*3*4, a*b + c*d and (a+b)*(c+d)*e',
+  'x**2 + y**2',
+  'match *.js/*.ts, src/**/*.ts and lib/**/*.js',
+  'call __init__ or __main__',
+  String.raw`C:\_work\.git, \\server\share and a\.b`,
+  'handlers[name](event), a[0] and vector<std::string>',
+  'Write <br> or <b>this</b> <!-- here',
+  '[1]: https://example.com/a\n[^2]: Ibid.',
+  'a\n=\nb',
+];
+
+describe('a reply keeps every character', () => {
+  test.each(LITERAL)('of %j', (text) => {
+    expect(wordsIn(markup(parse(text)))).toBe(text);
+  });
+
+  test.each([0, 1, 3, 4, 8, 9, 10, 12].map((index) => LITERAL[index] ?? ''))('while %j streams', (text) => {
+    const document = new GrowingDocument();
+    for (let end = 1; end <= text.length; end++) {
+      const shown = wordsIn(markup(document.read(text.slice(0, end))));
+      // Whether "$x$" is a formula depends on the character after it.
+      if (text[end - 1] !== '$') expect(shown.trim()).toBe(text.slice(0, end).trim());
+    }
+  });
+
+  test.each([
+    ['**注意：**请', '<strong>注意：</strong>请'],
+    ['これは**「重要」**です', '<strong>「重要」</strong>です'],
+    ['**스크립트(script)**는', '<strong>스크립트(script)</strong>는'],
+    ['用Python**很好**', 'Python<strong>很好</strong>'],
+    [
+      '*a* **b**/**c** ~~d~~ __Two words__',
+      '<em>a</em> <strong>b</strong>/<strong>c</strong> <del>d</del> <strong>Two',
+    ],
+    ['3. three\n2. two', '<li value="2">'],
+    ['```py title=a.py\nx\n```', 'py title=a.py'],
+  ])('and the meaning of %j', (text, html) => {
+    expect(markup(parse(text))).toContain(html);
+  });
+
+  test.each([
+    ['| `a | b` | $P(A|B)$ |', ['`a | b`', '$P(A|B)$']],
+    [String.raw`| ${'`a \\| b`'} | $P(A\|B)$ |`, ['`a | b`', '$P(A|B)$']],
+    [String.raw`| \(|x|\) | $\|x\|$ |`, [String.raw`\(|x|\)`, String.raw`$\|x\|$`]],
+    ['| a | b | c | d |', ['a', 'b', 'c', 'd']],
+    ['| ` | a ` |', ['`', 'a `']],
+    ['|$5|6$|', ['$5', '6$']],
+    ['| | a<br>`<br>` |', ['', 'a\n`<br>`']],
+    ['a', ['a', '']],
+  ])('of the row %j', (row, cells) => {
+    expect(parse(`| A | \`x|y\` |\n|---|:-:|\n${row}`)).toMatchObject([
+      { align: [null, 'center'], rows: [cells.map((text) => ({ text }))] },
+    ]);
+  });
+});
+
+describe('an export as Markdown, in a viewer that allows HTML,', () => {
+  /** The same text in every place that a chat has for one. */
+  function viewed(text: string) {
+    const attachments = [{ id: 'f', name: text, bytes: 1, pages: null, notes: [] }];
+    const said = { parentId: null, content: text };
+    const messages = [
+      newMessage({ ...said, role: 'user', attachments }),
+      newMessage({ ...said, role: 'assistant', reasoning: text, model: text, status: 'failed', error: text }),
+      newMessage({ ...said, role: 'user', content: 'The end' }),
+    ];
+    return marked.parse([...toMarkdown({ title: text, systemPrompt: text, messages }, () => text)].join(''), {
+      async: false,
+    });
+  }
+
+  function expectInert(text: string) {
+    const html = viewed(text);
+    expect(html).not.toMatch(/<(script|img|x|!|\?)|href="javascript/);
+    expect(html.match(/<h[12]>/g)).toHaveLength(5);
+    expect(html.endsWith('<h2>You</h2>\n<p>The end</p>\n')).toBe(true);
+  }
+
+  const PIECES = [
+    ...[
+      '<script>alert(1)</script>',
+      '<!--',
+      '<x y>',
+      '<?',
+      '![a](https://example.com/a.png)',
+      '[a](javascript:b)',
+    ],
+    ...[
+      '[a]: https://example.com',
+      '![a]',
+      '&lt;x&gt;',
+      'www.a.b',
+      '## You',
+      '| a | b |\n|-|-|\n',
+      '- ',
+      '1. ',
+      '> ',
+      '    ',
+    ],
+    ...[
+      '```',
+      '~~~',
+      '`',
+      '$',
+      '$$',
+      '\\(',
+      '\\)',
+      '\\',
+      '!',
+      '*',
+      '**',
+      '|',
+      '=',
+      '---',
+      '\n',
+      '\n\n',
+      '\r',
+      'a',
+    ],
+  ];
+
+  test.each([...PIECES.slice(0, 6), '- ```\n  a', '$$\n<x y>\n\n```\n$$', '$![a](https://example.com/a_b)$'])(
+    'runs, loads and swallows nothing for %j',
+    expectInert,
+  );
+
+  test('nor for any mixture of marks', async () => {
+    const texts = fc
+      .array(fc.constantFrom(...PIECES), { maxLength: 12 })
+      .map((pieces) => `${pieces.join('')}.`);
+    await fc.assert(fc.property(texts, expectInert), { seed: 3, numRuns: FULL ? 5000 : 200 });
+  });
+
+  test.each(LITERAL)('shows %j as the app did', (text) => {
+    const paragraphs = viewed(text)
+      .match(/<p>.*?<\/p>/gs)
+      ?.map(wordsIn);
+    // The system prompt, the question, the reasoning and the reply.
+    expect(paragraphs?.filter((words) => words === text)).toHaveLength(4);
+  });
+
+  test('keeps a reply’s formatting, cells and numbers', () => {
+    const html = viewed('**注意：**请 $a|b$\n\n| A |\n|-|\n| `a|b` | extra |\n\n3. c\n2. b\n\n- [x] done');
+    for (const part of [
+      '<strong>注意：</strong>',
+      '$a|b$',
+      '<code>a|b</code>',
+      '<td>extra',
+      '<ol start="2">',
+      'checked',
+    ])
+      expect(html).toContain(part);
+  });
+});
