@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ExportFormat, ImportReport } from '../../contract/chat-files.ts';
+import type { Chat } from '../../contract/chats.ts';
 import type { Chats } from '../chats/chats.ts';
 import { readAttachedText } from '../store/attachments.ts';
 import { readTree } from '../store/chat-trees.ts';
@@ -7,7 +8,6 @@ import type { Database } from '../store/database.ts';
 import { listDocuments } from '../store/documents.ts';
 import { toGesso } from './gesso.ts';
 import { importOnThread } from './import-thread.ts';
-import { toMarkdown } from './markdown.ts';
 import type { Source } from './sources.ts';
 
 /** An export is sent in pieces of about this many characters, and other work gets a turn between them. */
@@ -32,7 +32,7 @@ export class ChatFiles {
   /** Markdown has the branch on show, and JSON every branch. */
   export(chatId: string, format: ExportFormat): AsyncGenerator<string, void> {
     const chat = this.#chats.get(chatId);
-    return inPieces(format === 'json' ? [`${this.#json(chatId) ?? ''}\n`] : toMarkdown(chat, this.#textFor));
+    return inPieces(format === 'json' ? [`${this.#json(chatId) ?? ''}\n`] : this.#markdown(chat));
   }
 
   /** A JSON list, oldest chat first. */
@@ -69,6 +69,11 @@ export class ChatFiles {
     return tree && JSON.stringify(toGesso(tree, this.#textFor), null, 2);
   }
 
+  async *#markdown(chat: Chat): AsyncGenerator<string> {
+    // Loaded late, to keep start-up light.
+    yield* (await import('./markdown.ts')).toMarkdown(chat, this.#textFor);
+  }
+
   *#all(): Generator<string> {
     let separator = '';
     yield '[';
@@ -83,9 +88,9 @@ export class ChatFiles {
   }
 }
 
-async function* inPieces(texts: Iterable<string>): AsyncGenerator<string, void> {
+async function* inPieces(texts: Iterable<string> | AsyncIterable<string>): AsyncGenerator<string, void> {
   let piece = '';
-  for (const text of texts) {
+  for await (const text of texts) {
     piece += text;
     if (piece.length < PIECE_LENGTH) continue;
     yield piece;

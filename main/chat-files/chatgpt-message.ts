@@ -1,6 +1,6 @@
 import { jsonText } from '../store/json.ts';
 import { fieldsOf, listOf, textOf, type Fields, type LeaveOut } from './found-chat.ts';
-import { fenced, literal } from './markdown.ts';
+import { fenced, linked } from './markdown.ts';
 import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';
 
 /** ChatGPT marks citations and names with private characters, and once did so with these brackets. */
@@ -91,5 +91,5 @@ function linkTo(source: Fields): string {
   const url = URL.parse(textOf(source.url ?? source.clicked_from_url));
   if (!url || !/^https?:$/.test(url.protocol)) return '';
   const title = textOf(source.title ?? source.clicked_from_title).trim() || url.host;
-  return ` ([${literal(title)}](${url.href.replaceAll(/[()\\]/g, '\\$&')}))`;
+  return ` (${linked(title, url.href)})`;
 }
