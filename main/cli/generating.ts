@@ -33,6 +33,8 @@ interface Session {
 interface ModelSearch {
   /** Which of the library's models may stand in for a missing `-m`. */
   suits: (model: Model) => boolean;
+  /** Whether a remote engine's model will do, if it is the one chosen in the app. */
+  remote?: true;
   /** What to fetch when none does: a reference, or null for the starter. It may throw instead. */
   fallback: (services: Services) => string | null;
 }
@@ -96,13 +98,21 @@ export async function findModel(
 }
 
 /** The preferred model, or the only one that suits, or the only one of those that the user added. */
-async function usualModel(services: Services, { suits, fallback }: ModelSearch): Promise<string | null> {
-  await services.library.finder.scan();
+async function usualModel(
+  services: Services,
+  { suits, fallback, remote }: ModelSearch,
+): Promise<string | null> {
   const { model: chosen } = services.preferences.current.value;
+  const remotes = remote ? services.remotes.models().map(({ name }) => name) : [];
+  if (chosen !== null && remotes.includes(chosen)) return chosen;
+  await services.library.finder.scan();
   // A model that was only found, and cannot load, must not stand in for the starter.
   const models = services.library.models.value.filter(
     (model) => suits(model) && (!model.foundIn || model.problem === null || model.name === chosen),
   );
+  // Text is never sent to a remote engine that the user has not chosen.
+  if (models.length === 0 && remotes.length > 0)
+    throw new Error(`Choose a model with -m. The remote engines have ${formatNames(remotes)}.`);
   if (models.length === 0) return fallback(services);
   const preferred = models.filter(({ name }) => name === chosen);
   const added = models.filter(({ foundIn }) => !foundIn);

@@ -14,7 +14,8 @@ const CHAT_MODELS = {
   suits: ({ family, embeds }: { family: Family; embeds: boolean }): boolean =>
     family !== 'masked-lm' && !embeds,
   fallback: (): null => null,
-};
+  remote: true,
+} as const;
 
 export function addRunCommand(program: Command): void {
   const command = program
