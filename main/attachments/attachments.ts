@@ -9,9 +9,6 @@ import { costOf, type Counter } from './cost.ts';
 import { framed } from './prompt.ts';
 import { readFile } from './read-file.ts';
 
-/** How long a file that was attached and never sent is kept. */
-const DRAFT_MS = 30 * 24 * 60 * 60 * 1000;
-
 interface Options {
   database: Database;
   engine: Counter;
@@ -23,10 +20,8 @@ export class Attachments {
   readonly #options: Options;
   readonly #closing = new AbortController();
 
-  /** Make it after the chats, so that the files of those that have just been erased go too. */
   constructor(options: Options) {
     this.#options = options;
-    store.purgeAttachments(options.database, Date.now() - DRAFT_MS);
   }
 
   async add(name: string, bytes: Uint8Array, signal?: AbortSignal): Promise<Attachment> {

@@ -12,7 +12,7 @@ import type { DocumentSummary } from '../../contract/documents.ts';
 import { sourcesAt } from '../chat-files/sources.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { tabulate } from './table.ts';
-import { withServices } from './with-services.ts';
+import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 interface Flags {
   json?: true;
@@ -76,7 +76,7 @@ async function importFiles(paths: string[], { json }: Flags): Promise<void> {
 async function exportChats(name: string | undefined, { all, format, output }: Flags): Promise<void> {
   if ((name === undefined) === (all === undefined)) throw new Error('Name one chat, or pass --all.');
   if (all && format === 'markdown') throw new Error('All chats are exported as JSON. Name one for Markdown.');
-  await withServices(async ({ chats, chatFiles }, signal) => {
+  await withServicesOnFullDisk(async ({ chats, chatFiles }, signal) => {
     const chosen = format ?? (output?.toLowerCase().endsWith('.json') ? 'json' : 'markdown');
     const pieces =
       name === undefined ? chatFiles.exportAll() : chatFiles.export(find(chats.list.value, name), chosen);
@@ -108,7 +108,7 @@ async function writeNew(path: string, pieces: AsyncIterable<string>, signal: Abo
 }
 
 function list({ json }: Flags): Promise<void> {
-  return withServices(({ chats }) => {
+  return withServicesOnFullDisk(({ chats }) => {
     const rows = chats.list.value.map(({ id, updatedAt, title }) => [
       id.slice(0, SHORT_ID),
       new Date(updatedAt).toLocaleDateString('sv'),

@@ -25,6 +25,11 @@ function flagOf(name: Name): string {
 }
 
 /** `cache-type` stands for both halves, as its flag does. */
+function refuseRemote({ remotes }: Services, name: string): void {
+  if (remotes.find(name))
+    throw new Error(`${name} runs on a remote engine, so it has no load settings here.`);
+}
+
 function addReset(flag: string, earlier: Name[] = []): Name[] {
   const wanted = flag.replace(/^--|-file$/g, '');
   const names = NAMES.filter((name) =>
@@ -82,6 +87,7 @@ export function addLoadCommands(models: Command): void {
     .argument('<name>')
     .action((name: string, flags: object) =>
       withServices(async (services) => {
+        refuseRemote(services, name);
         await services.library.finder.scan();
         await show(services, name, loadOptionsFromFlags(flags), json());
       }),
@@ -98,6 +104,7 @@ export function addLoadCommands(models: Command): void {
     .action((name: string, flags: { reset?: Name[] }) =>
       withServices(async (services) => {
         const { library } = services;
+        refuseRemote(services, name);
         const set = loadOptionsFromFlags(flags);
         if (!flags.reset && Object.keys(set).length === 0) {
           throw new Error('No setting was given. `gesso models set --help` lists them.');

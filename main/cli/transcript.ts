@@ -24,6 +24,7 @@ export class Transcript {
       for await (const event of events) {
         if (event.type === 'done') return event.result;
         if (event.type === 'notice') this.note(event.message);
+        if (event.type === 'waiting') this.#interject(event.message);
         if (quiet) continue;
         if (event.type === 'frame' && process.stdout.isTTY && process.env.TERM !== 'dumb') {
           this.#canvas ??= new (await import('./live-canvas.ts')).LiveCanvas(process.stdout);
@@ -43,6 +44,12 @@ export class Transcript {
       this.#endLine();
       for (const text of this.#heldNotes.splice(0)) this.note(text);
     }
+  }
+
+  /** A note that would come too late if it were held until the reply ends. */
+  #interject(text: string): void {
+    if (this.#open === process.stderr || (this.#open?.isTTY && process.stderr.isTTY)) this.#endLine();
+    this.note(text);
   }
 
   #print({ content, reasoning }: { content: string; reasoning: string }): void {

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { entryPoint } from '../../support/installation.ts';
+import { renameFile } from '../../support/rename.ts';
 import { parseBertConfig } from './bert.ts';
 import { isBert, parseConfig } from './config.ts';
 import type { Conversion } from './convert.ts';
@@ -34,7 +35,7 @@ export async function importSafetensors(request: ImportRequest): Promise<void> {
     await mkdir(dirname(destination), { recursive: true });
     await convertInWorker({ ...request, destination: partial });
     signal?.throwIfAborted();
-    await rename(partial, destination);
+    await renameFile(partial, destination);
   } catch (error) {
     // Why the import failed matters more than why there was no file to remove.
     await rm(partial).catch(() => undefined);
