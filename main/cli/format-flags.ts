@@ -13,16 +13,18 @@ export async function formatFromFlags({
   schema,
   grammar,
 }: Record<string, unknown>): Promise<Format | undefined> {
-  if (typeof grammar === 'string') return { type: 'grammar', gbnf: await read('grammar', grammar, String) };
-  if (typeof schema === 'string')
-    return { type: 'schema', schema: await read<unknown>('schema', schema, JSON.parse) };
+  if (typeof grammar === 'string') return { type: 'grammar', gbnf: await read('grammar', grammar) };
+  if (typeof schema === 'string') return { type: 'schema', schema: await read('schema', schema, JSON.parse) };
   return undefined;
 }
 
-async function read<Value>(kind: string, path: string, parse: (text: string) => Value): Promise<Value> {
+/** The text itself goes on, since parsing it would round its numbers. */
+async function read(kind: string, path: string, check?: (text: string) => unknown): Promise<string> {
   try {
     // Unlike readFile, the decoder drops a byte order mark.
-    return parse(new TextDecoder().decode(await readFile(path)));
+    const text = new TextDecoder().decode(await readFile(path));
+    check?.(text);
+    return text;
   } catch (error) {
     throw new Error(`Cannot read the ${kind} in ${path}: ${messageOf(error)}`, { cause: error });
   }

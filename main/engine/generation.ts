@@ -4,6 +4,7 @@ import type { FinishReason, LoadOptions, Timings, Usage } from '../../contract/e
 import type { RemoteModel } from '../../contract/remotes.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
+import { parseExact } from '../support/exact-json.ts';
 import type { ReplyTrace } from '../traces/reply-trace.ts';
 
 /** A model file and how to load it. */
@@ -15,11 +16,15 @@ export interface ModelChoice {
   remote?: RemoteModel;
 }
 
-export interface Tool {
+/** A JSON Schema. One from outside is its JSON text, in which numbers and the order of keys stay as written. */
+export type JsonSchema = string | object;
+
+export interface Tool<Schema = unknown> {
   name: string;
   description?: string;
-  /** A JSON Schema. */
-  parameters: unknown;
+  parameters: Schema;
+  /** A finished call is valid, or the request is refused. Otherwise the schema holds as far as it can. */
+  strict?: boolean;
 }
 
 export interface ToolCall {
@@ -40,7 +45,9 @@ export interface PromptMessage {
 
 /** What the content of a reply must be. */
 export type Format =
-  { type: 'json' } | { type: 'schema'; schema: unknown } | { type: 'grammar'; gbnf: string };
+  | { type: 'json' }
+  | { type: 'schema'; schema: JsonSchema; strict?: boolean }
+  | { type: 'grammar'; gbnf: string };
 
 export interface TokenText {
   token: number;
@@ -70,7 +77,7 @@ export interface GenerationRequest {
   replay?: { tokens: number[]; known: number; vocabularySize: number };
   /** Asks a local autoregressive model for the result's `trace`. */
   trace?: boolean;
-  tools?: Tool[];
+  tools?: Tool<JsonSchema>[];
   toolChoice?: 'auto' | 'none' | 'required' | { name: string };
   parallelToolCalls?: boolean;
   format?: Format;
@@ -109,6 +116,8 @@ export interface GenerationResult {
 export type GenerationEvent =
   | { type: 'reading'; completed: number; total: number }
   | { type: 'notice'; message: string }
+  /** A remote engine has fallen silent. The message holds until the next event. */
+  | { type: 'waiting'; message: string }
   | {
       type: 'delta';
       content: string;
@@ -121,6 +130,10 @@ export type GenerationEvent =
   | ({ type: 'tool-call'; index: number } & ToolCall)
   | { type: 'frame'; frame: Frame }
   | { type: 'done'; result: GenerationResult };
+
+export function schemaValue(schema: JsonSchema): unknown {
+  return typeof schema === 'string' ? parseExact(schema) : schema;
+}
 
 /** The result of a request that was cancelled before the model saw it. */
 export function cancelledResult(): GenerationResult {

@@ -94,12 +94,14 @@ export class RemoteReply {
 
   result(dispatch: Outcome[]): GenerationResult {
     const firstAt = this.#firstAt ?? now();
+    // A stop string can end a reply inside a call, which the server still reports as finished.
+    const isCut = this.finishReason === 'stop' && !this.#calls.values().every(isWhole);
     return {
       text: this.#text,
       reasoning: this.#reasoning,
       tokens: [],
       ...(this.#calls.size > 0 && { toolCalls: [...this.#calls.values()] }),
-      finishReason: this.finishReason ?? 'cancelled',
+      finishReason: isCut ? 'length' : (this.finishReason ?? 'cancelled'),
       stopString: this.#stopString,
       usage: {
         prompt_tokens: this.#usage?.prompt_tokens ?? 0,
@@ -126,6 +128,15 @@ export class RemoteReply {
     call.arguments += more;
     this.#calls.set(key, call);
     return { type: 'tool-call', index: [...this.#calls.keys()].indexOf(key), ...call, arguments: more };
+  }
+}
+
+function isWhole(call: ToolCall): boolean {
+  try {
+    JSON.parse(call.arguments || '{}');
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -1,5 +1,10 @@
 import { REMOTE_KIND_TITLES, type RemoteKind, type RemoteModel } from '../../contract/remotes.ts';
-import type { Format, GenerationRequest, PromptMessage } from '../engine/generation.ts';
+import {
+  schemaValue,
+  type Format,
+  type GenerationRequest,
+  type PromptMessage,
+} from '../engine/generation.ts';
 import { RequestError } from '../engine/request-error.ts';
 import { DIALECTS, type Dialect } from './dialects.ts';
 import { mapSettings } from './settings.ts';
@@ -20,7 +25,7 @@ export function remoteRequest(
   kind: RemoteKind,
   request: GenerationRequest,
 ): RemoteRequest {
-  const { settings, raw, canvas } = request;
+  const { raw, canvas, format, toolChoice = 'auto', origin } = request;
   const dialect = DIALECTS[kind];
   const refuse = (what: string): never => {
     throw new RequestError(
@@ -33,11 +38,15 @@ export function remoteRequest(
 
   const mappings = { ...dialect.settings };
   // Servers give tokens as text, which is what the API passes on. A result's own logprobs are by id.
-  if (!raw && request.origin === 'api') {
+  if (!raw && origin === 'api') {
     mappings.top_logprobs = ({ top_logprobs }) => (top_logprobs > 0 ? { logprobs: true, top_logprobs } : {});
   }
+  // A server would stop in the middle of the JSON, and call the reply finished.
+  const hasFreeText = !format && (toolChoice === 'auto' || toolChoice === 'none');
+  const settings = hasFreeText ? request.settings : { ...request.settings, stop: [] };
   const { fields, unsupported } = mapSettings(settings, mappings, model.contextLength);
   const named: string[] = [...unsupported, ...Object.keys(canvas?.settings ?? {})];
+  if (!hasFreeText && request.settings.stop.length > 0) named.push('stop with a format or a required call');
   const endless = raw && settings.max_tokens < 0;
   if (endless && dialect.unlimited === undefined) named.push(`max_tokens -1 (${RAW_LIMIT} is used)`);
 
@@ -45,10 +54,12 @@ export function remoteRequest(
     model: model.id,
     stream: true,
     stream_options: { include_usage: true },
+    // The server then keeps what it caches for the API apart from what it caches for the app.
+    ...(origin === 'api' && (kind === 'vllm' || kind === 'sglang') && { cache_salt: 'gesso-api' }),
     ...fields,
     ...(endless && { max_tokens: dialect.unlimited === undefined ? RAW_LIMIT : dialect.unlimited }),
     ...(raw ?? conversation(request, dialect) ?? refuse('carry on with that reply')),
-    ...(request.format && (formatFields(request.format, dialect) ?? refuse('follow a GBNF grammar'))),
+    ...(format && (formatFields(format, dialect) ?? refuse('follow a GBNF grammar'))),
     ...toolFields(request, kind),
   };
   return { path: raw ? 'completions' : 'chat/completions', body, unsupported: named };
@@ -74,7 +85,8 @@ function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: 
 function formatFields(format: Format, dialect: Dialect): object | undefined {
   if (format.type === 'grammar') return dialect.grammar?.(format.gbnf);
   if (format.type === 'json') return { response_format: { type: 'json_object' } };
-  return { response_format: { type: 'json_schema', json_schema: { name: 'reply', schema: format.schema } } };
+  const named = { name: 'reply', schema: schemaValue(format.schema), strict: format.strict };
+  return { response_format: { type: 'json_schema', json_schema: named } };
 }
 
 function toolFields(
@@ -83,7 +95,10 @@ function toolFields(
 ): object {
   if (tools.length === 0) return {};
   const spell = (offered: typeof tools, choice: unknown): object => ({
-    tools: offered.map((tool) => ({ type: 'function', function: tool })),
+    tools: offered.map((tool) => ({
+      type: 'function',
+      function: { ...tool, parameters: schemaValue(tool.parameters) },
+    })),
     tool_choice: choice,
     parallel_tool_calls: parallelToolCalls,
   });

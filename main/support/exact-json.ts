@@ -1,6 +1,7 @@
 // JSON.parse rounds numbers to doubles and moves keys such as "2" to the front. The values made here keep both as
 // they were written, and JSON.stringify writes them back unchanged.
 import { visit } from 'jsonc-parser';
+import { isRecord } from '../../contract/is-record.ts';
 
 /** A number that JavaScript would write in another way, such as `1.0`, `1e400` or an id of 19 digits. */
 export interface RawNumber {
@@ -16,6 +17,10 @@ declare global {
 
 export function isRawNumber(value: unknown): value is RawNumber {
   return JSON.isRawJSON(value);
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !isRawNumber(value);
 }
 
 /** Like `Object.fromEntries`, but every key keeps its place. Spreading the object loses that order. */

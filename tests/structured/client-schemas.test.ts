@@ -33,7 +33,7 @@ test('an unknown format is reported at each place that has it', () => {
 });
 
 test('a number that is too intricate is refused, with its place', () => {
-  expect(() => compile({ items: { multipleOf: 97, minimum: 1e300 } })).toThrow(
+  expect(() => compile(`{"items": {"minimum": ${'1'.repeat(900)}, "maximum": ${'8'.repeat(999)}}}`)).toThrow(
     expect.objectContaining({ code: 'invalid', message: expect.stringContaining('at #/items.') }),
   );
 });

@@ -35,3 +35,9 @@ test('a file that is not JSON is refused', async () => {
     stderr: expect.stringContaining(`Cannot read the schema in ${path}`),
   });
 });
+
+test('--schema keeps the numbers and the order of keys in its file', async () => {
+  const value = '{"2":1234567890123456789,"1":1.0}';
+  const { stdout } = await run('--schema', fileOf(`{"const": ${value}}`));
+  expect(stdout.replace(/\s/g, '')).toBe(value);
+});

@@ -131,11 +131,11 @@ test.each([
   [{ pattern: 'a.{20}$' }, 'pattern at #'],
   [{ pattern: '^a+$', maxLength: 1_000_000 }, 'maxLength at #'],
   [{ type: 'string', format: 'colour' }, 'format at #'],
-  [{ multipleOf: 0.3 }, 'multipleOf at #'],
+  [{ multipleOf: 0.997 }, 'multipleOf at #'],
   [{ oneOf: [{ type: 'integer' }, { minimum: 2 }] }, 'oneOf at #'],
-  [{ not: { type: 'string' } }, 'not at #'],
+  [{ not: { format: 'date' } }, 'not at #'],
   [{ if: { type: 'string' }, then: { minLength: 1 } }, 'if at #, then at #'],
-  [{ type: 'object', minProperties: 3 }, 'minProperties at #'],
+  [{ type: 'object', minProperties: 9 }, 'minProperties at #'],
   [{ type: 'string', minlength: 3 }, 'minlength at #'],
   [{ enum: [[1]], maxItems: 0 }, 'maxItems at #'],
 ])('what cannot be enforced in %j is reported, each time', (schema, named) => {
@@ -146,7 +146,8 @@ test.each([
 const nested = (depth: number): object => (depth === 0 ? {} : { items: nested(depth - 1) });
 
 test.each([
-  ['text', 'is not an object'],
+  ['"text"', 'is not an object'],
+  ['{"maximum": 1e1000}', 'more than 1,000 digits, at #/maximum'],
   [{ properties: { a: { type: 'text' } } }, 'not valid at #/properties/a/type (expected any of object'],
   [{ minLength: -1 }, 'not valid at #/minLength'],
   [{ $ref: '#/$defs/missing' }, 'refers to #/$defs/missing, which is not in it'],

@@ -138,7 +138,7 @@ export function wander(constraint: NativeConstraint, vocabulary: Vocabulary, ran
 /** What ajv has against a JSON text; empty if it is valid. */
 export function validatorOf(schema: object) {
   const isOld = '$schema' in schema && String(schema.$schema).includes('draft-07');
-  const options = { strict: false, multipleOfPrecision: 6, logger: false } as const;
+  const options = { strict: false, ownProperties: true, multipleOfPrecision: 6, logger: false } as const;
   const ajv = isOld ? new Ajv(options) : new Ajv2020(options);
   addFormats.default(ajv);
   const validate = ajv.compile(schema);

@@ -280,9 +280,12 @@ test.each([
   [{ toolChoice: 'required' }, 'there are no tools'],
   [{ tools: [...tools, ...tools] }, 'two tools called weather'],
   [{ tools: [{ name: 'a b', parameters: {} }] }, 'cannot be called "a b"'],
-  [{ tools: [{ name: 'a', parameters: { $ref: '#/b' } }] }, 'The schema of the tool a refers to'],
   [
-    { tools: [{ name: 'a', parameters: { type: 'string' } }] },
+    { tools: [{ name: 'a', parameters: { $ref: '#/b' }, strict: true }] },
+    'The schema of the tool a refers to',
+  ],
+  [
+    { tools: [{ name: 'a', parameters: { type: 'string' }, strict: true }] },
     'No object can satisfy the schema of the tool a',
   ],
   [{ tools, raw: { prompt: 'a' } }, 'raw prompt cannot have tools'],

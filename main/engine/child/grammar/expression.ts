@@ -16,6 +16,8 @@ export interface Rule {
   body: () => Expression;
   /** What to tell the user, if no text matches it. */
   refusal?: string;
+  /** What takes its place, if no text matches it. */
+  otherwise?: () => Expression;
 }
 
 export type Expression =

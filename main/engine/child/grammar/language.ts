@@ -127,16 +127,42 @@ export function times(item: Language, min: number, max: number): Language {
   });
 }
 
-/** The digits that make a multiple of `divisor`, after digits that left this remainder. */
-export function multiplesOf(divisor: number, remainder = 0): Language {
+/**
+ * The numbers with no sign that are a multiple of `divisor` once their point is moved right by `places`. The other
+ * parameters say what has been read so far.
+ */
+export function multiplesOf(divisor: number, places: number, remainder = 0, isPastPoint = false): Language {
   const digits = codePointsOf('0123456789');
-  return intern(`${remainder}%${divisor}`, {
-    hasEmpty: remainder === 0,
-    cuts: () => digits.flatMap((point) => [point, point + 1]),
+  const [point = 0] = codePointsOf('.');
+  return intern(`${remainder}%${divisor} ${places} ${isPastPoint}`, {
+    hasEmpty: (BigInt(remainder) * 10n ** BigInt(places)) % BigInt(divisor) === 0n,
+    cuts: () => [point, ...digits].flatMap((each) => [each, each + 1]),
+    after(next) {
+      const digit = digits.indexOf(next);
+      if (next === point && !isPastPoint) return multiplesOf(divisor, places, remainder, true);
+      if (isPastPoint && places === 0)
+        return digit === 0 ? multiplesOf(divisor, 0, remainder, true) : NOTHING;
+      if (digit < 0) return NOTHING;
+      return multiplesOf(
+        divisor,
+        isPastPoint ? places - 1 : places,
+        (remainder * 10 + digit) % divisor,
+        isPastPoint,
+      );
+    },
+  });
+}
+
+/** Each character of ASCII has a value of its own in a hash, and each 1,024 of the rest of the first plane share one. */
+const HASH_CUTS = [...Array(0x81).keys(), ...Array.from({ length: 64 }, (_, block) => (block + 1) * 0x400)];
+
+/** The texts whose hash, below `modulus`, is `wanted`, after a text whose hash is `hash`. */
+export function hashingTo(wanted: number, modulus: number, hash = 0): Language {
+  return intern(`${hash}#${wanted} ${modulus}`, {
+    hasEmpty: hash === wanted,
+    cuts: () => HASH_CUTS,
     after: (point) =>
-      digits.includes(point)
-        ? multiplesOf(divisor, (remainder * 10 + digits.indexOf(point)) % divisor)
-        : NOTHING,
+      hashingTo(wanted, modulus, (hash * 2 + HASH_CUTS.findLastIndex((cut) => cut <= point)) % modulus),
   });
 }
 

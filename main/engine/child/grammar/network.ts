@@ -16,9 +16,11 @@ interface Edge {
 }
 
 /** Compiles a grammar for the native parser. A rule that has a `refusal` must match some text. */
-export function networkOf(root: Expression): Network {
-  const { edges, nodeCount, starts } = new Builder(root);
+export function networkOf(root: Expression, replaced = new Set<Rule>()): Network {
+  const { edges, nodeCount, starts } = new Builder(root, replaced);
   const live = liveNodes(edges, nodeCount);
+  const dead = [...starts].flatMap(([each, start]) => (each.otherwise && !live[start] ? [each] : []));
+  if (dead.length > 0 && replaced.size === 0) return networkOf(root, new Set(dead));
   for (const [{ refusal }, start] of starts) {
     if (refusal && !live[start]) throw new RequestError('invalid', refusal);
   }
@@ -35,10 +37,11 @@ class Builder {
   nodeCount = 0;
   readonly starts = new Map<Rule, number>();
 
-  constructor(root: Expression) {
+  constructor(root: Expression, replaced: Set<Rule>) {
     this.#startOf(rule(() => root));
     // The map grows as it is read, so however deeply rules nest, the stack does not.
-    for (const [{ body }, start] of this.starts) {
+    for (const [called, start] of this.starts) {
+      const body = (replaced.has(called) ? called.otherwise : undefined) ?? called.body;
       this.#connect(body(), start, start + 1);
       this.#add(start + 1, RETURN, start, start + 1);
     }

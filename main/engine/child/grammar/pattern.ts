@@ -14,7 +14,7 @@ import {
   times,
   type Language,
 } from './language.ts';
-import { ANY_CHARACTER, complement, union, type Ranges } from './ranges.ts';
+import { ANY_CHARACTER, codePointsOf, complement, rangesOf, union, type Ranges } from './ranges.ts';
 
 const MOST_CHARACTERS = 4000;
 
@@ -22,7 +22,8 @@ const MOST_CHARACTERS = 4000;
 type Start = 'here' | 'earlier' | 'unknown';
 
 const namedSets = new Map<string, Ranges>([
-  ['\\d', [[0x30, 0x39]]],
+  ['\\d', rangesOf('0123456789')],
+  ['\\w', union(rangesOf('0123456789_'), [[0x41, 0x5a]], [[0x61, 0x7a]])],
   [
     '.',
     complement([
@@ -32,6 +33,9 @@ const namedSets = new Map<string, Ranges>([
     ]),
   ],
 ]);
+
+/** In order, as one text on each side of the surrogates. */
+let everyCharacter: string[] | undefined;
 
 /** The texts in which a JavaScript regular expression finds a match. Throws Inexpressible. */
 export function matching(source: string): Language {
@@ -142,18 +146,13 @@ function setOf(node: AST.Node): Ranges {
 function namedSet(name: string): Ranges {
   const known = namedSets.get(name);
   if (known) return known;
-  const pattern = new RegExp(name, 'u');
-  const members: [number, number][] = [];
-  // Above this, only a Unicode property tells characters apart.
-  const lastToTest = /^\\p/i.test(name) ? Infinity : 0x10000;
-  for (const [low, high] of ANY_CHARACTER) {
-    for (let point = low; point <= Math.min(high, lastToTest); point++) {
-      if (!pattern.test(String.fromCodePoint(point))) continue;
-      const [last, end] = [members.at(-1), point === lastToTest ? high : point];
-      if (last?.[1] === point - 1) last[1] = end;
-      else members.push([point, end]);
-    }
-  }
+  everyCharacter ??= ANY_CHARACTER.map(([low, high]) =>
+    Array.from({ length: high - low + 1 }, (_, index) => String.fromCodePoint(low + index)).join(''),
+  );
+  const runs = everyCharacter.flatMap((text) => text.match(new RegExp(`${name}{1,4096}`, 'gu')) ?? []);
+  const members = union(
+    runs.map((run) => [run.codePointAt(0) ?? 0, codePointsOf(run.slice(-2)).at(-1) ?? 0]),
+  );
   namedSets.set(name, members);
   return members;
 }

@@ -7,10 +7,8 @@ import { createConstraint } from '../grammar/constraint.ts';
 import type { ReplyStart } from '../prompt/request-prompt.ts';
 import type { Vocabulary } from '../prompt/vocabulary.ts';
 import { refusing } from '../refusing.ts';
-import { compileReply } from './reply-grammar.ts';
+import { compileReply, someOf } from './reply-grammar.ts';
 import type { ReplyText } from './reply-text.ts';
-
-const MOST_NAMED = 10;
 
 const MASKED = info('format.masked', "Drawing among the tokens that fit the reply's format");
 const UNMASKED = info(
@@ -56,7 +54,6 @@ export function constraintOutcomes({ masked }: ConstrainedDraw): Outcome[] {
 }
 
 function unenforcedOutcome(places: string[]): Outcome {
-  const more = places.length > MOST_NAMED ? `, and ${places.length - MOST_NAMED} more` : '';
-  const message = `These keywords cannot be enforced, so check them yourself: ${places.slice(0, MOST_NAMED).join(', ')}${more}.`;
+  const message = `These keywords cannot be enforced, so check them yourself: ${someOf(places)}.`;
   return { ...warning('format.unenforced', message), logged: 'Some keywords of a schema cannot be enforced' };
 }

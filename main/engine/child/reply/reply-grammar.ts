@@ -1,5 +1,5 @@
 import type { Network } from '../../../native/constraint.ts';
-import type { Format } from '../../generation.ts';
+import { schemaValue, type Format } from '../../generation.ts';
 import {
   choice,
   EMPTY,
@@ -32,6 +32,9 @@ export interface ReplyGrammar {
   unenforced: string[];
 }
 
+const MOST_NAMED = 10;
+const MOST_PLACE_LENGTH = 200;
+
 /** An agent sends the same tools with every request. */
 const GRAMMARS_KEPT = 8;
 const grammars = new WeakMap<Vocabulary, Recent<ReplyGrammar>>();
@@ -45,7 +48,7 @@ export function compileReply(
   const { markers, tools } = start;
   const reasoning = markers && reasoningOf(markers, start);
   const callable = tools?.callable ?? [];
-  const schemas = callable.map(({ name, parameters }) => [name, parameters.root]);
+  const schemas = callable.map(({ name, parameters }) => [name, parameters.root, parameters.rigour]);
   const key = JSON.stringify([
     format,
     reasoning,
@@ -59,11 +62,25 @@ export function compileReply(
   return recent.get(key, () => {
     const { answer, schema } = format ? answerOf(format, vocabulary) : {};
     const network = networkOf(sequence([reasoning ? thoughtOf(reasoning) : EMPTY, contentOf(answer, start)]));
+    for (const document of [schema, ...callable.map(({ parameters }) => parameters)]) checkStrict(document);
     const ofTools = callable.flatMap(({ name, parameters }) =>
       Array.from(parameters.unenforced, (place) => `${place} of ${name}`),
     );
     return { network, unenforced: [...(schema?.unenforced ?? []), ...ofTools] };
   });
+}
+
+function checkStrict(schema: SchemaDocument | undefined): void {
+  if (schema?.rigour !== 'strict' || schema.unenforced.size === 0) return;
+  schema.fail(
+    `is strict, but these keywords cannot be enforced: ${someOf([...schema.unenforced])}. Remove them, or set strict to false`,
+  );
+}
+
+/** Short enough for a message, however many places there are and however long their keys. */
+export function someOf(places: string[]): string {
+  const named = places.slice(0, MOST_NAMED).map((place) => place.slice(0, MOST_PLACE_LENGTH));
+  return named.join(', ') + (places.length > MOST_NAMED ? `, and ${places.length - MOST_NAMED} more` : '');
 }
 
 function answerOf(format: Format, vocabulary: Vocabulary): { answer: Expression; schema?: SchemaDocument } {
@@ -76,8 +93,9 @@ function answerOf(format: Format, vocabulary: Vocabulary): { answer: Expression;
     };
   }
   const schema = new SchemaDocument(
-    format.type === 'json' ? { type: 'object' } : format.schema,
+    format.type === 'json' ? { type: 'object' } : schemaValue(format.schema),
     'The schema',
+    format.type === 'schema' && format.strict ? 'strict' : 'plain',
   );
   const value = new SchemaCompiler(schema, { anyOrder: false }).value([schema.root], JSON_NOTATION);
   // SentencePiece puts a space at the start of a text's first token.

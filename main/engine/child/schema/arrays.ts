@@ -1,8 +1,9 @@
+import { distinct } from '../grammar/distinct.ts';
 import { automaton, EMPTY, IMPOSSIBLE, repeat, sequence, type Expression } from '../grammar/expression.ts';
 import type { Scope } from './compiler.ts';
 import { countsOf, type Branch, type Keywords, type Schema } from './keywords.ts';
 
-export function arrayOf({ document, notation, value }: Scope, branch: Branch): Expression {
+export function arrayOf({ document, notation, value, values }: Scope, branch: Branch): Expression {
   const shapes = branch.map(shapeOf);
   const leading = Math.max(0, ...shapes.map(({ first }) => first.length));
   const counts = countsOf(branch, 'Items');
@@ -11,13 +12,14 @@ export function arrayOf({ document, notation, value }: Scope, branch: Branch): E
   const isTuple = leading > 0 && shapes.every(({ rest }) => rest === undefined);
   const max = isTuple ? Math.min(counts.max, Math.max(leading, min)) : counts.max;
   if (min > max) return IMPOSSIBLE;
-  if (max > 1)
-    document.report(
-      branch.filter(({ uniqueItems }) => uniqueItems),
-      ['uniqueItems'],
-    );
 
   const { open, comma, close } = notation.array;
+  const unique = max > 1 ? branch.filter(({ uniqueItems }) => uniqueItems) : [];
+  const options = unique.length > 0 && leading === 0 && values(shapes.map(({ rest }) => rest ?? true));
+  const selection = options && distinct(options, { comma, min, max });
+  if (selection) return sequence([open, selection, close]);
+  document.report(unique, ['uniqueItems']);
+
   const itemAt = (index: number): Expression =>
     sequence([
       index > 0 ? comma : EMPTY,

@@ -1,17 +1,20 @@
+import { isJsonObject } from '../../../support/exact-json.ts';
 import { choice, IMPOSSIBLE, literal, rule, sequence, type Expression } from '../grammar/expression.ts';
 import { ANY_TEXT, contains } from '../grammar/language.ts';
 import { arrayOf } from './arrays.ts';
 import type { SchemaDocument } from './document.ts';
-import { isRecord, KEYWORDS_OF, valuesOf, type Branch, type Schema, type Type } from './keywords.ts';
+import { isNumeric, KEYWORDS_OF, valuesOf, type Branch, type Schema, type Type } from './keywords.ts';
+import { narrowedBranches } from './negation.ts';
 import type { Brackets, Notation } from './notation.ts';
-import { boundsOf, numberOf } from './numbers.ts';
+import { fitsNumber, integersOf, numberOf } from './numbers.ts';
 import { objectOf } from './objects.ts';
 import { StringRules } from './string-rules.ts';
-import { attempt, languageOf, stringsOf } from './strings.ts';
-import { areExclusive, listedValues, typeOf, writtenTypes } from './types.ts';
+import { languageOf, stringsOf } from './strings.ts';
+import { identityOf, isListed, listedValues, typeOf, writtenTypes } from './types.ts';
 
-/** Finding that a pattern of keys is too intricate takes a while, so a schema gets only so many. */
-const MOST_FAILED_ATTEMPTS = 8;
+/** A wider range of integers is not taken value by value. */
+const MOST_LISTED_INTEGERS = 128;
+const FEW_VALUES: Partial<Record<Type, unknown[]>> = { boolean: [true, false], null: [null] };
 
 /** What an object or an array is compiled with. */
 export interface Scope {
@@ -20,6 +23,8 @@ export interface Scope {
   anyOrder: boolean;
   /** A value inside it, which satisfies all of these. */
   value: (schemas: Schema[]) => Expression;
+  /** Each such value, if they can be listed. */
+  values: (schemas: Schema[]) => Expression[] | undefined;
   attempt: (express: () => Expression) => Expression | undefined;
 }
 
@@ -32,8 +37,6 @@ export class SchemaCompiler {
   readonly #anyOrder: boolean;
   readonly #strings: StringRules;
   readonly #rules = new Map<Notation, Map<string, Expression>>();
-  readonly #checkedUnions = new Set<Schema[]>();
-  #failedAttempts = 0;
 
   /**
    * With `anyOrder`, a small object's members need not come in the schema's order. The compilers of one grammar
@@ -55,76 +58,76 @@ export class SchemaCompiler {
     const value =
       rules.get(key) ??
       rule(() =>
-        choice(this.#document.branches(schemas).map((branch) => this.#branch(branch, notation, only))),
+        choice(
+          narrowedBranches(this.#document, schemas).map((branch) => this.#branch(branch, notation, only)),
+        ),
       );
     this.#rules.set(notation, rules.set(key, value));
     return value;
   }
 
   #branch(branch: Branch, notation: Notation, only: Type | undefined): Expression {
-    const document = this.#document;
-    document.reportUnread(branch);
-    for (const keywords of branch) {
-      const { oneOf } = keywords;
-      if (!oneOf || this.#checkedUnions.has(oneOf)) continue;
-      this.#checkedUnions.add(oneOf);
-      if (!areExclusive(document, oneOf)) document.report([keywords], ['oneOf']);
-    }
+    this.#document.reportUnread(branch);
     const types = writtenTypes(branch).filter((type) => type === (only ?? type));
     const listed = listedValues(branch)?.filter((value) => types.includes(typeOf(value)));
-    if (listed) return choice(this.#fitting(listed, branch).map((value) => constant(value, notation)));
+    if (listed) return this.#constants(listed, branch, notation);
     const distinct = types.filter((type) => type !== 'integer' || !types.includes('number'));
     return choice(distinct.map((type) => this.#typed(type, branch, notation)));
   }
 
   #typed(type: Type, branch: Branch, notation: Notation): Expression {
+    const inner = notation.inner ?? notation;
     const scope: Scope = {
       document: this.#document,
       notation,
       anyOrder: this.#anyOrder,
-      value: (schemas) => this.value(schemas, notation.inner ?? notation),
-      attempt: (express) => this.#attempt(express),
+      value: (schemas) => this.value(schemas, inner),
+      values: (schemas) => this.#allValues(schemas)?.map((value) => constant(value, inner)),
+      attempt: (express) => this.#strings.attempt(this.#document, express),
     };
-    switch (type) {
-      case 'object':
-        return objectOf(scope, branch);
-      case 'array':
-        return arrayOf(scope, branch);
-      case 'string':
-        return this.#strings.of(this.#document, branch, notation.string);
-      case 'number':
-      case 'integer':
-        return numberOf(this.#document, branch, type === 'integer');
-      case 'boolean':
-        return choice([literal('true'), literal('false')]);
-      case 'null':
-        return literal('null');
+    if (type === 'object' || type === 'array') {
+      const avoidsOne = branch.filter(({ notEnum }) => notEnum?.some((value) => typeOf(value) === type));
+      this.#document.report(avoidsOne, ['notEnum']);
+      return (type === 'object' ? objectOf : arrayOf)(scope, branch);
     }
+    if (type === 'string') return this.#strings.of(this.#document, branch, notation.string);
+    const few = FEW_VALUES[type];
+    return few ? this.#constants(few, branch, notation) : numberOf(scope, branch, type === 'integer');
+  }
+
+  #constants(values: unknown[], branch: Branch, notation: Notation): Expression {
+    return choice(this.#fitting(values, branch).map((value) => constant(value, notation)));
+  }
+
+  /** Every value that satisfies these, once, unless there is no end of them. */
+  #allValues(schemas: Schema[]): unknown[] | undefined {
+    const found = new Map<string, unknown>();
+    for (const branch of narrowedBranches(this.#document, schemas)) {
+      this.#document.reportUnread(branch);
+      for (const type of writtenTypes(branch)) {
+        const values =
+          listedValues(branch)?.filter((value) => typeOf(value) === type) ??
+          (type === 'integer' ? integersOf(branch, MOST_LISTED_INTEGERS) : FEW_VALUES[type]);
+        if (!values) return undefined;
+        for (const value of this.#fitting(values, branch)) found.set(identityOf(value), value);
+      }
+    }
+    return [...found.values()];
   }
 
   /** Those of an `enum` that the other keywords allow. */
   #fitting(values: unknown[], branch: Branch): unknown[] {
-    const [min, max] = boundsOf(branch);
     const hasText = values.some((value) => typeof value === 'string');
     const texts = hasText ? languageOf(stringsOf(this.#document, branch)) : ANY_TEXT;
+    const barred = valuesOf(branch, 'notEnum').map(isListed);
     return values.filter((value) => {
+      if (barred.some((has) => has(value))) return false;
       if (typeof value === 'string') return contains(texts, value);
-      if (typeof value === 'number') {
-        const steps = valuesOf(branch, 'multipleOf');
-        return value >= min && value <= max && steps.every((step) => Number.isInteger(value / step));
-      }
+      if (isNumeric(value)) return fitsNumber(value, branch);
       const type = typeOf(value);
       if (type === 'object' || type === 'array') this.#document.report(branch, KEYWORDS_OF[type]);
       return true;
     });
-  }
-
-  #attempt(express: () => Expression): Expression | undefined {
-    const expression = attempt(express);
-    if (expression || ++this.#failedAttempts <= MOST_FAILED_ATTEMPTS) return expression;
-    return this.#document.fail(
-      `has more than ${MOST_FAILED_ATTEMPTS} patterns that are too intricate to enforce`,
-    );
   }
 }
 
@@ -134,7 +137,7 @@ function constant(value: unknown, notation: Notation): Expression {
     sequence([open, ...items.flatMap((item, index) => (index > 0 ? [comma, item] : [item])), close]);
   if (typeof value === 'string') return notation.string.known(value);
   if (Array.isArray(value)) return within(notation.array, value.map(inside));
-  if (!isRecord(value)) return value === undefined ? IMPOSSIBLE : literal(JSON.stringify(value));
+  if (!isJsonObject(value)) return value === undefined ? IMPOSSIBLE : literal(JSON.stringify(value));
   const members = Object.entries(value).map(([key, each]) =>
     notation.member(notation.key.known(key), inside(each)),
   );

@@ -48,10 +48,18 @@ export const STRING_FORMATS = new Map(
 export const PATTERN_NAME =
   /^(starts_with|ends_with|includes|lowercase|uppercase|guid|nanoid|cuid2?|ulid|xid|ksuid|emoji|cidrv[46]|base64(url)?|e164|hex|mac)$/;
 
-/** The range of each format of numbers. */
-export const NUMBER_FORMATS = new Map<string, [number, number]>([
-  ['int32', [-(2 ** 31), 2 ** 31 - 1]],
-  ['int64', [-(2 ** 63) + 1024, 2 ** 63 - 1024]],
-  ['float', [-Infinity, Infinity]],
-  ['double', [-Infinity, Infinity]],
+interface Range {
+  min?: string;
+  max?: string;
+}
+
+/** The formats of numbers, as OpenAPI and Rust's schemars name them. Those that have a range are whole. */
+export const NUMBER_FORMATS = new Map<string, Range>([
+  ...[8n, 16n, 32n, 64n, 128n].flatMap((bits): [string, Range][] => [
+    [`int${bits}`, { min: String(-(2n ** (bits - 1n))), max: String(2n ** (bits - 1n) - 1n) }],
+    [`uint${bits}`, { min: '0', max: String(2n ** bits - 1n) }],
+  ]),
+  ['uint', { min: '0' }],
+  ['float', {}],
+  ['double', {}],
 ]);

@@ -1,23 +1,32 @@
 import { z } from 'zod';
-import { isRecord } from '../../../../contract/is-record.ts';
+import { isJsonObject, isRawNumber, type RawNumber } from '../../../support/exact-json.ts';
 
 export const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'] as const;
 export type Type = (typeof TYPES)[number];
 
 export type Schema = boolean | object;
 
-export { isRecord };
+export type Numeric = number | RawNumber;
 
-const schema = z.custom<Schema>(
-  (value) => typeof value === 'boolean' || isRecord(value),
-  'expected a schema',
-);
+export function isSchema(value: unknown): value is Schema {
+  return typeof value === 'boolean' || isJsonObject(value);
+}
+
+export function isNumeric(value: unknown): value is Numeric {
+  return Number.isFinite(value) || isRawNumber(value);
+}
+
+const schema = z.custom<Schema>(isSchema, 'expected a schema');
 const schemas = z.array(schema);
 const schemasByName = z.custom<Record<string, Schema>>(
-  (value) => isRecord(value) && Object.values(value).every((each) => schema.safeParse(each).success),
+  (value) => isJsonObject(value) && Object.values(value).every(isSchema),
   'expected an object of schemas',
 );
-const count = z.int().min(0);
+const numeric = z.custom<Numeric>(isNumeric, 'expected a number');
+const rounded = (value: Numeric): number => Number(isRawNumber(value) ? value.rawJSON : value);
+const count = numeric
+  .transform(rounded)
+  .refine((value) => Number.isInteger(value) && value >= 0, 'expected a whole number that is not negative');
 const type = z.enum(TYPES);
 
 /** The keywords that are enforced, from draft 4 to 2020-12, with OpenAPI's `nullable`. */
@@ -38,11 +47,11 @@ export const keywordsSchema = z
     maxLength: count,
     pattern: z.string(),
     format: z.string(),
-    minimum: z.number(),
-    maximum: z.number(),
-    exclusiveMinimum: z.union([z.number(), z.boolean()]),
-    exclusiveMaximum: z.union([z.number(), z.boolean()]),
-    multipleOf: z.number().positive(),
+    minimum: numeric,
+    maximum: numeric,
+    exclusiveMinimum: z.union([numeric, z.boolean()]),
+    exclusiveMaximum: z.union([numeric, z.boolean()]),
+    multipleOf: numeric.refine((step) => rounded(step) > 0, 'expected a number above 0'),
     prefixItems: schemas,
     items: z.union([schema, schemas]),
     additionalItems: schema,
@@ -59,8 +68,23 @@ export const keywordsSchema = z
   })
   .partial();
 
+/** What no schema says in these words, but follows from a keyword such as `not` or `oneOf`. */
+interface Consequences {
+  /** That keyword and its place, which is named if they cannot be enforced. */
+  source?: string;
+  /** The schemas that the value must fail. */
+  rivals?: () => Schema[];
+  notEnum?: unknown[];
+  notPattern?: string;
+  notMultipleOf?: Numeric;
+}
+
 /** One schema object, and where in the document it is. */
-export type Keywords = z.infer<typeof keywordsSchema> & { pointer: string; unknown: string[] };
+export type Keywords = z.infer<typeof keywordsSchema> & Consequences & { pointer: string; unknown: string[] };
+
+export function derived(source: string, keywords: Partial<Keywords>): Keywords {
+  return { ...keywords, source, pointer: '#', unknown: [] };
+}
 
 /** The schemas that one value has to satisfy, each by its own keywords: no reference or choice is left to follow. */
 export type Branch = readonly Keywords[];
@@ -82,7 +106,7 @@ export const KEYWORDS_OF = {
 
 /** These describe a value or hold definitions, and ask nothing of it. */
 const ANNOTATION =
-  /^(x-.*|\$(schema|id|anchor|comment|defs|vocabulary)|id|definitions|title|markdownDescription|default|examples?|deprecated|readOnly|writeOnly|discriminator|enumDescriptions|content(Encoding|MediaType|Schema))$/;
+  /^(x-.*|\$(schema|id|anchor|(dynamic|recursive)Anchor|comment|defs|vocabulary)|id|definitions|title|markdownDescription|default|examples?|deprecated|readOnly|writeOnly|discriminator|enum(Descriptions|Names)|propertyOrdering|errorMessage|content(Encoding|MediaType|Schema))$/;
 
 export function isUnknown(keyword: string): boolean {
   return !Object.hasOwn(keywordsSchema.shape, keyword) && !ANNOTATION.test(keyword);

@@ -12,6 +12,8 @@ import {
 import { ANY_TEXT, both, concatenate, exactly, not } from '../grammar/language.ts';
 import { regex, spelt } from '../grammar/pattern.ts';
 import { ANY_CHARACTER, includes, rangesOf, subtract, union, type Ranges } from '../grammar/ranges.ts';
+import type { SchemaDocument } from './document.ts';
+import type { Schema } from './keywords.ts';
 import { languageOf, type Texts } from './strings.ts';
 
 /** How a text is written, whether it is known or is the model's to choose. */
@@ -36,6 +38,8 @@ export interface Notation {
   array: Brackets;
   /** For the values inside an object or an array, if theirs differs. */
   inner?: Notation;
+  /** What the value under a key, or under any that is not named, must also satisfy to be read back as it was meant. */
+  limits?(document: SchemaDocument, key?: string): Schema[];
   /** Whether the model is used to keys in alphabetical order. */
   sortsKeys?: boolean;
 }

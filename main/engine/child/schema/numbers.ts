@@ -1,3 +1,4 @@
+import type { Decimal } from 'decimal.js';
 import { rule, type Expression } from '../grammar/expression.ts';
 import {
   ANY_TEXT,
@@ -16,102 +17,172 @@ import {
 import { matchingWhole, spelt } from '../grammar/pattern.ts';
 import { rangesOf } from '../grammar/ranges.ts';
 import { Recent } from '../grammar/recent.ts';
-import type { SchemaDocument } from './document.ts';
+import type { Scope } from './compiler.ts';
 import { NUMBER_FORMATS } from './formats.ts';
-import { valuesOf, type Branch } from './keywords.ts';
+import { isNumeric, valuesOf, type Branch, type Numeric } from './keywords.ts';
 import { attempt } from './strings.ts';
+import { exact } from './types.ts';
 
-/** So that a number ends. Bounds that need more digits get them. */
-const WHOLE_DIGITS = 19;
-const FRACTION_DIGITS = 17;
-/** A double holds this many exactly, so a multiple is still one when it has been parsed. */
+/** On each side of the point, so that a number ends. Bounds that need more digits get them. */
+const MOST_DIGITS = 40;
+/** A double holds this many exactly, so a multiple is still one when it has been parsed, and another number is not. */
 const EXACT_DIGITS = 15;
-const GREATEST_DIVISOR = 100;
+/** How many of those come after the point, in a number that must differ from others. */
+const EXACT_PLACES = 6;
+/** Of a step's significant digits. Each remainder takes a state for each digit of the number. */
+const GREATEST_DIVISOR = 256;
 
 const DIGITS = '0123456789';
+const [ZERO, INFINITY] = [exact(0), exact(Infinity)];
+/** Stands for "above zero", which takes no digits to say. */
+const TINY = exact(Number.MIN_VALUE);
 
 /** Most numbers of most schemas have one of a few ranges. */
-const rules = new Recent<Expression>(64);
+const rules = new Recent<{ expression?: Expression }>(64);
 
-/** What `multipleOf` comes to: a whole divisor, or a number of decimal places. */
-interface Steps {
-  divisor: number;
-  places: number;
+/** What a branch asks of a number. Both bounds are included. */
+interface Demands {
+  min: Decimal;
+  max: Decimal;
+  isWhole: boolean;
+  steps: Decimal[];
+  notSteps: Decimal[];
+  notValues: Decimal[];
 }
 
-/** Both ends are included. An exclusive bound becomes the next double, which no rounding can cross. */
-export function boundsOf(branch: Branch): [number, number] {
-  const ranges = branch.flatMap(({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, format }) => {
+export function numberOf(scope: Scope, branch: Branch, onlyWhole: boolean): Expression {
+  const { document } = scope;
+  const isTooFine = (step?: Numeric): boolean =>
+    step !== undefined && divisorOf(exact(step)) > GREATEST_DIVISOR;
+  const kept = branch.map((keywords) => {
+    if (!NUMBER_FORMATS.has(keywords.format ?? '')) document.report([keywords], ['format']);
+    if (!isTooFine(keywords.multipleOf) && !isTooFine(keywords.notMultipleOf)) return keywords;
+    document.report([keywords], ['multipleOf', 'notMultipleOf']);
+    return { ...keywords, multipleOf: undefined, notMultipleOf: undefined };
+  });
+  const demands = demandsOf(kept, onlyWhole);
+  const whole = expressionOf(demands, scope.attempt);
+  if (whole) return whole;
+  document.report(kept, ['multipleOf', 'notMultipleOf', 'notEnum']);
+  return (
+    expressionOf({ ...demands, steps: [], notSteps: [], notValues: [] }, attempt) ??
+    document.fail(
+      `has a number whose bounds have too many digits to enforce, at ${branch[0]?.pointer ?? '#'}`,
+    )
+  );
+}
+
+export function fitsNumber(given: Numeric, branch: Branch): boolean {
+  const value = exact(given);
+  const { min, max, isWhole, steps, notSteps } = demandsOf(branch, value.isInteger());
+  const divides = (step: Decimal): boolean => value.mod(step).isZero();
+  const isWithin = value.gte(min) && value.lte(max) && isWhole === value.isInteger();
+  return isWithin && steps.every(divides) && !notSteps.some(divides);
+}
+
+/** The whole numbers within a branch's bounds, unless there are over `most`. */
+export function integersOf(branch: Branch, most: number): Numeric[] | undefined {
+  const { min, max } = demandsOf(branch, true);
+  const length = max.minus(min).toNumber() + 1;
+  if (!(length <= most)) return undefined;
+  return Array.from({ length }, (_, index) => JSON.rawJSON(min.plus(index).toFixed()));
+}
+
+function demandsOf(branch: Branch, onlyWhole: boolean): Demands {
+  const steps = valuesOf(branch, 'multipleOf').map(exact);
+  const formats = valuesOf(branch, 'format').flatMap((name) => NUMBER_FORMATS.get(name) ?? []);
+  const isWhole = onlyWhole || formats.some(({ min }) => min) || steps.some((step) => step.isInteger());
+  // An exclusive bound of a fraction becomes the next double, which no rounding can cross.
+  const past = (bound: Decimal): Decimal => (isWhole ? bound.floor().plus(1) : nextDouble(bound));
+  const lows = formats.map(({ min }) => exact(min ?? -Infinity));
+  const highs = formats.map(({ max }) => exact(max ?? Infinity));
+  for (const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } of branch) {
     const above = exclusiveMinimum === true ? minimum : exclusiveMinimum;
     const below = exclusiveMaximum === true ? maximum : exclusiveMaximum;
-    return [
-      [minimum ?? -Infinity, maximum ?? Infinity],
-      [
-        typeof above === 'number' ? next(above) : -Infinity,
-        typeof below === 'number' ? -next(-below) : Infinity,
-      ],
-      NUMBER_FORMATS.get(format ?? '') ?? [-Infinity, Infinity],
-    ] as const;
-  });
-  return [Math.max(...ranges.map(([low]) => low)), Math.min(...ranges.map(([, high]) => high))];
-}
-
-export function numberOf(document: SchemaDocument, branch: Branch, onlyWhole: boolean): Expression {
-  const steps = stepsOf(document, branch, onlyWhole);
-  const [low, high] = boundsOf(branch);
-  return rules.get([low, high, steps.divisor, steps.places].join(), () => {
-    const body =
-      attempt(() => spelt(numbersOf(low, high, steps))) ??
-      document.fail(
-        `has a number whose bounds have too many digits to enforce, at ${branch[0]?.pointer ?? '#'}`,
-      );
-    return rule(() => body);
-  });
-}
-
-/** As they are written. Only a number that has no bounds may have an exponent. */
-function numbersOf(low: number, high: number, steps: Steps): Language {
-  const [min, max] = steps.places === 0 ? [Math.ceil(low), Math.floor(high)] : [low, high];
-  if (min > max) return NOTHING;
-
-  const nearest = min > 0 ? min : Math.max(0, -max);
-  const wholeDigits = steps.divisor > 1 ? EXACT_DIGITS : WHOLE_DIGITS;
-  const needed = [min, max].map((bound) => (isStated(bound) ? decimal(Math.abs(bound))[1].length : 0));
-  const places = Math.min(steps.places, Math.max(FRACTION_DIGITS, ...needed));
-  const whole = String.raw`(0|[1-9]\d{0,${Math.max(wholeDigits - 1, decimal(nearest)[0].length)}})`;
-  const shape = places === 0 ? whole : String.raw`${whole}(\.\d{1,${places}})?`;
-  const isFree = min === -Infinity && max === Infinity && steps.places === Infinity;
-  if (isFree) return matchingWhole(String.raw`-?${shape}([eE][+-]?\d\d?)?`);
-
-  const magnitudes = both([matchingWhole(shape), steps.divisor > 1 ? multiplesOf(steps.divisor) : ANY_TEXT]);
-  const between = (from: number, to: number): Language => {
-    if (from > to) return NOTHING;
-    const tooSmall = from === Number.MIN_VALUE ? below(0, true) : below(from, false);
-    return both([magnitudes, not(tooSmall), to === Infinity ? ANY_TEXT : below(to, true)]);
-  };
-  const negative = concatenate([exactly('-'), between(Math.max(-max, Number.MIN_VALUE), -min)]);
-  return either([between(Math.max(min, 0), max), negative]);
-}
-
-function stepsOf(document: SchemaDocument, branch: Branch, onlyWhole: boolean): Steps {
-  let divisor = 1;
-  let places = onlyWhole || valuesOf(branch, 'format').some((name) => /^int\d\d$/.test(name)) ? 0 : Infinity;
-  for (const keywords of branch) {
-    const { multipleOf: step, format } = keywords;
-    if (!NUMBER_FORMATS.has(format ?? '')) document.report([keywords], ['format']);
-    if (step === undefined) continue;
-    const [whole, fraction] = decimal(step);
-    if (Number.isInteger(step) && step <= GREATEST_DIVISOR && step % divisor === 0)
-      [divisor, places] = [step, 0];
-    else if (whole === '0' && /^0*1$/.test(fraction)) places = Math.min(places, fraction.length);
-    else document.report([keywords], ['multipleOf']);
+    lows.push(exact(minimum ?? -Infinity), isNumeric(above) ? past(exact(above)) : INFINITY.neg());
+    highs.push(exact(maximum ?? Infinity), isNumeric(below) ? past(exact(below).neg()).neg() : INFINITY);
   }
-  return { divisor, places };
+  const [min, max] = [lows.reduce(greater, INFINITY.neg()), highs.reduce(lesser, INFINITY)];
+  return {
+    min: isWhole ? min.ceil() : min,
+    max: isWhole ? max.floor() : max,
+    isWhole,
+    steps: steps.filter((step) => !step.eq(1)),
+    notSteps: valuesOf(branch, 'notMultipleOf').map(exact),
+    notValues: valuesOf(branch, 'notEnum').flat().filter(isNumeric).map(exact),
+  };
+}
+
+function expressionOf(demands: Demands, tried: Scope['attempt']): Expression | undefined {
+  return rules.get(JSON.stringify(demands), () => {
+    const body = tried(() => spelt(numbersOf(demands)));
+    return { expression: body && rule(() => body) };
+  }).expression;
+}
+
+/** As they are written. Only a number of which nothing is asked may have an exponent. */
+function numbersOf({ min, max, isWhole, steps, notSteps, notValues }: Demands): Language {
+  if (min.gt(max)) return NOTHING;
+  const avoids = notSteps.length + notValues.length > 0;
+  const needed = [min, max].map((bound) => (bound.isFinite() && !bound.abs().eq(TINY) ? bound.dp() : 0));
+  const wanted = Math.max(avoids ? EXACT_PLACES : MOST_DIGITS, ...needed);
+  const places = isWhole ? 0 : Math.min(wanted, ...steps.map((step) => step.dp()));
+  const mustBeExact = avoids || steps.length > 0;
+  const nearest = greater(greater(min, max.neg()), ZERO);
+  const wholeDigits = Math.max(
+    mustBeExact ? EXACT_DIGITS - places : MOST_DIGITS,
+    digitsOf(nearest)[0].length + 1,
+  );
+  const whole = String.raw`(0|[1-9]\d{0,${wholeDigits - 1}})`;
+  const shape = places === 0 ? whole : String.raw`${whole}(\.\d{1,${places}})?`;
+  const isFree = !min.isFinite() && !max.isFinite() && !isWhole && !mustBeExact;
+  if (isFree) return matchingWhole(String.raw`-?${shape}([eE][+-]?\d{1,3})?`);
+
+  const magnitudes = both([
+    matchingWhole(shape),
+    ...steps.map(multiples),
+    ...notSteps.map(multiples).map(not),
+  ]);
+  const negative = concatenate([exactly('-'), magnitudes]);
+  return both([
+    either([magnitudes, negative]),
+    within(min, max),
+    ...notValues.map((value) => not(within(value, value))),
+  ]);
+}
+
+/** Of the well-formed numbers, those from `min` to `max`. Zero has no sign. */
+function within(min: Decimal, max: Decimal): Language {
+  const between = (from: Decimal, to: Decimal): Language => {
+    if (from.gt(to)) return NOTHING;
+    const tooSmall = from.eq(TINY) ? below(ZERO, true) : below(from, false);
+    return both([
+      concatenate([oneOf(rangesOf(DIGITS)), ANY_TEXT]),
+      not(tooSmall),
+      to.isFinite() ? below(to, true) : ANY_TEXT,
+    ]);
+  };
+  const negative = concatenate([exactly('-'), between(max.lt(0) ? max.neg() : TINY, min.neg())]);
+  return either([between(greater(min, ZERO), max), negative]);
+}
+
+/** Of the well-formed numbers with no sign, the multiples of a step. Those of 3600 are those of 36, and two zeros. */
+function multiples(step: Decimal): Language {
+  const zeros = step.sd(true) - step.sd();
+  if (zeros === 0) return multiplesOf(divisorOf(step), step.dp());
+  const leading = both([multiplesOf(divisorOf(step), 0), matchingWhole(String.raw`\d+`)]);
+  const whole = either([exactly('0'), concatenate([leading, exactly('0'.repeat(zeros))])]);
+  return concatenate([whole, matchingWhole(String.raw`(\.0+)?`)]);
+}
+
+/** A step's significant digits, as a whole number. */
+function divisorOf(step: Decimal): number {
+  return step.times(exact(10).pow(step.sd() - step.e - 1)).toNumber();
 }
 
 /** Of the well-formed numbers with no sign, those below the bound. It is built from the last digit back. */
-function below(bound: number, orEqual: boolean): Language {
-  const [whole, fraction] = decimal(bound);
+function below(bound: Decimal, orEqual: boolean): Language {
+  const [whole, fraction] = digitsOf(bound);
   const digit = oneOf(rangesOf(DIGITS));
   const lower = (than: string): Language => oneOf(rangesOf(DIGITS.slice(0, Number(than))));
   const anyFraction = either([EMPTY_TEXT, concatenate([exactly('.'), ANY_TEXT])]);
@@ -132,23 +203,27 @@ function below(bound: number, orEqual: boolean): Language {
   return either([concatenate([times(digit, 1, whole.length - 1), anyFraction]), asLong]);
 }
 
-/** The digits before and after the point, of a number that is not negative. */
-function decimal(value: number): [string, string] {
-  const [mantissa = '', exponent] = Math.abs(value).toExponential().split('e');
-  const digits = mantissa.replace('.', '');
-  const point = Number(exponent) + 1;
-  if (point <= 0) return ['0', '0'.repeat(-point) + digits];
-  return [digits.slice(0, point).padEnd(point, '0'), digits.slice(point)];
+/** Those before the point and those after it. */
+function digitsOf(value: Decimal): [string, string] {
+  const [whole = '', fraction = ''] = value.abs().toFixed().split('.');
+  return [whole, fraction];
 }
 
-function isStated(bound: number): boolean {
-  return Number.isFinite(bound) && Math.abs(bound) !== Number.MIN_VALUE;
+function greater(first: Decimal, second: Decimal): Decimal {
+  return first.gt(second) ? first : second;
 }
 
-function next(value: number): number {
-  if (value === 0) return Number.MIN_VALUE;
+function lesser(first: Decimal, second: Decimal): Decimal {
+  return first.lt(second) ? first : second;
+}
+
+/** Where the doubles end, the next whole number. */
+function nextDouble(bound: Decimal): Decimal {
+  const value = bound.toNumber();
+  if (value === 0) return TINY;
+  if (Math.abs(value) >= Number.MAX_VALUE) return bound.plus(1);
   const view = new DataView(new ArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
   view.setFloat64(0, value);
   view.setBigInt64(0, view.getBigInt64(0) + (value > 0 ? 1n : -1n));
-  return Math.min(view.getFloat64(0), Number.MAX_VALUE);
+  return exact(view.getFloat64(0));
 }

@@ -1,3 +1,4 @@
+import { distinct } from '../grammar/distinct.ts';
 import {
   automaton,
   choice,
@@ -9,6 +10,7 @@ import {
   type AutomatonState,
   type Expression,
 } from '../grammar/expression.ts';
+import { ANY_TEXT, both, type Language } from '../grammar/language.ts';
 import type { Scope } from './compiler.ts';
 import { Keys } from './keys.ts';
 import { countsOf, type Branch } from './keywords.ts';
@@ -29,33 +31,69 @@ interface Progress {
   count: number;
 }
 
+/** The members whose keys the model chooses, given the number of those before them. There is at least one. */
+type Others = (count: number) => Expression;
+
 export function objectOf(scope: Scope, branch: Branch): Expression {
   const { document, notation, value } = scope;
   const keys = new Keys(document, branch);
   const names = notation.sortsKeys ? keys.named.toSorted(new Intl.Collator('en').compare) : keys.named;
   const members = names.map((name) => ({
-    expression: rule(() => notation.member(notation.key.known(name), value(keys.schemasOf(name)))),
+    expression: rule(() =>
+      notation.member(
+        notation.key.known(name),
+        value([...keys.schemasOf(name), ...(notation.limits?.(document, name) ?? [])]),
+      ),
+    ),
     required: keys.required.has(name),
   }));
-  const others = keys.others().map(({ language, schemas }) => {
-    const key = scope.attempt(() => notation.key.any(anyLength(language)));
-    if (!key) document.report(branch, ['propertyNames', 'patternProperties', 'additionalProperties']);
-    return key ? notation.member(key, value(schemas)) : IMPOSSIBLE;
-  });
-  const counts = countsOf(branch, 'Properties');
-  // Nothing stops the model from writing a key of its own choice twice.
-  if (others.length > 0 && counts.min > keys.required.size + 1) document.report(branch, ['minProperties']);
+  const states = statesOf(scope, members, othersOf(scope, branch, keys), countsOf(branch, 'Properties'));
+  return sequence([notation.object.open, automaton(states), notation.object.close]);
+}
 
-  const { open, close } = notation.object;
-  const other = rule(() => choice(others));
-  return sequence([open, automaton(statesOf(scope, members, other, counts)), close]);
+function othersOf({ document, notation, value, attempt }: Scope, branch: Branch, keys: Keys): Others {
+  const { comma } = notation.object;
+  const { min, max } = countsOf(branch, 'Properties');
+  const kinds = keys.others();
+  const memberAmong = (group: Language): Expression =>
+    rule(() =>
+      choice(
+        kinds.map(({ language, schemas }) => {
+          const key = attempt(() => notation.key.any(anyLength(both([language, group]))));
+          if (!key) document.report(branch, ['propertyNames', 'patternProperties', 'additionalProperties']);
+          return key
+            ? notation.member(key, value([...schemas, ...(notation.limits?.(document) ?? [])]))
+            : IMPOSSIBLE;
+        }),
+      ),
+    );
+  const other = memberAmong(ANY_TEXT);
+  let groups: Expression[] | undefined;
+  const known = new Map<number, Expression>();
+  const after = (count: number): Expression => {
+    const needed = Math.max(min - count, 1);
+    const more = (written: number): Expression =>
+      repeat(sequence([comma, other]), needed - written, max - count - written);
+    if (needed === 1 || kinds.length === 0) return sequence([other, more(1)]);
+    // A grammar cannot remember a key, but keys from different groups are sure to differ.
+    groups ??= keys.groups().map(memberAmong);
+    const different = distinct(groups, { comma, min: needed, max: needed, repeats: max === Infinity });
+    if (different) return sequence([different, more(needed)]);
+    document.report(branch, ['minProperties']);
+    return sequence([other, more(1)]);
+  };
+  return (count) => {
+    const others = known.get(count) ?? (count < max ? rule(() => after(count)) : IMPOSSIBLE);
+    known.set(count, others);
+    return others;
+  };
 }
 
 /** The named members, and then the others. State 1 is the end. */
 function statesOf(
   { document, notation, anyOrder }: Scope,
   members: Member[],
-  other: Expression,
+  others: Others,
   { min, max }: { min: number; max: number },
 ): AutomatonState<Expression>[] {
   const { comma } = notation.object;
@@ -96,10 +134,7 @@ function statesOf(
       if (!members[done].required) edges.push({ label: EMPTY, to: numberOf(done + 1, count) });
       isComplete = false;
     }
-    if (isComplete) {
-      const more = repeat(sequence([comma, other]), Math.max(0, min - count - 1), max - count - 1);
-      edges.push({ label: sequence([before, other, more]), to: 1 });
-    }
+    if (isComplete) edges.push({ label: sequence([before, others(count)]), to: 1 });
     states.push({ accepts: isComplete && count >= min, edges });
   }
   return states;

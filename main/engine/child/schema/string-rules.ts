@@ -1,17 +1,25 @@
 import { rule, type Expression } from '../grammar/expression.ts';
 import { ANY_TEXT, MOST_STATES } from '../grammar/language.ts';
 import type { SchemaDocument } from './document.ts';
-import { KEYWORDS_OF, valuesOf, type Branch } from './keywords.ts';
+import { valuesOf, type Branch } from './keywords.ts';
 import type { Quoting } from './notation.ts';
 import { anyLength, attempt, stringsOf } from './strings.ts';
 
 /** The order in which a string's keywords are given up, until the rest can be enforced. */
-const EXPENDABLE = ['maxLength', 'minLength', 'pattern', 'format'] as const;
+const EXPENDABLE = ['maxLength', 'minLength', 'pattern', 'notPattern', 'notEnum', 'format'] as const;
 
 /** A larger automaton takes long to build and much of the grammar's room, so all of those share a budget. */
 const SMALL_STATES = 1000;
 const LARGE_BUDGET = 120_000;
 const MOST_FAILURES = 128;
+/** Finding that a pattern is too intricate takes as long as building its limit. So the limit falls as patterns fail. */
+const PATTERN_LIMITS = [
+  { failures: 2, states: MOST_STATES },
+  { failures: 16, states: SMALL_STATES },
+  { failures: Infinity, states: 100 },
+];
+/** Keys and numbers have no smaller limit to fall back on. */
+const MOST_OTHER_FAILURES = 8;
 
 /** The strings of one grammar. Those that ask the same share a rule, whichever schema they are in. */
 export class StringRules {
@@ -19,6 +27,8 @@ export class StringRules {
   readonly #rules = new Map<Quoting, Map<string, Expression | null>>();
   #statesLeft = LARGE_BUDGET;
   #failures = 0;
+  #patternFailures = 0;
+  #otherFailures = 0;
 
   of(document: SchemaDocument, branch: Branch, quoting: Quoting): Expression {
     let kept = branch;
@@ -32,18 +42,32 @@ export class StringRules {
     return quoting.any(anyLength(ANY_TEXT));
   }
 
+  /** For the grammar's other automata. Undefined where one cannot be expressed. */
+  attempt(document: SchemaDocument, express: () => Expression): Expression | undefined {
+    const expression = attempt(express);
+    if (expression || ++this.#otherFailures <= MOST_OTHER_FAILURES) return expression;
+    return document.fail(
+      `brings the keys and numbers that are too intricate to enforce to over ${MOST_OTHER_FAILURES}`,
+    );
+  }
+
   #shared(document: SchemaDocument, branch: Branch, quoting: Quoting): Expression | null {
     // Each document has to hear of an unknown format or pattern, even where the rule is known.
     const texts = stringsOf(document, branch);
     const rules = this.#rules.get(quoting) ?? new Map<string, Expression | null>();
-    const key = JSON.stringify(KEYWORDS_OF.string.map((name) => valuesOf(branch, name)));
+    const key = JSON.stringify(EXPENDABLE.map((name) => valuesOf(branch, name)));
     const known = rules.get(key);
     if (known !== undefined) return known;
 
-    const mostStates = Math.min(Math.max(this.#statesLeft, SMALL_STATES), MOST_STATES);
+    const hasPattern = valuesOf(branch, 'pattern').length > 0;
+    const limit = hasPattern
+      ? PATTERN_LIMITS.find(({ failures }) => this.#patternFailures < failures)
+      : undefined;
+    const mostStates = Math.min(Math.max(this.#statesLeft, SMALL_STATES), limit?.states ?? MOST_STATES);
     const body = attempt(() => quoting.any({ ...texts, mostStates }));
     const built = body ? statesIn(body) : mostStates;
     if (built > SMALL_STATES) this.#statesLeft -= built;
+    if (!body && hasPattern) this.#patternFailures++;
     if (!body && ++this.#failures > MOST_FAILURES) {
       document.fail(`brings the kinds of string that are too intricate to enforce to over ${MOST_FAILURES}`);
     }

@@ -1,4 +1,14 @@
-import { ANY_TEXT, both, Inexpressible, oneOf, times, type Language } from '../grammar/language.ts';
+import {
+  ANY_TEXT,
+  both,
+  either,
+  exactly,
+  Inexpressible,
+  not,
+  oneOf,
+  times,
+  type Language,
+} from '../grammar/language.ts';
 import { matching, matchingWhole } from '../grammar/pattern.ts';
 import { ANY_CHARACTER } from '../grammar/ranges.ts';
 import type { SchemaDocument } from './document.ts';
@@ -22,13 +32,16 @@ export function languageOf({ language, min, max }: Texts): Language {
 
 export function stringsOf(document: SchemaDocument, branch: Branch): Texts {
   const languages = branch.flatMap((keywords) => {
-    const { pattern, format = '' } = keywords;
+    const { pattern, notPattern, notEnum = [], format = '' } = keywords;
     const source = STRING_FORMATS.get(format);
     const asksNothing = NUMBER_FORMATS.has(format) || (pattern !== undefined && PATTERN_NAME.test(format));
     if (!source && !asksNothing) document.report([keywords], ['format']);
     const matches = pattern === undefined ? ANY_TEXT : attempt(() => matching(pattern));
     if (!matches) document.report([keywords], ['pattern']);
-    return [matches ?? ANY_TEXT, source ? matchingWhole(source) : ANY_TEXT];
+    const fails = notPattern === undefined ? ANY_TEXT : attempt(() => not(matching(notPattern)));
+    if (!fails) document.report([keywords], ['notPattern']);
+    const unlisted = not(either(notEnum.filter((value) => typeof value === 'string').map(exactly)));
+    return [matches ?? ANY_TEXT, fails ?? ANY_TEXT, unlisted, source ? matchingWhole(source) : ANY_TEXT];
   });
   return { language: both(languages), ...countsOf(branch, 'Length') };
 }

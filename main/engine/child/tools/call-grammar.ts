@@ -10,6 +10,7 @@ import {
 } from '../grammar/expression.ts';
 import { regex } from '../grammar/pattern.ts';
 import { SchemaCompiler } from '../schema/compiler.ts';
+import { SchemaDocument } from '../schema/document.ts';
 import { StringRules } from '../schema/string-rules.ts';
 import type { CallableTool } from './call-parser.ts';
 import { headOf, type CallSyntax } from './syntaxes.ts';
@@ -24,11 +25,20 @@ export function callGrammar(
   const lead = rule(() => regex(syntax.lead ?? ''));
   const strings = new StringRules();
   const calls = tools.map(({ name, parameters }) => {
-    const compiler = new SchemaCompiler(parameters, { anyOrder: true, strings });
-    const values = essential(
-      compiler.value([parameters.root], syntax.arguments.notation, 'object'),
-      `No object can satisfy the schema of the tool ${name}.`,
-    );
+    const objects = (document: SchemaDocument): Expression =>
+      new SchemaCompiler(document, { anyOrder: true, strings }).value(
+        [document.root],
+        syntax.arguments.notation,
+        'object',
+      );
+    const anyObject = (): Expression => {
+      parameters.unenforced.add('all at #');
+      return objects(new SchemaDocument(true, ''));
+    };
+    const values = {
+      ...essential(objects(parameters), `No object can satisfy the schema of the tool ${name}.`),
+      otherwise: parameters.rigour === 'lenient' ? anyObject : undefined,
+    };
     return { name, call: rule(() => sequence([regex(headOf(syntax, name)), values, tail])) };
   });
   const first = calls.map(({ name, call }) =>

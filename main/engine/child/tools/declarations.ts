@@ -1,3 +1,4 @@
+import { orderedObject } from '../../../support/exact-json.ts';
 import type { Tool } from '../../generation.ts';
 import { SchemaDocument } from '../schema/document.ts';
 import { valuesOf, type Schema } from '../schema/keywords.ts';
@@ -13,8 +14,8 @@ export function declarationsOf(tools: readonly Tool[], plainTypes = false): unkn
   }));
 }
 
-export function parametersOf({ name, parameters }: Pick<Tool, 'name' | 'parameters'>): SchemaDocument {
-  return new SchemaDocument(parameters, `The schema of the tool ${name}`);
+export function parametersOf({ name, parameters, strict }: Tool): SchemaDocument {
+  return new SchemaDocument(parameters, `The schema of the tool ${name}`, strict ? 'strict' : 'lenient');
 }
 
 /** What is shown of a schema, with references followed and one type for each value. The grammar has all of it. */
@@ -36,7 +37,7 @@ function plain(name: string, parameters: unknown): unknown {
       ...(branches.some((each) => writtenTypes(each).includes('null')) && { nullable: true }),
       ...(items.length > 0 && { items: show(items, depth + 1) }),
       ...(type === 'object' && {
-        properties: Object.fromEntries(keys.map((key) => [key, show(declared(branch, key), depth + 1)])),
+        properties: orderedObject(keys.map((key) => [key, show(declared(branch, key), depth + 1)])),
         required: valuesOf(branch, 'required').flat(),
       }),
     };

@@ -1,13 +1,24 @@
+import { isJsonObject, orderedObject, parseExact } from '../../../support/exact-json.ts';
 import { literal, sequence } from '../grammar/expression.ts';
 import { partialMatchLength } from '../reply/partial-match.ts';
 import type { SchemaDocument } from '../schema/document.ts';
 import { Keys } from '../schema/keys.ts';
-import { isRecord, type Type } from '../schema/keywords.ts';
+import { derived, type Schema, type Type } from '../schema/keywords.ts';
 import { JSON_NOTATION, NO_BRACKETS, verbatim } from '../schema/notation.ts';
-import { typeOf, writtenTypes } from '../schema/types.ts';
+import { remembered, typeOf, writtenTypes } from '../schema/types.ts';
 import { escaped, type ArgumentPiece, type ArgumentStyle } from './arguments.ts';
 
 const END = '\n</parameter>';
+
+/** The strings that would be read as a value of each type, and a few more. */
+const LOOKALIKES: Partial<Record<Type, string>> = {
+  object: String.raw`\{[^]*\}`,
+  array: String.raw`\[[^]*\]`,
+  number: String.raw`-?\d+(\.\d+)?([eE][+-]?\d+)?`,
+  integer: String.raw`-?\d+(\.\d+)?([eE][+-]?\d+)?`,
+  boolean: 'true|false',
+  null: 'null',
+};
 
 /** Qwen3-Coder and its heirs put each argument between tags: a string as it is, and anything else as JSON. */
 export const TAGGED_ARGUMENTS: ArgumentStyle = {
@@ -17,12 +28,13 @@ export const TAGGED_ARGUMENTS: ArgumentStyle = {
     member: (key, value) =>
       sequence([literal('<parameter='), key, literal('>\n'), value, literal(`${END}\n`)]),
     object: NO_BRACKETS,
+    limits: unmistakable,
     inner: { ...JSON_NOTATION, string: verbatim('', END), inner: JSON_NOTATION },
   },
   start: '<',
   shown: (values) =>
-    Object.fromEntries(
-      Object.entries(isRecord(values) ? values : {}).map(([key, value]) => [key, value ?? 'null']),
+    orderedObject(
+      Object.entries(isJsonObject(values) ? values : {}).map(([key, value]) => [key, value ?? 'null']),
     ),
   reader(parameters) {
     const reader = new Reader(parameters);
@@ -69,11 +81,7 @@ class Reader {
   #key(): string {
     const [tag, key = ''] = /^\s*<parameter=([^>]*)>\n/.exec(this.#held) ?? [];
     if (!tag) return '';
-    const document = this.#parameters;
-    const types = document
-      .branches([document.root])
-      .flatMap((branch) => document.branches(new Keys(document, branch).schemasOf(key)))
-      .flatMap(writtenTypes);
+    const types = typesOf(this.#parameters, key);
     const before = this.#isFirst ? '{' : ',';
     this.#held = this.#held.slice(tag.length);
     this.#isFirst = false;
@@ -82,9 +90,32 @@ class Reader {
   }
 }
 
+const keysOf = remembered((document: SchemaDocument) =>
+  document.branches([document.root]).map((branch) => new Keys(document, branch)),
+);
+
+/** What the reader may take an argument for, or with no key any argument that is not named. */
+function typesOf(document: SchemaDocument, key?: string): Type[] {
+  const kinds = keysOf(document).flatMap((keys) => {
+    if (key !== undefined) return [keys.schemasOf(key)];
+    const elsewhere = keysOf(document).length > 1 ? keys.named.map((name) => keys.schemasOf(name)) : [];
+    return [...keys.others().map(({ schemas }) => schemas), ...elsewhere];
+  });
+  return [...new Set(kinds.flatMap((schemas) => document.branches(schemas)).flatMap(writtenTypes))];
+}
+
+/** A string has no quotes here, so one such as `12` is read as a number if that may be one, valid or not. */
+function unmistakable(document: SchemaDocument, key?: string): Schema[] {
+  const types = typesOf(document, key);
+  const lookalikes = types.flatMap((type) => LOOKALIKES[type] ?? []);
+  if (!types.includes('string') || lookalikes.length === 0) return [];
+  const notPattern = String.raw`^[ \t\r\n]*(${lookalikes.join('|')})[ \t\r\n]*$`;
+  return [document.add(derived(`type at #/properties/${key ?? '*'}`, { notPattern }))];
+}
+
 function valueOf(text: string, types: Type[]): string {
   try {
-    const type = typeOf(JSON.parse(text));
+    const type = typeOf(parseExact(text));
     if (type !== 'string' && (types.includes(type) || (type === 'integer' && types.includes('number'))))
       return text;
   } catch {

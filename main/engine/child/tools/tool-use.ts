@@ -1,9 +1,9 @@
 import type { Outcome } from '../../../../contract/activity.ts';
+import { isJsonObject } from '../../../support/exact-json.ts';
 import { info, warning } from '../../../support/outcomes.ts';
-import type { GenerationRequest, Tool } from '../../generation.ts';
+import { schemaValue, type GenerationRequest, type JsonSchema, type Tool } from '../../generation.ts';
 import { RequestError } from '../../request-error.ts';
 import type { ChatTemplate } from '../prompt/chat-template.ts';
-import { isRecord } from '../schema/keywords.ts';
 import type { CallableTool } from './call-parser.ts';
 import { parametersOf } from './declarations.ts';
 import { declare, nativeSyntax } from './detection.ts';
@@ -14,6 +14,8 @@ const NAME = /^[^\s"\\<>[\]{}]{1,128}$/;
 const OTHER_WAYS_TO_KEYS = [
   'additionalProperties',
   'propertyNames',
+  'patternProperties',
+  'minProperties',
   'required',
   '$ref',
   'allOf',
@@ -79,9 +81,10 @@ function checkTools(tools: Tool[], required: boolean, named: string | undefined)
   if (required && tools.length === 0) refuse('A tool call is required, but there are no tools.');
 }
 
-function withParameters(tool: Tool): Tool {
-  const isBare = isRecord(tool.parameters) ? Object.keys(tool.parameters).length === 0 : !tool.parameters;
-  return isBare ? { ...tool, parameters: { type: 'object', properties: {} } } : tool;
+function withParameters(tool: Tool<JsonSchema>): Tool {
+  const parameters = schemaValue(tool.parameters);
+  const isBare = isJsonObject(parameters) && Object.keys(parameters).length === 0;
+  return { ...tool, parameters: isBare ? { type: 'object', properties: {} } : parameters };
 }
 
 /**
@@ -90,7 +93,7 @@ function withParameters(tool: Tool): Tool {
  */
 function closed(tool: Tool): Tool {
   const { parameters } = tool;
-  if (!isRecord(parameters) || !isRecord(parameters.properties)) return tool;
+  if (!isJsonObject(parameters) || !isJsonObject(parameters.properties)) return tool;
   const saysMore = OTHER_WAYS_TO_KEYS.some((name) => [parameters[name] ?? []].flat().length > 0);
   const isEmpty = Object.keys(parameters.properties).length === 0 && !saysMore;
   return isEmpty ? { ...tool, parameters: { ...parameters, additionalProperties: false } } : tool;
