@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isRecord } from './is-record.ts';
 import { respell } from './settings-spellings.ts';
 
 /** The stages that `samplers` may reorder, in their default order. */
@@ -27,8 +28,9 @@ export function number(min: number, max: number): z.ZodNumber {
 }
 
 export function integer(min: number, max = MAX_INT32): z.ZodNumber {
-  const error = `must be a whole number from ${min} to ${max}`;
-  return z.number({ error }).int({ error }).min(min, { error }).max(max, { error });
+  // `abort` lets the check of a long list end at its first fault.
+  const fault = { error: `must be a whole number from ${min} to ${max}`, abort: true };
+  return z.number(fault.error).int(fault).min(min, fault).max(max, fault);
 }
 
 const probability = number(0, 1);
@@ -140,11 +142,44 @@ export const DEFAULT_SETTINGS: Settings = {
   top_logprobs: 0,
 };
 
+/**
+ * How many entries a request may give each list, and how many characters each of them. They are no part of the
+ * schema, so that a stored preset or chat opens whole whatever it holds.
+ */
+const LIST_LIMITS: Partial<Record<keyof Settings, { entries: number; length: number }>> = {
+  dry_sequence_breakers: { entries: 256, length: 128 },
+  logit_bias: { entries: 65_536, length: 16 },
+  samplers: { entries: 64, length: 64 },
+  stop: { entries: 256, length: 1024 },
+  banned_phrases: { entries: 4096, length: 512 },
+};
+/** Of a list that is given as one text. */
+const MOST_CHARACTERS = 65_536;
+const MOST_ISSUES = 3;
+
 /** Checks settings from outside, and throws one line that names the setting and what it may be. */
 export function parseSettings(input: unknown): SettingsPatch {
-  const parsed = settingsPatchSchema.safeParse(respell(input, STAGES));
+  // Once before respelling, which reads every entry, and once after, since it can make a list of a text.
+  const parsed = settingsPatchSchema.safeParse(withinLimits(respell(withinLimits(input), STAGES)));
   if (parsed.success) return parsed.data;
-  throw new Error(parsed.error.issues.map(describeIssue).join('; '));
+  const { issues } = parsed.error;
+  const more = issues.length > MOST_ISSUES ? [`and ${issues.length - MOST_ISSUES} more`] : [];
+  throw new Error([...issues.slice(0, MOST_ISSUES).map(describeIssue), ...more].join('; '));
+}
+
+function withinLimits(settings: unknown): unknown {
+  for (const [name, { entries, length }] of Object.entries(LIST_LIMITS)) {
+    const value = isRecord(settings) ? settings[name] : undefined;
+    const list: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.keys(value) : [];
+    const refuse = (most: number, what: string): never => {
+      throw new Error(`${name} must have at most ${most.toLocaleString('en-US')} ${what}`);
+    };
+    if (typeof value === 'string' && value.length > MOST_CHARACTERS) refuse(MOST_CHARACTERS, 'characters');
+    if (list.length > entries) refuse(entries, 'entries');
+    if (list.some((entry) => typeof entry === 'string' && entry.length > length))
+      refuse(length, 'characters in an entry');
+  }
+  return settings;
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {

@@ -7,6 +7,7 @@ import { anthropicModel, anthropicModelList } from './anthropic/models.ts';
 import { Exchange, type ApiEnv, type Backing } from './core/exchange.ts';
 import { checkHost, checkKey, checkOrigin, holdsKey, type Access } from './http/access.ts';
 import { ApiError } from './http/errors.ts';
+import { whole } from './http/streams.ts';
 import { chat } from './ollama/chat.ts';
 import { ollamaError } from './ollama/common.ts';
 import { embedText, embedTexts } from './ollama/embed.ts';
@@ -66,7 +67,7 @@ export function createRoutes(backing: Backing, access: () => Access): Hono<ApiEn
   post('/v1/completions', completions);
   post('/v1/embeddings', embeddings);
   post('/v1/responses', (exchange) => responses(exchange, store));
-  app.get('/v1/responses/:id', (c) => c.json(store.get(c.req.param('id')).response));
+  app.get('/v1/responses/:id', (c) => whole(c.var.exchange, store.get(c.req.param('id')).response));
   app.delete('/v1/responses/:id', (c) => {
     store.delete(c.req.param('id'));
     return c.json({ id: c.req.param('id'), object: 'response', deleted: true });

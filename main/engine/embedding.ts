@@ -1,13 +1,18 @@
 import { RequestError } from './request-error.ts';
 
-/** A text, to which the model's opening and closing tokens are added, or tokens, which are read as they are. */
-export type EmbeddingInput = string | number[];
+/**
+ * A text, to which the model's opening and closing tokens are added, or tokens, which are read as they are. One that
+ * is too long is refused, unless it is given to a local model as `truncatable`.
+ */
+export type EmbeddingInput = string | number[] | { truncatable: string };
 
 export interface Embeddings {
   /** One vector of unit length for each input. */
   embeddings: number[][];
   /** In all inputs together. */
   tokens: number;
+  /** The indexes of the inputs that lost their end. */
+  truncated?: number[];
 }
 
 export function notAnEmbedder(name: string): RequestError {

@@ -141,13 +141,6 @@ describe('Anthropic', () => {
       /^max_tokens is required/,
     ],
     ['an image', saying([image]), 400, 'invalid_request_error', /^messages\[0\].content\[0\] .* text only/],
-    [
-      'an image from a tool',
-      saying([{ type: 'tool_result', tool_use_id: 'a', content: [image] }]),
-      400,
-      'invalid_request_error',
-      /text only/,
-    ],
     ['a long prompt', saying('a'.repeat(3000)), 400, 'invalid_request_error', /^prompt is too long/],
     ['an unknown model', { model: 'gone' }, 404, 'not_found_error', /"gone" was not found/],
   ])('%s is refused', async (_name, body, status, type, message) => {
@@ -224,7 +217,7 @@ describe('Ollama', () => {
     await chat({
       tools: [{ type: 'function', function: { name: 'lamp', parameters: taking('integer, string') } }],
     });
-    expect(asked().tools[0].parameters).toEqual(taking(['integer', 'string']));
+    expect(JSON.parse(asked().tools[0].parameters)).toEqual(taking(['integer', 'string']));
   });
 
   test('a context carries the conversation on, and show gives the context length in force', async () => {

@@ -91,7 +91,7 @@ describe('chat completions', () => {
   test("the model's preset for the API applies in every protocol, and its preset for the app does not", async () => {
     const asked = watchEngine();
     const { presets } = services;
-    onTestFinished(() => presets.forgetModel(model));
+    onTestFinished(() => ['api', 'app'].forEach((audience) => presets.choose(model, audience, null)));
     for (const [audience, top_k] of [
       ['api', 5],
       ['app', 9],

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { PromptMessage } from '../../engine/generation.ts';
-import { joinText, jsonObject, label, media, textOr } from '../http/fields.ts';
+import { media } from '../core/media.ts';
+import { joinText, jsonText, label, name as nameField, textOr } from '../http/fields.ts';
 
 export const textBlock = z.object({
   type: z.literal('text'),
@@ -34,7 +35,7 @@ const readable = z.discriminatedUnion('type', [
     content: z.array(textBlock),
     cache_control: label,
   }),
-  z.object({ type: z.literal('tool_reference'), tool_name: z.string(), cache_control: label }),
+  z.object({ type: z.literal('tool_reference'), tool_name: nameField, cache_control: label }),
   media(['image']),
 ]);
 
@@ -42,7 +43,7 @@ const userBlock = z.discriminatedUnion('type', [
   ...readable.options,
   z.object({
     type: z.literal('tool_result'),
-    tool_use_id: z.string(),
+    tool_use_id: nameField,
     content: textOr(readable).nullish(),
     is_error: z.boolean().nullish(),
     cache_control: label,
@@ -55,9 +56,9 @@ const assistantBlock = z.discriminatedUnion('type', [
   z.object({ type: z.literal('redacted_thinking') }),
   z.object({
     type: z.literal('tool_use'),
-    id: z.string(),
-    name: z.string(),
-    input: jsonObject,
+    id: nameField,
+    name: nameField,
+    input: jsonText,
     caller: label,
     cache_control: label,
   }),
@@ -90,7 +91,7 @@ function assistantMessage(blocks: z.infer<typeof assistantBlock>[]): PromptMessa
   const reasoning = blocks.flatMap((block) => (block.type === 'thinking' ? [block.thinking] : [])).join('\n');
   const toolCalls = blocks
     .filter((block) => block.type === 'tool_use')
-    .map(({ id, name, input }) => ({ id, name, arguments: JSON.stringify(input) }));
+    .map(({ id, name, input }) => ({ id, name, arguments: input }));
   return {
     role: 'assistant',
     content: joinText(blocks.filter((block) => block.type === 'text')),
@@ -105,10 +106,11 @@ function textOf(content: string | z.infer<typeof readable>[]): string {
 }
 
 function linesOf(block: z.infer<typeof readable>): (string | null | undefined)[] {
-  if (block.type === 'text') return [block.text];
+  if (block.type === 'text' || block.type === 'image') return [block.text];
   // Every tool is in the prompt already, so its name is enough.
   if (block.type === 'tool_reference') return [block.tool_name];
   if (block.type === 'search_result') return [block.title, block.source, joinText(block.content)];
   const { title, context, source } = block;
-  return [title, context, source.type === 'text' ? source.data : joinText(source.content)];
+  if (source.type === 'content') return [title, context, joinText(source.content)];
+  return [title, context, source.type === 'text' ? source.data : source.text];
 }

@@ -3,28 +3,30 @@ import { integer, type SettingsPatch } from '../../../contract/settings.ts';
 import type { PromptMessage } from '../../engine/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
+import { checkMedia } from '../core/media.ts';
 import { effortSchema, settingFields, thinkingAt } from '../core/settings.ts';
-import { functionSchema, functionsAmong, otherTool, toolOf } from '../core/tools.ts';
-import { joinText, jsonObject, label, refused, textOr } from '../http/fields.ts';
+import { functionSchema, functionsAmong, otherTool, strictField, toolOf } from '../core/tools.ts';
+import { joinText, label, listUpTo, MOST, name, refused, schemaText, textOr } from '../http/fields.ts';
 import { messageSchema, promptMessages, textBlock } from './content.ts';
 
 /** Claude Code opens its system prompt with this label, which differs each time and would defeat the prompt cache. */
 const BILLING_LINE = /^x-anthropic-billing-header:( [\w-]+=[^;\s]*;)*\n?/;
 
-const format = z.object({ type: z.literal('json_schema'), schema: jsonObject });
+/** The protocol promises a valid reply, so a format is strict unless it says otherwise. */
+const format = z.object({ type: z.literal('json_schema'), schema: schemaText, strict: strictField });
 const parallel = { disable_parallel_tool_use: z.boolean().nullish() };
 
 const tool = functionSchema.omit({ parameters: true }).extend({
   type: z.literal('custom').nullish(),
-  input_schema: jsonObject,
+  input_schema: schemaText.nullish(),
   cache_control: label,
   eager_input_streaming: label,
 });
 
 export const countRequest = settingFields.omit({ top_logprobs: true }).extend({
-  model: z.string().optional(),
+  model: name.optional(),
   system: textOr(textBlock).optional(),
-  messages: z.array(messageSchema).min(1, { error: 'must hold at least one message' }),
+  messages: listUpTo(MOST.messages, messageSchema).min(1, { error: 'must hold at least one message' }),
   stop_sequences: z.array(z.string()).optional(),
   thinking: z
     .union(
@@ -38,11 +40,11 @@ export const countRequest = settingFields.omit({ top_logprobs: true }).extend({
       { error: 'must be an object with a type' },
     )
     .optional(),
-  tools: z.array(z.union([tool, otherTool('custom')])).optional(),
+  tools: listUpTo(MOST.tools, z.union([tool, otherTool('custom')])).optional(),
   tool_choice: z
     .discriminatedUnion('type', [
       z.object({ type: z.enum(['auto', 'any', 'none']), ...parallel }),
-      z.object({ type: z.literal('tool'), name: z.string(), ...parallel }),
+      z.object({ type: z.literal('tool'), name, ...parallel }),
     ])
     .optional(),
   output_config: z.object({ format: format.nullish(), effort: effortSchema.nullish() }).optional(),
@@ -61,7 +63,8 @@ export const messagesRequest = countRequest.extend({
 
 export function messagesAsk(exchange: Exchange, body: CountRequest): Ask {
   const { system, thinking, tool_choice: choice, ...rest } = body;
-  const schema = (body.output_config?.format ?? body.output_format)?.schema;
+  const output = body.output_config?.format ?? body.output_format;
+  checkMedia(exchange, 'messages', body.messages, true);
   const instructions = joinText(system).replace(BILLING_LINE, '');
   const opening: PromptMessage[] = instructions === '' ? [] : [{ role: 'system', content: instructions }];
   return {
@@ -73,7 +76,7 @@ export function messagesAsk(exchange: Exchange, body: CountRequest): Ask {
     toolChoice:
       choice?.type === 'tool' ? { name: choice.name } : choice?.type === 'any' ? 'required' : choice?.type,
     parallelToolCalls: !choice?.disable_parallel_tool_use,
-    format: schema && { type: 'schema', schema },
+    format: output && { type: 'schema', schema: output.schema, strict: output.strict ?? true },
     settings: {
       ...thinkingAt(body.output_config?.effort),
       ...thinkingOf(thinking),

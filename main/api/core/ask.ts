@@ -2,6 +2,7 @@ import type { GenerationRequest, ModelChoice, PromptMessage } from '../../engine
 import type { Resolution } from '../../presets/resolve.ts';
 import { invalid, refusing } from '../http/errors.ts';
 import type { Exchange } from './exchange.ts';
+import type { Purpose } from './served-models.ts';
 import { isEphemeral, overridesIn, type SettingFields } from './settings.ts';
 
 /** What a client asks for, in no protocol's words. */
@@ -20,6 +21,7 @@ export function resolveFor(
   exchange: Exchange,
   asked: string | undefined,
   fields: SettingFields = {},
+  purpose?: Purpose,
 ): Resolution {
   const {
     models,
@@ -29,7 +31,7 @@ export function resolveFor(
   const overrides = { ...overridesIn(fields), load: models.load };
   const { preset: reference } = fields;
   const preset = reference === undefined ? undefined : refusing('preset', () => presets.find(reference).id);
-  record.model = models.find(asked).name;
+  record.model = models.find(asked, purpose).name;
   const resolution = presets.resolve({ model: record.model, audience: 'api', preset, overrides });
   for (const notice of resolution.notices) exchange.warn(notice);
   if (resolution.family === 'autoregressive') {
@@ -41,7 +43,7 @@ export function resolveFor(
 /** Turns what was asked into what the engine takes. */
 export function prepare(exchange: Exchange, { model: asked, settings: fields, ...content }: Ask): Prepared {
   checkToolChoice(content);
-  const { model, family, settings, systemPrompt, canvas } = resolveFor(exchange, asked, fields);
+  const { model, family, settings, systemPrompt, canvas } = resolveFor(exchange, asked, fields, 'writing');
   const instructed = content.raw !== undefined || content.messages.some(({ role }) => role === 'system');
   const opening: PromptMessage[] =
     instructed || systemPrompt === '' ? [] : [{ role: 'system', content: systemPrompt }];

@@ -4,13 +4,15 @@ import type { z } from 'zod';
 import type { ApiRequest } from '../../../contract/api.ts';
 import type { Services } from '../../services.ts';
 import { readJson } from '../http/body.ts';
-import { asApiError, type ApiError } from '../http/errors.ts';
+import { asApiError, shortened, type ApiError } from '../http/errors.ts';
 import { parseBody } from '../http/fields.ts';
+import { Pace } from '../http/pace.ts';
 import type { Traffic } from '../traffic.ts';
 import type { ServedModels } from './served-models.ts';
 
 const MAX_NAMED_FIELDS = 20;
 const MAX_NAME_LENGTH = 80;
+const MAX_WARNINGS = 32;
 
 /** What every request to one server shares. */
 export interface Backing {
@@ -35,6 +37,7 @@ export function seconds(milliseconds = Date.now()): number {
 /** One request, from its first byte until its answer has left or its client has. */
 export class Exchange {
   readonly id = newId('req_');
+  readonly pace = new Pace();
   readonly services: Services;
   readonly models: ServedModels;
   readonly connection: HttpBindings;
@@ -64,8 +67,10 @@ export class Exchange {
 
   /** The body's fields. Those that `schema` does not know are named in a warning. */
   async read<T>(schema: z.ZodType<T>): Promise<T> {
-    const { fields, unused } = parseBody(schema, await readJson(this.connection.incoming));
+    const body = await readJson(this.connection.incoming, this.pace);
+    const { fields, unused } = await parseBody(schema, body, this.pace);
     this.leaveUnused(unused);
+    await this.pace.rest();
     return fields;
   }
 
@@ -77,7 +82,11 @@ export class Exchange {
   }
 
   warn(message: string): void {
-    if (!this.record.warnings.includes(message)) this.record.warnings = [...this.record.warnings, message];
+    const { warnings } = this.record;
+    const warning =
+      warnings.length < MAX_WARNINGS ? shortened(message) : 'There are more warnings than these.';
+    if (!warnings.includes(shortened(message)) && !warnings.includes(warning))
+      this.record.warnings = [...warnings, warning];
   }
 
   /** For the end of an answer, in every protocol. */

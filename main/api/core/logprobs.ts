@@ -1,5 +1,6 @@
 import { integer, type SettingsPatch } from '../../../contract/settings.ts';
 import type { SpeltLogprobs, TokenText } from '../../engine/generation.ts';
+import { deferred } from '../http/pace.ts';
 
 export const rivalCount = integer(0, 100);
 
@@ -25,5 +26,7 @@ export function tokenLogprobs(tokens: SpeltLogprobs[], rivals: number): object[]
     logprob: finite(logprob),
     bytes,
   });
-  return tokens.map((token) => ({ ...spell(token), top_logprobs: token.top.slice(0, rivals).map(spell) }));
+  return tokens.map((token) =>
+    deferred(() => ({ ...spell(token), top_logprobs: token.top.slice(0, rivals).map(spell) })),
+  );
 }

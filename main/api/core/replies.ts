@@ -3,6 +3,7 @@ import type { GenerationResult, SpeltLogprobs, ToolCall } from '../../engine/gen
 import type { Prepared } from './ask.ts';
 import type { Exchange } from './exchange.ts';
 import { wrapSeed } from './settings.ts';
+import { checkStrict } from './strict/check.ts';
 
 export interface Finished extends Omit<GenerationResult, 'logprobs' | 'toolCalls'> {
   toolCalls: ToolCall[];
@@ -31,9 +32,13 @@ export function copies({ model, request }: Prepared, count: number): Prepared[] 
 
 /**
  * Runs the requests side by side, and yields their events as they come. It resolves once the engine is at work
- * on one of them, so that a refusal can still be an HTTP status.
+ * on one of them, so that a refusal can still be an HTTP status. The first failure ends them all.
  */
-export async function startReplies(exchange: Exchange, requests: Prepared[]): Promise<Replies> {
+export async function startReplies(
+  exchange: Exchange,
+  requests: Prepared[],
+  copiesEach = 1,
+): Promise<Replies> {
   const channel = new EventEmitter();
   const events = on(channel, 'event', { close: ['end'] }) as AsyncIterable<[ReplyEvent]>;
   const accepted = Promise.withResolvers<undefined>();
@@ -43,9 +48,17 @@ export async function startReplies(exchange: Exchange, requests: Prepared[]): Pr
   setMaxListeners(0, signal);
 
   const emit = (event: ReplyEvent): void => void channel.emit('event', event);
-  Promise.all(
-    requests.map((request, choice) => follow(exchange, request, { choice, signal, accept, emit })),
-  ).then(
+  let turn = Promise.resolve();
+  const run = async (request: Prepared, choice: number): Promise<void> => {
+    // A prompt that will be refused goes to the engine once, and not with each of its copies.
+    if (choice % copiesEach > 0) await accepted.promise;
+    // Handing over a large request takes a while, so other clients are served between two.
+    if (choice > 0) await (turn = turn.then(() => exchange.pace.rest()));
+    failed.signal.throwIfAborted();
+    await follow(exchange, request, { choice, signal, accept, emit });
+  };
+  await exchange.pace.rest();
+  Promise.all(requests.map(run)).then(
     () => channel.emit('end'),
     (error: unknown) => {
       failed.abort();
@@ -73,7 +86,8 @@ interface Follower {
   emit: (event: ReplyEvent) => void;
 }
 
-async function follow(exchange: Exchange, { model, request }: Prepared, follower: Follower): Promise<void> {
+async function follow(exchange: Exchange, prepared: Prepared, follower: Follower): Promise<void> {
+  const { model, request } = prepared;
   const { choice, signal, accept, emit } = follower;
   const { record } = exchange;
   const logprobs: SpeltLogprobs[] = [];
@@ -88,6 +102,7 @@ async function follow(exchange: Exchange, { model, request }: Prepared, follower
   };
 
   for await (const event of exchange.services.engine.generate(model, request, signal)) {
+    if (event.type === 'waiting') continue;
     if (event.type === 'notice') {
       exchange.warn(event.message);
       continue;
@@ -111,7 +126,9 @@ async function follow(exchange: Exchange, { model, request }: Prepared, follower
       emit({ ...event, choice, type: 'call', opens: !calls.has(event.index) });
       calls.add(event.index);
     } else if (event.type === 'done') {
-      const { usage, dispatch, toolCalls = [] } = event.result;
+      const { dispatch, toolCalls = [] } = event.result;
+      // A remote engine may have cached the app's chats, and the count would tell what they said.
+      const usage = model.remote ? { ...event.result.usage, cached_tokens: 0 } : event.result.usage;
       count(usage.completion_tokens);
       record.promptTokens += usage.prompt_tokens;
       for (const { kind, level, message } of dispatch) {
@@ -120,7 +137,12 @@ async function follow(exchange: Exchange, { model, request }: Prepared, follower
       }
       // A remote engine and a canvas give no count of their own.
       reasoningTokens = event.result.reasoningTokens ?? reasoningTokens;
-      emit({ choice, type: 'done', result: { ...event.result, toolCalls, logprobs, reasoningTokens } });
+      await checkStrict(prepared, event.result, signal);
+      emit({
+        choice,
+        type: 'done',
+        result: { ...event.result, usage, toolCalls, logprobs, reasoningTokens },
+      });
     }
   }
 }

@@ -8,7 +8,7 @@ import { ApiError } from '../http/errors.ts';
 
 export interface Naming {
   aliases: Alias[];
-  /** Answers to every name that nothing else does. */
+  /** Answers to every name that nothing else does, if it can do what is asked. */
   fallback?: string;
   /** Overrides how every model is loaded. */
   load?: LoadOptions;
@@ -21,6 +21,8 @@ export interface ServedModel {
   /** None for a model on another machine. */
   local: Model | undefined;
 }
+
+export type Purpose = 'writing' | 'embedding';
 
 /**
  * The names that clients may ask for. A name is only ever looked up: a path or a hub reference in a request
@@ -49,20 +51,35 @@ export class ServedModels {
     return [...own.filter(({ id }) => !aliased.some((alias) => isNamed(alias.id, id))), ...aliased];
   }
 
-  /** An alias comes first, then a model's own name, then a pattern, then the fallback. */
-  find(asked = ''): ServedModel {
+  /**
+   * An alias comes first, then a model's own name, then a pattern, then the fallback. A model that cannot serve the
+   * `purpose` answers only to a name of its own, unless no other can.
+   */
+  find(asked = '', purpose?: Purpose): ServedModel {
     const { aliases, fallback } = this.#naming();
     const own = this.#own();
-    const added = own.filter(({ local }) => !local?.foundIn);
-    const only = [own, added].find((models) => models.length === 1)?.[0];
-    const preferred = this.#services.preferences.current.value.model;
-    const usual = own.find(({ name }) => name === preferred)?.name ?? only?.name ?? preferred;
+    // What a remote model can do is not known, and most write.
+    const able = own.filter(
+      ({ local }) => !purpose || (local?.embeds ?? false) === (purpose === 'embedding'),
+    );
+    const suited = able.length > 0 ? able : own;
+    const suits = (model: string): boolean =>
+      suited.some(({ id }) => isNamed(id, model)) ||
+      !own.some(({ id, local }) => local && isNamed(id, model));
+    const added = suited.filter(({ local }) => !local?.foundIn);
+    const only = [suited, added].find((models) => models.length === 1)?.[0];
+    const preferred = this.#services.preferences.current.value.model ?? undefined;
+    const usual =
+      suited.find(({ name }) => name === preferred)?.name ??
+      only?.name ??
+      (own.some(({ name }) => name === preferred) ? undefined : preferred);
+    const patterns = aliases.filter((alias) => matches(canonical(alias.name), canonical(asked)));
+    const standIns = [...patterns.map((alias) => alias.model), ...(fallback === undefined ? [] : [fallback])];
     const name =
       aliases.find((alias) => isNamed(alias.name, asked))?.model ??
       own.find(({ id }) => isNamed(id, asked))?.name ??
-      aliases.find((alias) => matches(canonical(alias.name), canonical(asked)))?.model ??
-      fallback ??
-      (asked === '' ? usual : undefined);
+      standIns.find(suits) ??
+      (asked === '' || standIns.length > 0 ? usual : undefined);
     const model = own.find(({ id }) => isNamed(id, name ?? ''));
     if (model) return { ...model, id: asked || model.id };
 

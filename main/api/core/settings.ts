@@ -7,6 +7,7 @@ import {
   type SettingsPatch,
 } from '../../../contract/settings.ts';
 import { refusing } from '../http/errors.ts';
+import { name as nameField } from '../http/fields.ts';
 
 const NAMES = settingsSchema.keyof().options;
 const CANVAS_FIELDS = canvasSettingsSchema.omit({ temperature: true, seed: true });
@@ -19,12 +20,12 @@ const unchecked = z.unknown().optional();
 export const settingFields = z.object({
   ...(Object.fromEntries(NAMES.map((name) => [name, unchecked])) as Record<keyof Settings, typeof unchecked>),
   ...CANVAS_FIELDS.shape,
-  preset: z.string().optional(),
+  preset: nameField.optional(),
   n_predict: unchecked,
   repetition_penalty: unchecked,
   cache_prompt: z.boolean().optional(),
   store: z.boolean().optional(),
-  prompt_cache_retention: z.string().optional(),
+  prompt_cache_retention: nameField.optional(),
   chat_template_kwargs: z.object({ enable_thinking: z.boolean().nullish() }).optional(),
 });
 export type SettingFields = z.infer<typeof settingFields>;

@@ -1,23 +1,26 @@
 import { z } from 'zod';
 import type { Tool, ToolCall } from '../../engine/generation.ts';
-import { isObject } from '../http/body.ts';
-import { jsonObject, label } from '../http/fields.ts';
+import { isJsonObject, parseExact } from '../../support/exact-json.ts';
+import { MOST, name, schemaText, textUpTo } from '../http/fields.ts';
 import type { Exchange } from './exchange.ts';
 import type { Finished } from './replies.ts';
 
-/** A function as OpenAI and Ollama declare it. Arguments always follow their schema, so `strict` changes nothing. */
+export const strictField = z.boolean().nullish();
+
+/** A function as OpenAI and Ollama declare it. */
 export const functionSchema = z.object({
-  name: z.string().min(1, { error: 'must not be empty' }),
-  description: z.string().nullish(),
-  parameters: jsonObject.nullish(),
-  strict: label,
+  name: name.min(1, { error: 'must not be empty' }),
+  description: textUpTo(MOST.description).nullish(),
+  parameters: schemaText.nullish(),
+  strict: strictField,
 });
 
-export function toolOf({ name, description, parameters }: z.infer<typeof functionSchema>): Tool {
+export function toolOf(given: z.infer<typeof functionSchema>): Tool<string> {
   return {
-    name,
-    description: description ?? undefined,
-    parameters: parameters ?? { type: 'object', properties: {} },
+    name: given.name,
+    description: given.description ?? undefined,
+    parameters: given.parameters ?? '{"type":"object","properties":{}}',
+    ...(given.strict && { strict: true }),
   };
 }
 
@@ -41,8 +44,8 @@ export function functionsAmong<T extends object>(
 /** For protocols that carry arguments as an object. Undefined if the reply ended in the middle of them. */
 export function parsedArguments(json: ToolCall['arguments']): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(json);
-    return isObject(value) ? value : undefined;
+    const value = parseExact(json);
+    return isJsonObject(value) ? value : undefined;
   } catch {
     return undefined;
   }

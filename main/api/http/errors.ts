@@ -22,6 +22,14 @@ const ENGINE_CODES = {
   busy: 'overloaded',
 } as const;
 
+const MOST_CHARACTERS = 2500;
+
+/** An error or a warning may quote any part of a request. What to do about it comes last, so the middle is cut. */
+export function shortened(message: string): string {
+  if (message.length <= MOST_CHARACTERS) return message;
+  return `${message.slice(0, MOST_CHARACTERS / 5)}…${message.slice(-MOST_CHARACTERS / 5)}`.toWellFormed();
+}
+
 /** Why a request failed, before any protocol has given it a shape. */
 export class ApiError extends Error {
   readonly code: ErrorCode;
@@ -29,9 +37,9 @@ export class ApiError extends Error {
   readonly param: string | null;
 
   constructor(code: ErrorCode, message: string, param: string | null = null) {
-    super(message);
+    super(shortened(message));
     this.code = code;
-    this.param = param;
+    this.param = param && shortened(param);
   }
 
   get status(): number {

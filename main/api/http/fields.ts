@@ -1,10 +1,41 @@
 import { z } from 'zod';
-import { isObject } from './body.ts';
+import { isObject, sourceOf } from './body.ts';
 import { ApiError, invalid } from './errors.ts';
+import type { Pace } from './pace.ts';
 
-export const TEXT_ONLY = 'cannot be read: Gesso is text only, and takes no images, audio or files';
+/** The most of each thing in one request. A text that is not here is limited by the size of the body. */
+export const MOST = {
+  messages: 20_000,
+  tools: 512,
+  calls: 1024,
+  name: 1024,
+  description: 100_000,
+  schema: 2_000_000,
+  grammar: 1_000_000,
+};
 
-export const jsonObject = z.record(z.string(), z.unknown(), { error: 'must be an object' });
+const atMost = (most: number, what: string): { error: string; abort: true } => ({
+  error: `must have at most ${most.toLocaleString('en-US')} ${what}`,
+  abort: true,
+});
+
+export function textUpTo(most: number): z.ZodString {
+  return z.string().max(most, atMost(most, 'characters'));
+}
+
+export function listUpTo<Item extends z.ZodType>(most: number, item: Item): z.ZodArray<Item> {
+  return z.array(item).max(most, atMost(most, 'entries'));
+}
+
+/** Without `abortEarly`, zod writes an issue for each of half a million wrong values. */
+const FIRST_FAULT = { reportInput: true, abortEarly: true };
+
+/** Of a model, a tool, a call or anything else. */
+export const name = textUpTo(MOST.name);
+
+/** An object that is passed on as the text that the client wrote. */
+export const jsonText = z.custom<object>(isObject, { error: 'must be an object' }).transform(sourceOf);
+export const schemaText = jsonText.pipe(textUpTo(MOST.schema));
 
 /** A field that only labels a request, or bills it, on a hosted service. It is accepted and changes no reply. */
 export const label = z.unknown().optional();
@@ -12,13 +43,6 @@ export const label = z.unknown().optional();
 /** A field that a reply would be wrong without. `problem` ends a sentence that begins with its name. */
 export function refused(problem: string): z.ZodOptional<z.ZodNever> {
   return z.never({ error: problem }).optional();
-}
-
-/** Parts of a message that are not text, for a union on `type`. */
-export function media<const Types extends readonly string[]>(
-  types: Types,
-): z.ZodPipe<z.ZodObject<{ type: z.ZodLiteral<Types[number]> }>, z.ZodNever> {
-  return z.object({ type: z.literal(types) }).pipe(z.never({ error: TEXT_ONLY }));
 }
 
 /** Content that is a text, or a list of parts. */
@@ -34,26 +58,44 @@ export function joinText(content: string | { text: string }[] | null | undefined
  * Checks a body, in which null stands for a field left out. `unused` are the fields, at any depth, that the
  * schema does not know, so the schema must keep the shape of what it is given.
  */
-export function parseBody<T>(
+export async function parseBody<T>(
   schema: z.ZodType<T>,
   body: Record<string, unknown>,
-): { fields: T; unused: string[] } {
-  const given = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
-  const parsed = schema.safeParse(given, { reportInput: true });
-  if (parsed.success) return { fields: parsed.data, unused: [...new Set(dropped(given, parsed.data, ''))] };
-  const [first] = parsed.error.issues;
-  throw first ? describe(first, []) : parsed.error;
+  pace: Pace,
+): Promise<{ fields: T; unused: string[] }> {
+  const given = withoutNulls(body);
+  await pace.rest();
+  const parsed = schema.safeParse(given, FIRST_FAULT);
+  if (!parsed.success) {
+    const [first] = parsed.error.issues;
+    throw first ? describe(first, []) : parsed.error;
+  }
+  const unused = new Set<string>();
+  for (const field of dropped(given, parsed.data, '')) {
+    if (field !== undefined) unused.add(field);
+    if (pace.isDue) await pace.rest();
+  }
+  return { fields: parsed.data, unused: [...unused] };
 }
 
-function* dropped(given: unknown, kept: unknown, path: string): Generator<string> {
-  if (given === kept) return;
+export function withoutNulls(object: Record<string, unknown>): Record<string, unknown> {
+  const keys = Object.keys(object);
+  if (keys.every((key) => object[key] !== null)) return object;
+  return Object.fromEntries(keys.filter((key) => object[key] !== null).map((key) => [key, object[key]]));
+}
+
+/** It also yields undefined for each object, so that its reader can rest in a long body that drops nothing. */
+function* dropped(given: unknown, kept: unknown, path: string): Generator<string | undefined> {
   if (Array.isArray(given) && Array.isArray(kept)) {
-    for (const [index, item] of given.entries()) yield* dropped(item, kept[index], `${path}[]`);
-  } else if (isObject(given) && isObject(kept)) {
-    for (const [name, value] of Object.entries(given)) {
-      const field = path === '' ? name : `${path}.${name}`;
-      if (Object.hasOwn(kept, name)) yield* dropped(value, kept[name], field);
-      else if (value !== null) yield field;
+    for (let index = 0; index < given.length; index++) {
+      if (given[index] !== kept[index]) yield* dropped(given[index], kept[index], `${path}[]`);
+    }
+  } else if (given !== kept && isObject(given) && isObject(kept)) {
+    yield undefined;
+    for (const key of Object.keys(given)) {
+      const field = path === '' ? key : `${path}.${key}`;
+      if (Object.hasOwn(kept, key)) yield* dropped(given[key], kept[key], field);
+      else if (given[key] !== null) yield field;
     }
   }
 }
@@ -78,5 +120,5 @@ function describe(issue: z.core.$ZodIssue, within: PropertyKey[]): ApiError {
 function progress(issue: z.core.$ZodIssue): number {
   const isAnotherType = issue.path.length === 1 && issue.path[0] === 'type';
   if (isAnotherType) return issue.code === 'invalid_union' ? 0.5 : 0;
-  return issue.path.length + (issue.code === 'invalid_type' && issue.expected === 'never' ? 1 : 0);
+  return issue.path.length + (issue.code === 'too_big' ? 1 : 0);
 }

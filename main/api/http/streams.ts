@@ -11,7 +11,9 @@ export interface Framing {
   contentType: string;
   /** What a client skips. It keeps a connection open while a long prompt is read. */
   heartbeat?: string;
-  frame: (event: object) => string;
+  frame: (json: string, event: object) => string;
+  /** Whether an event may hold a whole reply, and so take long to write. */
+  isWhole?: (event: object) => boolean;
   /** What follows the last event of a stream that went well. */
   end?: string;
 }
@@ -20,20 +22,32 @@ const EVENT_STREAM = { contentType: 'text/event-stream; charset=utf-8', heartbea
 
 export const DATA_EVENTS: Framing = {
   ...EVENT_STREAM,
-  frame: (event) => `data: ${JSON.stringify(event)}\n\n`,
+  frame: (json) => `data: ${json}\n\n`,
   end: 'data: [DONE]\n\n',
 };
 
 /** Each event is named for its `type`. */
 export const NAMED_EVENTS: Framing = {
   ...EVENT_STREAM,
-  frame: (event) => `event: ${'type' in event ? String(event.type) : 'message'}\n${DATA_EVENTS.frame(event)}`,
+  frame: (json, event) => `event: ${typeOf(event)}\n${DATA_EVENTS.frame(json, event)}`,
+  isWhole: (event) => /^response\..*(?<!delta)$/.test(typeOf(event)),
 };
 
 export const JSON_LINES: Framing = {
   contentType: 'application/x-ndjson',
-  frame: (event) => `${JSON.stringify(event)}\n`,
+  frame: (json) => `${json}\n`,
 };
+
+function typeOf(event: object): string {
+  return 'type' in event ? String(event.type) : 'message';
+}
+
+/** Like `Response.json`, for an answer that may be long. */
+export async function whole({ pace }: Exchange, answer: object): Promise<Response> {
+  const pieces = await Array.fromAsync(pace.json(answer), (piece) => Buffer.from(piece));
+  const body = pieces.length === 1 ? pieces[0] : ReadableStream.from(pieces);
+  return new Response(body, { headers: { 'Content-Type': 'application/json' } });
+}
 
 /**
  * Sends `events` as they come, and the event that `failure` makes if they throw. They are never held up by
@@ -65,12 +79,16 @@ export function stream(
     const heartbeat = setInterval(send, HEARTBEAT_MS, framing.heartbeat);
     try {
       for await (const event of events) {
-        send(framing.frame(event));
+        const json = framing.isWhole?.(event)
+          ? (await Array.fromAsync(exchange.pace.json(event))).join('')
+          : JSON.stringify(event);
+        send(framing.frame(json, event));
         heartbeat.refresh();
       }
       send(framing.end);
     } catch (error) {
-      send(framing.frame(failure(exchange.fail(error))));
+      const event = failure(exchange.fail(error));
+      send(framing.frame(JSON.stringify(event), event));
     } finally {
       clearInterval(heartbeat);
     }

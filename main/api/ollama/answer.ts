@@ -3,7 +3,7 @@ import { prepare, resolveFor, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { rivalsWanted, tokenLogprobs } from '../core/logprobs.ts';
 import { collect, startReplies, type Finished } from '../core/replies.ts';
-import { JSON_LINES, stream } from '../http/streams.ts';
+import { JSON_LINES, stream, whole } from '../http/streams.ts';
 import { commonAsk, ollamaError, type CommonFields } from './common.ts';
 
 export interface Piece {
@@ -53,7 +53,7 @@ export async function answer(
   }
   if (body.stream) return stream(exchange, JSON_LINES, lines(), ollamaError);
   const [result] = await collect(reply);
-  return Response.json(line(result ?? {}, result));
+  return whole(exchange, line(result ?? {}, result));
 }
 
 /** A request with nothing to answer loads its model, or with a `keep_alive` of 0 unloads it. */

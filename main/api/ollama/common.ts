@@ -3,36 +3,32 @@ import { integer } from '../../../contract/settings.ts';
 import type { Ask } from '../core/ask.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
 import { effortSchema, settingFields, thinkingAt } from '../core/settings.ts';
+import { isObject } from '../http/body.ts';
 import type { ApiError } from '../http/errors.ts';
-import { jsonObject, TEXT_ONLY } from '../http/fields.ts';
+import { name, schemaText, withoutNulls } from '../http/fields.ts';
 
 export function ollamaError({ message }: ApiError): object {
   return { error: message };
 }
 
-export const noImages = z.array(z.unknown()).max(0, { error: TEXT_ONLY }).nullish();
-
 /** Typed clients send null for each option that is not set. */
 const options = z.preprocess(
-  (given) => {
-    const fields = jsonObject.safeParse(given).data;
-    return fields ? Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)) : given;
-  },
+  (given) => (isObject(given) ? withoutNulls(given) : given),
   settingFields.omit({ top_logprobs: true }).extend({ num_predict: integer(-2).optional() }),
 );
 
 export const commonFields = z.object({
-  model: z.string().optional(),
+  model: name.optional(),
   stream: z.boolean().default(true),
   format: z
-    .union([z.enum(['', 'json']), jsonObject], { error: 'must be "json" or a JSON Schema' })
+    .union([z.enum(['', 'json']), schemaText], { error: 'must be "json" or a JSON Schema' })
     .optional(),
   think: z
     .union([z.boolean(), effortSchema], { error: 'must be true, false, low, medium or high' })
     .optional(),
   logprobs: z.boolean().optional(),
   top_logprobs: rivalCount.optional(),
-  keep_alive: z.union([z.number(), z.string()]).optional(),
+  keep_alive: z.union([z.number(), name]).optional(),
   options: options.optional(),
 });
 export type CommonFields = z.infer<typeof commonFields>;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { PromptMessage } from '../../engine/generation.ts';
 import type { Exchange } from '../core/exchange.ts';
+import { TEXT_ONLY } from '../core/media.ts';
 import { invalid } from '../http/errors.ts';
 import { answer, loadOrUnload, type Piece } from './answer.ts';
-import { commonFields, noImages } from './common.ts';
+import { commonFields } from './common.ts';
 import { contextOf, contextSchema, conversationIn } from './context.ts';
 
 const generateRequest = commonFields.extend({
@@ -11,7 +12,7 @@ const generateRequest = commonFields.extend({
   suffix: z.string().optional(),
   system: z.string().optional(),
   raw: z.boolean().optional(),
-  images: noImages,
+  images: z.array(z.unknown()).max(0, { error: TEXT_ONLY }).optional(),
   template: z
     .enum(['', '{{ .Prompt }}'], {
       error: 'is not supported: Gesso runs no Go templates. Send the whole prompt with raw',

@@ -7,7 +7,7 @@ import { VERSION } from '../../support/installation.ts';
 import { resolveFor } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { modifiedAt, type ServedModel } from '../core/served-models.ts';
-import { label } from '../http/fields.ts';
+import { label, name as nameField } from '../http/fields.ts';
 
 const TEMPLATE_KEY = 'tokenizer.chat_template';
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
@@ -37,7 +37,7 @@ export function running({ models, services }: Exchange): object {
   };
 }
 
-const showRequest = z.object({ model: z.string().optional(), name: z.string().optional(), verbose: label });
+const showRequest = z.object({ model: nameField.optional(), name: nameField.optional(), verbose: label });
 
 export async function show(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(showRequest);
@@ -99,7 +99,7 @@ async function metadataOf({ path }: Model): Promise<GgufHeader['metadata']> {
   }
 }
 
-/** `tools` says that the model was trained for them, as far as its template shows. */
+/** A template that knows no tools gets the generic format, so every model that writes can call them. */
 function capabilitiesOf(
   local: Model | undefined,
   facts: Record<string, unknown>,
@@ -107,9 +107,10 @@ function capabilitiesOf(
 ): string[] {
   if (!local) return ['completion', 'tools'];
   if (facts[`${local.architecture}.pooling_type`]) return ['embedding'];
+  const writes = local.family !== 'masked-lm';
   const has = {
-    completion: local.family !== 'masked-lm',
-    tools: /\btools\b/.test(template),
+    completion: writes,
+    tools: writes,
     thinking: /<think>|enable_thinking|reasoning_effort/.test(template),
     insert: 'tokenizer.ggml.fim_pre_token_id' in facts || ['masked', 'uniform'].includes(local.family),
   };

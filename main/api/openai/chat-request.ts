@@ -4,8 +4,9 @@ import type { PromptMessage } from '../../engine/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
+import { checkMedia, media } from '../core/media.ts';
 import { effortSchema, thinkingAt } from '../core/settings.ts';
-import { joinText, label, media, refused, textOr } from '../http/fields.ts';
+import { joinText, label, listUpTo, MOST, name, refused, textOr } from '../http/fields.ts';
 import { callSchema, functionCall, readCall, toolFields, toolsOf } from './chat-tools.ts';
 import { commonFields, formatFields, formatOf, MAX_CHOICES } from './common.ts';
 
@@ -27,18 +28,18 @@ const message = z.discriminatedUnion('role', [
     refusal: z.string().nullish(),
     reasoning_content: z.string().nullish(),
     reasoning: z.string().nullish(),
-    tool_calls: z.array(callSchema).nullish(),
+    tool_calls: listUpTo(MOST.calls, callSchema).nullish(),
     function_call: functionCall.nullish(),
     annotations: label,
     parsed: label,
   }),
-  z.object({ role: z.literal('tool'), content: content.nullish(), tool_call_id: z.string(), name: label }),
-  z.object({ role: z.literal('function'), content: content.nullish(), name: z.string() }),
+  z.object({ role: z.literal('tool'), content: content.nullish(), tool_call_id: name, name: label }),
+  z.object({ role: z.literal('function'), content: content.nullish(), name }),
 ]);
 
 export const chatRequest = commonFields.extend({
   ...formatFields.shape,
-  messages: z.array(message).min(1, { error: 'must hold at least one message' }),
+  messages: listUpTo(MOST.messages, message).min(1, { error: 'must hold at least one message' }),
   n: integer(1, MAX_CHOICES).default(1),
   max_completion_tokens: integer(-1).optional(),
   logprobs: z.boolean().optional(),
@@ -53,6 +54,7 @@ export const chatRequest = commonFields.extend({
 export type ChatRequest = z.infer<typeof chatRequest>;
 
 export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
+  checkMedia(exchange, 'messages', body.messages, body.continue_final_message);
   const messages = body.messages.map(promptMessage);
   return {
     model: body.model,
@@ -71,7 +73,7 @@ export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
 function promptMessage(given: z.infer<typeof message>): PromptMessage {
   const text = joinText(
     Array.isArray(given.content)
-      ? given.content.map((part) => (part.type === 'text' ? part : { text: part.refusal }))
+      ? given.content.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part))
       : given.content,
   );
   if (given.role === 'tool') return { role: 'tool', content: text, toolCallId: given.tool_call_id };

@@ -3,10 +3,10 @@ import type { ToolCall } from '../../engine/generation.ts';
 import type { Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { functionSchema, functionsAmong, otherTool, toolOf } from '../core/tools.ts';
-import { jsonObject, label } from '../http/fields.ts';
+import { jsonText, label, listUpTo, MOST, name as nameField } from '../http/fields.ts';
 import { argumentsOfInput, asFunction, inputOfArguments, toolGrammar } from './custom-tools.ts';
 
-const named = z.object({ name: z.string() });
+const named = z.object({ name: nameField });
 
 const customSchema = functionSchema.pick({ name: true, description: true }).extend({
   format: z
@@ -33,7 +33,7 @@ const namedTool = z.discriminatedUnion('type', [
 ]);
 
 export const toolFields = z.object({
-  tools: z.array(z.union([toolSchema, unusedTool])).optional(),
+  tools: listUpTo(MOST.tools, z.union([toolSchema, unusedTool])).optional(),
   tool_choice: z
     .union(
       [
@@ -41,25 +41,28 @@ export const toolFields = z.object({
         ...namedTool.options,
         z.object({
           type: z.literal('allowed_tools'),
-          allowed_tools: z.object({ mode: z.enum(['auto', 'required']), tools: z.array(namedTool) }),
+          allowed_tools: z.object({
+            mode: z.enum(['auto', 'required']),
+            tools: listUpTo(MOST.tools, namedTool),
+          }),
         }),
       ],
       { error: 'must be none, auto, required, a function or allowed_tools' },
     )
     .optional(),
   parallel_tool_calls: z.boolean().optional(),
-  functions: z.array(functionSchema).optional(),
+  functions: listUpTo(MOST.tools, functionSchema).optional(),
   function_call: z.union([z.enum(['none', 'auto']), named]).optional(),
 });
 type ToolFields = z.infer<typeof toolFields>;
 
 /** Some clients send the arguments as an object. */
 export const functionCall = named.extend({
-  arguments: z.union([z.string(), jsonObject]),
+  arguments: z.union([z.string(), jsonText]),
   parsed_arguments: label,
 });
 
-const tracked = { id: z.string(), index: label };
+const tracked = { id: nameField, index: label };
 
 export const callSchema = z.union([
   z.object({ ...tracked, type: label, function: functionCall }),
@@ -111,7 +114,7 @@ export function readCall(call: z.infer<typeof callSchema>): ToolCall {
   const { id } = call;
   if ('custom' in call) return { id, name: call.custom.name, arguments: argumentsOfInput(call.custom.input) };
   const { name, arguments: given } = call.function;
-  return { id, name, arguments: typeof given === 'string' ? given || '{}' : JSON.stringify(given) };
+  return { id, name, arguments: given || '{}' };
 }
 
 export function writeCall(body: ToolFields, { id, name, arguments: json }: ToolCall): object {

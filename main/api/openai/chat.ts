@@ -11,7 +11,7 @@ import {
   type ReplyEvent,
 } from '../core/replies.ts';
 import { endsInCalls } from '../core/tools.ts';
-import { DATA_EVENTS, stream } from '../http/streams.ts';
+import { DATA_EVENTS, stream, whole } from '../http/streams.ts';
 import { chatAsk, chatRequest, type ChatRequest } from './chat-request.ts';
 import { isCustom, speaksOfFunctions, writeCall } from './chat-tools.ts';
 import { extras, usageOf } from './common.ts';
@@ -21,12 +21,12 @@ import { openAiError } from './errors.ts';
 export async function chatCompletions(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(chatRequest);
   const prepared = prepare(exchange, chatAsk(exchange, body));
-  const replies = await startReplies(exchange, copies(prepared, body.n));
+  const replies = await startReplies(exchange, copies(prepared, body.n), body.n);
   const head = { id: newId('chatcmpl-'), created: seconds(), model: prepared.model.name };
   if (body.stream) return stream(exchange, DATA_EVENTS, chunks(exchange, body, head, replies), openAiError);
 
   const results = await collect(replies);
-  return Response.json({
+  return whole(exchange, {
     ...head,
     object: 'chat.completion',
     choices: results.map((result, index) => ({

@@ -3,14 +3,15 @@ import type { Format } from '../../engine/generation.ts';
 import type { Exchange } from '../core/exchange.ts';
 import type { Finished } from '../core/replies.ts';
 import { settingFields } from '../core/settings.ts';
+import { strictField } from '../core/tools.ts';
 import { invalid } from '../http/errors.ts';
-import { jsonObject, label } from '../http/fields.ts';
+import { label, MOST, name, schemaText, textUpTo } from '../http/fields.ts';
 
 export const MAX_CHOICES = 32;
 
 /** What all of OpenAI's generating routes take. */
 export const commonFields = settingFields.extend({
-  model: z.string().optional(),
+  model: name.optional(),
   stream: z.boolean().optional(),
   stream_options: z.object({ include_usage: z.boolean().nullish(), include_obfuscation: label }).optional(),
   user: label,
@@ -21,31 +22,31 @@ export const commonFields = settingFields.extend({
   prompt_cache_options: label,
 });
 
-export const namedSchema = z.object({ schema: jsonObject.nullish(), name: label, strict: label });
+export const namedSchema = z.object({ schema: schemaText.nullish(), name: label, strict: strictField });
 
 /** `grammar`, `json_schema`, and a `schema` beside `json_object`, are llama-server's spellings. */
 export const formatFields = z.object({
   response_format: z
     .discriminatedUnion('type', [
       z.object({ type: z.literal('text') }),
-      z.object({ type: z.literal('json_object'), schema: jsonObject.nullish() }),
-      z.object({ type: z.literal('json_schema'), json_schema: namedSchema }),
+      z.object({ type: z.literal('json_object'), schema: schemaText.nullish(), strict: strictField }),
+      z.object({ type: z.literal('json_schema'), json_schema: namedSchema, strict: strictField }),
     ])
     .optional(),
-  json_schema: jsonObject.optional(),
-  grammar: z.string().optional(),
+  json_schema: schemaText.optional(),
+  grammar: textUpTo(MOST.grammar).optional(),
 });
 
-export function jsonFormat(schema: object | null | undefined): Format {
-  return schema ? { type: 'schema', schema } : { type: 'json' };
+export function jsonFormat({ schema, strict }: { schema?: string | null; strict?: boolean | null }): Format {
+  return schema ? { type: 'schema', schema, ...(strict && { strict }) } : { type: 'json' };
 }
 
 export function formatOf(fields: z.infer<typeof formatFields>): Format | undefined {
   const { response_format: asked, json_schema: schema, grammar } = fields;
   const formats: Format[] = [];
-  if (asked?.type === 'json_object') formats.push(jsonFormat(asked.schema));
-  if (asked?.type === 'json_schema') formats.push(jsonFormat(asked.json_schema.schema));
-  if (schema) formats.push(jsonFormat(schema));
+  if (asked?.type === 'json_object') formats.push(jsonFormat(asked));
+  if (asked?.type === 'json_schema') formats.push(jsonFormat({ strict: asked.strict, ...asked.json_schema }));
+  if (schema) formats.push(jsonFormat({ schema }));
   if (grammar) formats.push({ type: 'grammar', gbnf: grammar });
   if (formats.length > 1)
     throw invalid(

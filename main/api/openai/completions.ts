@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { integer } from '../../../contract/settings.ts';
 import type { SpeltLogprobs } from '../../engine/generation.ts';
-import { prepare } from '../core/ask.ts';
+import { orderedObject } from '../../support/exact-json.ts';
+import { prepare, type Prepared } from '../core/ask.ts';
 import { newId, seconds, type Exchange } from '../core/exchange.ts';
 import { finite, logprobSettings, rivalCount } from '../core/logprobs.ts';
 import { collect, copies, startReplies, type Finished, type Replies } from '../core/replies.ts';
 import { invalid } from '../http/errors.ts';
-import { DATA_EVENTS, stream } from '../http/streams.ts';
+import { deferred } from '../http/pace.ts';
+import { DATA_EVENTS, stream, whole } from '../http/streams.ts';
 import { commonFields, extras, formatFields, formatOf, MAX_CHOICES, usageOf } from './common.ts';
 import { openAiError } from './errors.ts';
 import { listOf, texts } from './texts.ts';
@@ -32,11 +34,15 @@ export async function completions(exchange: Exchange): Promise<Response> {
   const { model, suffix, n } = body;
   const maxTokens = body.max_tokens ?? body.n_predict ?? DEFAULT_MAX_TOKENS;
   const settings = { ...body, max_tokens: maxTokens, ...logprobSettings(body.logprobs) };
-  const requests = prompts.flatMap((prompt) => {
+  const requests: Prepared[] = [];
+  for (const prompt of prompts) {
     const raw = { prompt, ...(suffix && { suffix }) };
-    return copies(prepare(exchange, { model, messages: [], raw, format: formatOf(body), settings }), n);
-  });
-  const replies = await startReplies(exchange, requests);
+    requests.push(
+      ...copies(prepare(exchange, { model, messages: [], raw, format: formatOf(body), settings }), n),
+    );
+    await exchange.pace.rest();
+  }
+  const replies = await startReplies(exchange, requests, n);
   const head = {
     id: newId('cmpl-'),
     object: 'text_completion',
@@ -49,7 +55,7 @@ export async function completions(exchange: Exchange): Promise<Response> {
 
   const results = await collect(replies);
   const choices = results.map((result, index) => choice(index, result, result));
-  return Response.json({ ...head, choices, usage: usageOf(results, n), ...extras(exchange, results[0]) });
+  return whole(exchange, { ...head, choices, usage: usageOf(results, n), ...extras(exchange, results[0]) });
 }
 
 function check({ n, best_of: bestOf = n, echo, logprobs }: CompletionRequest, prompts: unknown[]): void {
@@ -78,8 +84,8 @@ function choiceWriter({ n, echo, logprobs: rivals }: CompletionRequest, prompts:
       tokens: tokens.map((token) => token.text),
       token_logprobs: tokens.map(({ logprob }) => finite(logprob)),
       top_logprobs: tokens.map((token) =>
-        Object.fromEntries(
-          [...token.top.slice(0, rivals), token].map((one) => [one.text, finite(one.logprob)]),
+        deferred(() =>
+          orderedObject([...token.top.slice(0, rivals), token].map((one) => [one.text, finite(one.logprob)])),
         ),
       ),
       text_offset: tokens.map((token) => (offset += token.text.length) - token.text.length),

@@ -3,14 +3,15 @@ import { z } from 'zod';
 import type { Tool } from '../../engine/generation.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { parsedArguments } from '../core/tools.ts';
+import { MOST, name as nameField, textUpTo } from '../http/fields.ts';
 
-export const toolGrammar = z.object({ syntax: z.string(), definition: z.string() });
+export const toolGrammar = z.object({ syntax: nameField, definition: textUpTo(MOST.grammar) });
 
 export function asFunction(
   exchange: Exchange,
   { name, description }: { name: string; description?: string | null },
   grammar: z.infer<typeof toolGrammar> | undefined,
-): Tool {
+): Tool<string> {
   if (grammar) exchange.warn(`The grammar of the tool ${name} is shown to the model, but is not enforced.`);
   return {
     name,
@@ -18,7 +19,11 @@ export function asFunction(
       description,
       grammar && `The input must match this ${grammar.syntax} grammar:\n${grammar.definition}`,
     ),
-    parameters: { type: 'object', properties: { input: { type: 'string' } }, required: ['input'] },
+    parameters: JSON.stringify({
+      type: 'object',
+      properties: { input: { type: 'string' } },
+      required: ['input'],
+    }),
   };
 }
 

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { PromptMessage } from '../../../engine/generation.ts';
+import { media } from '../../core/media.ts';
 import { isObject } from '../../http/body.ts';
-import { joinText, label, media, textOr } from '../../http/fields.ts';
+import { joinText, label, name, textOr } from '../../http/fields.ts';
 import { argumentsOfInput } from '../custom-tools.ts';
 import { flatName } from './tools.ts';
 
@@ -20,8 +21,8 @@ const content = textOr(
 );
 
 const texts = z.array(z.object({ type: label, text: z.string() })).nullish();
-const tracked = { id: z.string().nullish(), status: label };
-const call = { ...tracked, call_id: z.string(), name: z.string(), namespace: z.string().nullish() };
+const tracked = { id: name.nullish(), status: label };
+const call = { ...tracked, call_id: name, name, namespace: name.nullish() };
 
 const typedItem = z.discriminatedUnion('type', [
   z.object({
@@ -48,10 +49,10 @@ const typedItem = z.discriminatedUnion('type', [
   z.object({
     ...tracked,
     type: z.enum(['function_call_output', 'custom_tool_call_output']),
-    call_id: z.string(),
+    call_id: name,
     output: content,
   }),
-  z.object({ type: z.literal('item_reference'), id: z.string() }),
+  z.object({ type: z.literal('item_reference'), id: name }),
 ]);
 
 /** A part of a conversation. What a response puts out is an item that the next request can put in. */
@@ -82,7 +83,9 @@ export function messagesOf(items: Item[]): PromptMessage[] {
     } else if ('output' in item) {
       messages.push({ role: 'tool', content: textOf(item.output), toolCallId: item.call_id });
     } else if (item.role === 'assistant') {
-      turn().content = [turn().content, textOf(item.content)].filter(Boolean).join('\n\n');
+      const text = textOf(item.content);
+      turn().content += turn().content && text && '\n\n';
+      turn().content += text;
     } else if (item.role !== 'user' && last?.role === 'system') {
       // Codex sends instructions and then a developer's message, and a remote engine may take only one.
       last.content += `\n\n${textOf(item.content)}`;
@@ -95,5 +98,5 @@ export function messagesOf(items: Item[]): PromptMessage[] {
 
 function textOf(given: z.infer<typeof content>): string {
   if (typeof given === 'string') return given;
-  return joinText(given.map((part) => ('refusal' in part ? { text: part.refusal } : part)));
+  return joinText(given.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part)));
 }

@@ -4,25 +4,26 @@ import type { Ask } from '../../core/ask.ts';
 import type { Exchange } from '../../core/exchange.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../../core/logprobs.ts';
 import { effortSchema, thinkingAt } from '../../core/settings.ts';
-import { jsonObject, label, refused } from '../../http/fields.ts';
+import { label, listUpTo, MOST, name as nameField, refused, schemaText } from '../../http/fields.ts';
 import { commonFields, jsonFormat, namedSchema } from '../common.ts';
 import { itemSchema, messagesOf, type Item } from './items.ts';
 import { toolSchema, type Offered } from './tools.ts';
 
 const LOGPROBS = 'message.output_text.logprobs';
+const MOST_INCLUDED = 64;
 
-const namedFunction = z.object({ type: z.enum(['function', 'custom']), name: z.string() });
+const namedFunction = z.object({ type: z.enum(['function', 'custom']), name: nameField });
 
 export const responseRequest = commonFields.extend({
   input: z
-    .union([z.string(), z.array(itemSchema)], { error: 'must be text, or a list of items' })
+    .union([z.string(), listUpTo(MOST.messages, itemSchema)], { error: 'must be text, or a list of items' })
     .default([]),
   instructions: z.string().optional(),
-  previous_response_id: z.string().optional(),
+  previous_response_id: nameField.optional(),
   store: z.boolean().default(true),
-  metadata: jsonObject.optional(),
+  metadata: schemaText.optional(),
   max_output_tokens: integer(1).optional(),
-  include: z.array(z.string()).optional(),
+  include: listUpTo(MOST_INCLUDED, nameField).optional(),
   top_logprobs: rivalCount.optional(),
   reasoning: z.object({ effort: effortSchema.nullish() }).optional(),
   text: z
@@ -35,7 +36,7 @@ export const responseRequest = commonFields.extend({
         .nullish(),
     })
     .optional(),
-  tools: z.array(toolSchema).optional(),
+  tools: listUpTo(MOST.tools, toolSchema).optional(),
   tool_choice: z
     .union(
       [
@@ -44,7 +45,7 @@ export const responseRequest = commonFields.extend({
         z.object({
           type: z.literal('allowed_tools'),
           mode: z.enum(['auto', 'required']),
-          tools: z.array(namedFunction),
+          tools: listUpTo(MOST.tools, namedFunction),
         }),
       ],
       { error: 'must be none, auto, required, a function or allowed_tools' },
@@ -82,7 +83,7 @@ export function responseAsk(
     ...toolsOf(offered, body),
     parallelToolCalls: body.parallel_tool_calls,
     format:
-      format && format.type !== 'text' ? jsonFormat('schema' in format ? format.schema : null) : undefined,
+      format && format.type !== 'text' ? jsonFormat(format.type === 'json_schema' ? format : {}) : undefined,
     settings: {
       ...thinkingAt(body.reasoning?.effort),
       ...body,

@@ -2,18 +2,21 @@ import type { Settings } from '../../../../contract/settings.ts';
 import { prepare } from '../../core/ask.ts';
 import { inBlocks } from '../../core/blocks.ts';
 import { newId, seconds, type Exchange } from '../../core/exchange.ts';
+import { checkMedia } from '../../core/media.ts';
 import { startReplies, type Finished } from '../../core/replies.ts';
 import { invalid, type ApiError } from '../../http/errors.ts';
-import { NAMED_EVENTS, stream } from '../../http/streams.ts';
+import { asWritten } from '../../http/pace.ts';
+import { NAMED_EVENTS, stream, whole } from '../../http/streams.ts';
 import { extras } from '../common.ts';
 import type { Item } from './items.ts';
 import { Output } from './output.ts';
 import { responseAsk, responseRequest, rivalsFor, type ResponseRequest } from './request.ts';
 import type { ResponseStore } from './store.ts';
-import { offer } from './tools.ts';
+import { offer, repeated } from './tools.ts';
 
 export async function responses(exchange: Exchange, store: ResponseStore): Promise<Response> {
   const body = await exchange.read(responseRequest);
+  if (Array.isArray(body.input)) checkMedia(exchange, 'input', body.input);
   const items = conversationOf(body, store);
   const offered = offer(exchange, body.tools);
   const prepared = prepare(exchange, responseAsk(exchange, body, items, offered));
@@ -34,7 +37,8 @@ export async function responses(exchange: Exchange, store: ResponseStore): Promi
       }
       const end = ended(event.result);
       response = { ...response, ...end, output: output.items, ...extras(exchange, event.result) };
-      if (body.store && !exchange.signal.aborted) store.save(id, response, [...items, ...output.items]);
+      if (body.store && !exchange.signal.aborted)
+        await store.save(id, response, [...items, ...output.items], exchange.pace);
       yield numbered({ type: `response.${end.status}`, response });
     }
   }
@@ -45,7 +49,7 @@ export async function responses(exchange: Exchange, store: ResponseStore): Promi
 
   if (body.stream) return stream(exchange, NAMED_EVENTS, events(), failure);
   await Array.fromAsync(events());
-  return Response.json(response);
+  return whole(exchange, response);
 }
 
 function conversationOf(
@@ -63,6 +67,7 @@ function conversationOf(
 
 /** A response repeats what it was asked. */
 function begun(body: ResponseRequest, { temperature, top_p }: Settings): object {
+  const format = body.text?.format ?? { type: 'text' };
   return {
     object: 'response',
     created_at: seconds(),
@@ -75,7 +80,7 @@ function begun(body: ResponseRequest, { temperature, top_p }: Settings): object 
     background: false,
     instructions: body.instructions ?? null,
     max_output_tokens: body.max_output_tokens ?? null,
-    metadata: body.metadata ?? {},
+    metadata: asWritten(body.metadata ?? '{}'),
     parallel_tool_calls: body.parallel_tool_calls ?? true,
     previous_response_id: body.previous_response_id ?? null,
     reasoning: { effort: body.reasoning?.effort ?? null, summary: null },
@@ -83,9 +88,9 @@ function begun(body: ResponseRequest, { temperature, top_p }: Settings): object 
     temperature,
     top_p,
     top_logprobs: body.top_logprobs ?? 0,
-    text: { format: body.text?.format ?? { type: 'text' } },
+    text: { format: 'schema' in format ? { ...format, schema: asWritten(format.schema) } : format },
     tool_choice: body.tool_choice ?? 'auto',
-    tools: body.tools?.filter((tool) => !('other' in tool)) ?? [],
+    tools: body.tools?.filter((tool) => !('other' in tool)).map(repeated) ?? [],
     truncation: 'disabled',
   };
 }

@@ -1,4 +1,6 @@
+import { LIMITS } from '../../http/body.ts';
 import { ApiError } from '../../http/errors.ts';
+import type { Pace } from '../../http/pace.ts';
 import type { GivenItem, Item } from './items.ts';
 
 const MAX_RESPONSES = 256;
@@ -17,8 +19,9 @@ export class ResponseStore {
   readonly #responses = new Map<string, Stored>();
   #characters = 0;
 
-  save(id: string, response: object, items: Item[]): void {
-    const characters = JSON.stringify([response, items]).length;
+  async save(id: string, response: object, items: Item[], pace: Pace): Promise<void> {
+    let characters = 0;
+    for await (const piece of pace.json([response, items])) characters += piece.length;
     this.#responses.set(id, { response, items, characters });
     this.#characters += characters;
     for (const oldest of this.#responses.keys()) {
@@ -41,6 +44,7 @@ export class ResponseStore {
   /** Puts each item in the place of a reference to it. */
   resolve(given: GivenItem[]): Item[] {
     let known: Map<unknown, Item> | undefined;
+    let characters = 0;
     return given.map((item) => {
       if (item.type !== 'item_reference') return item;
       known ??= new Map(
@@ -49,7 +53,13 @@ export class ResponseStore {
       const found = known.get(item.id);
       if (!found)
         throw new ApiError('not_found', `The item "${item.id}" was not found. ${ONLY_LATEST}`, 'input');
-      return found;
+      // A short request could otherwise refer to one long item thousands of times.
+      if ((characters += JSON.stringify(found).length) <= LIMITS.bytes) return found;
+      throw new ApiError(
+        'request_too_large',
+        'The items that input refers to are larger than a body may be.',
+        'input',
+      );
     });
   }
 }

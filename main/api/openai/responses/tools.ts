@@ -2,6 +2,9 @@ import { z } from 'zod';
 import type { Tool } from '../../../engine/generation.ts';
 import type { Exchange } from '../../core/exchange.ts';
 import { functionSchema, functionsAmong, otherTool, toolOf } from '../../core/tools.ts';
+import { invalid } from '../../http/errors.ts';
+import { listUpTo, MOST, textUpTo } from '../../http/fields.ts';
+import { asWritten } from '../../http/pace.ts';
 import { asFunction, paragraphs, toolGrammar } from '../custom-tools.ts';
 
 const functionTool = functionSchema.extend({ type: z.literal('function') });
@@ -16,9 +19,13 @@ const customTool = functionSchema.pick({ name: true, description: true }).extend
     .nullish(),
 });
 
-const namespaceTool = functionSchema.pick({ name: true, description: true }).extend({
+/** A namespace's description is repeated in each of its tools. */
+const MOST_SHARED_DESCRIPTION = 20_000;
+
+const namespaceTool = functionSchema.pick({ name: true }).extend({
+  description: textUpTo(MOST_SHARED_DESCRIPTION).nullish(),
   type: z.literal('namespace'),
-  tools: z.array(z.discriminatedUnion('type', [functionTool, customTool])),
+  tools: listUpTo(MOST.tools, z.discriminatedUnion('type', [functionTool, customTool])),
 });
 
 export const toolSchema = z.union([
@@ -35,7 +42,7 @@ export interface Callee {
 /** A tool as the client knows it, and as the model does. */
 export interface Offered extends Callee {
   isCustom: boolean;
-  tool: Tool;
+  tool: Tool<string>;
 }
 
 /** Models know no namespaces, so one becomes a part of the name. */
@@ -57,7 +64,21 @@ export function offer(exchange: Exchange, tools: z.infer<typeof toolSchema>[] = 
     const isCustom = given.type === 'custom';
     return { ...callee, isCustom, tool: { ...tool, name: flatName(callee), description } };
   };
-  return functionsAmong(exchange, tools).flatMap((given) =>
+  const functions = functionsAmong(exchange, tools);
+  const count = functions.reduce(
+    (sum, given) => sum + (given.type === 'namespace' ? given.tools.length : 1),
+    0,
+  );
+  if (count > MOST.tools)
+    throw invalid('tools', `must have at most ${MOST.tools} entries, with those in namespaces`);
+  return functions.flatMap((given) =>
     given.type === 'namespace' ? given.tools.map((member) => offerOne(member, given)) : offerOne(given),
   );
+}
+
+/** A tool as the client wrote it, for a response to repeat. */
+export function repeated(tool: z.infer<typeof toolSchema>): object {
+  if ('other' in tool || tool.type === 'custom') return tool;
+  if (tool.type === 'namespace') return { ...tool, tools: tool.tools.map(repeated) };
+  return { ...tool, parameters: asWritten(tool.parameters) };
 }
