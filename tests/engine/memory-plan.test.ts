@@ -1,6 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { openLibrary } from '../../main/engine/child/load/library.ts';
 import { planMemory, type Constraints } from '../../main/engine/child/load/memory-plan.ts';
 import { backendFallbacks, placementOutcomes } from '../../main/engine/child/load/placement-outcomes.ts';
+import { loadAddon } from '../../main/native/addon.ts';
+import { randomModel } from '../support/random-model.ts';
 
 const GB = 1e9;
 
@@ -34,6 +38,23 @@ test('a context that costs little is kept, although the weights do not fit the G
   const estimate: Constraints['estimate'] = (layout) =>
     constraints.estimate({ ...layout, contextLength: layout.contextLength / 16 });
   expect(await planMemory({}, { ...constraints, estimate })).toEqual({ contextLength: 32_768, gpuLayers: 7 });
+});
+
+test('savings that are each small add up to a fit, before any layer moves', async () => {
+  const constraints = machine(32, 5.05);
+  const estimate: Constraints['estimate'] = (layout) =>
+    constraints.estimate({ ...layout, contextLength: layout.contextLength / 16 });
+  expect(await planMemory({}, { ...constraints, estimate })).toEqual({ contextLength: 4096, gpuLayers: 10 });
+});
+
+test.runIf(process.platform === 'linux')('weights are mapped unless the plan says otherwise', async () => {
+  await openLibrary({ useGpu: false });
+  const path = await randomModel('llama');
+  const isMapped = () => readFileSync('/proc/self/maps', 'utf8').includes('random-llama.gguf');
+  loadAddon().loadModel(path, { gpuLayers: 0, mapped: false });
+  expect(isMapped()).toBe(false);
+  const model = loadAddon().loadModel(path, { gpuLayers: 0 });
+  expect([isMapped(), model]).toEqual([true, expect.anything()]);
 });
 
 test('what the user chose is kept', async () => {

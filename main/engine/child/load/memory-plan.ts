@@ -5,7 +5,7 @@ import { COMFORTABLE_SHARE } from '../../../models/machine.ts';
 const LONGEST_DEFAULT_CONTEXT = 32_768;
 const SHORTEST_DEFAULT_CONTEXT = 4096;
 
-/** Where the weights are nearly all of it, halving the context loses much and gains little. */
+/** Where the weights are nearly all of it, a shorter context loses much and gains little. */
 const LEAST_WORTHWHILE_SAVING = 0.04;
 
 export interface Layout {
@@ -42,39 +42,38 @@ export async function planMemory(options: LoadOptions, constraints: Constraints)
 }
 
 /**
- * Chooses what the user left open. A shorter context is given up before GPU layers are, since layers on the CPU
- * slow every token.
+ * Chooses what the user left open. Context is given up before GPU layers are, since layers on the CPU slow every
+ * token. Each length is compared with the shortest, as several small savings may add up to a fit.
  */
 export async function chooseLayout(options: LoadOptions, constraints: Constraints): Promise<Layout> {
-  const { available, estimate } = constraints;
-  const ramOf = (need: Memory): number => mainMemoryOf(need, constraints);
-  const fits = (need: Memory): boolean => need.vram <= available.vram && ramOf(need) <= available.ram;
-  const layout = {
-    contextLength: Math.min(
-      options.contextLength ?? defaultContextLength(constraints),
-      constraints.longestContext ?? Infinity,
-    ),
-    gpuLayers: Math.min(options.gpuLayers ?? Infinity, constraints.offloadableLayers),
+  const { available, estimate, longestContext = Infinity } = constraints;
+  const longest = Math.min(options.contextLength ?? defaultContextLength(constraints), longestContext);
+  const shortest =
+    options.contextLength === undefined ? Math.min(longest, SHORTEST_DEFAULT_CONTEXT) : longest;
+  const gpuLayers = Math.min(options.gpuLayers ?? Infinity, constraints.offloadableLayers);
+  const isRoomy = (need: Memory): boolean =>
+    need.vram <= available.vram && mainMemoryOf(need, constraints) <= available.ram * COMFORTABLE_SHARE;
+  const withLayersThatFit = async (contextLength: number): Promise<Layout> => {
+    const layout = { contextLength, gpuLayers };
+    if (options.gpuLayers !== undefined || (await estimate(layout)).vram <= available.vram) return layout;
+    return { contextLength, gpuLayers: await mostLayersThatFit(layout, constraints) };
   };
 
-  let need = await estimate(layout);
-  while (
-    options.contextLength === undefined &&
-    layout.contextLength > SHORTEST_DEFAULT_CONTEXT &&
-    (need.vram > available.vram || ramOf(need) > available.ram * COMFORTABLE_SHARE)
-  ) {
-    const contextLength = Math.max(Math.floor(layout.contextLength / 2), SHORTEST_DEFAULT_CONTEXT);
-    const shorter = await estimate({ ...layout, contextLength });
-    const saved = 1 - (shorter.ram + shorter.vram) / (need.ram + need.vram);
-    const isNeeded = !fits(need) && (fits(shorter) || ramOf(need) > available.ram);
-    if (saved < LEAST_WORTHWHILE_SAVING && !isNeeded) break;
-    layout.contextLength = contextLength;
-    need = shorter;
+  const ideal = { contextLength: longest, gpuLayers };
+  if (isRoomy(await estimate(ideal))) return ideal;
+  const leanest = await withLayersThatFit(shortest);
+  const least = await estimate(leanest);
+  for (let contextLength = longest; contextLength > shortest; contextLength = Math.floor(contextLength / 2)) {
+    const longer = { ...leanest, contextLength };
+    const need = await estimate(longer);
+    if (isRoomy(need)) return longer;
+    const saving = 1 - (least.ram + least.vram) / (need.ram + need.vram);
+    if (saving >= LEAST_WORTHWHILE_SAVING) continue;
+    // Where layers are on the CPU anyway, a context that costs this little is worth one or two more.
+    const layout = leanest.gpuLayers < gpuLayers ? await withLayersThatFit(contextLength) : longer;
+    if ((await shortfallOf(layout, constraints)) === null) return layout;
   }
-  if (options.gpuLayers === undefined && need.vram > available.vram) {
-    layout.gpuLayers = await mostLayersThatFit(layout, constraints);
-  }
-  return layout;
+  return leanest;
 }
 
 /** Why a layout does not fit, as a clause. */
