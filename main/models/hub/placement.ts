@@ -1,11 +1,13 @@
 import { lstatSync } from 'node:fs';
-import { utimes } from 'node:fs/promises';
-import { join } from 'node:path';
-import { moveFile } from '../files.ts';
+import { mkdir, utimes } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { messageOf } from '../../support/errors.ts';
+import { renameFile } from '../../support/rename.ts';
 import type { Task } from '../progress.ts';
 import type { HubReference } from '../reference.ts';
 import type { Shelf } from '../shelf.ts';
 import { partsOf } from '../split.ts';
+import { KEPT } from './download.ts';
 
 interface Request {
   shelf: Shelf;
@@ -19,16 +21,29 @@ interface Request {
  */
 export async function place(path: string, staging: string, request: Request): Promise<string> {
   const folder = freeFolder(partsOf(path), request);
-  for (const part of partsOf(path)) {
-    // A download is known as Gesso's by its time. Where a disk will not set that, the last write's mostly serves.
-    await utimes(join(staging, part), new Date(), new Date()).catch(() => undefined);
-    await moveFile(join(staging, part), join(folder, part));
+  await mkdir(dirname(join(folder, path)), { recursive: true });
+  const moved: string[] = [];
+  try {
+    for (const part of partsOf(path)) {
+      // A download is known as Gesso's by its time. Where a disk will not set that, the last write's mostly serves.
+      await utimes(join(staging, part), new Date(), new Date()).catch(() => undefined);
+      // Always by rename: an engine may have the old file mapped, and would crash if it were rewritten.
+      await renameFile(join(staging, part), join(folder, part));
+      moved.push(part);
+    }
+  } catch (error) {
+    // Left where they are, these parts would be taken for somebody else's, and be downloaded again.
+    for (const part of moved) await renameFile(join(folder, part), join(staging, part));
+    throw new Error(
+      `${path} could not be moved into ${folder} (${messageOf(error)}). Antivirus or another program may have it open. ${KEPT}`,
+      { cause: error },
+    );
   }
   return join(folder, path);
 }
 
 function freeFolder(parts: string[], { shelf, task, reference: { repo, revision } }: Request): string {
-  const own = new Set(shelf.list().flatMap(({ path, managed }) => (managed ? partsOf(path) : [])));
+  const own = shelf.ownFiles();
   const obstacleIn = (folder: string): string | undefined =>
     parts
       .map((part) => join(folder, part))

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, release } from 'node:os';
 import { z } from 'zod';
 import { VERSION } from '../../../support/installation.ts';
+import { renameFileSync } from '../../../support/rename.ts';
 
 const fileSchema = z.object({ machine: z.string(), findings: z.record(z.string(), z.unknown()) });
 
@@ -29,7 +30,7 @@ export class Findings {
     const file = { machine: this.#machine, findings: { ...this.#read(), [key]: value } };
     try {
       writeFileSync(draft, `${JSON.stringify(file, null, 2)}\n`);
-      renameSync(draft, this.#path);
+      renameFileSync(draft, this.#path);
       return true;
     } catch {
       rmSync(draft, { force: true });

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { getLlama, LlamaLogLevel, NoBinaryFoundError, type Llama, type LlamaOptions } from 'node-llama-cpp';
 import { loadAddon } from '../../../native/addon.ts';
+import { VISUAL_CPP_CURE } from '../../death.ts';
 
 /** libllama, libggml and libggml-base, whatever the back end, version and platform add to their names. */
 const LIBRARY_NAME = /^(lib)?(llama|ggml|ggml-base)(\.[\w.]+)?\.(so|dylib|dll)$/;
@@ -22,7 +23,7 @@ async function findBuild(gpu: LlamaOptions['gpu']): Promise<Llama> {
     if (!(error instanceof NoBinaryFoundError)) throw error;
     const system = `${process.platform} on ${process.arch}`;
     const which = gpu === 'cuda' || gpu === 'vulkan' ? `${gpu} build` : 'build';
-    const cure = process.platform === 'win32' ? ". It needs Microsoft's Visual C++ Redistributable" : '';
+    const cure = process.platform === 'win32' ? `. ${VISUAL_CPP_CURE}` : '';
     throw new Error(`no installed ${which} of llama.cpp runs on this system (${system})${cure}`, {
       cause: error,
     });
