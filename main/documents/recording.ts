@@ -2,7 +2,7 @@ import type { Progress } from '../../contract/documents.ts';
 import type { FinishReason } from '../../contract/engine.ts';
 import type { Log } from '../activity/log.ts';
 import type { GenerationEvent } from '../engine/generation.ts';
-import type { Database } from '../store/database.ts';
+import { unsynced, type Database } from '../store/database.ts';
 import type { Lock } from '../store/lock.ts';
 import { messageOf } from '../support/errors.ts';
 
@@ -102,7 +102,7 @@ export abstract class Recording<Row extends Progress, Update> {
       if (streaming) this.#end(STATUS[finishReason], null);
       else this.#publish();
     } else if (event.type !== 'reading') {
-      this.#pendingSave ??= setTimeout(this.#save, SAVE_INTERVAL_MS);
+      this.#pendingSave ??= setTimeout(() => unsynced(this.#options.database, this.#save), SAVE_INTERVAL_MS);
     }
   }
 

@@ -81,6 +81,7 @@ export class RemoteRunner {
         warning(
           'remote.trimmed',
           `The oldest ${dropped} did not fit the context of ${model.name}, and were left out.`,
+          `The oldest messages did not fit the context of ${model.name}, and were left out.`,
         ),
       );
     }

@@ -1,5 +1,3 @@
-import type { Database } from '../../store/database.ts';
-import { readHubToken } from '../../store/hub-token.ts';
 import type { Proxies } from '../../support/connection.ts';
 
 /** How to reach the hub. */
@@ -71,10 +69,4 @@ export function readHubSettings(environment: Environment): HubSettings {
     stallMs: readStallMs(environment),
     retryMs: 250,
   };
-}
-
-/** HF_TOKEN comes first, as it does for Hugging Face's own clients. */
-export function withSavedToken(settings: HubSettings, database: Database): HubSettings {
-  const token = settings.token === null ? readHubToken(database, settings.endpoint) : null;
-  return token === null ? settings : { ...settings, token, tokenSaved: true };
 }
