@@ -82,3 +82,14 @@ export const hubAccessSchema = z.object({
   token: z.enum(['none', 'saved', 'environment']),
 });
 export type HubAccess = z.infer<typeof hubAccessSchema>;
+
+/**
+ * The words that find a model on the hub, from its name in the library: `gemma3:4b-it-qat` gives `gemma 3 4b`. The
+ * version stands apart, since repositories write both `gemma-3` and `Qwen3.5`.
+ */
+export function searchWordsFor(name: string): string {
+  const [model = '', tag = ''] = name.replace(/^.*\//, '').split(':');
+  const size = /^e?[\d.]+[bm]\b/.exec(tag)?.[0] ?? '';
+  const words = `${model.replace(/(?<=[a-z]{3})(?=\d)/g, ' ')} ${size}`.match(/[\p{L}\p{N}.]+/gu) ?? [];
+  return words.join(' ').slice(0, MAX_QUERY_LENGTH);
+}

@@ -29,3 +29,9 @@ export function catalogueFor(machine: Machine): CatalogueEntry[] {
     starter: entry === starter,
   }));
 }
+
+/** The reference of the entry that these words name, such as `gemma 4 e4b`. */
+export function hubCopyOf(words: string): string | undefined {
+  const fold = (text: string): string => text.toLowerCase().replaceAll(' ', '');
+  return entries.find(({ title }) => fold(title) === fold(words))?.reference;
+}

@@ -5,7 +5,8 @@ import type { Family } from '../../contract/canvas.ts';
 import { formatBytes } from '../../contract/format.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { familyOf, poolingOf, type Pooling } from './family.ts';
-import { HeaderError, readHeader, type GgufHeader } from './gguf-header.ts';
+import { CutShortError, HeaderError, readHeader, readHeaderSync, type GgufHeader } from './gguf-header.ts';
+import { obstacleTo } from './gguf-support.ts';
 import { partEnding, partsOf } from './split.ts';
 import { tensorBytes } from './tensor-types.ts';
 
@@ -24,6 +25,8 @@ export interface GgufSummary {
   /** llama.cpp's number for the mix of tensor types. */
   fileType: number | null;
   trainedContextLength: number | null;
+  /** Why it cannot run here although it is whole, as a clause. */
+  obstacle: string | null;
 }
 
 interface Part extends GgufHeader {
@@ -72,9 +75,19 @@ function checkExtents({ tensors, dataOffset, bytes }: Part): void {
     end = Math.max(end, dataOffset + offset + length);
   }
   if (end > bytes) {
-    throw new HeaderError(
+    throw new CutShortError(
       `is cut short: the last ${formatBytes(end - bytes)} of ${formatBytes(end)} are missing. Download it again.`,
     );
+  }
+}
+
+/** Whether a file of this size ends before its own header says that it does. */
+export function isCutShort(path: string, bytes: number): boolean {
+  try {
+    checkExtents({ ...readHeaderSync(path), bytes });
+    return false;
+  } catch (error) {
+    return error instanceof CutShortError;
   }
 }
 
@@ -174,5 +187,6 @@ export async function checkGguf(givenPath: string): Promise<GgufSummary> {
     title: textIn(first, 'general.name'),
     fileType: numberIn(first, 'general.file_type'),
     trainedContextLength: numberIn(first, `${architecture}.context_length`),
+    obstacle: obstacleTo(architecture, { ...first, tensors }),
   };
 }

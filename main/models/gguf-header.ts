@@ -8,6 +8,8 @@ export interface TensorInfo {
   name: string;
   type: number;
   elements: number;
+  /** Its second dimension. */
+  rows: number;
   /** From the start of the tensor data. */
   offset: number;
 }
@@ -15,12 +17,16 @@ export interface TensorInfo {
 export interface GgufHeader {
   /** Strings, integers and 32-bit floats only. */
   metadata: Map<string, string | number>;
+  /** Of each array, only its length is kept. */
+  arrayLengths: Map<string, number>;
   tensors: TensorInfo[];
   dataOffset: number;
 }
 
 /** Its message continues a sentence that begins with the file's name. */
 export class HeaderError extends Error {}
+/** The file is the start of a GGUF, and the rest is missing. */
+export class CutShortError extends HeaderError {}
 
 const FIRST_READ_BYTES = 1 << 20;
 const MAX_HEADER_BYTES = 1 << 28;
@@ -92,28 +98,31 @@ function widthOf(type: number): number {
   return width;
 }
 
-function skipArray(cursor: Cursor): void {
+/** Returns its length. */
+function skipArray(cursor: Cursor): number {
   const type = cursor.unsigned(4);
   const length = cursor.unsigned(8);
   if (type !== STRING) cursor.skip(length * widthOf(type));
   else if (length * 8 > MAX_HEADER_BYTES) throw damaged('a length that no model has');
   else for (let index = 0; index < length; index++) cursor.skip(cursor.unsigned(8));
+  return length;
 }
 
-function readMetadata(cursor: Cursor, count: number): GgufHeader['metadata'] {
+function readMetadata(cursor: Cursor, count: number): Pick<GgufHeader, 'metadata' | 'arrayLengths'> {
   const metadata: GgufHeader['metadata'] = new Map();
+  const arrayLengths = new Map<string, number>();
   for (let index = 0; index < count; index++) {
     const key = cursor.string();
     if (key === '') throw damaged('a value without a name');
     const type = cursor.unsigned(4);
     if (type === STRING) metadata.set(key, cursor.string());
-    else if (type === ARRAY) skipArray(cursor);
+    else if (type === ARRAY) arrayLengths.set(key, skipArray(cursor));
     else if (type === INT32) metadata.set(key, cursor.int32());
     else if (type === FLOAT32) metadata.set(key, cursor.float32());
     else if (INTEGERS.has(type)) metadata.set(key, cursor.unsigned(widthOf(type)));
     else cursor.skip(widthOf(type));
   }
-  return metadata;
+  return { metadata, arrayLengths };
 }
 
 function readTensorInfo(cursor: Cursor): TensorInfo {
@@ -121,9 +130,9 @@ function readTensorInfo(cursor: Cursor): TensorInfo {
   if (name === '') throw damaged('a tensor without a name');
   const dimensions = cursor.unsigned(4);
   if (dimensions > MAX_DIMENSIONS) throw damaged(`a tensor of ${dimensions} dimensions`);
-  let elements = 1;
-  for (let index = 0; index < dimensions; index++) elements *= cursor.unsigned(8);
-  return { name, elements, type: cursor.unsigned(4), offset: cursor.unsigned(8) };
+  const shape = Array.from({ length: dimensions }, () => cursor.unsigned(8));
+  const elements = shape.reduce((product, length) => product * length, 1);
+  return { name, elements, rows: shape[1] ?? 1, type: cursor.unsigned(4), offset: cursor.unsigned(8) };
 }
 
 function checkVersion(version: number): void {
@@ -139,7 +148,7 @@ function parseHeader(bytes: Buffer): GgufHeader {
   const tensorCount = cursor.unsigned(8);
   const keyCount = cursor.unsigned(8);
   if (Math.max(tensorCount, keyCount) > MAX_ENTRIES) throw damaged('more entries than any model has');
-  const metadata = readMetadata(cursor, keyCount);
+  const { metadata, arrayLengths } = readMetadata(cursor, keyCount);
   const tensors: TensorInfo[] = [];
   while (tensors.length < tensorCount) tensors.push(readTensorInfo(cursor));
 
@@ -147,7 +156,7 @@ function parseHeader(bytes: Buffer): GgufHeader {
   if (typeof alignment !== 'number' || !Number.isInteger(Math.log2(alignment))) {
     throw damaged('its alignment is not a power of two');
   }
-  return { metadata, tensors, dataOffset: Math.ceil(cursor.position / alignment) * alignment };
+  return { metadata, arrayLengths, tensors, dataOffset: Math.ceil(cursor.position / alignment) * alignment };
 }
 
 /** The header, or null if it needs a longer prefix of the file. */
@@ -158,7 +167,7 @@ export function headerIn(prefix: Buffer, fileBytes: number): GgufHeader | null {
     if (!(error instanceof BeyondBuffer)) throw error;
     if (error.needed > MAX_HEADER_BYTES) throw damaged('a length that no model has');
     if (error.needed > fileBytes) {
-      throw new HeaderError('is cut short: it ends inside its header. Download it again.');
+      throw new CutShortError('is cut short: it ends inside its header. Download it again.');
     }
     return null;
   }

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isCutShort } from './gguf-check.ts';
 import { partsOf } from './split.ts';
 
 // The models folder, or a folder in it, may be a link to one that another app fills with files of the same names.
@@ -24,15 +25,21 @@ export function privateFolder(modelsFolder: string): string {
   return join(existsSync(home) ? realpathSync.native(home) : home, basename(modelsFolder));
 }
 
-/** Whether whatever lies at a download's path is Gesso's to replace and delete. Behind a link it must be unchanged. */
+/**
+ * Whether whatever lies at a download's path is Gesso's to replace and delete. Behind a link it must be unchanged,
+ * or be what is left of the download, which is of no use to another app.
+ */
 export function isOwnDownload({ path, bytes, addedAt }: Download, modelsFolder: string): boolean {
   try {
     if (!isBehindLink(path, modelsFolder)) return true;
-    const parts = partsOf(path).flatMap((part) => statSync(part, { throwIfNoEntry: false }) ?? []);
-    if (parts.length === 0) return true;
-    const writtenAt = Math.max(...parts.map(({ mtimeMs }) => mtimeMs));
-    const size = parts.reduce((sum, part) => sum + part.size, 0);
-    return size === bytes && Math.abs(writtenAt - addedAt) < SAME_MOMENT_MS;
+    const parts = partsOf(path).map((part) => ({ part, status: statSync(part, { throwIfNoEntry: false }) }));
+    const size = parts.reduce((sum, { status }) => sum + (status?.size ?? 0), 0);
+    const whole = parts.flatMap(({ part, status }) =>
+      !status || (size < bytes && isCutShort(part, status.size)) ? [] : status,
+    );
+    if (whole.length === 0) return true;
+    const writtenAt = Math.max(...whole.map(({ mtimeMs }) => mtimeMs));
+    return (size === bytes || whole.length < parts.length) && Math.abs(writtenAt - addedAt) < SAME_MOMENT_MS;
   } catch {
     return false;
   }

@@ -10,11 +10,10 @@ import { TokenForm } from './token-form.tsx';
 
 export function HubSearch(): ReactNode {
   const current = useHub((hub) => hub.search);
-  const [query, setQuery] = useState(current?.query ?? '');
+  const query = useHub((hub) => hub.typed);
   const [tokenShown, setTokenShown] = useState(false);
 
   function clear(): void {
-    setQuery('');
     clearSearch();
     document.getElementById(SEARCH_ID)?.focus();
   }
@@ -44,7 +43,7 @@ export function HubSearch(): ReactNode {
               maxLength={MAX_QUERY_LENGTH}
               value={query}
               className="field h-9 w-full rounded-lg px-9"
-              onChange={(event) => setQuery(event.target.value)}
+              onChange={(event) => useHub.setState({ typed: event.target.value })}
             />
             {current && (
               <span className="absolute right-1 flex">

@@ -35,12 +35,14 @@ export interface OpenRepo {
 }
 
 interface HubView {
+  /** What the search field holds. */
+  typed: string;
   search: Search | null;
   open: OpenRepo | null;
   access: HubAccess | null;
 }
 
-export const useHub = create<HubView>(() => ({ search: null, open: null, access: null }));
+export const useHub = create<HubView>(() => ({ typed: '', search: null, open: null, access: null }));
 
 const requests = { search: new AbortController(), open: new AbortController() };
 
@@ -82,6 +84,7 @@ async function fetchPage(before: Search): Promise<void> {
 
 export function search(query: string): void {
   closeRepo();
+  useHub.setState({ typed: query });
   void fetchPage({ query, listings: [], cursor: null, busy: true, problem: null });
 }
 
@@ -94,7 +97,7 @@ export function searchOn(): void {
 export function clearSearch(): void {
   closeRepo();
   requests.search.abort();
-  useHub.setState({ search: null });
+  useHub.setState({ typed: '', search: null });
 }
 
 async function fetchRepo(before: OpenRepo): Promise<void> {

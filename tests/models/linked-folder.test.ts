@@ -1,8 +1,18 @@
-import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, truncateSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as computer from './empty-computer.ts';
-import { checkpointFiles, filesIn, folderWith, GGUF, ggufWith, holds, setUp, splitGguf } from './fixtures.ts';
+import {
+  checkpointFiles,
+  filesIn,
+  folderWith,
+  GGUF,
+  ggufWith,
+  HALF,
+  holds,
+  setUp,
+  splitGguf,
+} from './fixtures.ts';
 import { inLmStudio, put, stateOf } from './other-apps.ts';
 
 const THEIRS = await ggufWith({ 'general.description': 'x'.repeat(1000) });
@@ -61,6 +71,34 @@ test('a download that another app has since replaced is no longer Gesso’s', as
   await library.resolve('hf:acme/tiny');
   await library.remove('tiny');
   expect(holds(path, THEIRS)).toBe(true);
+});
+
+test.each([
+  ['cut in its weights', { 'tiny.gguf': GGUF }, (path: string) => truncateSync(path, HALF)],
+  ['emptied', { 'tiny.gguf': GGUF }, (path: string) => truncateSync(path)],
+  ['cut in one part', SPLIT, (path: string) => truncateSync(path, 100)],
+  ['short of a part', SPLIT, (path: string) => rmSync(path)],
+])('a download behind a link that is %s is repaired in place', async (_, files, damage) => {
+  const { hub, library, folder } = await setUp();
+  link(folder, folderWith());
+  hub.publish('acme/tiny', files);
+  const model = await library.resolve('hf:acme/tiny');
+  damage(model.path);
+  expect(() => library.get(model.name)).toThrow('Download it again');
+
+  expect(await library.resolve('hf:acme/tiny')).toEqual(model);
+  expect(holds(model.path, Object.values(files)[0])).toBe(true);
+});
+
+test('a smaller model that another app has put in a download’s place is left alone', async () => {
+  const { hub, library, folder } = await setUp();
+  link(folder, folderWith());
+  hub.publish('acme/tiny', { 'tiny.gguf': THEIRS });
+  const { path } = await library.resolve('hf:acme/tiny');
+  put(path, GGUF);
+  await library.resolve('hf:acme/tiny');
+  await library.remove('tiny');
+  expect(holds(path, GGUF)).toBe(true);
 });
 
 test('downloads that were moved to another drive, or fetched again there, are still Gesso’s', async () => {

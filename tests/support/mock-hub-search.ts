@@ -6,8 +6,9 @@ export function search(repos: Repo[], url: URL, signedIn: boolean, response: Ser
   const { searchParams } = url;
   const hasGguf = ({ commits }: Repo) =>
     [...commits.values()].some((files) => files.keys().some((path) => path.endsWith('.gguf')));
+  const words = searchParams.get('search')?.toLowerCase().split(' ') ?? [];
   const found = repos
-    .filter(({ card }) => card.id.toLowerCase().includes(searchParams.get('search')?.toLowerCase() ?? ''))
+    .filter(({ card }) => words.every((word) => card.id.toLowerCase().includes(word)))
     .filter(
       (repo) =>
         (signedIn || repo.access !== 'private') && (searchParams.get('filter') !== 'gguf' || hasGguf(repo)),

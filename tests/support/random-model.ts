@@ -26,6 +26,8 @@ export interface RandomModelOptions {
   shallow?: boolean;
   /** Uses the token embeddings as the output head. */
   tied?: boolean;
+  /** The names of further tensors, which the architecture has no use for. */
+  spare?: string[];
 }
 
 /** Ids 0 to 255 are the bytes, so a text has one token for each byte. These follow. */
@@ -51,7 +53,7 @@ export async function randomModel(architecture: RandomArchitecture, options: Ran
   const { parts = 1 } = options;
 
   // Named by content, so that no change to this file meets a stale model.
-  const hash = createHash('sha256').update(JSON.stringify([metadata, parts]));
+  const hash = createHash('sha256').update(JSON.stringify([metadata, parts, ...(options.spare ?? [])]));
   for (const { pieces } of tensors) hash.update(Buffer.concat(pieces));
   const folder = join(ROOT, '.cache', 'random-models', hash.digest('hex').slice(0, 16));
   const pathOf = (part: number) =>
@@ -80,7 +82,7 @@ export async function randomModel(architecture: RandomArchitecture, options: Ran
 
 function weightsOf(
   architecture: RandomArchitecture,
-  { nanLogits, mask, shallow, tied }: RandomModelOptions,
+  { nanLogits, mask, shallow, tied, spare = [] }: RandomModelOptions,
 ): Weight[] {
   const shape = [tokensOf(mask).length, WIDTH];
   const printable = (token: number) => token >= 0x20 && token < 0x7f;
@@ -90,6 +92,7 @@ function weightsOf(
     { name: 'token_embd.weight', shape, value: (random) => random / 8 },
     ...ARCHITECTURES[architecture].weights.filter(({ name }) => !shallow || !name.startsWith('blk.1.')),
     ...(tied ? [] : [{ name: 'output.weight', shape, value: nanLogits ? () => NaN : output }]),
+    ...spare.map((name) => ({ name, shape: [1, WIDTH], value: () => 0 })),
   ];
 }
 

@@ -1,8 +1,11 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { searchWordsFor } from '../../../contract/hub.ts';
 import type { FoundFile } from '../../store/found-models.ts';
 import { messageOf } from '../../support/errors.ts';
-import { checkGguf } from '../gguf-check.ts';
+import { hubCopyOf } from '../catalogue.ts';
+import { checkGguf, type GgufSummary } from '../gguf-check.ts';
+import { SUPPORT_VERSION } from '../gguf-support.ts';
 import { chooseName, factsOf, quantizationIn } from '../naming.ts';
 import { partsOf } from '../split.ts';
 import type { Candidate } from './candidate.ts';
@@ -11,7 +14,7 @@ import { settingsIn } from './ollama.ts';
 /** A candidate as the file system describes it. No file has been opened. */
 export interface Sighting extends Candidate {
   realPath: string;
-  /** Changes whenever a part or a layer does. */
+  /** Changes whenever a part or a layer does, or what Gesso can run. */
   stamp: string;
   bytes: number;
   /** Whether some parts of a split model are there, and some are not. */
@@ -37,7 +40,7 @@ export async function sight(candidate: Candidate): Promise<Sighting> {
   return {
     ...candidate,
     realPath: await realpath(path).catch(() => path),
-    stamp: JSON.stringify([path, layerNames, versions]),
+    stamp: JSON.stringify([SUPPORT_VERSION, path, layerNames, versions]),
     bytes: parts.reduce((sum, part) => sum + (part?.size ?? 0), 0),
     incomplete: parts.includes(null) && parts.some(Boolean),
   };
@@ -53,7 +56,7 @@ export async function examine(sighting: Sighting): Promise<Examined> {
     if (summary.family === 'autoregressive' && summary.trainedContextLength === null) {
       throw new Error(`${path} is not a language model (its architecture is ${summary.architecture}).`);
     }
-    const file = { ...place, ...factsOf(summary), path: summary.path, problem: null };
+    const file = { ...place, ...factsOf(summary), path: summary.path, problem: problemOf(summary, sighting) };
     return { file, chooseName: (taken) => chooseName(summary, taken, name) };
   } catch (error) {
     const facts = {
@@ -72,6 +75,19 @@ export async function examine(sighting: Sighting): Promise<Examined> {
         : null,
     };
   }
+}
+
+/** For a file that is whole. The hub has most of Ollama's models in llama.cpp's own layout. */
+function problemOf({ obstacle }: GgufSummary, { foundIn, name = '' }: Sighting): string | null {
+  if (obstacle === null) return null;
+  const problem = `Gesso cannot run this file: ${obstacle}.`;
+  if (foundIn !== 'ollama') return `${problem} Choose another model.`;
+  const words = searchWordsFor(name);
+  // A name with an owner is somebody's own version of the model.
+  const copy = name.includes('/') ? undefined : hubCopyOf(words);
+  return copy
+    ? `${problem} Hugging Face has a copy for llama.cpp: \`gesso pull ${copy}\`.`
+    : `${problem} Look on Hugging Face for a copy made for llama.cpp: \`gesso search ${words}\`.`;
 }
 
 /** A failure of the system's says nothing of the file, which is tried again at the next scan. */

@@ -69,7 +69,7 @@ function planGguf(pull: Pull, variants: Variant[]): Plan {
     extraBytes: 0,
     async carryOut(staging: Staging): Promise<string> {
       await download(pull, files, staging);
-      await checkGguf(join(staging.folder, path)).catch(async (error: unknown) => {
+      const { obstacle } = await checkGguf(join(staging.folder, path)).catch(async (error: unknown) => {
         // It matches its hash, so downloading it again would not help.
         await staging.discard();
         const [cause] = messageOf(error)
@@ -77,6 +77,8 @@ function planGguf(pull: Pull, variants: Variant[]): Plan {
           .split(/(?<=\.) /);
         throw unusableError(hub.repo, `${cause ?? ''} Choose another quantisation or repository.`);
       });
+      if (obstacle !== null)
+        pull.task.note(`${path} is kept, but this version of Gesso cannot run it: ${obstacle}.`);
       return path;
     },
   };

@@ -78,11 +78,6 @@ type Machine = Pick<Constraints, 'available' | 'unified'>;
 function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizing {
   const { family, pooling, insights, options } = subject;
   const file = insights.ggufFileInfo;
-  if (!insights.isSupportedByLlamaCpp) {
-    throw new Error(
-      `its architecture, "${file.metadata.general.architecture}", is unknown to llama.cpp ${library.llama.llamaCppRelease.release}`,
-    );
-  }
   const { totalLayers, trainContextSize } = insights;
   if (family === 'masked-lm' && (options.contextLength ?? 0) > (trainContextSize ?? Infinity)) {
     throw new Error(`it has only ${trainContextSize} positions. Choose a context no longer than that`);
