@@ -114,7 +114,7 @@ export class Http {
     if (SILENT.test(code) || BROKEN.test(code)) this.#lost(error);
     if (UNTRUSTED.test(code)) {
       throw new Error(
-        `The certificate of ${name}, at ${url}, is not trusted (${code}). Add its authority to the system’s certificates, and start Gesso again.`,
+        `The certificate of ${name}, at ${url}, is not trusted (${code}). Renew it, or add its authority to the system’s certificates and start Gesso again.`,
       );
     }
     throw new Error(

@@ -26,7 +26,12 @@ export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): 
   const { layout, sizing, threads, pool } = fit;
   const addon = loadAddon();
   if (pool) addon.openThreadPool(pool);
-  const embedder = new addon.Embedder(addon.loadModel(path, { gpuLayers: layout.gpuLayers, onProgress }), {
+  const model = addon.loadModel(path, {
+    gpuLayers: layout.gpuLayers,
+    mapped: sizing.isMapped?.(layout),
+    onProgress,
+  });
+  const embedder = new addon.Embedder(model, {
     length: layout.contextLength,
     batchSize: sizing.step(layout).batchSize,
     threads: threads.count,
