@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../contract/search.ts';
-import { inTransaction, type Database } from './database.ts';
+import { inTransaction, unsynced, type Database } from './database.ts';
 
 export interface Match {
   chatId: string;
@@ -18,11 +18,13 @@ export function indexBacklog(database: Database, count: number, termsOf: (text: 
   );
   const insert = database.prepare('INSERT INTO search_index (rowid, terms) VALUES (?, ?)');
   const settle = database.prepare('UPDATE search_entries SET pending = 0 WHERE pending AND id <= ?');
-  inTransaction(database, () => {
+  const index = (): void => {
     const entries = waiting.all(count);
     for (const { id, content } of entries) insert.run(id, termsOf(content ?? ''));
     settle.run(entries.at(-1)?.id ?? 0);
-  });
+  };
+  // What a power cut undoes here is only queued again.
+  unsynced(database, () => inTransaction(database, index));
 }
 
 /** The messages with every phrase, newest first. That is the index's own order, so only those taken are read. */

@@ -84,6 +84,20 @@ it('gives the newest first, and lets no one chat crowd out the others', async ()
   expect(hits.at(-1).chatId).toBe(stored[0].id);
 });
 
+it('goes by when a message was written and not when it was stored, and says when there are more', async () => {
+  const { chats, database } = searchable();
+  // Exports list their newest chat first. Some dates in them make no sense, and many are the same.
+  const dates = [8e15, ...Array.from({ length: 57 }, (_, age) => 1.7e12 - (age >> 1) * 1000), 0, -5000];
+  for (const createdAt of dates) storeChat(database, [{ content: 'word', createdAt }]);
+  const found = async (limit: number) => {
+    const { hits, more } = await chats.search.newest('word', limit);
+    return { dates: hits.map(({ createdAt }) => createdAt), more };
+  };
+  expect((await chats.search.find('word')).map(({ createdAt }) => createdAt)).toEqual(dates.slice(0, 30));
+  expect(await found(30)).toEqual({ dates: dates.slice(0, 30), more: true });
+  expect(await found(60)).toEqual({ dates, more: false });
+});
+
 it('reaches every branch, hides a deleted chat until it is restored, and forgets an erased one', async () => {
   const { chats, database, stored, find } = searchable(['Question', 'first answer']);
   const [{ id, leafId }] = stored;
