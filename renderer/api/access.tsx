@@ -9,7 +9,7 @@ import { IconButton } from '../components/icon-button.tsx';
 import { ROWS } from '../models/section.tsx';
 import { offer } from '../state/toasts.ts';
 import { Row } from './row.tsx';
-import { changeApi } from './state.ts';
+import { changeApi, maskKey } from './state.ts';
 
 function KeyControl({ settings: { key, network } }: { settings: ApiSettings }): ReactNode {
   if (key === null) return <Button onClick={() => changeApi({ key: newKey() })}>Make a key</Button>;
@@ -19,7 +19,7 @@ function KeyControl({ settings: { key, network } }: { settings: ApiSettings }): 
   };
   return (
     <div className="flex items-center gap-0.5">
-      <code className="pr-2 text-muted">••••••••{key.slice(-4)}</code>
+      <code className="pr-2 text-muted">{maskKey(key)}</code>
       <CopyButton label="Copy key" text={() => key} />
       <IconButton label="Replace key" onClick={() => replace(newKey(), 'The old key no longer works')}>
         <RefreshCw className="size-3.5" />

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import { useState, type ClipboardEvent, type ReactNode } from 'react';
 import type { ApiStatus } from '../../contract/api.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
@@ -8,6 +8,7 @@ import { CodeBlock } from '../markdown/code-block.tsx';
 import { useCurrentModel } from '../state/model-actions.ts';
 import { showModels } from '../state/view.ts';
 import { SNIPPETS } from './snippets.ts';
+import { maskKey } from './state.ts';
 
 const CHOICES = SNIPPETS.map((snippet) => ({ label: snippet.label, value: snippet }));
 
@@ -16,7 +17,20 @@ export function Connect({ status: { settings, addresses } }: { status: ApiStatus
   const model = useCurrentModel();
   const [address = `http://127.0.0.1:${settings.port}`] = addresses;
   const base = address + snippet.path;
-  const code = snippet.write({ address, model: model ?? 'MODEL', keyed: settings.key !== null });
+  const { key } = settings;
+  // The key stays off the screen, which may be shared, and is filled in as the code is copied.
+  const masked = key && maskKey(key);
+  const target = { address, model: model ?? 'MODEL' };
+  const code = snippet.write({ ...target, key: masked });
+
+  function copySelection(event: ClipboardEvent): void {
+    if (!key || !masked) return;
+    event.preventDefault();
+    event.clipboardData.setData(
+      'text/plain',
+      String(getSelection()).replace(masked, () => key),
+    );
+  }
 
   return (
     <>
@@ -33,8 +47,14 @@ export function Connect({ status: { settings, addresses } }: { status: ApiStatus
           <CopyButton label="Copy base URL" text={() => base} />
         </p>
       </div>
-      <div className="select-text">
-        <CodeBlock key={code} code={code} language={snippet.language} unclosed={false} />
+      <div className="select-text" onCopy={copySelection}>
+        <CodeBlock
+          key={code}
+          code={code}
+          copied={snippet.write({ ...target, key })}
+          language={snippet.language}
+          unclosed={false}
+        />
       </div>
     </>
   );

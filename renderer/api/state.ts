@@ -9,3 +9,7 @@ export const useApiRequests = watching((client, options) => client.api.requests(
 export function changeApi(changes: Partial<ApiSettings>): void {
   attempt(() => api().api.update(changes));
 }
+
+export function maskKey(key: string): string {
+  return `••••••••${key.slice(-4)}`;
+}

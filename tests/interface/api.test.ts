@@ -62,6 +62,10 @@ browserTest('the API is switched on, set up and watched from its page', async ()
   const key = await copied('Copy key');
   expect((await post({})).status).toBe(401);
   expect((await post({}, { headers: { Authorization: `Bearer ${key}` } })).status).toBe(200);
+  expect(await copied('Copy code')).toContain(`Bearer ${key}`);
+  await page.locator('pre').selectText();
+  await page.keyboard.press('ControlOrMeta+C');
+  expect(await page.evaluate('navigator.clipboard.readText()')).toMatch(RegExp(`^curl .*Bearer ${key}`, 's'));
   expect(await page.locator('main').innerText()).not.toContain(key);
   await expectAccessible(page);
 
