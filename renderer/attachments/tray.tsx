@@ -21,14 +21,15 @@ function backToComposer(): void {
   document.getElementById(COMPOSER_ID)?.focus();
 }
 
-function Fit({ cost: { tokens, room, caveat }, several }: { cost: Cost; several: boolean }): ReactNode {
+function Fit({ cost, several }: { cost: Cost; several: boolean }): ReactNode {
+  const { tokens, room, caveat, overflows } = cost;
   if (tokens === undefined || typeof room !== 'number' || tokens < room * CROWDED) return null;
   const takes = `${several ? 'These files take' : 'This file takes'} ${caveat ? 'about ' : ''}${formatCount(tokens, 'token')}`;
   const has = `the model’s context has room for ${Math.max(room, 0).toLocaleString('en-US')}`;
   return tokens >= room ? (
     <Notice level="error" className="mb-2" action={<Button onClick={showModels}>Models</Button>}>
-      {caveat ? 'Unlikely to fit' : 'Too long to send'}. {takes}, and {has}. Attach less, or raise the context
-      length.
+      {overflows ? 'Too long to send' : 'Unlikely to fit'}. {takes}, and {has}. Attach less, or raise the
+      context length.
     </Notice>
   ) : (
     <Notice level="warning" className="mb-2">

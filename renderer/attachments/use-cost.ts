@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import type { AttachmentCost } from '../../contract/attachments.ts';
-import { useConnection } from '../connection/connection.ts';
+import { api, useConnection } from '../connection/connection.ts';
 import { askSoon } from '../state/ask-soon.ts';
 import { useChatOptions } from '../state/chat-options.ts';
 import { useRemote } from '../state/remote.ts';
@@ -8,6 +8,8 @@ import { useTray } from './state.ts';
 
 /** Typing in the system prompt changes the room, and need not be counted key by key. */
 const SETTLE_MS = 150;
+/** No ordinary text takes as little as a third of its estimate. */
+const ESTIMATE_MARGIN = 3;
 
 export interface Cost extends Partial<AttachmentCost> {
   error?: string;
@@ -17,8 +19,23 @@ export interface Cost extends Partial<AttachmentCost> {
   overflows: boolean;
 }
 
+type Answer = Omit<Cost, 'overflows'> & { model?: string };
+
+function total(answer: Answer, ids: string[]): Cost {
+  const counts = ids.flatMap((id) => answer.files?.[id] ?? []);
+  if (counts.length < ids.length) return { ...answer, overflows: false };
+  const tokens = counts.reduce((sum, count) => sum + count.tokens, 0);
+  const least = counts.reduce((sum, count) => sum + count.tokens / (count.exact ? 1 : ESTIMATE_MARGIN), 0);
+  return { ...answer, tokens, overflows: least >= (answer.room ?? Infinity) };
+}
+
+interface PendingCost extends Cost {
+  /** Waits for the count, if the files have none yet. */
+  willOverflow: () => Promise<boolean>;
+}
+
 /** What the files that wait in a chat's composer would cost with this model. */
-export function useCost(chatId: string | null, model: string | undefined): Cost {
+export function useCost(chatId: string | null, model: string | undefined): PendingCost {
   const client = useConnection((connection) => connection.client);
   const { files } = useTray(chatId);
   const { preset, systemPrompt = '' } = useChatOptions(chatId) ?? {};
@@ -29,7 +46,7 @@ export function useCost(chatId: string | null, model: string | undefined): Cost 
   );
   const [loaded, setLoaded] = useState(context);
   if (context !== null && context !== loaded) setLoaded(context);
-  const [answer, setAnswer] = useState<Omit<Cost, 'overflows'> & { model?: string }>({});
+  const [answer, setAnswer] = useState<Answer>({});
 
   useEffect(() => {
     if (!client || model === undefined || files.length === 0) return;
@@ -42,10 +59,14 @@ export function useCost(chatId: string | null, model: string | undefined): Cost 
     );
   }, [client, files, model, preset, systemPrompt, load, loaded]);
 
-  if (answer.model !== model || files.length === 0) return { overflows: false };
-  const counts = files.flatMap(({ id }) => answer.files?.[id] ?? []);
-  if (counts.length < files.length) return { ...answer, overflows: false };
-  const tokens = counts.reduce((sum, count) => sum + count.tokens, 0);
-  const isCertain = counts.every(({ exact }) => exact);
-  return { ...answer, tokens, overflows: isCertain && tokens >= (answer.room ?? Infinity) };
+  const ids = files.map(({ id }) => id);
+  const cost: Cost = answer.model === model && ids.length > 0 ? total(answer, ids) : { overflows: false };
+
+  async function willOverflow(): Promise<boolean> {
+    const settled = ids.length === 0 || cost.tokens !== undefined || cost.error !== undefined;
+    if (settled || model === undefined) return cost.overflows;
+    const counted = await api().attachments.cost({ attachmentIds: ids, model, preset, systemPrompt });
+    return total(counted, ids).overflows;
+  }
+  return { ...cost, willOverflow };
 }

@@ -45,12 +45,14 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
   const { ready, error, submit, clearError } = useSubmission(
     isWhole && !cost.overflows && !replying,
     'Not sent.',
-    () => sendDraft(chatId),
+    async () => {
+      if (!(await cost.willOverflow())) await sendDraft(chatId);
+    },
   );
 
   useEffect(() => {
     // Someone who is moving through the chat list by keyboard keeps their place in it.
-    if (!document.activeElement?.matches('nav li :focus-visible')) focusAtEnd(input.current);
+    if (!document.activeElement?.closest('[data-documents]')) focusAtEnd(input.current);
   }, []);
 
   return (
