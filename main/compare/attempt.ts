@@ -19,7 +19,7 @@ export class Attempt {
   /** Never rejects: a failure becomes the reply's error, and leaves the other side alone. */
   async follow(events: AsyncIterable<GenerationEvent>, onChange: () => void): Promise<void> {
     const change = (fields: Partial<Message>): void => {
-      this.reply = { ...this.reply, ...fields };
+      this.reply = { ...this.reply, waiting: undefined, ...fields };
       onChange();
     };
     try {
@@ -29,6 +29,8 @@ export class Attempt {
           change({ content: content + event.content, reasoning: reasoning + event.reasoning });
         } else if (event.type === 'notice') {
           change({ notices: [...notices, event.message] });
+        } else if (event.type === 'waiting') {
+          change({ waiting: event.message });
         } else if (event.type === 'done') {
           const { usage, timings, finishReason, canvas } = (this.result = event.result);
           change({ usage, timings, status: STATUS[finishReason], canvasSettings: canvas?.settings });

@@ -53,7 +53,8 @@ export class Comparisons {
     };
     publish();
     for (const { side, asked } of jobs) {
-      const owned = { ...asked, owner: id, trace: isTracing(database) };
+      // No chat's erasure would reach its prompt on the disk.
+      const owned = { ...asked, owner: id, ephemeral: true, trace: isTracing(database) };
       void side.follow(engine.generate(side.resolved.model, owned, run.stopping.signal), publish);
     }
   }

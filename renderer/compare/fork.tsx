@@ -21,19 +21,26 @@ function Ways({ before, after }: Parting): ReactNode {
   );
 }
 
+function verdictOf(parting: ReturnType<typeof partingOf>, replies: Comparison['replies']): string {
+  if (parting === 'same') return 'They are the same';
+  if (parting?.words === 0) return 'They part at the first word';
+  if (parting) return `They part after ${formatCount(parting.words, 'word')}`;
+  if (replies.some(({ status }) => status === 'streaming')) return 'No difference yet';
+  const silent = replies.some(({ reasoning, content }) => reasoning + content === '');
+  return silent ? 'Too little was written to compare' : 'No difference, as far as both were written';
+}
+
 /** Where two replies first part. */
 export function Fork({ replies }: Pick<Comparison, 'replies'>): ReactNode {
   if (replies.some(({ status }) => status === 'failed')) return null;
   const parting = partingOf(...replies);
   const parted = parting !== null && parting !== 'same';
-  const place =
-    parted && (parting.words === 0 ? 'at the first word' : `after ${formatCount(parting.words, 'word')}`);
   const Icon = parted ? Split : Equal;
   return (
     <section aria-label="Where they part" className="mt-3 rounded-xl bg-tint px-4 py-3">
       <p role="status" className="flex items-center gap-2 font-medium">
         <Icon className="size-3.5 text-muted" />
-        {place ? `They part ${place}` : parting === 'same' ? 'They are the same' : 'No difference yet'}
+        {verdictOf(parting, replies)}
       </p>
       {parted && <Ways {...parting} />}
     </section>

@@ -13,8 +13,10 @@ export interface Parting {
   after: [string, string];
 }
 
-function textOf({ reasoning, content }: Reply): string {
-  return [reasoning, content].filter(Boolean).join('\n\n');
+/** A reply that was broken off may end in part of a character. */
+function textOf({ reasoning, content, status }: Reply): string {
+  const text = [reasoning, content].filter(Boolean).join('\n\n');
+  return status === 'complete' ? text : text.replace(/\uFFFD+$/, '');
 }
 
 /** Where each word starts, up to a limit. */
@@ -26,14 +28,14 @@ function wordStarts(text: string, most = Infinity): number[] {
     .toArray();
 }
 
-/** The word at which two replies first differ. Null while one may yet catch the other up. */
+/** The word at which two replies first differ. Null if they agree up to where one is unfinished. */
 export function partingOf(left: Reply, right: Reply): Parting | 'same' | null {
   const [one, other] = [textOf(left), textOf(right)];
   let shared = 0;
   while (shared < one.length && one[shared] === other[shared]) shared++;
-  const mayGoOn = (reply: Reply, text: string): boolean =>
-    reply.status === 'streaming' && text.length === shared;
-  if (mayGoOn(left, one) || mayGoOn(right, other)) return null;
+  const breaksOff = (reply: Reply, text: string): boolean =>
+    reply.status !== 'complete' && text.length === shared;
+  if (breaksOff(left, one) || breaksOff(right, other)) return null;
   if (one === other) return 'same';
 
   const start = Math.min(

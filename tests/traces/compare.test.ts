@@ -79,6 +79,20 @@ test('two replies part at a whole word, and not while one may catch up', () => {
   expect(partingOf(reply('Same'), reply('Same'))).toBe('same');
 });
 
+test.each(['stopped', 'length'])(
+  'a reply that was broken off (%s) is judged only as far as it goes',
+  (status) => {
+    const whole = { content: 'The cat sat on 😀.', reasoning: '', status: 'complete' } as const;
+    const broken = (content: string) => ({ content, reasoning: '', status });
+    for (const content of ['', 'The ca', 'The cat sat on \uFFFD', whole.content]) {
+      expect(partingOf(broken(content), whole)).toBeNull();
+      expect(partingOf(broken(whole.content), broken(content))).toBeNull();
+    }
+    expect(partingOf(broken('The dog'), whole)).toMatchObject({ words: 1 });
+    expect(partingOf(broken(`${whole.content} And`), whole).after).toEqual([' And', '']);
+  },
+);
+
 test('a reply is drawn in runs that keep every token, and a character whole', () => {
   const texts = [
     'a',
