@@ -10,6 +10,7 @@ import { TypedField } from '../components/typed-field.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
 import { PresetPicker } from '../presets/preset-picker.tsx';
+import { COMPOSER_ID } from '../shell/commands.ts';
 import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { savePreset, unlessDeleted, usePresets } from '../state/presets.ts';
 import { changeContender, stopComparison, useSetup } from './state.ts';
@@ -20,7 +21,7 @@ function Choice({ side, model, preset }: Contender & { side: Side }): ReactNode 
     <div
       role="group"
       aria-label={`Side ${letter}`}
-      className="flex min-w-0 items-center gap-0.5 py-1.5 pr-2 pl-4"
+      className="flex min-w-0 items-center gap-0.5 py-0.5 pr-2 pl-4 @xl:py-1.5"
     >
       <span className="pr-1 font-semibold text-accent">{letter}</span>
       <ModelPicker
@@ -91,12 +92,13 @@ export const CompareComposer = memo(function CompareComposer({ busy }: { busy: b
 
   return (
     <PromptBox error={error}>
-      <div className="grid grid-cols-2 divide-x border-b">
+      <div className="grid border-b @xl:grid-cols-2 @xl:divide-x">
         <Choice side={0} {...contenders[0]} />
         <Choice side={1} {...contenders[1]} />
       </div>
       <PromptInput
         ref={focusAtEnd}
+        id={COMPOSER_ID}
         aria-label="Prompt"
         placeholder="One prompt for both"
         value={text}

@@ -20,12 +20,12 @@ function Replies({ id, text, replies }: Comparison): ReactNode {
       tabIndex={0}
       className="min-h-0 flex-1 overflow-y-auto -outline-offset-2 contain-strict [scrollbar-gutter:stable_both-edges]"
     >
-      <div className="mx-auto max-w-6xl px-6 pt-2 pb-8">
+      <div className="@container mx-auto max-w-6xl px-6 pt-2 pb-8">
         <p className="line-clamp-3 text-lg font-medium wrap-anywhere whitespace-pre-wrap select-text">
           {text}
         </p>
         <Fork replies={replies} />
-        <div className="mt-6 grid grid-cols-2 divide-x">
+        <div className="mt-6 grid gap-y-6 @lg:grid-cols-2 @lg:divide-x">
           <SideReply id={id} side={0} reply={replies[0]} />
           <SideReply id={id} side={1} reply={replies[1]} />
         </div>

@@ -20,6 +20,7 @@ const ENDINGS: Partial<Record<Message['status'], string>> = {
 
 function figuresOf(reply: Message): string {
   const { status, usage, timings, settings, content, reasoning } = reply;
+  if (reply.waiting) return reply.waiting;
   if (status === 'streaming') return content + reasoning === '' ? 'Waiting for the model…' : 'Writing…';
   const speed = speedOf(reply);
   const figures = [
@@ -40,7 +41,7 @@ export function SideReply({ id, side, reply }: { id: string; side: Side; reply: 
     <article
       aria-label={`Reply ${letter}`}
       aria-busy={streaming}
-      className="min-w-0 px-5 first:pl-0 last:pr-0"
+      className="min-w-0 @lg:first:pr-5 @lg:last:pl-5"
     >
       <header className="mb-3">
         <h2 className="flex gap-1 font-medium">

@@ -22,20 +22,22 @@ export function PresetsScreen(): ReactNode {
   return (
     <>
       <ScreenHeader title="Presets" />
-      <DropZone className="@container flex min-h-0 flex-1 border-t">
-        <PresetList openId={preset?.id} />
-        <div
-          ref={scroller}
-          key={preset?.id}
-          className="min-w-0 flex-1 overflow-y-auto [scrollbar-gutter:stable]"
-        >
-          <div className="mx-auto max-w-2xl px-6 pt-5 pb-12 @4xl:pt-8">
-            <Refusals
-              reasons={refusals}
-              className="mb-5"
-              onDismiss={() => usePresetsView.setState({ refusals: [] })}
-            />
-            {preset && <PresetEditor preset={preset} />}
+      <DropZone className="@container min-h-0 flex-1 border-t">
+        <div className="flex h-full @max-xl:flex-col">
+          <PresetList openId={preset?.id} />
+          <div
+            ref={scroller}
+            key={preset?.id}
+            className="min-w-0 flex-1 overflow-y-auto [scrollbar-gutter:stable]"
+          >
+            <div className="mx-auto max-w-2xl px-6 pt-5 pb-12 @4xl:pt-8">
+              <Refusals
+                reasons={refusals}
+                className="mb-5"
+                onDismiss={() => usePresetsView.setState({ refusals: [] })}
+              />
+              {preset && <PresetEditor preset={preset} />}
+            </div>
           </div>
         </div>
       </DropZone>

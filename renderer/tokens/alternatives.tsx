@@ -7,13 +7,13 @@ import { TokenLabel } from './token-label.tsx';
 import { describeVerdict, formatShare, removerOf } from './wording.ts';
 
 const COLUMNS =
-  'grid grid-cols-[minmax(0,1fr)_minmax(0,1.2fr)_minmax(0,1.2fr)_1rem] items-center gap-x-4 px-2.5';
+  'grid grid-cols-[minmax(0,1fr)_minmax(0,1.2fr)_minmax(0,1.2fr)_1rem] items-center gap-x-4 px-2.5 @max-lg:grid-cols-[minmax(0,1fr)_3rem_4.5rem] @max-lg:gap-x-2';
 
 function Share({ share, className }: { share: number; className: string }): ReactNode {
   return (
     <span className="flex items-center gap-2">
       <span className="w-12 shrink-0 text-right text-xs tabular-nums">{formatShare(share)}</span>
-      <span className="flex-1">
+      <span className="flex-1 @max-lg:hidden">
         <span
           className={clsx('block h-1.5 min-w-0.5 rounded-full', className)}
           style={{ width: `${100 * share}%` }}
@@ -27,7 +27,12 @@ function Outcome({ alternative }: { alternative: Alternative }): ReactNode {
   const remover = removerOf(alternative);
   if (alternative.chance === null) return <span className="text-xs text-muted">Unknown</span>;
   if (!remover) return <Share share={alternative.chance} className="bg-accent" />;
-  return <span className="truncate text-xs text-muted">Removed by {remover}</span>;
+  return (
+    <span className="truncate text-xs text-muted">
+      <span className="@max-lg:hidden">Removed by </span>
+      {remover}
+    </span>
+  );
 }
 
 function moveFocus(event: KeyboardEvent): void {
@@ -56,8 +61,10 @@ export function Alternatives({ step, onPick }: { step: Step; onPick: (token: num
         className={clsx(COLUMNS, 'mx-1.5 pb-1 text-xs text-muted [scrollbar-gutter:stable] overflow-hidden')}
       >
         <span>Alternative</span>
-        <span>From the model</span>
-        <span>After sampling</span>
+        <span className="@max-lg:hidden">From the model</span>
+        <span className="@max-lg:hidden">After sampling</span>
+        <span className="text-right @lg:hidden">Model</span>
+        <span className="@lg:hidden">Sampling</span>
       </div>
       <ul
         aria-label="Alternatives"
@@ -86,16 +93,18 @@ export function Alternatives({ step, onPick }: { step: Step; onPick: (token: num
                 <TokenLabel text={text} className={clsx(current && 'font-semibold')} />
                 <Share share={probability} className="bg-muted/45" />
                 <Outcome alternative={alternative} />
-                <CornerDownRight className="invisible size-3.5 text-accent group-hover:visible group-focus-visible:visible" />
+                <CornerDownRight className="invisible size-3.5 text-accent group-hover:visible group-focus-visible:visible @max-lg:hidden" />
               </button>
             </li>
           );
         })}
       </ul>
-      <p className="mt-1.5 flex justify-between gap-4 border-t px-4 py-2 text-xs text-muted">
-        <span className="truncate">Pick one to continue from it, as a new version</span>
+      <p className="mt-1.5 flex justify-between gap-4 border-t px-4 py-2 text-xs text-muted short:py-1">
+        <span className="truncate">
+          Pick one to continue from it<span className="@max-lg:hidden">, as a new version</span>
+        </span>
         {tail.count > 0 && (
-          <span className="shrink-0">
+          <span className="shrink-0 @max-md:hidden">
             {formatCount(tail.count, 'other token')}: {formatShare(tail.probability)}
           </span>
         )}

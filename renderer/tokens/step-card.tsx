@@ -24,9 +24,9 @@ function Summary({ step: { alternatives, token, entropy, picked } }: { step: Ste
     <>
       <TokenLabel
         text={own?.text ?? ''}
-        className="max-w-40 shrink-0 rounded-sm bg-selected px-1.5 py-0.5 font-semibold"
+        className="max-w-40 rounded-sm @lg:shrink-0 bg-selected px-1.5 py-0.5 font-semibold"
       />
-      <span className="truncate">
+      <span className="truncate @max-sm:sr-only">
         {formatShare(own?.probability ?? 0)} likely
         <span className="text-muted">{` · entropy ${entropy.toFixed(2)}${picked ? ' · your pick' : ''}`}</span>
       </span>
@@ -56,13 +56,13 @@ export function StepCard({ place, count, onClose }: Props): ReactNode {
     <div
       ref={keepTokenInSight}
       data-step-card
-      className="sticky bottom-0 z-10 mt-3 bg-linear-to-t from-canvas from-80% pb-3"
+      className="sticky bottom-0 z-10 mt-3 bg-linear-to-t from-canvas from-80% pb-3 short:mt-1"
     >
       <section
         aria-label="Selected token"
         className="animate-arrive rounded-xl border bg-raised text-sm shadow-float dark:border-line-strong"
       >
-        <header className="flex h-11 items-center gap-2 pr-2 pl-4">
+        <header className="flex h-11 short:h-9 items-center gap-2 pr-2 pl-4">
           <p role="status" className="flex min-w-0 flex-1 items-center gap-2">
             {step && <Summary step={step} />}
             <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">
@@ -72,7 +72,7 @@ export function StepCard({ place, count, onClose }: Props): ReactNode {
           {step && !tuning && (
             <Button look="quiet" onClick={() => useView.setState({ panel: 'sampling' })}>
               <SlidersHorizontal className="size-3.5" />
-              Try settings
+              <span className="@max-lg:sr-only">Try settings</span>
             </Button>
           )}
           <IconButton label="Close the alternatives" shortcut="Esc" onClick={onClose}>

@@ -60,16 +60,16 @@ function Tokens({ overview, ...reply }: Reply & { overview: Overview }): ReactNo
   }
 
   return (
-    <div ref={root} data-shade={shade} onKeyDown={stepBack}>
-      <div className="sticky top-0 z-10 -mx-2 -mt-1 flex flex-col gap-2 bg-canvas px-2 pt-3 pb-3 text-sm">
-        <div className="flex items-center gap-3">
+    <div ref={root} data-shade={shade} className="@container" onKeyDown={stepBack}>
+      <div className="sticky top-0 z-10 -mx-2 -mt-1 flex flex-col gap-2 bg-canvas px-2 pt-3 pb-3 text-sm short:static">
+        <div className="flex items-center justify-between gap-3">
           <Segmented
             label="Shade by"
             choices={SHADES}
             value={shade}
             onChange={(next) => useInspection.setState({ shade: next })}
           />
-          <p className="flex flex-1 items-center gap-1.5 text-xs text-muted">
+          <p className="flex flex-1 items-center gap-1.5 text-xs text-muted @max-sm:hidden">
             {LEGENDS[shade][0]}
             <span className="token-legend" />
             {LEGENDS[shade][1]}
