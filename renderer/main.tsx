@@ -7,6 +7,7 @@ import { Toaster } from './components/toaster.tsx';
 import { stayConnected } from './connection/connection.ts';
 import { App } from './shell/app.tsx';
 import { listenForCommands } from './shell/commands.ts';
+import { ignoreSecondPresses } from './shell/second-press.ts';
 import { followDisk } from './state/disk.ts';
 import { welcomeNewModels } from './state/model-actions.ts';
 import { mirrorRemote, useRemote } from './state/remote.ts';
@@ -20,6 +21,7 @@ useRemote.subscribe(({ ready, chats, canvases }, previous) => {
 followDisk();
 welcomeNewModels();
 announceSwaps();
+ignoreSecondPresses();
 listenForCommands();
 void stayConnected();
 

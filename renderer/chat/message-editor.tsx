@@ -6,24 +6,24 @@ import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx
 import { useSubmission } from '../components/use-submission.ts';
 import { COMPOSER_ID, focusOnceShown, formatKey, hasCommandKey } from '../shell/commands.ts';
 import { editMessage } from '../state/chat-actions.ts';
-import { setEdit, useEdits } from '../state/chat-edits.ts';
+import { closeEditor, discardEdit, setEdit, useEdits } from '../state/chat-edits.ts';
 
 /** Takes the place of a message while the user writes another version of it. */
 export function MessageEditor({ chatId, message }: { chatId: string; message: Message }): ReactNode {
-  const text = useEdits((edits) => edits[message.id] ?? '');
+  const text = useEdits((edits) => edits[message.id]?.text ?? '');
   const root = useRef<HTMLDivElement>(null);
   const [files, setFiles] = useState(message.attachments);
   const isQuestion = message.role === 'user';
 
-  function close(): void {
-    setEdit(message.id, undefined);
+  function leave(close: (message: Message) => void): void {
+    close(message);
     focusOnceShown(COMPOSER_ID);
   }
 
   async function save(): Promise<void> {
     const fileIds = isQuestion ? files?.map(({ id }) => id) : undefined;
     if (isQuestion || text !== message.content) await editMessage(chatId, message.id, text, fileIds);
-    close();
+    leave(() => setEdit(message, undefined));
   }
   const { ready, error, submit, clearError } = useSubmission(true, 'Not saved.', save);
 
@@ -34,7 +34,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
       onKeyDown={(event) => {
         if (event.key !== 'Escape' || event.nativeEvent.isComposing) return;
         event.preventDefault();
-        close();
+        leave(closeEditor);
       }}
     >
       <SentFiles
@@ -51,7 +51,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
           value={text}
           className="max-h-[60vh] scroll-mb-20"
           onChange={(next) => {
-            setEdit(message.id, next);
+            setEdit(message, { text: next, open: true });
             clearError();
           }}
           // A reply is a document, in which Enter is a new line.
@@ -60,7 +60,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
         />
         <div className="flex items-center gap-1.5 pr-2 pb-2 pl-4">
           <p className="flex-1 truncate text-xs text-muted">The original is kept as a version.</p>
-          <Button look="quiet" onClick={close}>
+          <Button look="quiet" onClick={() => leave(discardEdit)}>
             Cancel
           </Button>
           <Button look="primary" disabled={!ready} onClick={submit}>

@@ -17,12 +17,22 @@ function rangesOf(element: Element, words: string[]): Range[] {
   return ranges;
 }
 
+/** The element around a word may be many screens tall, or a line of code many wide, so the word itself is centred. */
+function centre(range: Range): void {
+  for (let box = range.startContainer.parentElement; box; box = box.parentElement) {
+    if (getComputedStyle(box).overflowX !== 'auto') continue;
+    const [word, view] = [range.getBoundingClientRect(), box.getBoundingClientRect()];
+    box.scrollBy(word.x - view.x - (view.width - word.width) / 2, word.y - view.y - view.height / 2);
+  }
+}
+
 /** Scrolls to the first of these words in a message, and marks them all, until the returned function is called. */
 export function pointOut(message: HTMLElement, words: string[]): () => void {
   const ranges = rangesOf(message, words);
   CSS.highlights.set(HIGHLIGHT, new Highlight(...ranges));
   message.focus({ preventScroll: true });
-  (ranges[0]?.startContainer.parentElement ?? message).scrollIntoView({ block: 'center' });
+  message.scrollIntoView();
+  if (ranges[0]) centre(ranges[0]);
   return () => {
     CSS.highlights.delete(HIGHLIGHT);
   };

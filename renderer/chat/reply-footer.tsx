@@ -6,7 +6,7 @@ import { formatCount } from '../../contract/format.ts';
 import { CopyButton } from '../components/copy-button.tsx';
 import { COMPOSER_ID, focusOnceShown } from '../shell/commands.ts';
 import { canContinue, continueReply, regenerateReply } from '../state/chat-actions.ts';
-import { setEdit } from '../state/chat-edits.ts';
+import { openEditor } from '../state/chat-edits.ts';
 import { InspectButton } from '../tokens/inspect-button.tsx';
 import { BranchButton } from './branch-button.tsx';
 import { ReplySettings } from './reply-settings.tsx';
@@ -58,7 +58,7 @@ export function ReplyFooter({ chatId, message, last }: Props): ReactNode {
       )}
       <div className={clsx('-ml-1.5 flex min-w-0 flex-1 basis-44 items-center', quiet)}>
         {message.content && <CopyButton label="Copy reply" text={() => message.content} />}
-        <BranchButton label="Edit reply" onClick={() => setEdit(message.id, message.content)}>
+        <BranchButton label="Edit reply" onClick={() => openEditor(message)}>
           <Pencil className="size-3.5" />
         </BranchButton>
         {!(last && message.status === 'failed') && (

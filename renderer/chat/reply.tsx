@@ -9,7 +9,7 @@ import { QuietFold } from '../components/fold.tsx';
 import { Notice } from '../components/notice.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { regenerateReply } from '../state/chat-actions.ts';
-import { useEdits } from '../state/chat-edits.ts';
+import { useEditing } from '../state/chat-edits.ts';
 import { useOpenChat } from '../state/open-chat.ts';
 import { Inspectable } from '../tokens/token-view.tsx';
 import { MessageEditor } from './message-editor.tsx';
@@ -95,7 +95,7 @@ function Body({ chatId, message, last }: Props): ReactNode {
 export const Reply = memo(function Reply(props: Props): ReactNode {
   const { chatId, message } = props;
   const streaming = message.status === 'streaming';
-  const editing = useEdits((edits) => edits[message.id] !== undefined);
+  const editing = useEditing(message);
 
   return (
     <article
@@ -106,7 +106,7 @@ export const Reply = memo(function Reply(props: Props): ReactNode {
     >
       {editing ? <MessageEditor key={message.id} chatId={chatId} message={message} /> : <Body {...props} />}
       <footer className="mt-2 flex min-h-7 flex-wrap items-center text-xs text-muted">
-        {streaming ? <ReplyProgress /> : <ReplyFooter {...props} />}
+        {streaming ? <ReplyProgress waiting={message.waiting} /> : <ReplyFooter {...props} />}
       </footer>
     </article>
   );

@@ -3,7 +3,7 @@ import { memo, type ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { SentFiles } from '../attachments/chip.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
-import { setEdit, useEdits } from '../state/chat-edits.ts';
+import { openEditor, useEditing } from '../state/chat-edits.ts';
 import { BranchButton } from './branch-button.tsx';
 import { MessageEditor } from './message-editor.tsx';
 import { VersionSwitcher } from './version-switcher.tsx';
@@ -13,12 +13,13 @@ interface Props {
   message: Message;
 }
 
-function Bubble({ message: { id, content } }: { message: Message }): ReactNode {
+function Bubble({ message }: { message: Message }): ReactNode {
+  const { content } = message;
   return (
     <div className="flex w-full items-end justify-end gap-1.5">
       <div className="mb-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
         <CopyButton label="Copy message" text={() => content} />
-        <BranchButton label="Edit message" onClick={() => setEdit(id, content)}>
+        <BranchButton label="Edit message" onClick={() => openEditor(message)}>
           <Pencil className="size-3.5" />
         </BranchButton>
       </div>
@@ -30,7 +31,7 @@ function Bubble({ message: { id, content } }: { message: Message }): ReactNode {
 }
 
 export const UserMessage = memo(function UserMessage({ chatId, message }: Props): ReactNode {
-  const editing = useEdits((edits) => edits[message.id] !== undefined);
+  const editing = useEditing(message);
   return (
     <article
       aria-label="You"

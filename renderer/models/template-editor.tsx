@@ -1,5 +1,6 @@
 import { useId, useState, type ReactNode } from 'react';
 import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
 import type { LoadChange } from '../../contract/engine.ts';
 import type { Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
@@ -7,8 +8,10 @@ import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { attempt, messageOf } from '../state/toasts.ts';
 
-/** By model. A template that is being written outlasts the dialog. */
-const useDrafts = create<Partial<Record<string, string>>>(() => ({}));
+/** By model. A template that is being written outlasts the dialog and the page. */
+const useDrafts = create<Partial<Record<string, string>>>()(
+  persist(() => ({}), { name: 'gesso.template-drafts' }),
+);
 
 export function TemplateEditor({
   model: { name, load, problem },

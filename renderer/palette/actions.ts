@@ -35,7 +35,7 @@ import { searchHub } from '../hub/state.ts';
 import { askForFolder } from '../models/folders.tsx';
 import { COMMANDS } from '../shell/commands.ts';
 import { canContinue, continueReply, regenerateReply, stopReply } from '../state/chat-actions.ts';
-import { setEdit } from '../state/chat-edits.ts';
+import { openEditor } from '../state/chat-edits.ts';
 import {
   deleteDocument,
   lastUndo,
@@ -100,7 +100,7 @@ function onLast(
 }
 
 const isChat = ({ kind }: ListedDocument): boolean => kind === 'chat';
-const edit = (_chatId: string, { id, content }: Message): void => setEdit(id, content);
+const edit = (_chatId: string, message: Message): void => openEditor(message);
 
 function editSystemPrompt(): void {
   useView.setState({ screen: 'chat', panel: 'sampling' });

@@ -1,5 +1,6 @@
 import { commandSchema, type Command } from '../../contract/app.ts';
 import { stopComparison } from '../compare/state.ts';
+import { focusAtEnd } from '../components/prompt-box.tsx';
 import { subscribe } from '../connection/connection.ts';
 import { togglePalette } from '../palette/state.ts';
 import { stopRun } from '../state/canvas-actions.ts';
@@ -49,11 +50,12 @@ export function focusOnceShown(id: string): void {
   requestAnimationFrame(() => document.getElementById(id)?.focus());
 }
 
-function stop(): void {
-  if (useView.getState().screen === 'canvas') stopRun();
-  else if (useView.getState().screen === 'compare') stopComparison();
-  else stopReply();
-}
+/** What stops the work that each screen shows. */
+const STOPPERS: Partial<Record<string, () => void>> = {
+  chat: stopReply,
+  canvas: stopRun,
+  compare: stopComparison,
+};
 
 export const COMMANDS: Record<Command, () => void> = {
   'new-chat': () => {
@@ -73,7 +75,7 @@ export const COMMANDS: Record<Command, () => void> = {
   'show-models': showModels,
   'show-presets': showPresets,
   'show-api': () => useView.setState({ screen: 'api' }),
-  stop,
+  stop: () => (STOPPERS[useView.getState().screen] ?? stopReply)(),
   'toggle-palette': togglePalette,
   'toggle-sidebar': toggleSidebar,
   'toggle-sampling': () => {
@@ -98,14 +100,21 @@ export function hasCommandKey({ altKey, metaKey, ctrlKey }: KeyboardEvent): bool
   return !altKey && (IS_MAC ? metaKey : ctrlKey);
 }
 
+/** A letter that is typed where nothing takes it goes to the composer, and so sets nothing off. */
+function typeInComposer({ key, ctrlKey, metaKey }: KeyboardEvent, target: Element): void {
+  const isText = /^(\S|Dead|Process)$/u.test(key) && !ctrlKey && !metaKey;
+  const composer = document.getElementById(COMPOSER_ID);
+  const taken = target.matches('textarea, select, input:not([type=range])');
+  if (isText && !taken && composer instanceof HTMLTextAreaElement) focusAtEnd(composer);
+}
+
 function onKeyDown(event: KeyboardEvent): void {
+  const { target } = event;
   if (event.defaultPrevented || event.isComposing) return;
-  // In a menu or a dialog, Escape means only "close this".
-  if (
-    event.key === 'Escape' &&
-    !(event.target instanceof Element && event.target.closest('[role=menu], [role=dialog]'))
-  ) {
-    stop();
+  // In a menu or a dialog, Escape means only "close this", also when it is still held after that.
+  if (target instanceof Element && !target.closest('[role=menu], [role=dialog], [role=alertdialog]')) {
+    if (event.key === 'Escape' && !event.repeat) STOPPERS[useView.getState().screen]?.();
+    typeInComposer(event, target);
   }
   if (onDesktop() || !hasCommandKey(event)) return;
   const key = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();

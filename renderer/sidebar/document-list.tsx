@@ -1,10 +1,12 @@
-import { useDeferredValue, useMemo, type KeyboardEvent, type ReactNode } from 'react';
+import { useDeferredValue, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import type { ListEntry } from '../../contract/documents.ts';
-import type { ListedDocument } from '../state/documents.ts';
+import { hasCommandKey } from '../shell/commands.ts';
+import { lastUndo, type ListedDocument } from '../state/documents.ts';
 import { useRemote } from '../state/remote.ts';
 import { DocumentRow } from './document-row.tsx';
 import { withPeriods } from './periods.ts';
+import { useRowFocus } from './use-row-focus.ts';
 
 /** An entry that has not changed keeps its object, so that its row is not drawn again. */
 const known = new WeakMap<ListEntry, ListedDocument>();
@@ -17,20 +19,22 @@ function listed(entries: ListEntry[], kind: ListedDocument['kind']): ListedDocum
   });
 }
 
-/** The next row is always there to focus, since rows are mounted a little beyond what is on show. */
-function moveFocus(event: KeyboardEvent): void {
-  const row = event.target instanceof HTMLButtonElement ? event.target.closest('li') : null;
-  if (!row) return;
-  const [above, below] = [row.previousElementSibling, row.nextElementSibling];
-  const targets: Record<string, Element | null> = {
-    ArrowUp: above,
-    ArrowDown: below,
-    Delete: below ?? above,
-    Backspace: below ?? above,
-  };
-  if (!(event.key in targets)) return;
+function onKeyDown(event: KeyboardEvent): void {
+  const { key, target } = event;
+  if (!(target instanceof Element) || target.matches('input')) return;
+  const undo = key === 'z' && hasCommandKey(event.nativeEvent) && lastUndo();
+  if (undo) {
+    // An open canvas has a use of its own for these keys.
+    event.stopPropagation();
+    event.preventDefault();
+    undo();
+  }
+  const row = target.closest('li');
+  // The next row is always there to focus, since rows are mounted a little beyond what is on show.
+  const next = { ArrowUp: row?.previousElementSibling, ArrowDown: row?.nextElementSibling }[key];
+  if (next === undefined) return;
   event.preventDefault();
-  targets[event.key]?.querySelector('button')?.focus();
+  next?.querySelector('button')?.focus();
 }
 
 export function DocumentList({ currentId }: { currentId: string | null | undefined }): ReactNode {
@@ -45,13 +49,22 @@ export function DocumentList({ currentId }: { currentId: string | null | undefin
     [chats, canvases],
   );
   const entries = useMemo(() => withPeriods(documents), [documents]);
-  if (documents.length === 0)
-    return <p className="px-4.5 pt-5 text-xs text-muted">Chats and canvases will gather here.</p>;
-
+  const list = useRef<HTMLDivElement>(null);
+  const focus = useRowFocus(list, documents);
   const tabStop = documents.find(({ id }) => id === currentId) ?? documents[0];
+  const mounted = [tabStop && documents.indexOf(tabStop), focus.index].filter((index) => index !== undefined);
+
   return (
-    <div className="mt-1 flex-1 overflow-y-auto px-2 pb-2 [overflow-anchor:none]" onKeyDown={moveFocus}>
-      <Virtualizer as="ul" item="li" data={entries} keepMounted={[tabStop ? documents.indexOf(tabStop) : 0]}>
+    <div
+      ref={list}
+      data-documents
+      tabIndex={-1}
+      className="mt-1 flex-1 overflow-y-auto px-2 pb-2 outline-none [overflow-anchor:none]"
+      onKeyDown={onKeyDown}
+      {...focus.handlers}
+    >
+      {!tabStop && <p className="px-2.5 pt-4 text-xs text-muted">Chats and canvases will gather here.</p>}
+      <Virtualizer as="ul" item="li" data={entries} keepMounted={mounted}>
         {({ item, heading }) => (
           <DocumentRow
             key={item.id}

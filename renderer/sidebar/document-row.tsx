@@ -3,14 +3,8 @@ import { clsx } from 'clsx';
 import { Brush, Ellipsis } from 'lucide-react';
 import { memo, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { hasCommandKey } from '../shell/commands.ts';
-import {
-  deleteDocument,
-  lastUndo,
-  openDocument,
-  togglePin,
-  type ListedDocument,
-} from '../state/documents.ts';
+import { COMPOSER_ID, hasCommandKey } from '../shell/commands.ts';
+import { deleteDocument, openDocument, togglePin, type ListedDocument } from '../state/documents.ts';
 import { DocumentMenu } from './document-menu.tsx';
 import type { Entry } from './periods.ts';
 import { TitleInput } from './title-input.tsx';
@@ -37,7 +31,7 @@ export const DocumentRow = memo(function DocumentRow({ item, heading, current, t
   }
 
   return (
-    <div className="pb-px">
+    <div data-row={item.id} className="pb-px">
       {heading && <h2 className="px-2.5 pt-4 pb-1 text-xs font-medium text-muted">{heading}</h2>}
       {renaming ? (
         <TitleInput item={item} onDone={finishRenaming} />
@@ -60,22 +54,20 @@ export const DocumentRow = memo(function DocumentRow({ item, heading, current, t
             aria-description={item.kind === 'canvas' ? 'Canvas' : undefined}
             aria-current={current ? 'page' : undefined}
             className="h-full min-w-0 flex-1 truncate rounded-lg px-2.5 text-left -outline-offset-2"
-            onClick={() => {
+            onClick={({ currentTarget }) => {
+              // What is typed next is meant for the document. A composer that is yet to appear takes a free focus.
+              currentTarget.blur();
               openDocument(item);
+              document.getElementById(COMPOSER_ID)?.focus();
             }}
             onKeyDown={(event) => {
-              const { key, repeat, ctrlKey, metaKey } = event;
-              const undo = key === 'z' && hasCommandKey(event.nativeEvent) && lastUndo();
-              if (undo) {
-                // An open canvas has a use of its own for these keys.
-                event.stopPropagation();
-                event.preventDefault();
-                undo();
-              }
+              const { key, repeat, ctrlKey, metaKey, nativeEvent } = event;
               if (key === 'F2') startRenaming();
-              if (key === 'p' && !repeat && !ctrlKey && !metaKey) togglePin(item);
-              // The focus moves on to the next row, which a key held down must not take too.
-              if ((key === 'Delete' || key === 'Backspace') && !repeat) deleteDocument(item);
+              else if (key === 'Delete' || (key === 'Backspace' && hasCommandKey(nativeEvent)))
+                deleteDocument(item);
+              else if (key !== 'p' || ctrlKey || metaKey) return;
+              else if (!repeat) togglePin(item);
+              event.preventDefault();
             }}
           >
             {item.kind === 'canvas' && <Brush className="mr-1.5 inline size-3.5 align-[-2px] text-muted" />}

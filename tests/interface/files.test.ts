@@ -108,7 +108,7 @@ browserTest(
     await finishedText(page);
     await button(page, 'Edit message').click();
     await button(sent, 'Remove invoice.pdf').press('Enter');
-    await page.keyboard.press('Enter');
+    await page.locator('textarea:focus').press('Enter');
     await page.getByText('3 / 3').waitFor();
     expect(await sent.getByRole('listitem').allTextContents()).toEqual([expect.stringContaining('notes.md')]);
   },

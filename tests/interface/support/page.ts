@@ -7,9 +7,29 @@ export const PATIENCE = { timeout: 60_000, interval: 50 };
 /** What Chromium itself prints when a test has stopped the server, or offered a wrong secret. */
 const CONNECTION_ERROR = /^WebSocket connection to|ERR_CONNECTION_REFUSED/;
 
+let aims = false;
+
+/**
+ * The page drops a second press that comes sooner than a person can aim. A locator's click or key is aimed, so it
+ * is told so first, by a key in between. `dblclick`, `page.mouse` and `page.keyboard` stay as hasty as they are.
+ */
+function aimLocators(page: Page) {
+  if (aims) return;
+  aims = true;
+  const prototype = Object.getPrototypeOf(page.locator('html'));
+  for (const action of ['click', 'dblclick', 'press']) {
+    const act = prototype[action];
+    prototype[action] = async function (this: Locator, ...options: unknown[]) {
+      await this.page().evaluate(`void dispatchEvent(new KeyboardEvent('keydown'))`);
+      return act.apply(this, options);
+    };
+  }
+}
+
 /** Fails the test on any console error, policy violation, or request for anything but the app's own files. */
 export async function watchForFaults(page: Page, { disconnects = false } = {}) {
   const faults: string[] = [];
+  aimLocators(page);
   page.setDefaultTimeout(PATIENCE.timeout);
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => {
