@@ -2,6 +2,7 @@ import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Contender, Side } from '../../contract/compare.ts';
 import { api } from '../connection/connection.ts';
+import { setOwnModel } from '../state/model-actions.ts';
 import { attempt } from '../state/toasts.ts';
 import { openChat } from '../state/view.ts';
 
@@ -30,11 +31,11 @@ export function stopComparison(): void {
   attempt(() => api().compare.stop());
 }
 
-/** Opens one side as a chat, whose next reply comes from the same model. */
+/** Opens one side as a chat, which keeps that side's model. Other chats keep theirs. */
 export function carryOn(id: string, side: Side, model: string | null): void {
   attempt(async () => {
     const { chatId } = await api().compare.keep({ id, side });
-    await api().preferences.update({ model });
+    setOwnModel(chatId, model ?? undefined);
     openChat(chatId);
   });
 }

@@ -3,7 +3,7 @@ import { attachedIds, detach } from '../attachments/state.ts';
 import { api } from '../connection/connection.ts';
 import { saveOptions } from './chat-options.ts';
 import { draftOf, setDraft, useDrafts } from './drafts.ts';
-import { currentModel, keepFoundModel } from './model-actions.ts';
+import { currentModel, keepCurrentModel } from './model-actions.ts';
 import { useOpenChat } from './open-chat.ts';
 import { savePreset, unlessDeleted } from './presets.ts';
 import { useRemote } from './remote.ts';
@@ -23,7 +23,7 @@ function newChatOptions(): ChatOptions {
 
 /** A reply runs with the settings that are on show, so any change that still waits is stored first. */
 async function saveSettings(): Promise<void> {
-  await Promise.all([saveOptions(), savePreset(), keepFoundModel()]);
+  await Promise.all([saveOptions(), savePreset(), keepCurrentModel()]);
 }
 
 /** The draft stays where it is until main has stored it, so a failure loses nothing. */
@@ -71,10 +71,6 @@ export async function editMessage(
 ): Promise<void> {
   await saveSettings();
   await api().chats.edit({ chatId, messageId, text, attachmentIds, model: currentModel() });
-}
-
-export function showBranch(chatId: string, messageId: string): void {
-  attempt(() => api().chats.show({ chatId, messageId }));
 }
 
 export function stopReply(): void {

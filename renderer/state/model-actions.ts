@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
 import type { Model, Transfer } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import { api } from '../connection/connection.ts';
@@ -6,13 +7,16 @@ import { useRemote, type Remote } from './remote.ts';
 import { attempt, offer, toasts } from './toasts.ts';
 import { openCanvas, useView } from './view.ts';
 
-/** Models that look removed, and will be once the chance to undo has passed. */
-const useRemovals = create<{ names: string[] }>(() => ({ names: [] }));
+/** By chat: the model of one that was carried on from Compare, until the user chooses another there. */
+const useOwnModels = create<Partial<Record<string, string>>>()(
+  persist(() => ({}), { name: 'gesso.chat-models' }),
+);
+
+/** The model that has been on show as the current one. While none is chosen, a new arrival does not displace it. */
+let standing: string | undefined;
 
 export function useModels(): Model[] {
-  const models = useRemote((remote) => remote.models);
-  const names = useRemovals((removals) => removals.names);
-  return models.filter(({ name }) => !names.includes(name));
+  return useRemote((remote) => remote.models);
 }
 
 export function remoteModels({ remotes }: Pick<Remote, 'remotes'>): RemoteModel[] {
@@ -38,28 +42,41 @@ export function hasModel({ models, remotes, preferences }: Remote): boolean {
 }
 
 /** The model that answers the next message: the chosen one, or any that was added, or last one that was found. */
-function currentOf({ models, remotes, preferences }: Remote, removed: string[]): string | undefined {
-  const kept = models.filter((model) => canChat(model) && !removed.includes(model.name));
+function currentOf({ models, remotes, preferences }: Remote, own?: string): string | undefined {
+  const kept = models.filter(canChat);
   const all = [...kept, ...remoteModels({ remotes })];
-  const chosen = all.find(({ name }) => name === preferences.model);
+  const [chosen] = [own, preferences.model, standing].flatMap(
+    (wanted) => all.find(({ name }) => name === wanted) ?? [],
+  );
   const usable = kept.filter(({ problem }) => problem === null);
   const added = usable.find(({ foundIn }) => !foundIn);
   return (chosen ?? added ?? remoteModels({ remotes })[0] ?? usable[0] ?? all[0])?.name;
 }
 
+function chatOnShow({ screen, chatId } = useView.getState()): string {
+  return (screen === 'chat' && chatId) || '';
+}
+
 export function currentModel(): string | undefined {
-  return currentOf(useRemote.getState(), useRemovals.getState().names);
+  return currentOf(useRemote.getState(), useOwnModels.getState()[chatOnShow()]);
 }
 
 export function useCurrentModel(): string | undefined {
-  const removed = useRemovals((removals) => removals.names);
-  return useRemote((remote) => currentOf(remote, removed));
+  const chatId = useView(chatOnShow);
+  const own = useOwnModels((models) => models[chatId]);
+  return useRemote((remote) => currentOf(remote, own));
 }
 
-/** To write to a model that was only found is to choose it, so that the next new chat does not ask for one. */
-export async function keepFoundModel(): Promise<void> {
-  const model = currentModel();
-  if (model !== undefined && !hasModel(useRemote.getState())) await api().preferences.update({ model });
+export function setOwnModel(chatId: string, model: string | undefined): void {
+  useOwnModels.setState({ [chatId]: model });
+}
+
+/** To write to a model that only stood in for a choice is to choose it. */
+export async function keepCurrentModel(): Promise<void> {
+  const remote = useRemote.getState();
+  const model = currentOf(remote);
+  if (model !== undefined && model === currentModel() && model !== remote.preferences.model)
+    await api().preferences.update({ model });
 }
 
 function loadModel(name: string): void {
@@ -80,7 +97,9 @@ export function unloadModel(name: string): void {
 
 export function chooseModel(name: string): void {
   attempt(async () => {
+    const { chatId } = useView.getState();
     await api().preferences.update({ model: name });
+    if (chatId) setOwnModel(chatId, undefined);
     loadModel(name);
   });
 }
@@ -121,20 +140,17 @@ function welcome({ id, model, notes }: Transfer): void {
   // A transfer with notes stays on show until the user has read them.
   if (notes.length === 0) dismissTransfer(id);
 
-  // A download that ends in the background must not change who answers in the middle of a conversation.
-  const { screen, chatId } = useView.getState();
-  const { models, preferences } = useRemote.getState();
-  const added = models.find(({ name }) => name === model);
-  const alone = models.every(
-    ({ name, foundIn }) => name === model || (foundIn && name !== preferences.model),
-  );
+  // It is put to use unasked only if there was no model to answer before.
+  const { screen } = useView.getState();
+  const remote = useRemote.getState();
+  const added = remote.models.find(({ name }) => name === model);
+  const alone = !hasModel({ ...remote, models: remote.models.filter((other) => other !== added) });
   if (added?.embeds) toasts.add({ title: `${model} is ready to embed texts, through the API` });
   else if (added && (!canChat(added) || (screen === 'canvas' && added.family !== 'autoregressive'))) {
     if (screen === 'canvas') toasts.add({ title: `${model} is ready` });
     else offer(`${model} is ready`, 'New canvas', openCanvas.bind(undefined, null));
-  } else if (alone || (screen === 'chat' && !chatId)) {
+  } else if (alone) {
     chooseModel(model);
-    if (!alone) toasts.add({ title: `${model} is ready` });
   } else {
     offer(`${model} is ready`, 'Use it', () => {
       chooseModel(model);
@@ -144,7 +160,9 @@ function welcome({ id, model, notes }: Transfer): void {
 
 /** Puts each model to use, or offers to, as its transfer ends. */
 export function welcomeNewModels(): void {
-  useRemote.subscribe(({ transfers }, previous) => {
+  useRemote.subscribe((remote, previous) => {
+    const { transfers } = remote;
+    standing = remote.ready && hasModel(remote) ? currentOf(remote) : undefined;
     if (!previous.ready || transfers === previous.transfers) return;
     const known = previous.transfers.filter(({ phase }) => phase === 'done').map(({ id }) => id);
     transfers.filter(({ id, phase }) => phase === 'done' && !known.includes(id)).forEach(welcome);
