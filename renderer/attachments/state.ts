@@ -5,6 +5,7 @@ import { MAX_ATTACHMENTS, MAX_PDF_BYTES, type Attachment } from '../../contract/
 import { pickFiles, sliceOf } from '../components/files.ts';
 import { api } from '../connection/connection.ts';
 import { messageOf } from '../state/toasts.ts';
+import { forgetErased } from '../trash/actions.ts';
 
 /** A file whose text main has yet to return. */
 export interface Reading {
@@ -37,6 +38,12 @@ const useTrays = create<Trays>()(
     },
   }),
 );
+
+forgetErased((isErased) => {
+  for (const chatId of Object.keys(useTrays.getState().trays)) {
+    if (chatId !== NEW_CHAT && isErased(chatId)) change(chatId, () => EMPTY);
+  }
+});
 
 /** The attachment whose text is on show. */
 export const useViewed = create<{ file: Attachment | null }>(() => ({ file: null }));

@@ -51,7 +51,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
           value={text}
           className="max-h-[60vh] scroll-mb-20"
           onChange={(next) => {
-            setEdit(message, { text: next, open: true });
+            setEdit(message, { chatId, text: next, open: true });
             clearError();
           }}
           // A reply is a document, in which Enter is a new line.

@@ -58,7 +58,7 @@ export function ReplyFooter({ chatId, message, last }: Props): ReactNode {
       )}
       <div className={clsx('-ml-1.5 flex min-w-0 flex-1 basis-44 items-center', quiet)}>
         {message.content && <CopyButton label="Copy reply" text={() => message.content} />}
-        <BranchButton label="Edit reply" onClick={() => openEditor(message)}>
+        <BranchButton label="Edit reply" onClick={() => openEditor(chatId, message)}>
           <Pencil className="size-3.5" />
         </BranchButton>
         {!(last && message.status === 'failed') && (

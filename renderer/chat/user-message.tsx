@@ -13,13 +13,13 @@ interface Props {
   message: Message;
 }
 
-function Bubble({ message }: { message: Message }): ReactNode {
+function Bubble({ chatId, message }: Props): ReactNode {
   const { content } = message;
   return (
     <div className="flex w-full items-end justify-end gap-1.5">
       <div className="mb-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
         <CopyButton label="Copy message" text={() => content} />
-        <BranchButton label="Edit message" onClick={() => openEditor(message)}>
+        <BranchButton label="Edit message" onClick={() => openEditor(chatId, message)}>
           <Pencil className="size-3.5" />
         </BranchButton>
       </div>
@@ -43,7 +43,7 @@ export const UserMessage = memo(function UserMessage({ chatId, message }: Props)
       ) : (
         <>
           <SentFiles files={message.attachments} />
-          <Bubble message={message} />
+          <Bubble chatId={chatId} message={message} />
         </>
       )}
       <VersionSwitcher chatId={chatId} message={message} />

@@ -38,15 +38,15 @@ import { canContinue, continueReply, regenerateReply, stopReply } from '../state
 import { openEditor } from '../state/chat-edits.ts';
 import {
   deleteDocument,
-  lastUndo,
   openedDocument,
   startRenaming,
   togglePin,
   type ListedDocument,
 } from '../state/documents.ts';
 import { useOpenChat } from '../state/open-chat.ts';
-import { useView } from '../state/view.ts';
+import { showTrash, useView } from '../state/view.ts';
 import { toggleInspection } from '../tokens/state.ts';
+import { lastUndo } from '../trash/actions.ts';
 
 export interface Action {
   title: string;
@@ -100,7 +100,6 @@ function onLast(
 }
 
 const isChat = ({ kind }: ListedDocument): boolean => kind === 'chat';
-const edit = (_chatId: string, message: Message): void => openEditor(message);
 
 function editSystemPrompt(): void {
   useView.setState({ screen: 'chat', panel: 'sampling' });
@@ -125,8 +124,8 @@ export const ACTIONS: Action[] = [
     ...onLast('assistant', regenerateReply),
   },
   { title: 'Continue the last reply', Icon: FastForward, ...onLast('assistant', continueReply, canContinue) },
-  { title: 'Edit your last message', Icon: Pencil, ...onLast('user', edit) },
-  { title: 'Edit the last reply', Icon: Pencil, ...onLast('assistant', edit) },
+  { title: 'Edit your last message', Icon: Pencil, ...onLast('user', openEditor) },
+  { title: 'Edit the last reply', Icon: Pencil, ...onLast('assistant', openEditor) },
   {
     title: 'Inspect the last reply’s tokens',
     Icon: ScanText,
@@ -175,6 +174,7 @@ export const ACTIONS: Action[] = [
   { title: 'Add a folder of models…', Icon: FolderPlus, keywords: 'scan disk', run: askForFolder },
   { title: 'Open a model…', Icon: FolderOpen, keywords: 'add gguf', ...command('open-model') },
   { title: 'Presets', Icon: SwatchBook, ...command('show-presets') },
+  { title: 'Trash', Icon: Trash2, keywords: 'bin deleted restore recover', run: showTrash },
   { title: 'API', Icon: Plug, keywords: 'server', ...command('show-api') },
   {
     title: 'Sampling',

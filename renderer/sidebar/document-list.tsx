@@ -2,8 +2,9 @@ import { useDeferredValue, useMemo, useRef, type KeyboardEvent, type ReactNode }
 import { Virtualizer } from 'virtua';
 import type { ListEntry } from '../../contract/documents.ts';
 import { hasCommandKey } from '../shell/commands.ts';
-import { lastUndo, type ListedDocument } from '../state/documents.ts';
+import type { ListedDocument } from '../state/documents.ts';
 import { useRemote } from '../state/remote.ts';
+import { lastUndo } from '../trash/actions.ts';
 import { DocumentRow } from './document-row.tsx';
 import { withPeriods } from './periods.ts';
 import { useRowFocus } from './use-row-focus.ts';

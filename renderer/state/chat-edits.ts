@@ -1,9 +1,11 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Message } from '../../contract/chats.ts';
+import { forgetErased } from '../trash/actions.ts';
 import { offer } from './toasts.ts';
 
 interface Edit {
+  chatId: string;
   text: string;
   /** A closed one waits for its message to be edited again. */
   open: boolean;
@@ -15,31 +17,38 @@ export const useEdits = create<Partial<Record<string, Edit>>>()(persist(() => ({
 // Another tab writes the same storage, whole.
 addEventListener('storage', () => void useEdits.persist.rehydrate());
 
+forgetErased((isErased) => {
+  for (const [id, edit] of Object.entries(useEdits.getState())) {
+    if (edit && isErased(edit.chatId)) setEdit({ id }, undefined);
+  }
+});
+
 export function useEditing({ id }: Message): boolean {
   return useEdits((edits) => edits[id]?.open ?? false);
 }
 
-export function setEdit({ id }: Message, edit: Edit | undefined): void {
+export function setEdit({ id }: Pick<Message, 'id'>, edit: Edit | undefined): void {
   useEdits.setState({ [id]: edit });
 }
 
-function typedOver({ id, content }: Message): string | undefined {
-  const text = useEdits.getState()[id]?.text;
-  return text === content ? undefined : text;
+/** Undefined unless the text has been changed. */
+function editOf({ id, content }: Message): Edit | undefined {
+  const edit = useEdits.getState()[id];
+  return edit?.text === content ? undefined : edit;
 }
 
-export function openEditor(message: Message): void {
-  setEdit(message, { text: typedOver(message) ?? message.content, open: true });
+export function openEditor(chatId: string, message: Message): void {
+  setEdit(message, { chatId, text: editOf(message)?.text ?? message.content, open: true });
 }
 
 /** Keeps what was typed for the next time. */
 export function closeEditor(message: Message): void {
-  const text = typedOver(message);
-  setEdit(message, text === undefined ? undefined : { text, open: false });
+  const edit = editOf(message);
+  setEdit(message, edit && { ...edit, open: false });
 }
 
 export function discardEdit(message: Message): void {
-  const text = typedOver(message);
+  const edit = editOf(message);
   setEdit(message, undefined);
-  if (text) offer('Discarded your edit', 'Undo', () => setEdit(message, { text, open: true }));
+  if (edit?.text) offer('Discarded your edit', 'Undo', () => setEdit(message, edit));
 }

@@ -3,6 +3,7 @@ import { persist } from 'zustand/middleware';
 import type { Model, Transfer } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import { api } from '../connection/connection.ts';
+import { forgetErased } from '../trash/actions.ts';
 import { useRemote, type Remote } from './remote.ts';
 import { attempt, offer, toasts } from './toasts.ts';
 import { openCanvas, useView } from './view.ts';
@@ -11,6 +12,10 @@ import { openCanvas, useView } from './view.ts';
 const useOwnModels = create<Partial<Record<string, string>>>()(
   persist(() => ({}), { name: 'gesso.chat-models' }),
 );
+
+forgetErased((isErased) => {
+  for (const chatId of Object.keys(useOwnModels.getState()).filter(isErased)) setOwnModel(chatId, undefined);
+});
 
 /** The model that has been on show as the current one. While none is chosen, a new arrival does not displace it. */
 let standing: string | undefined;
@@ -75,7 +80,8 @@ export function setOwnModel(chatId: string, model: string | undefined): void {
 export async function keepCurrentModel(): Promise<void> {
   const remote = useRemote.getState();
   const model = currentOf(remote);
-  if (model !== undefined && model === currentModel() && model !== remote.preferences.model)
+  const broken = remote.models.some(({ name, problem }) => name === model && problem !== null);
+  if (model !== undefined && !broken && model === currentModel() && model !== remote.preferences.model)
     await api().preferences.update({ model });
 }
 
@@ -118,21 +124,6 @@ export function pickModel(kind: 'gguf' | 'folder'): void {
 
 export function dismissTransfer(transferId: string): void {
   attempt(() => api().models.dismiss({ transferId }));
-}
-
-export function removeModel({ name, managed, foundIn }: Model): void {
-  const reveal = (): void => {
-    useRemovals.setState(({ names }) => ({ names: names.filter((other) => other !== name) }));
-  };
-  useRemovals.setState(({ names }) => ({ names: [...names, name] }));
-  offer(
-    managed ? `Deleted ${name} and its file` : `${foundIn ? 'Hid' : 'Forgot'} ${name}; its file is untouched`,
-    'Undo',
-    reveal,
-    () => {
-      attempt(() => Promise.try(() => api().models.remove({ name })).finally(reveal));
-    },
-  );
 }
 
 function welcome({ id, model, notes }: Transfer): void {

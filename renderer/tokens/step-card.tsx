@@ -56,7 +56,7 @@ export function StepCard({ place, count, onClose }: Props): ReactNode {
     <div
       ref={keepTokenInSight}
       data-step-card
-      className="sticky bottom-0 z-10 mt-3 bg-linear-to-t from-canvas from-80% pb-3 short:mt-1"
+      className="sticky bottom-0 z-10 mt-3 bg-linear-to-t from-canvas from-80% pb-3 short:mt-1 @max-xs:-mx-6"
     >
       <section
         aria-label="Selected token"

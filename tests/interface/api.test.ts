@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { ApiControl } from '../../main/api/control.ts';
-import { readApiSettings } from '../../main/store/api-settings.ts';
+import { hasApiKey, readApiSettings } from '../../main/store/api-settings.ts';
 import { listenOnLoopback } from '../support/mock-hub.ts';
 import { eventually } from '../support/services.ts';
 import { browserTest, serveApp } from './support/app.ts';
@@ -81,7 +81,6 @@ browserTest('the API is switched on, set up and watched from its page', async ()
   await button(page, 'Remove key').click();
   await page.getByRole('switch', { name: 'Other computers' }).click();
   await button(page, 'Copy key').waitFor();
-  await expect
-    .poll(saved, PATIENCE)
-    .toMatchObject({ enabled: false, network: true, key: expect.any(String) });
+  await expect.poll(saved, PATIENCE).toMatchObject({ enabled: false, network: true });
+  expect(hasApiKey(services.database)).toBe(true);
 });

@@ -188,7 +188,7 @@ browserTest(
 
     await button(page, 'Chat 0').press('Delete');
     await untilFocused(button(page, 'Chat 1'));
-    for (const { id } of stored.slice(2)) services.chats.remove(id);
+    for (const { id } of stored.slice(2)) await services.trash.remove({ kind: 'chat', id });
     await button(page, 'Chat 1').click();
     await button(page, 'Chat 1').press('Delete');
     await page.getByText('will gather here').waitFor();
