@@ -22,7 +22,7 @@ async function canvas(words: string[], flags: GeneratingFlags & { template?: str
   if (flags.template !== undefined && !segments.some(({ type }) => type === 'gap')) {
     throw new Error('--template has no gap. Write [_] for one token, or [_8] for eight.');
   }
-  const prompt = await readPrompt(words, flags);
+  const prompt = await readPrompt(words, flags, words.length > 0 || segments.length > 0);
   if (prompt === '' && segments.length === 0) throw new Error('Give a prompt, or a --template with gaps.');
 
   const suits = ({ family }: { family: string }): boolean => family !== 'autoregressive';

@@ -21,15 +21,17 @@ const echoingModel = () =>
   });
 
 /** Its stdin stays open until the test ends it. */
-function start(args: string[]) {
-  const child = spawn(NODE_PATH, [MAIN, ...args], { env: { ...process.env, GESSO_HOME: temporaryHome() } });
+function start(args: string[], shell = 'exec') {
+  const child = spawn('sh', ['-c', `${shell} "$@"`, 'sh', NODE_PATH, MAIN, ...args], {
+    env: { ...process.env, GESSO_HOME: temporaryHome() },
+  });
   onTestFinished(() => void child.kill());
   child.stdin.on('error', () => undefined);
   child.stderr.setEncoding('utf8');
   return child;
 }
 
-describe('piped input', () => {
+describe.skipIf(process.platform === 'win32')('piped input (needs sh)', () => {
   it.each([
     [
       'text in any encoding',
@@ -44,12 +46,20 @@ describe('piped input', () => {
   });
 
   it('is waited for, and the wait is told', async () => {
-    const child = start(['run', '-m', await echoingModel(), 'Summarise']);
+    const child = start(['run', '-m', await echoingModel(), 'Summarise'], 'cat |');
     expect(await once(child.stderr, 'data')).toEqual([
       expect.stringMatching(/Waiting for stdin.*--no-stdin/),
     ]);
     child.stdin.end('Late');
     expect(await readAll(child.stderr)).toContain('<Late//Summarise>');
+  });
+
+  it('is given up, with a warning, when a program leaves it open and silent', async () => {
+    const args = [MAIN, 'run', '-m', await randomModel('llama'), '--max-tokens', '2', 'Hi'];
+    const env = { ...process.env, GESSO_HOME: temporaryHome() };
+    const { stdout, stderr } = await promisify(execFile)(NODE_PATH, args, { env });
+    expect(stdout).not.toBe('');
+    expect(stderr).toContain('the prompt is sent alone');
   });
 
   it('is not waited for with --no-stdin', async () => {
