@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Token } from 'node-llama-cpp';
+import { gguf } from '@huggingface/gguf';
 import { expect, test } from 'vitest';
 import { digestGguf, readGguf } from './support/gguf-digest.ts';
 import { load } from './support/llama.ts';
@@ -123,4 +124,10 @@ test('llama.cpp stops at every end token that the model lists', async () => {
   const model = await load(converted(checkpoint('llama3', { files })));
   const candidates = [7, 8, 9, begin, endOfText, endOfTurn] as Token[];
   expect(candidates.filter((token) => model.isEogToken(token))).toEqual([7, 9, endOfText, endOfTurn]);
+});
+
+test('the tokens that a model must never write go with it', async () => {
+  const files = { 'generation_config.json': { suppress_tokens: [7, 9] } };
+  const { metadata } = await gguf(converted(checkpoint('llama3', { files })), { allowLocalFile: true });
+  expect(metadata).toMatchObject({ 'tokenizer.ggml.suppress_tokens': [7, 9] });
 });

@@ -12,6 +12,7 @@ const generationConfig = z.object({
   min_p: z.number().nullish(),
   repetition_penalty: z.number().nullish(),
   eos_token_id: tokenIds,
+  suppress_tokens: z.array(z.int32()).nullish(),
 });
 
 type GenerationConfig = z.output<typeof generationConfig>;
@@ -60,7 +61,7 @@ export function shapeMetadata(config: ModelConfig): Metadata {
   return Object.fromEntries(Object.entries(shape).map(([key, value]) => [`${architecture}.${key}`, value]));
 }
 
-/** The settings that the model's authors recommend. */
+/** The settings that the model's authors recommend, and the tokens that it must never write. */
 export function samplingMetadata(generation: GenerationConfig): Metadata {
   return {
     'general.sampling.temp': typed.float32(generation.temperature),
@@ -68,5 +69,8 @@ export function samplingMetadata(generation: GenerationConfig): Metadata {
     'general.sampling.top_p': typed.float32(generation.top_p),
     'general.sampling.min_p': typed.float32(generation.min_p),
     'general.sampling.penalty_repeat': typed.float32(generation.repetition_penalty),
+    'tokenizer.ggml.suppress_tokens': typed.int32s(
+      generation.suppress_tokens?.length ? generation.suppress_tokens : null,
+    ),
   };
 }
