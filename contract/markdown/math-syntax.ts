@@ -12,14 +12,14 @@ export interface Formula {
 /** At the start of a line. It may hold blank lines. */
 const BLOCKS = [
   /^ {0,3}\$\$(?!\$)((?:(?!\$\$)[^])+)\$\$[ \t]*(?:\n|$)/,
-  /^ {0,3}\\\[(?![\d,\s]+\\\])((?:(?!\\\])[^])+)\\\][ \t]*(?:\n|$)/,
+  /^ {0,3}\\\[(?!\d[\d, ]*\\\])((?:(?!\\\])[^])+)\\\][ \t]*(?:\n|$)/,
 ];
 
 /** Like a code fence, a block runs to the end until it is closed. */
 const UNCLOSED_BLOCKS = [/^ {0,3}\$\$[ \t]*\n((?:(?!\$\$)[^])*)$/, /^ {0,3}\\\[[ \t]*\n((?:(?!\\\])[^])*)$/];
 
 /** A longer run of dollars rates a price, and digits alone in escaped brackets are a citation. */
-const DISPLAYED = [/^\$\$(?!\$)((?:\\.|[^\\$`])+)\$\$(?!\$)/s, /^\\\[(?![\d,\s]+\\\])([^`]+?)\\\]/];
+const DISPLAYED = [/^\$\$(?!\$)((?:\\.|[^\\$`])+)\$\$(?!\$)/s, /^\\\[(?!\d[\d, ]*\\\])([^`]+?)\\\]/];
 
 const INLINE = [
   /^\\\(([^`]+?)\\\)/,
@@ -34,21 +34,23 @@ const INLINE = [
 /** Functions and differentials, which stand in a formula as words do in a sentence. */
 const MATH_WORDS = /\b(?:log|ln|exp|sin|cos|tan|mod|max|min|d[a-z])\b|\w+(?=\()/g;
 
-/** Whether what lies between two marks is words, such as those between two prices. */
+/** Whether what lies between two dollars is words, such as those between two prices. */
 function isProse(tex: string): boolean {
   if (/[\\^_={}]/.test(tex)) return false;
   if (/^[\s,./]*$|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u.test(tex)) return true;
   const words = tex.replaceAll(MATH_WORDS, '');
   return (
-    /\p{L}{2}\s+\p{L}{2}/u.test(words) || (/\p{L}{2}\s|\s\p{L}{2}/u.test(words) && !/[-+*/<>|]/.test(words))
+    /\p{Ll}{2}\s+\p{Ll}{2}/u.test(words) ||
+    (/\p{Ll}{2}\s|\s\p{Ll}{2}/u.test(words) && !/[-+*/<>|]/.test(words))
   );
 }
 
 function match(patterns: RegExp[], source: string, display: boolean): Formula | undefined {
   for (const pattern of patterns) {
     const [raw, tex] = pattern.exec(source) ?? [];
-    // A formula whose marks have lines to themselves is one, whatever it holds.
-    if (raw === undefined || tex === undefined || (!/^[ \t]*\n/.test(tex) && isProse(tex))) continue;
+    if (raw === undefined || tex === undefined) continue;
+    // Dollars have other uses, except on lines of their own.
+    if (/^ *\$+(?![ \t]*\n|\$)/.test(raw) && isProse(tex)) continue;
     // To TeX, a per cent sign would hide the rest of the line.
     return { type: 'formula', raw, tex: tex.trim().replaceAll(/(?<!\\)%/g, '\\%'), display };
   }

@@ -72,7 +72,7 @@ function withoutMarkers(text: string, metadata: Fields, leaveOut: LeaveOut): str
   const cited = new Map(
     listOf(metadata.citations)
       .map(fieldsOf)
-      .map((one) => [one.start_ix, fieldsOf(one.metadata)]),
+      .map((one) => [Number(one.start_ix ?? NaN), fieldsOf(one.metadata)]),
   );
   let place = { unit: 0, character: 0 };
   return text.replaceAll(MARKER, (marker, inside: string | undefined, unit: number) => {

@@ -123,5 +123,5 @@ function isMostlyUtf8(bytes: Buffer): boolean {
 }
 
 function notText(): Error {
-  return new Error('It is not text.');
+  return new Error('It is not text, or has NUL bytes in it. Save it as plain text in UTF-8.');
 }

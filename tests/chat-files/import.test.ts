@@ -5,7 +5,9 @@ import { MessageChannel } from 'node:worker_threads';
 import { createORPCClient } from '@orpc/client';
 import { RPCLink } from '@orpc/client/message-port';
 import { zipSync } from 'fflate';
+import iconv from 'iconv-lite';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { describeImport } from '../../contract/chat-files.ts';
 import type { Client } from '../../contract/rpc.ts';
 import { servePort } from '../../main/rpc/message-port.ts';
 import { createRouter } from '../../main/rpc/router.ts';
@@ -81,6 +83,26 @@ test.each([3, 599])('a chat that fails at message %i is not seen until it is who
 });
 
 const DEPTH = FULL ? 50_000 : 2000;
+test('a file in another encoding, or with a bad byte, is imported with a warning', async () => {
+  const { take, chats } = emptyApp();
+  const exported = (id: string) =>
+    JSON.stringify({
+      gessoChat: 1,
+      id,
+      messages: [{ id, parentId: null, role: 'user', content: '下周一开会#' }],
+    });
+  const damaged = Buffer.from(exported('b'));
+  damaged[damaged.indexOf('#')] = 0xff;
+  for (const [bytes, content, warning] of [
+    [Buffer.from(iconv.encode(exported('a'), 'gb18030')), '下周一开会#', 'GB18030'],
+    [damaged, '下周一开会\uFFFD', 'damaged'],
+  ] as const) {
+    const report = await take(bytes);
+    expect(chats.get(report.latest.id).messages).toMatchObject([{ content }]);
+    expect(describeImport(report)).toContain(warning);
+  }
+});
+
 test(`a thread ${DEPTH} deep, listed leaf first, is imported and opens`, async () => {
   const { take, chats } = emptyApp();
   const rows = thread(DEPTH).reverse();

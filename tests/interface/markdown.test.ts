@@ -70,6 +70,24 @@ browserTest('a reply becomes neither HTML nor a request, and its links open outs
   await replies(page).getByRole('link', { name: 'A picture' }).waitFor();
 });
 
+browserTest('a reply’s tildes, dollars, numbers and cells are all on the screen', async () => {
+  const { page, services } = await serveApp();
+  const line = '3~5 days, or 7~9, in $HOME/$user: rated $$ by some and $$$ by others.';
+  const table = '| Code | Maths |\n|---|---|\n| `a | b` | $P(A|B)$ | extra |';
+  scriptReplies(services, {
+    content: `${line}\n\n**注意：**请\n\n${table}\n\n3. c\n2. b\n\n$50%$ off`,
+    intervalMs: 1,
+  });
+  expect(await ask(page, 'Show me')).toContain(line);
+
+  const reply = replies(page);
+  await expect
+    .poll(() => reply.locator('.katex annotation').allTextContents(), PATIENCE)
+    .toEqual(['P(A|B)', '50\\%']);
+  expect(await reply.locator('strong').textContent()).toBe('注意：');
+  expect(await reply.locator('td').allTextContents()).toEqual(['a | b', expect.any(String), 'extra']);
+});
+
 browserTest('a very long paragraph streams in runs that wrap exactly as the whole does', async () => {
   const { page, services } = await serveApp();
   const sentence = 'A ground of **chalk and glue** gives the paint something to hold, and dries slowly. ';

@@ -18,6 +18,12 @@ test.each([
   ['it costs $5, so $x = 5$', ['x = 5']],
   [String.raw`$\$5 + y$`, [String.raw`\$5 + y`]],
   [String.raw`inline \( a \neq 0 \) too`, [String.raw`a \neq 0`]],
+  [
+    String.raw`side \( ab \), $$ AB $$, $n log n$ and $gcd(a, b)$`,
+    ['ab', 'display AB', 'n log n', 'gcd(a, b)'],
+  ],
+  [String.raw`5 $\mu$m of H$_2$O, 和$x$轴`, [String.raw`\mu`, '_2', 'x']],
+  ['\\[\n42\n\\]', ['display 42']],
   ['$$x^2$$', ['display x^2']],
   ['so $$x^2$$ it is', ['display x^2']],
   ['before\n$$\na\n- b\n\n= c\n$$\nafter', ['display a\n- b\n\n= c']],
@@ -30,6 +36,7 @@ test.each([
 test.each([
   'costs $5 or $10',
   'from $5-$10, or $1,000/$2,000',
+  String.raw`as shown \[1, 2\]`,
   'US$5 and US$6',
   '5 $ or 10 $ each',
   'a fee ($5) and a tip ($)',
