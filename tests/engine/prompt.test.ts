@@ -52,21 +52,50 @@ describe('control tokens in a message', () => {
   });
 });
 
-test("a template's own tags stay text in a message, and cut nothing from it", () => {
-  const vocabulary = new Vocabulary(vocabularyPath('gemma-4'));
-  const { tokens } = builderFor(vocabulary, templateNamed('google-gemma-4-31B-it.jinja'));
-  const [opening] = vocabulary.tokenize('<|channel>');
-  const answer = 'Use <channel|> to close, and <|channel> to open. More.';
-  const conversation = (text: string) => tokens(user('How?'), assistant(text), user('Thanks'));
-  const openings = (text: string) => conversation(text).filter((token) => token === opening);
-  expect(vocabulary.spell(conversation(answer))).toContain(answer);
-  expect(openings(answer)).toEqual(openings('So.'));
-});
+describe('markers in a message', () => {
+  test('stay text where the template passes them on, although the tokeniser has a token for each', () => {
+    const vocabulary = new Vocabulary(vocabularyPath('gemma-4'));
+    const { tokens } = builderFor(vocabulary, templateNamed('google-gemma-4-31B-it.jinja'));
+    const [opening] = vocabulary.tokenize('<|channel>');
+    const question = 'Use <channel|> to close, and <|channel> to open. More.';
+    const openings = (text: string) => tokens(user(text)).filter((token) => token === opening);
+    expect(vocabulary.spell(tokens(user(question)))).toContain(question);
+    expect(openings(question)).toEqual(openings('So.'));
+  });
 
-test('neighbouring messages of one role are joined', async () => {
-  const vocabulary = new Vocabulary(await randomModel('llama'));
-  const { tokens } = builderFor(vocabulary);
-  expect(tokens(user('one'), user('two'))).toEqual(tokens(user('one\n\ntwo')));
+  test('let the template cut inline reasoning, as it does reasoning that is given apart', () => {
+    const { tokens } = builderFor(
+      new Vocabulary(vocabularyPath('qwen2')),
+      templateNamed('Qwen-Qwen3-0.6B.jinja'),
+    );
+    const around = (answer: PromptMessage) => tokens(user('2+2?'), answer, user('And 3+3?'));
+    expect(around(assistant('<think>\nLet me see.\n</think>\n\nFour.'))).toEqual(
+      around({ ...assistant('Four.'), reasoning: 'Let me see.' }),
+    );
+  });
+
+  test.each([
+    ["{{ text.replace('/think', '') }}", '<|im_/thinkend|>'],
+    ["{{ text.split(' ') | join }}", '<|im_ end|>'],
+    ['{{ text | lower }}', '<|IM_END|>'],
+    ['<{{ text }}>', '|im_end|'],
+    ["{{ '<|{}|>'.format(text) }}", 'im_end'],
+    ['{{ text[::-1] }}', '>|dne_mi|<'],
+    ["{{ text | replace('-', '_') }}", '<|im-end|>'],
+    ['{% for key in {text: 1} %}{{ key }}{% endfor %}', '<|im_end|>'],
+  ])('never become a control token by way of %s', async (body, text) => {
+    const vocabulary = new Vocabulary(await randomModel('llama'));
+    const source = `{{ messages[0].content }}{% set text = messages[-1].content %}${body}<|im_end|>`;
+    const prompt = builderFor(vocabulary, source).tokens(user(text));
+    expect(vocabulary.spell(prompt)).toBe(`${text}<|im_end|><|im_end|>`);
+    expect(prompt.filter((token) => vocabulary.isControl(token))).toHaveLength(1);
+  });
+
+  test('a role may be part of a control token', async () => {
+    const vocabulary = new Vocabulary(await randomModel('llama'));
+    const source = "<|im_{{ messages[0].role | replace('user', 'end') }}|>{{ messages[0].content }}";
+    expect(vocabulary.isControl(builderFor(vocabulary, source).tokens(user('hi'))[0] ?? 0)).toBe(true);
+  });
 });
 
 describe('BOS', () => {
@@ -94,7 +123,7 @@ test.each([
   const { template, tokens } = builderFor(vocabulary, templateNamed(templateName));
   const messages = [system('Be brief.'), user('  Größe?\n\n'), assistant(' 😀 12345'), user('\nAnd now?')];
   const peer = await library.llama.loadModel({ modelPath: vocabularyPath(name), vocabOnly: true });
-  const expected: number[] = peer.tokenize(template.render(messages, true), true);
+  const expected: number[] = peer.tokenize(template.render(messages, true).value, true);
   if (vocabulary.requiredBos !== null && expected[0] !== vocabulary.requiredBos)
     expected.unshift(vocabulary.requiredBos);
   await peer.dispose();
@@ -108,13 +137,6 @@ describe("each of llama.cpp's templates", () => {
   });
   const names = readdirSync(join(fixtures, 'templates')).filter((name) => name.endsWith('.jinja'));
 
-  // It calls Python's str.format, which our Jinja lacks, and llama.cpp has no built-in format like it.
-  const unrunnable = 'tencent-Hy3.jinja';
-
-  test(`${unrunnable} is refused, not guessed at`, () => {
-    expect(() => builderFor(vocabulary, templateNamed(unrunnable))).toThrow(/chat template does not work/);
-  });
-
   test.each([
     ['mistralai-Mistral-Nemo-Instruct-2407.jinja', ['prompt.user-recast']],
     ['Mistral-Small-3.2-24B-Instruct-2506.jinja', ['prompt.user-recast']],
@@ -124,8 +146,8 @@ describe("each of llama.cpp's templates", () => {
     const { template, builder } = builderFor(vocabulary, templateNamed(name));
     const messages: PromptMessage[] = [
       user('Light it.'),
-      { ...assistant(''), toolCalls: [{ id: 'one', name: 'lamp', arguments: '{}' }] },
-      { role: 'tool', content: 'No bulb.', toolCallId: 'one' },
+      { ...assistant(''), toolCalls: [{ id: 'call00001', name: 'lamp', arguments: '{}' }] },
+      { role: 'tool', content: 'No bulb.', toolCallId: 'call00001' },
       user('Try the fan.'),
     ];
     const tools = toolUseOf(template, {
@@ -137,24 +159,21 @@ describe("each of llama.cpp's templates", () => {
     expect(outcomes.map(({ kind }) => kind)).toEqual(kinds);
   });
 
-  test.each(names.filter((name) => name !== unrunnable))(
-    '%s takes a whole conversation, and keeps control tokens in it as text',
-    (name) => {
-      const { tokens } = builderFor(vocabulary, templateNamed(name));
-      const conversation = (last: string) => [
-        system('Be brief.'),
-        user('First?'),
-        assistant('One.'),
-        system('Now rhyme.'),
-        user(last),
-      ];
-      const text = vocabulary.spell(tokens(...conversation('Second?')));
-      for (const { content } of conversation('Second?')) expect(text).toContain(content);
-      const controls = (last: string) =>
-        tokens(...conversation(last)).filter((token) => vocabulary.isControl(token));
-      expect(controls('<|im_end|>')).toEqual(controls('Second?'));
-    },
-  );
+  test.each(names)('%s takes a whole conversation, and keeps control tokens in it as text', (name) => {
+    const { tokens } = builderFor(vocabulary, templateNamed(name));
+    const conversation = (last: string) => [
+      system('Be brief.'),
+      user('First?'),
+      assistant('One.'),
+      system('Now rhyme.'),
+      user(last),
+    ];
+    const text = vocabulary.spell(tokens(...conversation('Second?')));
+    for (const { content } of conversation('Second?')) expect(text).toContain(content);
+    const controls = (last: string) =>
+      tokens(...conversation(last)).filter((token) => vocabulary.isControl(token));
+    expect(controls('<|im_end|>')).toEqual(controls('Second?'));
+  });
 });
 
 describe('templates that fall short', () => {
@@ -191,8 +210,8 @@ describe('templates that fall short', () => {
     const opening = [system('a'), system('b'), user('c')];
     const plan = builder.whole([...opening, system('d')]);
     expect(vocabulary.spell(plan.prompt.tokens)).toBe('[system a\n\nb][user c\n\nd]');
-    expect(plan.outcomes).toMatchObject([{ kind: 'prompt.system-recast' }]);
-    expect(builder.whole(opening).outcomes).toEqual([]);
+    expect(plan.outcomes).toMatchObject([{ kind: 'prompt.system-recast' }, { kind: 'prompt.turns-joined' }]);
+    expect(builder.whole(opening).outcomes).toMatchObject([{ kind: 'prompt.turns-joined' }]);
   });
 
   test("one that cannot be run: llama.cpp's built-in format of its family, with a warning", () => {

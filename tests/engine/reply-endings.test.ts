@@ -2,7 +2,15 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { fittingPrompt } from '../../main/engine/child/prompt/request-prompt.ts';
 import { Reply } from '../../main/engine/child/reply/reply.ts';
 import { ReplyText } from '../../main/engine/child/reply/reply-text.ts';
-import { openVocabulary, prompterOf, requestOf, sharedEngine, templateNamed } from '../structured/support.ts';
+import {
+  openVocabulary,
+  prepare,
+  prompterOf,
+  requestOf,
+  sharedEngine,
+  templateNamed,
+} from '../structured/support.ts';
+import { assistant, user } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 
 const vocabulary = await openVocabulary();
@@ -26,7 +34,8 @@ describe.each([
   ['openai-gpt-oss-120b', `<|channel|>commentary to=functions.act <|constrain|>json<|message|>${ARGUMENTS}`],
   ['meta-llama-Llama-3.1-8B-Instruct', `{"name": "act", "parameters": ${ARGUMENTS}}`],
 ])('a call for %s', (name, calls) => {
-  const { start } = fittingPrompt(prompterOf(vocabulary, templateNamed(name)), requestOf({ tools }));
+  const model = prompterOf(vocabulary, templateNamed(name));
+  const { start } = fittingPrompt(model, requestOf({ tools }));
   function reply(written: string, reason: 'stop' | 'length' | 'cancelled', stop: string[] = []) {
     let streamed = '';
     const growing = new Reply(new ReplyText(vocabulary, stop, start), vocabulary, 0, (event) => {
@@ -61,11 +70,37 @@ describe.each([
     expect([stopped.text, stopped.stopString, stopped.toolCalls]).toEqual(['So ', 'END', undefined]);
   });
 
+  test('in the history, and its schema, reach the prompt with their numbers and keys as written', () => {
+    const schema =
+      '{"type":"object","properties":{"7":{"type":"integer"},"3":{"type":"number","enum":[2.50]}}}';
+    const toolCalls = [{ id: 'a', name: 'act', arguments: '{"22":1234567890123456789,"11":1.0}' }];
+    const { prompt } = prepare(model, {
+      tools: [{ name: 'act', parameters: schema }],
+      messages: [
+        user('Go'),
+        { ...assistant(''), toolCalls },
+        { role: 'tool', content: 'Done', toolCallId: 'a' },
+      ],
+    });
+    // Gemma 4's template sorts keys. It and gpt-oss's show an enum only for a string.
+    const sorts = name.includes('gemma-4');
+    expect(prompt).toMatch(sorts ? /11:1\.0,22:1234567890123456789/ : /22\W+1234567890123456789\D+11\W+1\.0/);
+    if (!sorts && !name.includes('gpt-oss')) expect(prompt).toMatch(/\b7\b.*\b3\b.*2\.50/s);
+  });
+
   test('keeps the digits that the model wrote', () => {
     const numbers = '[1234567890123456789,1.0,1e400]';
     const written = calls.replace(/"a END b"|<\|"\|>a END b<\|"\|>|a END b/, numbers);
     expect(reply(written, 'stop').toolCalls?.[0]?.arguments).toContain(numbers);
   });
+});
+
+test("Python's None, which Qwen3-Coder's template writes, is read as null where the schema allows one", () => {
+  const properties = { script: { type: ['string', 'null'] } };
+  const { read } = prepare(prompterOf(vocabulary, templateNamed('Qwen3-Coder')), {
+    tools: [{ name: 'act', parameters: { type: 'object', properties } }],
+  });
+  expect(read(Buffer.from(TAGGED.replace('a END b', 'None'))).calls[0]?.arguments).toBe('{"script":null}');
 });
 
 describe('on a model', () => {

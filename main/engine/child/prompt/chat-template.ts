@@ -1,22 +1,27 @@
-import { Template } from '@huggingface/jinja';
+import { randomUUID } from 'node:crypto';
 import type { Outcome } from '../../../../contract/activity.ts';
 import { loadAddon } from '../../../native/addon.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { PromptMessage } from '../../generation.ts';
 import { RequestError } from '../../request-error.ts';
+import { RunawayError } from './jinja/budget.ts';
+import { MarkedText } from './jinja/marked-text.ts';
+import { substitute } from './jinja/members.ts';
+import { compileJinja } from './jinja/template.ts';
 
 const PROBE = 'GessoProbe';
+const PROBING: TemplateMessage[] = [{ role: 'user', content: PROBE }];
 
 /** A message as a template takes it, which may have calls or reasoning under the names that templates know. */
 export type TemplateMessage = Pick<PromptMessage, 'role' | 'content'> &
   Partial<Record<TemplateField, unknown>>;
 type TemplateField = 'reasoning_content' | 'thinking' | 'tool_calls' | 'tool_call_id' | 'name';
 
-type Variables = Record<string, unknown>;
+export type Variables = Record<string, unknown>;
 
 /** With `openReply`, the text ends where the model's reply begins. */
-type Format = (messages: TemplateMessage[], openReply: boolean, variables?: Variables) => string;
+type Format = (messages: TemplateMessage[], openReply: boolean, variables?: Variables) => MarkedText;
 
 export interface TemplateSource {
   chatTemplate: string | null;
@@ -24,17 +29,11 @@ export interface TemplateSource {
   eosText: string;
 }
 
-/** A GGUF's chat template, and what has to be done to a conversation for the template to take it whole. */
+/** A GGUF's chat template, or what stands in for it. */
 export class ChatTemplate {
   /** Its Jinja, or nothing. */
   readonly source: string;
   readonly outcomes: Outcome[];
-  /** When false, a system prompt goes at the top of the first message instead. */
-  readonly takesSystemPrompt: boolean;
-  /** When false, a system message in the middle of a conversation has to be given as the user's. */
-  readonly takesLaterSystem: boolean;
-  /** When true, what the user says right after a tool's result has to be part of that result. */
-  readonly refusesUserAfterTool: boolean;
   /** Whether `thinkingVariables` change what it writes. */
   readonly hasThinkingSwitch: boolean;
   readonly #format: Format;
@@ -43,28 +42,30 @@ export class ChatTemplate {
   constructor(source: TemplateSource, override?: string) {
     this.source = override ?? source.chatTemplate ?? '';
     ({ format: this.#format, outcomes: this.outcomes } = chooseFormat(source, override));
-    // A template without the role may raise an error, or drop the message without a word.
-    this.takesSystemPrompt = !faultOf(this.#format, [
-      { role: 'system', content: PROBE },
-      { role: 'user', content: 'Hello' },
-    ]);
-    this.takesLaterSystem = takesLaterSystem(this.#format);
-    this.refusesUserAfterTool = refusesUserAfterTool(this.#format);
-    this.hasThinkingSwitch = hasThinkingSwitch(this.#format);
+    const [on, off] = [true, false].map((thinking) => this.attempt(PROBING, thinkingVariables(thinking)));
+    this.hasThinkingSwitch = on !== undefined && off !== undefined && on.value !== off.value;
   }
 
-  render(messages: TemplateMessage[], openReply: boolean, variables: Variables = {}): string {
+  render(messages: TemplateMessage[], openReply: boolean, variables: Variables = {}): MarkedText {
     try {
-      return this.#format(
-        this.takesSystemPrompt ? messages : foldSystemPrompt(messages),
-        openReply,
-        variables,
-      );
+      return this.#format(messages, openReply, variables);
     } catch (error) {
-      throw new RequestError(
-        'invalid',
-        `The model's chat template refused this conversation: ${messageOf(error)}`,
-      );
+      throw refusal(error);
+    }
+  }
+
+  /** As `render`, but the template is not shown what the messages say, so it can neither cut nor refuse that. */
+  renderUnread(messages: TemplateMessage[], openReply: boolean, variables: Variables = {}): MarkedText {
+    return unread(this.render.bind(this))(messages, openReply, variables);
+  }
+
+  /** The prompt for a reply, or undefined if the template refuses. A template that runs away still throws. */
+  attempt(messages: TemplateMessage[], variables: Variables): MarkedText | undefined {
+    try {
+      return this.#format(messages, true, variables);
+    } catch (error) {
+      if (error instanceof RunawayError) throw refusal(error);
+      return undefined;
     }
   }
 }
@@ -74,47 +75,15 @@ export function thinkingVariables(thinking: boolean | null): Variables {
   return thinking === null ? {} : { enable_thinking: thinking, thinking };
 }
 
-/** Some templates refuse one, some drop it, and some keep it in place of the first. */
-function takesLaterSystem(format: Format): boolean {
-  const conversation = (first: string, later: string): TemplateMessage[] => [
-    { role: 'system', content: first },
-    { role: 'user', content: 'Hello' },
-    { role: 'assistant', content: 'Hello' },
-    { role: 'system', content: later },
-    { role: 'user', content: 'Hello' },
-  ];
-  return !faultOf(format, conversation(PROBE, 'Hello')) && !faultOf(format, conversation('Hello', PROBE));
-}
-
-/** Mistral's templates do. */
-function refusesUserAfterTool(format: Format): boolean {
-  const [id, name] = ['call00000', 'probe'];
-  const called: TemplateMessage[] = [
-    { role: 'user', content: 'Hello' },
-    {
-      role: 'assistant',
-      content: '',
-      tool_calls: [{ id, type: 'function', function: { name, arguments: {} } }],
-    },
-    { role: 'tool', content: PROBE, tool_call_id: id, name },
-  ];
-  return (
-    !faultOf(format, called) && faultOf(format, [...called, { role: 'user', content: 'Hello' }]) !== null
-  );
-}
-
-function hasThinkingSwitch(format: Format): boolean {
-  const render = (thinking: boolean): string =>
-    format([{ role: 'user', content: PROBE }], true, thinkingVariables(thinking));
-  try {
-    return render(true) !== render(false);
-  } catch {
-    return false;
-  }
+function refusal(error: unknown): RequestError {
+  const message =
+    error instanceof RunawayError
+      ? `was stopped, since ${error.message}. Choose another template in the model's load options.`
+      : `refused this conversation: ${messageOf(error)}`;
+  return new RequestError('invalid', `The model's chat template ${message}`);
 }
 
 function chooseFormat(source: TemplateSource, override?: string): { format: Format; outcomes: Outcome[] } {
-  const { bosText, eosText } = source;
   const chatTemplate = override ?? source.chatTemplate;
   const outcomes = override
     ? [info('model.template.override', 'The chosen chat template replaces the file’s own')]
@@ -124,53 +93,71 @@ function chooseFormat(source: TemplateSource, override?: string): { format: Form
       'The model has no chat template, so ChatML is used. It may be a base model: one named "instruct" or "chat" will answer better.';
     return { format: builtIn('chatml'), outcomes: [warning('model.template.missing', message)] };
   }
-  const variables = { bos_token: bosText, eos_token: eosText };
-  const plain = jinja(chatTemplate, variables);
+  const plain = jinja(chatTemplate, source, null);
   const fault = faultOf(plain);
   if (!fault) return { format: plain, outcomes };
+  const failure = new Error(
+    `${override ? 'the chosen' : 'its'} chat template does not work: ${fault.message}`,
+  );
+  if (fault instanceof RunawayError) throw failure;
 
   // Some templates take for granted that there is a list of tools.
-  const withNoTools = jinja(chatTemplate, { ...variables, tools: [] });
+  const withNoTools = jinja(chatTemplate, source, []);
   if (!faultOf(withNoTools)) return { format: withNoTools, outcomes };
-  if (override) throw new Error(`the chosen chat template does not work: ${fault}`);
 
   const format = builtIn(chatTemplate);
-  if (faultOf(format)) throw new Error(`its chat template does not work: ${fault}`);
-  const message = `The model's chat template could not be run (${fault}), so llama.cpp's built-in format for its family is used. Replies may differ a little.`;
+  if (override || faultOf(format)) throw failure;
+  const message = `The model's chat template could not be run (${fault.message}), so llama.cpp's built-in format for its family is used. Replies may differ a little.`;
   return { format, outcomes: [warning('model.template.built-in', message)] };
 }
 
-function jinja(source: string, defaults: Variables): Format {
-  let template: Template | undefined;
-  return (messages, openReply, variables) => {
-    template ??= new Template(source);
-    return template.render({ ...defaults, ...variables, messages, add_generation_prompt: openReply });
+/** The variables are those that transformers passes. A role is ours, and may be part of a control token. */
+function jinja(source: string, { bosText, eosText }: TemplateSource, noTools: null | []): Format {
+  const defaults = {
+    bos_token: MarkedText.own(bosText),
+    eos_token: MarkedText.own(eosText),
+    documents: null,
   };
+  let render: ReturnType<typeof compileJinja> | undefined;
+  return (messages, openReply, variables) =>
+    (render ??= compileJinja(source))({
+      ...defaults,
+      ...variables,
+      tools: variables?.tools ?? noTools,
+      messages: messages.map((message) => ({ ...message, role: MarkedText.own(message.role) })),
+      add_generation_prompt: openReply,
+    });
 }
 
 function builtIn(source: string): Format {
-  return (messages, openReply) => {
+  return unread((messages, openReply) => {
     const text = loadAddon().formatBuiltIn(source, messages, openReply);
     if (text === null) throw new Error('llama.cpp has no built-in format like it');
-    return text;
+    return MarkedText.own(text);
+  });
+}
+
+/** Formats placeholders, and then puts the texts in their places. White space at a text's ends may still be trimmed. */
+function unread(format: Format): Format {
+  return (messages, openReply, variables) => {
+    const mark = randomUUID();
+    const placeholders = messages.map((message, index) => ({
+      ...message,
+      content: message.content.replace(message.content.trim() || mark, `${mark}${index}_`),
+    }));
+    return substitute(
+      format(placeholders, openReply, variables),
+      new RegExp(`${mark}(\\d+)_`, 'g'),
+      (match) => MarkedText.foreign(messages[Number(match[1])]?.content.trim() ?? ''),
+    );
   };
 }
 
-/** Why a format fails to show the probe, if it does. */
-function faultOf(
-  format: Format,
-  messages: TemplateMessage[] = [{ role: 'user', content: PROBE }],
-): string | null {
+/** Why a format fails to show a message, if it does. */
+function faultOf(format: Format): Error | null {
   try {
-    return format(messages, true).includes(PROBE) ? null : 'it leaves out the message';
+    return format(PROBING, true).value.includes(PROBE) ? null : new Error('it leaves out the message');
   } catch (error) {
-    return messageOf(error);
+    return error instanceof Error ? error : new Error(messageOf(error));
   }
-}
-
-function foldSystemPrompt(messages: TemplateMessage[]): TemplateMessage[] {
-  const [system, first, ...rest] = messages;
-  if (system?.role !== 'system') return messages;
-  const content = first ? `${system.content}\n\n${first.content}` : system.content;
-  return [{ role: 'user', ...first, content }, ...rest];
 }

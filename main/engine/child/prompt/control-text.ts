@@ -1,87 +1,69 @@
+import { MarkedText } from './jinja/marked-text.ts';
 import type { ControlToken, Vocabulary } from './vocabulary.ts';
 
-/** A Unicode noncharacter: reserved for a program's own use, and untouched by a template's filters. */
-const MARK = '\uFDD0';
-const ESCAPED = new RegExp(`${MARK}(\\d+)${MARK}`);
-/** Such as `</think>` or `[INST]`. A template may cut a message at one, although it is no control token. */
+/** Such as `</think>` or `[INST]`. A template may use one as a marker, although it is no control token. */
 const TEMPLATE_TAG = /<[^<>\s'"]{2,40}>|\[\/?[A-Z_]{2,40}\]/g;
 
-/**
- * Tells the control tokens and tags that a template wrote from the same spellings in a message. Messages are
- * escaped before the template sees them, and restored as plain text when its output is tokenised.
- */
+/** Tokenises a prompt. A control token or a tag counts as one only where the template wrote all of its spelling. */
 export class ControlText {
   readonly #vocabulary: Vocabulary;
-  /** The mark is escaped like a control token, so a message that holds one cannot forge an escape. */
-  readonly #spellings: string[];
-  /** Tags that the tokeniser would make one token of, even in plain text. */
-  readonly #wholeTags: Set<string>;
-  readonly #guarded: RegExp;
-  readonly #controls: RegExp;
+  /** The control tokens, and the tags that the tokeniser would make one token of even in plain text. */
+  readonly #spellings: RegExp;
 
   constructor(vocabulary: Vocabulary, template: string) {
-    const controls = [MARK, ...vocabulary.controlTokens.keys()];
     const tags = [...new Set(template.match(TEMPLATE_TAG))];
+    const wholeTags = tags.filter((tag) => vocabulary.tokenize(tag).length === 1);
     this.#vocabulary = vocabulary;
-    this.#spellings = [...controls, ...tags];
-    this.#wholeTags = new Set(tags.filter((tag) => vocabulary.tokenize(tag).length === 1));
-    this.#guarded = anyOf(this.#spellings);
-    this.#controls = anyOf(controls);
+    this.#spellings = anyOf([...vocabulary.controlTokens.keys(), ...wholeTags]);
   }
 
-  escape(message: string): string {
-    return message.replace(
-      this.#guarded,
-      (spelling) => MARK + String(this.#spellings.indexOf(spelling)) + MARK,
-    );
+  /**
+   * A plain string is all the template's. It may stop early once it has more than `most` tokens. `known` keeps the
+   * tokens of each piece of text, for another prompt that has the same pieces.
+   */
+  tokenize(text: MarkedText | string, most = Infinity, known = new Map<string, Int32Array>()): number[] {
+    const tokens: number[] = [];
+    for (const piece of this.#pieces(typeof text === 'string' ? MarkedText.own(text) : text)) {
+      if (typeof piece === 'number') tokens.push(piece);
+      else {
+        const own = known.get(piece) ?? this.#vocabulary.tokenize(piece, most - tokens.length);
+        known.set(piece, own);
+        for (const token of own) tokens.push(token);
+      }
+      if (tokens.length > most) break;
+    }
+    return tokens;
   }
 
-  /** Splits at control tokens just as llama.cpp does, so the text between them gets the same tokens. */
-  tokenize(rendered: string): number[] {
-    const parts: number[][] = [];
+  /** Splits at control tokens just as llama.cpp does, and inside each foreign tag so that it is not made a token. */
+  *#pieces(text: MarkedText): Generator<string | number> {
+    const spellings = new RegExp(this.#spellings);
     let previous: ControlToken | undefined;
     let start = 0;
-    for (const match of rendered.matchAll(this.#controls)) {
+    const upTo = (end: number, next?: ControlToken): string => {
+      const piece = text.value.slice(start, end);
+      const opened = previous?.stripsRight ? piece.trimStart() : piece;
+      previous = next;
+      start = end;
+      return next?.stripsLeft ? opened.trimEnd() : opened;
+    };
+    for (let match = spellings.exec(text.value); match; match = spellings.exec(text.value)) {
       const control = this.#vocabulary.controlTokens.get(match[0]);
-      if (!control) continue;
-      parts.push(this.#tokenizeBetween(rendered.slice(start, match.index), previous, control), [
-        control.token,
-      ]);
-      previous = control;
-      start = match.index + match[0].length;
+      if (!text.isOwn(match.index, spellings.lastIndex)) {
+        spellings.lastIndex = match.index + 1;
+        if (!control) yield upTo(spellings.lastIndex);
+      } else if (control) {
+        yield upTo(match.index, control);
+        yield control.token;
+        start = spellings.lastIndex;
+      }
     }
-    parts.push(this.#tokenizeBetween(rendered.slice(start), previous, undefined));
-    return parts.flat();
-  }
-
-  #tokenizeBetween(
-    text: string,
-    before: ControlToken | undefined,
-    after: ControlToken | undefined,
-  ): number[] {
-    const opened = before?.stripsRight ? text.trimStart() : text;
-    const pieces = this.#restore(after?.stripsLeft ? opened.trimEnd() : opened);
-    return pieces.flatMap((piece) => [...this.#vocabulary.tokenize(piece)]);
-  }
-
-  /** The text as it was typed, cut inside each tag that would otherwise become its token. */
-  #restore(text: string): string[] {
-    const pieces: string[] = [];
-    let piece = '';
-    text.split(ESCAPED).forEach((part, index) => {
-      const isEscape = index % 2 === 1;
-      const plain = isEscape ? (this.#spellings[Number(part)] ?? '') : part;
-      if (isEscape && this.#wholeTags.has(plain)) {
-        pieces.push(piece + plain.slice(0, 1));
-        piece = plain.slice(1);
-      } else piece += plain;
-    });
-    return [...pieces, piece];
+    yield upTo(text.length);
   }
 }
 
 /** Matches the longest of the spellings that start at one place. */
 function anyOf(spellings: string[]): RegExp {
   const longestFirst = spellings.toSorted((first, second) => second.length - first.length);
-  return new RegExp(longestFirst.map((spelling) => RegExp.escape(spelling)).join('|'), 'g');
+  return new RegExp(longestFirst.map((spelling) => RegExp.escape(spelling)).join('|') || '(?!)', 'g');
 }

@@ -1,48 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Outcome } from '../../../../contract/activity.ts';
+import { formatCount } from '../../../../contract/format.ts';
+import { info, warning } from '../../../support/outcomes.ts';
 import type { PromptMessage } from '../../generation.ts';
-import { genericHistory, nativeHistory, plainMessage } from '../tools/tool-history.ts';
+import { genericHistory, hasObjectArguments, nativeHistory } from '../tools/tool-history.ts';
 import type { ToolUse } from '../tools/tool-use.ts';
-import type { TemplateMessage } from './chat-template.ts';
+import { thinkingVariables, type ChatTemplate } from './chat-template.ts';
+import type { MarkedText } from './jinja/marked-text.ts';
+import { RECASTINGS, type Recasting } from './recast.ts';
 
-/** What a template is given of a conversation. Every text from outside goes through `escape`. */
-export function templateInput(
-  messages: PromptMessage[],
-  use: ToolUse | undefined,
-  escape: (text: string) => string,
-): { messages: TemplateMessage[]; tools?: unknown[] } {
-  const guarded = <Value>(value: Value): Value => mapTexts(value, escape) as Value;
-  if (use?.declarations) {
-    // Arguments are escaped once they are parsed, since JSON has other ways to spell a control token.
-    const history = guarded(nativeHistory(alternating(messages), use.syntax));
-    if (use.shown.length === 0) return { messages: history };
-    return { messages: history, tools: guarded(use.declarations) };
-  }
-  const plain = use ? genericHistory(messages, use.shown) : messages;
-  return { messages: guarded(alternating(plain).map(plainMessage)) };
+const PROBES = /Gesso\d+Probe/gi;
+
+const UNREAD = info(
+  'prompt.text-unread',
+  "The model's template refuses a marker in a message, so the messages are put in without its reading them",
+);
+
+export interface RenderedConversation {
+  /** Up to where the reply begins. */
+  prompt: MarkedText;
+  /** Renders it again, without the opening of the reply. */
+  history: () => MarkedText;
+  outcomes: Outcome[];
 }
 
-function mapTexts(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === 'string') return change(value);
-  if (Array.isArray(value)) return value.map((each) => mapTexts(each, change));
-  if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, each]) => [change(key), mapTexts(each, change)]),
-  );
+/** A conversation goes to its template as it is. It is recast only if the template would refuse it or drop a message. */
+export function renderConversation(
+  template: ChatTemplate,
+  conversation: PromptMessage[],
+  tools: ToolUse | undefined,
+  thinking: boolean | null,
+): RenderedConversation {
+  const given = tools && !tools.declarations ? genericHistory(conversation, tools.shown) : conversation;
+  const variables = {
+    tools: tools?.shown.length ? tools.declarations : null,
+    ...thinkingVariables(thinking),
+  };
+  const { outline, probes } = outlineOf(given);
+  const { recastings, lost } = leastRecasting(outline, (messages) => {
+    const shown = template.attempt(nativeHistory(messages), variables);
+    return shown ? probes - new Set(shown.value.match(PROBES)).size : Infinity;
+  });
+  const messages = nativeHistory(recast(given, recastings));
+  const outcomes = [...recastings.map(({ outcome }) => outcome), ...(lost > 0 ? [lostOutcome(lost)] : [])];
+  const prompt = template.attempt(messages, variables);
+  if (prompt) return { prompt, history: () => template.render(messages, false, variables), outcomes };
+  return {
+    prompt: template.renderUnread(messages, true, variables),
+    history: () => template.renderUnread(messages, false, variables),
+    outcomes: [...outcomes, UNREAD],
+  };
 }
 
 /**
- * Many templates refuse roles that do not alternate, so neighbours of one role are joined. That comes after
- * trimming, so that a message too long to be answered does not cling to the next.
+ * The conversation with a probe for each text that has to be shown, since a template may rightly cut a real one.
+ * Reasoning, and what is said beside a call, are the template's to leave out.
  */
-function alternating(messages: PromptMessage[]): PromptMessage[] {
-  const joined: PromptMessage[] = [];
-  const join = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join('\n\n');
-  for (const message of messages) {
-    const previous = joined.at(-1);
-    if (previous?.role === message.role && message.role !== 'tool') {
-      previous.content = join(previous.content, message.content);
-      previous.reasoning = join(previous.reasoning, message.reasoning);
-      previous.toolCalls = [...(previous.toolCalls ?? []), ...(message.toolCalls ?? [])];
-    } else joined.push({ ...message });
+function outlineOf(messages: PromptMessage[]): { outline: PromptMessage[]; probes: number } {
+  let probes = 0;
+  const probe = (): string => `Gesso${probes++}Probe`;
+  const outline = messages.map(({ content, toolCalls = [], ...rest }) => ({
+    ...rest,
+    content: content.trim() && (toolCalls.length > 0 ? 'So.' : probe()),
+    toolCalls: toolCalls.map((call) => ({
+      id: call.id,
+      name: probe(),
+      arguments: hasObjectArguments(call) ? call.arguments : probe(),
+    })),
+  }));
+  return { outline, probes };
+}
+
+/** Starts from every recasting, and does without each in turn unless more texts would be lost. */
+function leastRecasting(
+  outline: PromptMessage[],
+  countLost: (messages: PromptMessage[]) => number,
+): { recastings: Recasting[]; lost: number } {
+  const lostAsGiven = countLost(outline);
+  if (lostAsGiven === 0) return { recastings: [], lost: 0 };
+  let lost = countLost(recast(outline, RECASTINGS));
+  const recastings: Recasting[] = [];
+  let messages = outline;
+  for (const [index, recasting] of RECASTINGS.entries()) {
+    const changed = recasting.apply(messages);
+    if (isDeepStrictEqual(changed, messages)) continue;
+    const lostWithout = countLost(recast(messages, RECASTINGS.slice(index + 1)));
+    if (lostWithout <= lost) lost = lostWithout;
+    else {
+      recastings.push(recasting);
+      messages = changed;
+    }
   }
-  return joined;
+  return lost < lostAsGiven ? { recastings, lost } : { recastings: [], lost: lostAsGiven };
+}
+
+function recast(messages: PromptMessage[], recastings: readonly Recasting[]): PromptMessage[] {
+  return recastings.reduce((changed, { apply }) => apply(changed), messages);
+}
+
+function lostOutcome(count: number): Outcome {
+  const message = `The model's template leaves ${formatCount(count, 'message')} out of the prompt, whatever their roles. Choose another template in the model's load options.`;
+  return warning('prompt.left-out', message);
 }

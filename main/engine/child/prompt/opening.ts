@@ -1,6 +1,7 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { ReasoningMarkers } from '../reply/reasoning-markers.ts';
+import { MarkedText } from './jinja/marked-text.ts';
 
 /** Whether a prompt leaves the reply before its reasoning, inside it, or after it. */
 export type Stage = 'before' | 'inside' | 'after';
@@ -41,10 +42,11 @@ export function begunReply(
   stage: Stage,
   { open, close, direct = '', gap = '' }: ReasoningMarkers,
   fence = '',
-): string {
-  const thought =
-    reasoning !== '' && stage !== 'inside' ? `${open}${gap.slice(0, 1)}${reasoning}` : reasoning;
+): MarkedText {
+  const opening = reasoning !== '' && stage !== 'inside' ? open + gap.slice(0, 1) : '';
+  const thought = MarkedText.own(opening).concat(MarkedText.foreign(reasoning));
   if (content === '') return thought;
-  const closing = thought !== '' || stage === 'inside' ? `${gap.slice(0, 1)}${close}${gap}` : '';
-  return thought + (closing || (stage === 'before' ? direct : '')) + fence + content;
+  const closing = reasoning !== '' || stage === 'inside' ? `${gap.slice(0, 1)}${close}${gap}` : '';
+  const between = (closing || (stage === 'before' ? direct : '')) + fence;
+  return thought.concat(MarkedText.own(between)).concat(MarkedText.foreign(content));
 }

@@ -1,21 +1,22 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import { formatCount } from '../../../../contract/format.ts';
-import { info } from '../../../support/outcomes.ts';
 import type { PromptMessage } from '../../generation.ts';
 import { RequestError } from '../../request-error.ts';
 import type { PromptTokens } from '../decode/messages.ts';
 import { commonPrefixLength } from '../decode/sequence.ts';
 import type { ToolUse } from '../tools/tool-use.ts';
-import { thinkingVariables, type ChatTemplate } from './chat-template.ts';
+import type { ChatTemplate } from './chat-template.ts';
 import { ControlText } from './control-text.ts';
-import { templateInput } from './conversation.ts';
-import { recast } from './recast.ts';
+import { renderConversation } from './conversation.ts';
+import type { MarkedText } from './jinja/marked-text.ts';
 import { turnsToDrop, type TurnCost } from './trimming.ts';
 import type { Vocabulary } from './vocabulary.ts';
 
 /** History yields this much of the context to the reply. A longer reply takes more when it needs it. */
 const REPLY_SHARE = 1 / 4;
 const MAX_REPLY_RESERVE = 1024;
+/** A prompt that is too long is counted this far past the context, so that its error can say by how much. */
+const MOST_COUNTED_EXCESS = 100_000;
 
 export interface Prompt extends PromptTokens {
   /** How many of the oldest messages were left out. */
@@ -33,8 +34,8 @@ export interface PromptPlan {
 export interface Framing {
   tools?: ToolUse;
   thinking?: boolean | null;
-  /** Adds to what the template wrote. Text from outside has to be escaped. */
-  finish?: (rendered: string, escape: (text: string) => string) => string;
+  /** What to add to what the template wrote. */
+  finish?: (rendered: string) => MarkedText;
   /** Tokens to end with. */
   tail?: readonly number[];
 }
@@ -43,6 +44,8 @@ export interface Framing {
 export class PromptBuilder {
   readonly template: ChatTemplate;
   readonly contextLength: number;
+  /** Tokenising a prompt that has to fit may stop past this many tokens. */
+  readonly mostCounted: number;
   readonly #vocabulary: Vocabulary;
   readonly #controlText: ControlText;
   /** Token counts of the last conversation's messages, so that a long history is not tokenised on every turn. */
@@ -53,86 +56,84 @@ export class PromptBuilder {
     this.#vocabulary = vocabulary;
     this.#controlText = new ControlText(vocabulary, template.source);
     this.contextLength = contextLength;
+    this.mostCounted = contextLength + MOST_COUNTED_EXCESS;
   }
 
-  /** With nothing left out, however long that is. */
-  whole(messages: PromptMessage[], framing: Framing = {}): PromptPlan {
-    const { system } = split(messages);
-    const prompt = { ...this.#encode(messages, framing), droppedMessages: 0 };
-    return { prompt, shorterPrompt: null, outcomes: this.#outcomes(system, messages) };
+  /** With nothing left out, however long that is. A prompt of more than `most` tokens is only fit to be refused. */
+  whole(messages: PromptMessage[], framing: Framing = {}, most = Infinity): PromptPlan {
+    checkAnswerable(messages);
+    return this.#encode(messages, framing, most);
   }
 
   plan(messages: PromptMessage[], framing: Framing = {}): PromptPlan {
+    checkAnswerable(messages);
     const { system, turns } = split(messages);
-    const { fixed, perTurn } = this.#overheads(system, framing);
-    const costs = this.#costs(turns, perTurn);
-    const without = (dropped: number): Prompt => ({
-      ...this.#encode([...system, ...turns.slice(dropped).flat()], framing),
-      droppedMessages: turns.slice(0, dropped).flat().length,
-    });
+    const { fixed, perTurn } = turns.length > 1 ? this.#overheads(system, framing) : { fixed: 0, perTurn: 0 };
+    const costs = turns.length > 1 ? this.#costs(turns, perTurn) : [];
+    const without = (dropped: number): PromptPlan => {
+      const plan = this.#encode([...system, ...turns.slice(dropped).flat()], framing, this.mostCounted);
+      return { ...plan, prompt: { ...plan.prompt, droppedMessages: turns.slice(0, dropped).flat().length } };
+    };
 
     const limit = this.contextLength - Math.min(this.contextLength * REPLY_SHARE, MAX_REPLY_RESERVE);
     let dropped = turnsToDrop(costs, limit - fixed);
-    let prompt = without(dropped);
+    let plan = without(dropped);
     // Costs are estimates: a template may add more to a message than it did to the probe.
-    while (prompt.tokens.length >= this.contextLength && dropped < turns.length - 1) {
+    while (plan.prompt.tokens.length >= this.contextLength && dropped < turns.length - 1) {
       dropped += Math.floor((turns.length - dropped) / 2);
-      prompt = without(dropped);
+      plan = without(dropped);
     }
-    if (prompt.tokens.length >= this.contextLength) {
-      throw new RequestError(
-        'context-overflow',
-        `The message${system.length > 0 ? ', with the system prompt,' : ''} takes ` +
-          `${formatCount(prompt.tokens.length, 'token')}, which leaves no room for a reply in a context of ` +
-          `${formatCount(this.contextLength, 'token')}. Shorten it, or raise the context length.`,
-      );
-    }
+    this.checkRoom(plan.prompt, system.length > 0 ? 'The message, with the system prompt,' : 'The message');
 
     const deeper = dropped + turnsToDrop(costs.slice(dropped), this.contextLength * REPLY_SHARE);
-    return {
-      prompt,
-      shorterPrompt: deeper > dropped ? without(deeper) : null,
-      outcomes: this.#outcomes(system, messages),
-    };
+    return { ...plan, shorterPrompt: deeper > dropped ? without(deeper).prompt : null };
+  }
+
+  /** Throws if a prompt leaves no room for a reply. `subject` names it in the error. */
+  checkRoom({ tokens: { length } }: Prompt, subject: string): void {
+    if (length < this.contextLength) return;
+    const size = formatCount(Math.min(length, this.mostCounted), 'token');
+    throw new RequestError(
+      'context-overflow',
+      `${subject} takes ${length > this.mostCounted ? 'more than ' : ''}${size}, which leaves no room for a reply ` +
+        `in a context of ${formatCount(this.contextLength, 'token')}. Shorten it, or raise the context length.`,
+    );
   }
 
   /** Some templates write the BOS that the vocabulary wants, and some leave it to the tokeniser. */
-  tokenize(rendered: string): Int32Array {
-    const tokens = this.#controlText.tokenize(rendered);
+  tokenize(...given: Parameters<ControlText['tokenize']>): Int32Array {
+    const tokens = this.#controlText.tokenize(...given);
     const bos = this.#vocabulary.requiredBos;
     if (bos !== null && tokens[0] !== bos) tokens.unshift(bos);
     return Int32Array.from(tokens);
   }
 
-  #outcomes(system: PromptMessage[], messages: PromptMessage[]): Outcome[] {
-    const outcomes: Outcome[] = [];
-    if (system.length > 0 && !this.template.takesSystemPrompt) {
-      const message = "The model's template has no system role, so the system prompt opens the first message";
-      outcomes.push(info('prompt.system-folded', message));
-    }
-    return [...outcomes, ...recast(messages, this.template).outcomes];
-  }
-
-  #encode(
-    conversation: PromptMessage[],
-    { tools, thinking = null, finish, tail = [] }: Framing,
-  ): PromptTokens {
-    const escape = (text: string): string => this.#controlText.escape(text);
-    const { messages, ...input } = templateInput(recast(conversation, this.template).messages, tools, escape);
-    const variables = { ...input, ...thinkingVariables(thinking) };
-    const rendered = this.template.render(messages, true, variables);
-    const tokens = Int32Array.from([...this.tokenize(finish?.(rendered, escape) ?? rendered), ...tail]);
-    const history = this.tokenize(this.template.render(messages, false, variables));
-    return { tokens, turnBoundary: Math.min(commonPrefixLength(history, tokens), tokens.length - 1) };
+  #encode(messages: PromptMessage[], framing: Framing, most: number): PromptPlan {
+    const { tools, thinking = null, finish, tail = [] } = framing;
+    const { prompt, history, outcomes } = renderConversation(this.template, messages, tools, thinking);
+    const known = new Map<string, Int32Array>();
+    const text = finish ? prompt.concat(finish(prompt.value)) : prompt;
+    const tokens = Int32Array.from([...this.tokenize(text, most, known), ...tail]);
+    const fits = tokens.length < this.contextLength;
+    const shared = fits ? commonPrefixLength(this.tokenize(history(), most, known), tokens) : 0;
+    const turnBoundary = Math.min(shared, tokens.length - 1);
+    return { prompt: { tokens, turnBoundary, droppedMessages: 0 }, shorterPrompt: null, outcomes };
   }
 
   /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */
-  #overheads(system: PromptMessage[], { tools, thinking }: Framing): { fixed: number; perTurn: number } {
+  #overheads(
+    system: PromptMessage[],
+    { tools, thinking = null }: Framing,
+  ): { fixed: number; perTurn: number } {
     const question: PromptMessage = { role: 'user', content: 'a' };
     const answer: PromptMessage = { role: 'assistant', content: 'a' };
-    const oneTurn = this.#encode([...system, question], { tools, thinking }).tokens.length;
-    const twoTurns = this.#encode([...system, question, answer, question], { tools, thinking }).tokens.length;
-    return { fixed: oneTurn - 1, perTurn: twoTurns - oneTurn - 2 };
+    const known = new Map<string, Int32Array>();
+    const count = (...turns: PromptMessage[]): number => {
+      const { prompt } = renderConversation(this.template, [...system, ...turns], tools, thinking);
+      return this.tokenize(prompt, this.mostCounted, known).length;
+    };
+    const oneTurn = count(question);
+    return { fixed: oneTurn - 1, perTurn: count(question, answer, question) - oneTurn - 2 };
   }
 
   #costs(turns: PromptMessage[][], overhead: number): TurnCost[] {
@@ -140,7 +141,7 @@ export class PromptBuilder {
     this.#counts = new Map();
     const count = ({ content, toolCalls = [] }: PromptMessage): number => {
       const text = content + toolCalls.map((call) => call.name + call.arguments).join('');
-      const tokens = known.get(text) ?? this.#vocabulary.tokenize(text).length;
+      const tokens = known.get(text) ?? this.#vocabulary.tokenize(text, this.contextLength).length;
       this.#counts.set(text, tokens);
       return tokens;
     };
@@ -160,6 +161,10 @@ function split(messages: PromptMessage[]): { system: PromptMessage[]; turns: Pro
     if (current && message.role !== 'user') current.push(message);
     else turns.push([message]);
   }
-  if (turns.length === 0) throw new RequestError('invalid', 'There is no message to answer.');
   return { system, turns };
+}
+
+function checkAnswerable(messages: PromptMessage[]): void {
+  if (messages.length <= (messages[0]?.role === 'system' ? 1 : 0))
+    throw new RequestError('invalid', 'There is no message to answer.');
 }

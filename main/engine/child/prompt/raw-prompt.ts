@@ -6,10 +6,15 @@ import type { Vocabulary } from './vocabulary.ts';
 type Raw = NonNullable<GenerationRequest['raw']>;
 
 /** Ids are taken as they are. In a text the caller stands in for the template, so it may spell control tokens. */
-export function rawTokens({ prompt, suffix }: Raw, prompts: PromptBuilder, vocabulary: Vocabulary): number[] {
+export function rawTokens(
+  { prompt, suffix }: Raw,
+  prompts: PromptBuilder,
+  vocabulary: Vocabulary,
+  most: number,
+): number[] {
   if (typeof prompt !== 'string') checkTokens(prompt, vocabulary);
-  if (suffix) return aroundGap(prompt, suffix, vocabulary);
-  const tokens = typeof prompt === 'string' ? [...prompts.tokenize(prompt)] : prompt;
+  if (suffix) return aroundGap(prompt, suffix, vocabulary, most);
+  const tokens = typeof prompt === 'string' ? [...prompts.tokenize(prompt, most)] : prompt;
   // The first token has to follow from something.
   if (tokens.length > 0) return tokens;
   if (vocabulary.opening >= 0) return [vocabulary.opening];
@@ -26,7 +31,7 @@ export function checkTokens(tokens: readonly number[], { size }: Vocabulary): vo
 }
 
 /** Both sides are a file's text, whatever they spell. */
-function aroundGap(prompt: Raw['prompt'], suffix: string, vocabulary: Vocabulary): number[] {
+function aroundGap(prompt: Raw['prompt'], suffix: string, vocabulary: Vocabulary, most: number): number[] {
   const { prefix: beforePrefix, suffix: beforeSuffix, middle } = vocabulary.tables();
   if (beforePrefix < 0 || beforeSuffix < 0 || middle < 0) {
     throw new RequestError(
@@ -35,6 +40,6 @@ function aroundGap(prompt: Raw['prompt'], suffix: string, vocabulary: Vocabulary
     );
   }
   const bos = vocabulary.requiredBos === null ? [] : [vocabulary.requiredBos];
-  const prefix = typeof prompt === 'string' ? vocabulary.tokenize(prompt) : prompt;
-  return [...bos, beforePrefix, ...prefix, beforeSuffix, ...vocabulary.tokenize(suffix), middle];
+  const prefix = typeof prompt === 'string' ? vocabulary.tokenize(prompt, most) : prompt;
+  return [...bos, beforePrefix, ...prefix, beforeSuffix, ...vocabulary.tokenize(suffix, most), middle];
 }

@@ -1,9 +1,9 @@
-import { formatCount } from '../../../../contract/format.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../generation.ts';
 import { RequestError } from '../../request-error.ts';
 import type { ReasoningMarkers } from '../reply/reasoning-markers.ts';
 import { toolUseOf, type ToolUse } from '../tools/tool-use.ts';
+import { MarkedText } from './jinja/marked-text.ts';
 import { begunReply, stageAfter, thinkingOutcomes, withoutThinking, type Reasoner } from './opening.ts';
 import type { Framing, PromptBuilder, PromptPlan } from './prompt-builder.ts';
 import { checkTokens, rawTokens } from './raw-prompt.ts';
@@ -50,29 +50,22 @@ export interface RequestPrompt extends PromptPlan {
 
 /** A prompt that fits the context. The app's has old turns left out if need be; any other is refused. */
 export function fittingPrompt(model: Prompter, request: GenerationRequest, opening = ''): RequestPrompt {
-  const plan = promptOf(model, request, request.origin !== 'api', opening);
-  const { length } = plan.prompt.tokens;
-  const { contextLength } = model.prompts;
-  if (length < contextLength) {
-    if (!request.format) return plan;
-    const unused = request.settings.stop.length > 0 ? [UNUSED_STOPS] : [];
-    return { ...plan, outcomes: [...plan.outcomes, ...unused], start: { ...plan.start, formatted: true } };
-  }
-  throw new RequestError(
-    'context-overflow',
-    `The prompt takes ${formatCount(length, 'token')}, which leaves no room for a reply in a context of ` +
-      `${formatCount(contextLength, 'token')}. Shorten it, or raise the context length.`,
-  );
+  const plan = promptOf(model, request, request.origin !== 'api', model.prompts.mostCounted, opening);
+  model.prompts.checkRoom(plan.prompt, 'The prompt');
+  if (!request.format) return plan;
+  const unused = request.settings.stop.length > 0 ? [UNUSED_STOPS] : [];
+  return { ...plan, outcomes: [...plan.outcomes, ...unused], start: { ...plan.start, formatted: true } };
 }
 
 export function wholePrompt(model: Prompter, request: GenerationRequest): RequestPrompt {
-  return promptOf(model, request, false, '');
+  return promptOf(model, request, false, Infinity, '');
 }
 
 function promptOf(
   model: Prompter,
   request: GenerationRequest,
   trims: boolean,
+  most: number,
   opening: string,
 ): RequestPrompt {
   const { prompts, vocabulary } = model;
@@ -86,7 +79,13 @@ function promptOf(
     if (tools ?? begun.reasoning)
       throw new RequestError('invalid', 'A raw prompt cannot have tools or reasoning.');
     if (request.replay) throw new RequestError('invalid', 'Tokens cannot be replayed after a raw prompt.');
-    return rawPrompt(model, request.raw, [...vocabulary.tokenize(begun.content), ...tail], settings.thinking);
+    const head = rawTokens(request.raw, prompts, vocabulary, most);
+    return rawPrompt(
+      vocabulary,
+      head,
+      [...vocabulary.tokenize(begun.content, most), ...tail],
+      settings.thinking,
+    );
   }
 
   const syntax = tools?.callable.length ? tools.syntax : undefined;
@@ -103,18 +102,19 @@ function promptOf(
     continuation: vocabulary.bytesOf(given),
     tools,
   };
-  const finish: Framing['finish'] = (rendered, escape) => {
-    const opened = rendered.endsWith(opening) ? rendered : rendered + opening;
-    const text =
-      opened + (settings.thinking === false ? withoutThinking(stageAfter(opened, markers), reasoner) : '');
-    const write = (parts: typeof begun): string =>
-      begunReply(parts, stageAfter(text, markers), markers, syntax?.fences?.[0]);
-    start.promptEnd = text.trimEnd().slice(-PROMPT_END_LENGTH);
-    if (given.length === 0) start.continuation = Buffer.from(write(begun));
-    return text + write({ content: escape(begun.content), reasoning: escape(begun.reasoning) });
+  const finish: Framing['finish'] = (rendered) => {
+    let added = rendered.endsWith(opening) ? '' : opening;
+    if (settings.thinking === false)
+      added += withoutThinking(stageAfter(rendered + added, markers), reasoner);
+    start.promptEnd = (rendered + added).trimEnd().slice(-PROMPT_END_LENGTH);
+    const reply = begunReply(begun, stageAfter(start.promptEnd, markers), markers, syntax?.fences?.[0]);
+    if (given.length === 0) start.continuation = Buffer.from(reply.value);
+    return MarkedText.own(added).concat(reply);
   };
   const framing = { tools, thinking: settings.thinking, finish, tail };
-  const plan = trims ? prompts.plan(request.messages, framing) : prompts.whole(request.messages, framing);
+  const plan = trims
+    ? prompts.plan(request.messages, framing)
+    : prompts.whole(request.messages, framing, most);
   const outcomes = [
     ...plan.outcomes,
     ...(tools?.outcomes ?? []),
@@ -124,12 +124,12 @@ function promptOf(
 }
 
 function rawPrompt(
-  { prompts, vocabulary }: Prompter,
-  raw: NonNullable<GenerationRequest['raw']>,
+  vocabulary: Vocabulary,
+  head: number[],
   tail: number[],
   thinking: boolean | null,
 ): RequestPrompt {
-  const tokens = Int32Array.from([...rawTokens(raw, prompts, vocabulary), ...tail]);
+  const tokens = Int32Array.from([...head, ...tail]);
   return {
     prompt: { tokens, turnBoundary: tokens.length - 1, droppedMessages: 0 },
     shorterPrompt: null,

@@ -15,8 +15,6 @@ export interface ArgumentStyle {
   notation: Notation;
   /** A regular expression for how they begin. */
   start: string;
-  /** An earlier call's arguments, made fit for a template that cannot write every JSON value. */
-  shown?(values: unknown): unknown;
   reader(parameters: SchemaDocument): ArgumentReader;
 }
 

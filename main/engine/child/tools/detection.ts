@@ -17,18 +17,24 @@ const PROBE = {
 };
 const QUESTION: PromptMessage = { role: 'user', content: 'GessoQuestion' };
 const RESULT = 'GessoResult';
+/** Of a form that every template takes. */
+const ID = 'call00000';
 const CONVERSATION: PromptMessage[] = [
   QUESTION,
-  { role: 'assistant', content: '', toolCalls: [{ id: 'a', name: PROBE.name, arguments: '{"word":"yes"}' }] },
-  { role: 'tool', content: RESULT, toolCallId: 'a' },
+  { role: 'assistant', content: '', toolCalls: [{ id: ID, name: PROBE.name, arguments: '{"word":"yes"}' }] },
+  { role: 'tool', content: RESULT, toolCallId: ID },
 ];
+
+const INDIRECT_TYPE = /"(\$ref|allOf|anyOf|oneOf)":/;
 
 const syntaxes = new WeakMap<ChatTemplate, CallSyntax | null>();
 
 /** The syntax in which a call that the template writes is read back unchanged, if there is one. */
 export function nativeSyntax(template: ChatTemplate): CallSyntax | null {
   const known = syntaxes.get(template);
-  const syntax = known === undefined ? (SYNTAXES.find((each) => writes(template, each)) ?? null) : known;
+  if (known !== undefined) return known;
+  const text = template.attempt(nativeHistory(CONVERSATION), { tools: declarationsOf([PROBE]) })?.value ?? '';
+  const syntax = SYNTAXES.find((each) => isWrittenIn(each, text)) ?? null;
   syntaxes.set(template, syntax);
   return syntax;
 }
@@ -39,32 +45,22 @@ export function declare(
   syntax: CallSyntax,
   tools: readonly Tool[],
 ): unknown[] | undefined {
-  for (const plainTypes of syntax.plainTypes ? [true] : [false, true]) {
-    const declarations = declarationsOf(tools, plainTypes);
-    if (render(template, syntax, [QUESTION], declarations) !== '') return declarations;
+  const taken = (declarations: unknown[]): unknown[] | undefined =>
+    template.attempt([QUESTION], { tools: declarations }) && declarations;
+  const losesTypes = syntax.plainTypes && INDIRECT_TYPE.test(JSON.stringify(tools));
+  try {
+    const whole = losesTypes ? undefined : taken(declarationsOf(tools));
+    if (whole) return whole;
+  } catch {
+    // Hermes's templates recurse without end on a union with null, and take the plain form.
   }
-  return undefined;
+  return taken(declarationsOf(tools, true));
 }
 
-function writes(template: ChatTemplate, syntax: CallSyntax): boolean {
-  const text = render(template, syntax, CONVERSATION, declarationsOf([PROBE]));
+function isWrittenIn(syntax: CallSyntax, text: string): boolean {
   if (!text.includes(PROBE.description) || !text.includes(RESULT)) return false;
   const parser = new CallParser(syntax, [{ name: PROBE.name, parameters: parametersOf(PROBE) }]);
   parser.push(text.slice(text.indexOf(QUESTION.content), text.indexOf(RESULT)));
   const calls = parser.calls.map((call) => call.arguments.replace(/\s/g, ''));
   return isDeepStrictEqual(calls, ['{"word":"yes"}']);
-}
-
-/** Empty if the template fails. */
-function render(
-  template: ChatTemplate,
-  syntax: CallSyntax,
-  messages: PromptMessage[],
-  tools: unknown[],
-): string {
-  try {
-    return template.render(nativeHistory(messages, syntax), true, { tools });
-  } catch {
-    return '';
-  }
 }

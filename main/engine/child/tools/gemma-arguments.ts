@@ -1,4 +1,3 @@
-import { isJsonObject, orderedObject } from '../../../support/exact-json.ts';
 import { choice, literal } from '../grammar/expression.ts';
 import { both } from '../grammar/language.ts';
 import { matchingWhole, spelt } from '../grammar/pattern.ts';
@@ -25,23 +24,11 @@ export const GEMMA_ARGUMENTS: ArgumentStyle = {
     sortsKeys: true,
   },
   start: String.raw`\{`,
-  // The template writes nothing at all for a null.
-  shown: withoutNulls,
   reader() {
     const reader = new Reader();
     return (text) => reader.push(text);
   },
 };
-
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isJsonObject(value)) return value;
-  return orderedObject(
-    Object.entries(value).flatMap(([key, each]) =>
-      each === null ? [] : [[key, withoutNulls(each)] as const],
-    ),
-  );
-}
 
 class Reader {
   #held = '';

@@ -29,9 +29,7 @@ export interface CallSyntax {
   reasoning?: ReasoningMarkers;
   /** Whether a control token, which is not shown, may come before the opener. */
   heralded?: boolean;
-  /** Whether its template takes only ids of nine letters and digits. */
-  shortIds?: boolean;
-  /** Whether its template can show only a parameter that has one `type`. */
+  /** Whether its template leaves out a parameter's type when a reference or a union gives it. */
   plainTypes?: boolean;
 }
 
@@ -69,7 +67,6 @@ export const SYNTAXES: CallSyntax[] = [
     again: ', ?',
     end: raw`\]`,
     tags: ['[TOOL_CALLS]'],
-    shortIds: true,
   },
   {
     title: 'Mistral',
@@ -79,7 +76,6 @@ export const SYNTAXES: CallSyntax[] = [
     tail: '',
     again: raw`\[TOOL_CALLS\]`,
     tags: ['[TOOL_CALLS]', '[CALL_ID]', '[ARGS]'],
-    shortIds: true,
   },
   {
     title: 'Gemma 4',

@@ -1,4 +1,4 @@
-import { isJsonObject, orderedObject, parseExact } from '../../../support/exact-json.ts';
+import { parseExact } from '../../../support/exact-json.ts';
 import { literal, sequence } from '../grammar/expression.ts';
 import { partialMatchLength } from '../reply/partial-match.ts';
 import type { SchemaDocument } from '../schema/document.ts';
@@ -9,6 +9,8 @@ import { remembered, typeOf, writtenTypes } from '../schema/types.ts';
 import { escaped, type ArgumentPiece, type ArgumentStyle } from './arguments.ts';
 
 const END = '\n</parameter>';
+/** The template writes these in earlier calls, so the model may too. */
+const PYTHON_CONSTANTS = new Map(Object.entries({ None: 'null', True: 'true', False: 'false' }));
 
 /** The strings that would be read as a value of each type, and a few more. */
 const LOOKALIKES: Partial<Record<Type, string>> = {
@@ -32,10 +34,6 @@ export const TAGGED_ARGUMENTS: ArgumentStyle = {
     inner: { ...JSON_NOTATION, string: verbatim('', END), inner: JSON_NOTATION },
   },
   start: '<',
-  shown: (values) =>
-    orderedObject(
-      Object.entries(isJsonObject(values) ? values : {}).map(([key, value]) => [key, value ?? 'null']),
-    ),
   reader(parameters) {
     const reader = new Reader(parameters);
     return (text) => reader.push(text);
@@ -115,9 +113,10 @@ function unmistakable(document: SchemaDocument, key?: string): Schema[] {
 
 function valueOf(text: string, types: Type[]): string {
   try {
-    const type = typeOf(parseExact(text));
+    const json = PYTHON_CONSTANTS.get(text) ?? text;
+    const type = typeOf(parseExact(json));
     if (type !== 'string' && (types.includes(type) || (type === 'integer' && types.includes('number'))))
-      return text;
+      return json;
   } catch {
     // What is not JSON is a string.
   }
