@@ -3,6 +3,9 @@ import { z } from 'zod';
 /** How long a deleted thing can be restored. */
 export const TRASH_MS = 24 * 60 * 60 * 1000;
 
+/** The code of the error that says that the disk has no room to record a deletion. */
+export const DISK_FULL = 'INSUFFICIENT_STORAGE';
+
 export const trashKindSchema = z.enum(['chat', 'canvas', 'preset', 'model', 'remote']);
 export type TrashKind = z.infer<typeof trashKindSchema>;
 

@@ -19,6 +19,7 @@ interface Flags {
 }
 
 const ANY_MODEL = {
+  remote: true,
   suits: (): boolean => true,
   fallback: (): never => {
     throw new Error('The library is empty. Add a model with `gesso pull` first.');

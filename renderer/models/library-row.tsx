@@ -5,6 +5,7 @@ import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
+import { FindCopy } from '../hub/find-copy.tsx';
 import { canChat, chooseModel, unloadModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
 import { removeModel } from '../trash/actions.ts';
@@ -27,8 +28,8 @@ export function LibraryRow({ model, current }: { model: Model; current: boolean 
 
   return (
     <div className="flex flex-col gap-2.5 px-4 py-3">
-      <div className="flex items-center gap-1">
-        <div className="mr-1 min-w-0 flex-1">
+      <div className="flex flex-wrap items-center justify-end gap-1">
+        <div className="mr-1 min-w-0 flex-1 basis-72">
           <p className="flex items-center gap-2">
             <span title={path} className="truncate font-medium select-text">
               {name}
@@ -41,6 +42,7 @@ export function LibraryRow({ model, current }: { model: Model; current: boolean 
         {held && (
           <Button onClick={() => unloadModel(name)}>{held.state === 'ready' ? 'Unload' : 'Cancel'}</Button>
         )}
+        {foundIn && problem !== null && <FindCopy name={name} />}
         {problem === null && canChat(model) && !(current && held) && (
           <Button className="mx-1" onClick={() => chooseModel(name)}>
             {current ? 'Load' : 'Use'}

@@ -53,7 +53,10 @@ export function PresetList({ openId }: { openId: string | undefined }): ReactNod
   const heading = 'px-2.5 pt-4 pb-1 text-xs font-medium text-muted';
 
   return (
-    <nav aria-label="Presets" className="flex w-50 shrink-0 flex-col border-r @4xl:w-62">
+    <nav
+      aria-label="Presets"
+      className="flex w-50 shrink-0 flex-col border-r @max-xl:max-h-2/5 @max-xl:w-auto @max-xl:border-r-0 @max-xl:border-b @4xl:w-62"
+    >
       <div className="flex gap-1.5 px-3 pt-3 *:flex-1">
         <Button onClick={() => createPreset({})}>
           <Plus className="size-3.5" />

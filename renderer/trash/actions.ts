@@ -1,6 +1,7 @@
+import { ORPCError } from '@orpc/client';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Model } from '../../contract/models.ts';
-import { bytesHeld, type Thing, type TrashItem } from '../../contract/trash.ts';
+import { bytesHeld, DISK_FULL, type Thing, type TrashItem } from '../../contract/trash.ts';
 import { api } from '../connection/connection.ts';
 import { useRemote } from '../state/remote.ts';
 import { attempt, offer, toasts } from '../state/toasts.ts';
@@ -22,9 +23,23 @@ export async function moveToTrash(
   deletions.set(trashed.id, { toastId, onUndone });
 }
 
-export function removeModel({ name, managed, foundIn }: Model): void {
-  const news = managed ? undefined : `${foundIn ? 'Hid' : 'Forgot'} ${name}; its file is untouched`;
-  attempt(() => moveToTrash({ kind: 'model', id: name }, name, { news }));
+export function removeModel({ name, bytes, managed, foundIn }: Model): void {
+  const news = managed
+    ? `Moved ${name} to the Trash. Erase it there to free ${formatBytes(bytes)} now`
+    : `${foundIn ? 'Hid' : 'Forgot'} ${name}; its file is untouched`;
+  attempt(async () => {
+    try {
+      await moveToTrash({ kind: 'model', id: name }, name, { news });
+    } catch (error) {
+      if (!(managed && error instanceof ORPCError && error.code === DISK_FULL)) throw error;
+      askFirst({
+        title: 'The disk is full',
+        text: `There is no room to move ${name} to the Trash. Erasing it now frees ${formatBytes(bytes)}, and cannot be undone.`,
+        action: 'Erase',
+        run: () => api().trash.eraseModel({ name }),
+      });
+    }
+  });
 }
 
 function closeToast(id: string): void {

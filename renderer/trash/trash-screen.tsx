@@ -39,9 +39,9 @@ function Row({ item, now }: { item: TrashItem; now: number }): ReactNode {
   const Icon = ICONS[kind];
   const space = bytes > 0 ? formatBytes(bytes) : kind === 'model' && 'Its file stays';
   return (
-    <div className="flex items-center gap-1 px-4 py-3">
-      <Icon className="mr-2.5 text-muted" />
-      <div className="mr-1 min-w-0 flex-1">
+    <div className="flex flex-wrap items-center justify-end gap-1 px-4 py-3">
+      <div className="relative mr-1 min-w-0 flex-1 basis-72 pl-7.5">
+        <Icon className="absolute top-0.5 left-0 text-muted" />
         <p title={name} className="truncate font-medium select-text">
           {name || 'Untitled'}
         </p>
@@ -57,12 +57,14 @@ function Row({ item, now }: { item: TrashItem; now: number }): ReactNode {
           </p>
         )}
       </div>
-      <Button aria-label={`Restore ${name}`} onClick={() => restore(item)}>
-        Restore
-      </Button>
-      <Button look="quiet" aria-label={`Erase ${name}`} onClick={() => erase([item])}>
-        Erase
-      </Button>
+      <div className="flex gap-1">
+        <Button aria-label={`Restore ${name}`} onClick={() => restore(item)}>
+          Restore
+        </Button>
+        <Button look="quiet" aria-label={`Erase ${name}`} onClick={() => erase([item])}>
+          Erase
+        </Button>
+      </div>
     </div>
   );
 }
@@ -73,7 +75,7 @@ function Items({ items }: { items: TrashItem[] }): ReactNode {
   return (
     <div className="mx-auto flex min-h-0 w-full max-w-column flex-col gap-3 px-6 pt-4 pb-6">
       <div className="flex flex-wrap items-center justify-end gap-2">
-        <div className="min-w-56 flex-1">
+        <div className="flex-1 basis-72">
           <h2 className="text-base font-semibold tabular-nums">
             {formatCount(items.length, 'item')}
             {held > 0 && ` · ${formatBytes(held)}`}

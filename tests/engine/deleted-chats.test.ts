@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
@@ -7,7 +7,7 @@ import { openServices } from '../../main/services.ts';
 import { setDeleted } from '../../main/store/documents.ts';
 import { user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
-import { finishedReply, SHORT, testServices } from '../support/services.ts';
+import { ENDLESS, finishedReply, isDelta, readUntil, SHORT, testServices } from '../support/services.ts';
 
 test("a chat's files in the prompt cache go when it is erased, and no others", async () => {
   const services = await testServices();
@@ -31,6 +31,19 @@ test("a chat's files in the prompt cache go when it is erased, and no others", a
 
   await openServices({ home }).close();
   expect(owners()).toEqual(new Set([binned, kept, undefined]));
+});
+
+test('a chat that is erased in the middle of a reply is not written to the prompt cache later', async () => {
+  const services = await testServices();
+  const { chats, trash, paths, model } = services;
+  const kept = chats.start('kept '.repeat(80), model, SHORT);
+  await finishedReply(services, kept);
+  const id = chats.start('erased '.repeat(80), model, ENDLESS);
+  await readUntil(chats.watch(id), isDelta);
+  await trash.erase([await trash.remove({ kind: 'chat', id })]);
+  await services.close();
+  expect(readdirSync(paths.promptCache).map(ownerOf)).toEqual([kept]);
+  expect(readFileSync(paths.log, 'utf8')).not.toMatch(/constraint|could not/i);
 });
 
 test('a prompt cache that cannot be looked through is a warning, and the app starts', async () => {

@@ -39,17 +39,18 @@ browserTest('the panel shows what a remote model is sent, and an alias can name 
   presets.choose(
     REMOTE,
     'app',
-    presets.create({ name: 'Cool', settings: { temperature: 0.3, top_k: 7 } }).id,
+    presets.create({ name: 'Cool', settings: { temperature: 0.3, min_p: 0.2 } }).id,
   );
   preferences.update({ model: REMOTE });
   await button(page, `Model: ${REMOTE}`).waitFor();
   await button(page, 'Sampling').click();
   expect(await field(page, 'Temperature').inputValue()).toBe('0.3');
-  await page.locator('[data-setting=top_k]').getByText('This engine is not sent it.').waitFor();
+  await button(page, /^Filters.*not sent/).click();
+  await page.locator('[data-setting=min_p]').getByText('does not take it').waitFor();
   await enter(page, 'Temperature', '0.8');
   await ask(page, 'Hello');
   expect(mock.bodies).toMatchObject([{ temperature: 0.8 }]);
-  expect(mock.bodies[0]).not.toHaveProperty('top_k');
+  expect(mock.bodies[0]).not.toHaveProperty('min_p');
 
   await button(page, 'API').click();
   const target = page.getByLabel('Model for the new alias');

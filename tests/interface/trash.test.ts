@@ -1,5 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { expect } from 'vitest';
 import { storeChat } from '../chats/support.ts';
+import { GGUF } from '../models/fixtures.ts';
+import { put } from '../models/other-apps.ts';
 import { mockServer } from '../remotes/mock-server.ts';
 import { testServices } from '../support/services.ts';
 import { browserTest, servePage } from './support/app.ts';
@@ -63,8 +67,33 @@ browserTest('a model or a remote engine that is added again outlives the toast o
 
   await library.resolve(path);
   await remotes.add({ url, name: 'box' });
-  await button(page, 'Undo').first().waitFor({ state: 'detached' });
+  for (const name of ['box', model]) {
+    const toast = page.getByRole('dialog').filter({ hasText: name });
+    await button(toast, 'Dismiss').click();
+    await toast.waitFor({ state: 'detached' });
+  }
   await button(page, 'Forget box').waitFor();
   await button(page, 'Forget, and keep its file').waitFor();
   expect([library.models.value.length, remotes.models().length]).toEqual([1, 1]);
+});
+
+browserTest('a model can be erased from the app when the disk is too full for the Trash', async () => {
+  const services = await testServices();
+  const { database, library, paths } = services;
+  const { path } = await library.resolve(put(join(paths.models, 'acme', 'tiny.gguf'), GGUF));
+  database
+    .prepare('UPDATE models SET managed = 1, path = ? WHERE path = ?')
+    .run(relative(paths.models, path), path);
+  // SQLite's own limit on the file's size stands in for the disk's.
+  database.exec(`CREATE TABLE ballast (bytes);
+                 CREATE TRIGGER weigh BEFORE INSERT ON trash BEGIN INSERT INTO ballast VALUES (zeroblob(1e7)); END;
+                 PRAGMA max_page_count = 1000`);
+  const { page } = await servePage(services);
+  await button(page, 'Models').click();
+  await button(page, 'Delete, with its file').click();
+  await page.getByText('There is no room to move tiny to the Trash.').waitFor();
+  expect(existsSync(path)).toBe(true);
+  await button(page, 'Erase').click();
+  await expect.poll(() => library.models.value, PATIENCE).toHaveLength(1);
+  expect(existsSync(path)).toBe(false);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { exportPreset } from '../../contract/preset-file.ts';
 import { DEFAULT_SETTINGS } from '../../contract/settings.ts';
 import { BUILT_IN_PRESETS } from '../../main/presets/built-in.ts';
 import { planStages } from '../../main/sampler/stages.ts';
@@ -44,6 +45,16 @@ test('a deleted preset stops applying, and comes back with its choices, even aft
   });
   await removeModel(model);
   expect(presets.list.value.choices).toEqual([]);
+});
+
+test('an imported preset cannot put API prompts on disk', async () => {
+  const { presets } = await testServices();
+  const file = exportPreset(presets.create({ load: { promptCacheApi: true, threads: 2 } }));
+  const { load, warnings } = await presets.import('shared.json', Buffer.from(file));
+  expect([load, warnings]).toEqual([
+    { threads: 2 },
+    [expect.stringContaining('promptCacheApi was left out')],
+  ]);
 });
 
 test('a damaged value costs only itself', async () => {

@@ -18,14 +18,17 @@ interface GroupProps {
   /** How many of its values are set here, and how many by a layer below. */
   own: number;
   inherited?: number;
+  /** How many the remote engine in use is not sent. */
+  unsent?: number;
   children: ReactNode;
 }
 
-export function Group({ title, own, inherited = 0, children }: GroupProps): ReactNode {
+export function Group({ title, own, inherited = 0, unsent = 0, children }: GroupProps): ReactNode {
   const { owner } = useEditing();
   const summary = (
     <>
       <span className="flex-1 text-left font-semibold">{title}</span>
+      {unsent > 0 && <span className="text-xs text-warning">{unsent} not sent</span>}
       {inherited > 0 && <span className="text-xs text-muted">{inherited} inherited</span>}
       {own > 0 && (
         <span className="text-xs text-accent">{`${own} ${owner === 'preset' ? 'set' : 'changed'}`}</span>
@@ -44,13 +47,14 @@ function Controls({ names, settings, onChange }: Props & { names: SettingName[] 
 }
 
 function SettingGroup({ title, ...props }: Props & { title: string; names: SettingName[] }): ReactNode {
-  const { inherited } = useEditing();
+  const { inherited, unsent } = useEditing();
   const others = props.names.filter((name) => !(name in props.settings));
   return (
     <Group
       title={title}
       own={props.names.length - others.length}
       inherited={others.filter((name) => name in inherited.settings).length}
+      unsent={props.names.filter((name) => unsent?.includes(name)).length}
     >
       <Controls {...props} />
     </Group>

@@ -67,7 +67,7 @@ export function SettingRow({ id, name, label, help, origin, onReset, children }:
       <p id={`${id}-help`} className="mt-1 basis-full text-xs text-pretty text-muted">
         <OriginTag own={onReset !== null} origin={origin} />
         {unsent?.includes(name) && (
-          <span className="font-medium text-warning">This engine is not sent it. </span>
+          <span className="font-medium text-warning">This remote engine does not take it. </span>
         )}
         {help}
       </p>
