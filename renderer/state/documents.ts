@@ -65,8 +65,6 @@ export function renameDocument({ kind, id }: ListedDocument, title: string): voi
   attempt(() => KINDS[kind].rename(id, title));
 }
 
-export { lastUndo } from '../trash/actions.ts';
-
 export function deleteDocument({ kind, id, title }: ListedDocument): void {
   const { key, open } = KINDS[kind];
   const wasOpen = useView.getState()[key] === id;
