@@ -27,6 +27,7 @@ describe.each([
   ['a text that is replaced by itself', growing("'aa'", "ns.v.replace('a', ns.v)")],
   ['a text that is quoted again and again', growing("'a'", 'ns.v | tojson')],
   ['many long texts', growing('[]', "ns.v + [('a' * 9999999) | upper]", 9999)],
+  ['a slow search', "{{ ('a' * 500000 ~ 'b' ~ 'a' * 500000) in 'a' * 9000000 }}"],
   ['a huge indent', '{{ [1] | tojson(indent=999999999) }}'],
 ])('a template with %s', (_, body) => {
   test('is refused at load, and nothing stands in for it', () => {

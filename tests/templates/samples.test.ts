@@ -78,7 +78,8 @@ function orders(length: number): string[] {
     : orders(length - 1).flatMap((start) => [...'suact'].map((last) => start + last));
 }
 
-const COMMON = 'u suau sau au uu uaau ssu usu suasu suas ua ueu nau uru uiu suiuiu uju ugu uhu mam uiq';
+const COMMON =
+  'u suau sau au uu uaau ssu usu suasu suas ua ueu nau uru uiu suiuiu uju ugu uhu mam uiq sauauauauauu';
 const WITH_TOOLS =
   'suct suctau uvt uvtau uwt upttau uptu uctu ucu utu tu suat uxt uictau uctctiu uacta suctsu';
 const HISTORIES: History[] = [

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Outcome } from '../../../../contract/activity.ts';
-import { formatCount } from '../../../../contract/format.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { PromptMessage } from '../../generation.ts';
 import { genericHistory, hasObjectArguments, nativeHistory } from '../tools/tool-history.ts';
@@ -14,6 +13,10 @@ const PROBES = /Gesso\d+Probe/gi;
 const UNREAD = info(
   'prompt.text-unread',
   "The model's template refuses a marker in a message, so the messages are put in without its reading them",
+);
+const LEFT_OUT = warning(
+  'prompt.left-out',
+  "The model's template leaves some messages out of the prompt, whatever their roles. Choose another template in the model's load options.",
 );
 
 export interface RenderedConversation {
@@ -36,13 +39,13 @@ export function renderConversation(
     tools: tools?.shown.length ? tools.declarations : null,
     ...thinkingVariables(thinking),
   };
-  const { outline, probes } = outlineOf(given);
+  const { outline, probes } = outlineOf(withoutRepeats(given));
   const { recastings, lost } = leastRecasting(outline, (messages) => {
     const shown = template.attempt(nativeHistory(messages), variables);
     return shown ? probes - new Set(shown.value.match(PROBES)).size : Infinity;
   });
   const messages = nativeHistory(recast(given, recastings));
-  const outcomes = [...recastings.map(({ outcome }) => outcome), ...(lost > 0 ? [lostOutcome(lost)] : [])];
+  const outcomes = [...recastings.map(({ outcome }) => outcome), ...(lost > 0 ? [LEFT_OUT] : [])];
   const prompt = template.attempt(messages, variables);
   if (prompt) return { prompt, history: () => template.render(messages, false, variables), outcomes };
   return {
@@ -50,6 +53,17 @@ export function renderConversation(
     history: () => template.renderUnread(messages, false, variables),
     outcomes: [...outcomes, UNREAD],
   };
+}
+
+/** A template that takes two plain exchanges in a row takes any number, so a long chat has a short outline. */
+function withoutRepeats(messages: PromptMessage[]): PromptMessage[] {
+  const kept: PromptMessage[] = [];
+  const isPlain = ({ role, content, toolCalls }: PromptMessage, at: number): boolean =>
+    role === (at % 2 === 0 ? 'user' : 'assistant') && content.trim() !== '' && !toolCalls?.length;
+  for (const message of messages) {
+    if (kept.push(message) >= 6 && kept.slice(-6).every(isPlain)) kept.length -= 2;
+  }
+  return kept;
 }
 
 /**
@@ -96,9 +110,4 @@ function leastRecasting(
 
 function recast(messages: PromptMessage[], recastings: readonly Recasting[]): PromptMessage[] {
   return recastings.reduce((changed, { apply }) => apply(changed), messages);
-}
-
-function lostOutcome(count: number): Outcome {
-  const message = `The model's template leaves ${formatCount(count, 'message')} out of the prompt, whatever their roles. Choose another template in the model's load options.`;
-  return warning('prompt.left-out', message);
 }

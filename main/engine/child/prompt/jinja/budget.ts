@@ -1,7 +1,7 @@
 // A template comes with a model's file, and may never end. Rendering is synchronous, so one meter serves a thread.
 import { getHeapStatistics } from 'node:v8';
 
-const MOST_STEPS = 50_000_000;
+const MOST_STEPS = 150_000_000;
 const MOST_HEAP_GROWTH = 256 * 2 ** 20;
 const STEPS_BETWEEN_HEAP_CHECKS = 65_536;
 const LONGEST_TEXT = 32 * 2 ** 20;
@@ -42,6 +42,11 @@ export function spend(steps: number): void {
 export function spendOnText(length: number): void {
   checkLength(length);
   spend(1 + length / CHARACTERS_PER_STEP);
+}
+
+/** At worst, a search compares most of what it looks for at every place. That is quick for a short marker. */
+export function spendOnSearch(length: number, sought: number): void {
+  spend((Math.max(length - sought, 0) * sought) / CHARACTERS_PER_STEP ** 2);
 }
 
 /** An item of a list takes the room of eight characters. */

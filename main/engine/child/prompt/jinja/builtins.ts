@@ -216,7 +216,10 @@ export const FILTERS: Record<string, Callable> = {
     return MarkedText.join(lines, NEWLINE);
   }),
   tojson: filter(['ensure_ascii', 'indent', 'separators', 'sort_keys'], toJson),
-  from_json: filter([], (value) => fromData(parseExact(stringOf(value)))),
+  from_json: filter([], (value) => {
+    spend(stringOf(value).length);
+    return fromData(parseExact(stringOf(value)));
+  }),
 };
 
 export const GLOBALS: Record<string, Value> = {

@@ -1,8 +1,9 @@
 // What a template can take from a value: its items, slices and methods.
-import { spendOnText } from './budget.ts';
+import { spend, spendOnSearch, spendOnText } from './budget.ts';
 import { MarkedText } from './marked-text.ts';
 import {
   entriesOf,
+  indexIn,
   isNumber,
   itemsOf,
   keyOf,
@@ -35,7 +36,7 @@ export const TEXT_METHODS = {
   startswith: (text) => (given) => given.flat().some((start) => stringOf(text).startsWith(stringOf(start))),
   endswith: (text) => (given) => given.flat().some((end) => stringOf(text).endsWith(stringOf(end))),
   find: (text) => (given) => {
-    const at = stringOf(text).indexOf(stringOf(given[0]));
+    const at = indexIn(text, given[0]);
     return at < 0 ? at : lengthOf(text.slice(0, at));
   },
   count: (text) => (given) => split(text, stringOf(given[0])).length - 1,
@@ -127,6 +128,7 @@ function offsetOf({ value }: MarkedText, characters: number): number {
 /** Cuts at the first `most` separators, or at all of them if that is negative. */
 export function split(text: MarkedText, separator: string | RegExp, most = -1): MarkedText[] {
   const pattern = typeof separator === 'string' ? new RegExp(RegExp.escape(separator), 'gu') : separator;
+  spendOnSearch(text.length, pattern.source.length);
   const parts: MarkedText[] = [];
   let start = 0;
   for (const match of stringOf(text).matchAll(pattern)) {
@@ -155,7 +157,7 @@ export function substitute(
 function strip(text: MarkedText, characters: Value, side: 'start' | 'end' | 'both'): MarkedText {
   const value = stringOf(text);
   const goes = (at: number): boolean => {
-    spendOnText(1);
+    spend(1);
     return characters instanceof MarkedText
       ? stringOf(characters).includes(value.charAt(at))
       : IS_SPACE.test(value.charAt(at));
@@ -167,6 +169,7 @@ function strip(text: MarkedText, characters: Value, side: 'start' | 'end' | 'bot
 }
 
 export function capitalized(text: MarkedText, initials: RegExp): MarkedText {
+  spend(text.length);
   const lower = stringOf(text).toLowerCase();
   return text.respelt(lower.replace(initials, (initial) => initial.toUpperCase()));
 }

@@ -21,7 +21,7 @@ import {
 } from './values.ts';
 
 /** A template may take more steps for more input. Some look through all the messages for each one. */
-const STEPS = { base: 1_000_000, perValue: 5000, perCharacter: 4 };
+const STEPS = { base: 1_000_000, perValue: 1000, perCharacter: 4, perPairInList: 25 };
 
 /** The library's syntax tree, whose types it does not export. */
 type Node =
@@ -91,9 +91,12 @@ export function compileJinja(source: string): (variables: Record<string, unknown
 }
 
 function stepsFor(value: Value): number {
-  const members = value instanceof Map ? [...value.values()] : Array.isArray(value) ? value : [];
-  const own = STEPS.perValue + (value instanceof MarkedText ? STEPS.perCharacter * value.length : 0);
-  return members.reduce<number>((sum, member) => sum + stepsFor(member), own);
+  let steps = STEPS.perValue;
+  if (value instanceof MarkedText) steps += STEPS.perCharacter * value.length;
+  if (Array.isArray(value)) steps += STEPS.perPairInList * value.length ** 2;
+  if (Array.isArray(value) || value instanceof Map)
+    for (const member of value.values()) steps += stepsFor(member);
+  return steps;
 }
 
 function within(outer: Scope): Scope {

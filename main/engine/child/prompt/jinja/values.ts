@@ -1,6 +1,6 @@
 // Python's values, as far as a template can tell: what is true, what is equal, and how each is printed.
 import { isRawNumber } from '../../../../support/exact-json.ts';
-import { spend, spendOnList, spendOnText } from './budget.ts';
+import { spend, spendOnList, spendOnSearch, spendOnText } from './budget.ts';
 import { MarkedText } from './marked-text.ts';
 
 /** `null` is None, a number is an int, and an array is a list or a tuple. */
@@ -13,17 +13,17 @@ export type Callable = (positional: Value[], named: Dict) => Value;
 /** A float, or an int that is too long for JavaScript. It is printed as it was written. */
 export class Numeral {
   readonly text: string;
+  readonly value: number;
+  readonly isFloat: boolean;
 
   constructor(text: string) {
     this.text = text;
+    this.value = Number(text);
+    this.isFloat = !/^-?\d+$/.test(text);
   }
 
   static float(value: number): Numeral {
     return new Numeral(Number.isSafeInteger(value) ? `${value}.0` : String(value));
-  }
-
-  get isFloat(): boolean {
-    return !/^-?\d+$/.test(this.text);
   }
 }
 
@@ -45,8 +45,9 @@ export function fromData(data: unknown): Value {
   if (isRawNumber(data)) return new Numeral(data.rawJSON);
   spend(1);
   if (Array.isArray(data)) return data.map(fromData);
-  const entries = Object.entries(data).filter(([, each]) => each !== undefined);
-  return new Map(entries.map(([key, each]) => [key, fromData(each)]));
+  const dict: Dict = new Map();
+  for (const [key, each] of Object.entries(data)) if (each !== undefined) dict.set(key, fromData(each));
+  return dict;
 }
 
 /** A function whose arguments may also be given by these names, in this order. */
@@ -73,7 +74,7 @@ export function isNumber(value: Value): value is number | boolean | Numeral {
 
 export function numberOf(value: Value): number {
   if (!isNumber(value)) throw wrongType(value, 'a number');
-  return Number(value instanceof Numeral ? value.text : value);
+  return value instanceof Numeral ? value.value : Number(value);
 }
 
 /** The characters of a text, paid for as if they were all read. */
@@ -131,8 +132,14 @@ export function compare(left: Value, right: Value): number {
   return first < second ? -1 : Number(first > second);
 }
 
+export function indexIn(text: MarkedText, sought: Value): number {
+  const part = stringOf(sought);
+  spendOnSearch(text.length, part.length);
+  return stringOf(text).indexOf(part);
+}
+
 export function contains(container: Value, item: Value): boolean {
-  if (container instanceof MarkedText) return stringOf(container).includes(stringOf(item));
+  if (container instanceof MarkedText) return indexIn(container, item) >= 0;
   if (container instanceof Map) return container.has(keyOf(item));
   return itemsOf(container).some((each) => equal(each, item));
 }
