@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { formatBytes } from '../contract/format.ts';
 import { CASES, type Case } from './parsers/cases.ts';
 import type { Measurement } from './parsers/measure.ts';
+import { neighbourRows } from './parsers/neighbours.ts';
 import type { Row, Suite } from './support/suite.ts';
 
 /** Each input gets a process of its own: its peak memory is then its own, and its code is as cold as a user's. */
@@ -28,20 +29,27 @@ function measure({ name, reader }: Case, label: string, path: string, expected: 
 }
 
 /** Every parser of ours on its usual input, on ten times that, and on one that is past a limit. */
-export const suite: Suite = ({ quick }) => {
-  const folder = mkdtempSync(join(tmpdir(), 'gesso-parsers-'));
-  const path = join(folder, 'input');
-  try {
-    const rows = CASES.flatMap((parser) => {
-      const read = (quick ? [1] : [1, 10]).map((scale) => {
-        const count = parser.usual * scale;
-        parser.write(path, count);
-        return measure(parser, `${count.toLocaleString('en-US')} ${parser.unit}`, path, 'read');
-      });
-      parser.writeExcess(path);
-      return [...read, measure(parser, parser.excess, path, 'refused')];
+function parserRows(path: string, quick: boolean): Row[] {
+  return CASES.flatMap((parser) => {
+    const read = (quick ? [1] : [1, 10]).map((scale) => {
+      const count = parser.usual * scale;
+      parser.write(path, count);
+      return measure(parser, `${count.toLocaleString('en-US')} ${parser.unit}`, path, 'read');
     });
-    return Promise.resolve(rows);
+    parser.writeExcess(path);
+    return [...read, measure(parser, parser.excess, path, 'refused')];
+  });
+}
+
+export const PARTS = ['inputs', 'neighbours'];
+
+export const suite: Suite = async ({ quick, parts = PARTS }) => {
+  const folder = mkdtempSync(join(tmpdir(), 'gesso-parsers-'));
+  try {
+    return [
+      ...(parts.includes('inputs') ? parserRows(join(folder, 'input'), quick) : []),
+      ...(parts.includes('neighbours') ? await neighbourRows(folder) : []),
+    ];
   } finally {
     rmSync(folder, { recursive: true });
   }

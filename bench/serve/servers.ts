@@ -16,11 +16,12 @@ export interface Served {
 
 export interface Server {
   address: string;
+  pid: number;
   stop: () => Promise<void>;
 }
 
 /** Speculation is off, as it is in the peer. */
-export function startGesso({ path, options }: Served, home: string): Promise<Server> {
+export function startGesso({ path, options }: Served, home: string, extras: string[] = []): Promise<Server> {
   const { contextLength, threads, parallel } = options;
   const flags = ['--context-length', contextLength, '--threads', threads, '--parallel', parallel];
   const args = [
@@ -32,7 +33,7 @@ export function startGesso({ path, options }: Served, home: string): Promise<Ser
     0,
     '--no-speculation',
   ];
-  return start(NODE_PATH, [...args, ...flags], {
+  return start(NODE_PATH, [...args, ...flags, ...extras], {
     env: { ...process.env, GESSO_HOME: home, GESSO_API_KEY: '' },
   });
 }
@@ -90,5 +91,5 @@ async function start(
     }
     await sleep(100);
   }
-  return { address, stop };
+  return { address, pid: child.pid ?? 0, stop };
 }
