@@ -42,6 +42,10 @@ const STANDING_BY = info(
   "Pausing a model's requests from the API, so that the app's own gets the processor",
 );
 
+function cancelled(signal: AbortSignal | undefined): Error {
+  return new Error('The request was cancelled.', { cause: signal?.reason });
+}
+
 function overwritten({ name }: ModelChoice): string {
   return `${name} stopped: the model file was changed, cut or unplugged while in use. Ask again to load it afresh.`;
 }
@@ -105,14 +109,21 @@ export class Engine {
   /** The tokens in the request's whole prompt. */
   async countTokens(model: ModelChoice, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
     if (model.remote) return this.#remote.countTokens(model.remote, request, signal);
-    return this.#ask(model, 'count', request, signal);
+    for await (const count of this.#call(model, 'count', request, signal)) return count;
+    throw cancelled(signal);
   }
 
   async embed(model: ModelChoice, inputs: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
     if (model.remote) return this.#remote.embed(model.remote, inputs, signal);
     // No model is put out to load one that can only refuse.
     if (!this.#find(model) && !(await checkGguf(model.path)).pooling) throw notAnEmbedder(model.name);
-    return this.#ask(model, 'embed', inputs, signal);
+    const parts = await Array.fromAsync(this.#call(model, 'embed', inputs, signal));
+    if (parts.length < inputs.length) throw cancelled(signal);
+    return {
+      embeddings: parts.flatMap(({ embeddings }) => embeddings),
+      tokens: parts.reduce((sum, { tokens }) => sum + tokens, 0),
+      truncated: parts.flatMap(({ truncated = [] }) => truncated),
+    };
   }
 
   /** How busy each loaded model is. One that is unloaded meanwhile is left out. */
@@ -166,16 +177,6 @@ export class Engine {
   get #remote(): RemoteRunner {
     if (this.#runner) return this.#runner;
     throw new Error('This engine knows of no remote ones.');
-  }
-
-  async #ask<Method extends 'count' | 'embed'>(
-    model: ModelChoice,
-    method: Method,
-    input: Calls[Method]['input'],
-    signal?: AbortSignal,
-  ): Promise<Calls[Method]['event']> {
-    for await (const answer of this.#call(model, method, input, signal)) return answer;
-    throw new Error('The request was cancelled.', { cause: signal?.reason });
   }
 
   /** Returns false if the call was aborted before the model saw it. */

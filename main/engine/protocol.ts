@@ -30,6 +30,7 @@ export interface Calls {
   forget: { input: string[]; event: never };
   /** One step of a trace, taken again. It needs no model. */
   replay: { input: ReplayInput; event: Replay };
+  /** An event for each input, since one message with them all would hold up main. */
   embed: { input: EmbeddingInput[]; event: Embeddings };
 }
 

@@ -2,7 +2,7 @@ import type { Answer, Calls } from './protocol.ts';
 
 /** What a process has done since it started. */
 export interface Effort {
-  /** Without the text thread's, which goes on counting tokens beside a decode thread that hangs. */
+  /** Without that of the text and preparing threads, which go on counting tokens beside a decode thread that hangs. */
   processorMs: number;
   /** Page faults and reads that waited for a disk, as when a model is larger than the memory. */
   diskReads: number;
@@ -23,11 +23,11 @@ interface Watched {
 }
 
 /** For the text thread to call. */
-export function effortSoFar(): Effort {
+export function effortSoFar(preparingMs: number): Effort {
   const { userCPUTime, systemCPUTime, majorPageFault, fsRead } = process.resourceUsage();
   const own = process.threadCpuUsage();
   const others = userCPUTime + systemCPUTime - own.user - own.system;
-  return { processorMs: others / 1000, diskReads: majorPageFault + fsRead };
+  return { processorMs: others / 1000 - preparingMs, diskReads: majorPageFault + fsRead };
 }
 
 /** Whether the text thread gives this answer by itself, as it can while the decode thread hangs. */
@@ -68,8 +68,6 @@ export class Watchdog {
   }
 
   onPulse(effort: Effort): void {
-    // Embeddings are made on the thread that answers, so a pulse means that one more input is done.
-    if (this.#watched.pending().includes('embed')) this.onAnswer();
     const { processorMs, diskReads } = this.#lastWork;
     if (effort.processorMs < processorMs + WORK_MS && effort.diskReads === diskReads) return;
     this.#lastWork = effort;

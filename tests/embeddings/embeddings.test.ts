@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { embed } from '../../main/engine/child/embed/embed.ts';
+import { embed as embedEach } from '../../main/engine/child/embed/embed.ts';
 import { loadEmbedder } from '../../main/engine/child/embed/load-embedder.ts';
 import { fitModel } from '../../main/engine/child/load/fit.ts';
 import { checkGguf } from '../../main/models/gguf-check.ts';
@@ -15,6 +15,7 @@ const SHORT = ['the fox', 'a quite different text'];
 /** More than one step of 128 tokens. */
 const LONG = 'one two three '.repeat(21);
 
+const embed = (...call) => Array.fromAsync(embedEach(...call));
 const library = await cpuLibrary();
 const { signal } = new AbortController();
 const decoder = (pooling: number) =>
@@ -46,7 +47,7 @@ test.each([
   ['a decoder, by its last token', () => decoder(LAST), [...SHORT, LONG]],
 ])('%s, agrees with node-llama-cpp', async (_, make, texts) => {
   const path = await make();
-  const ours = (await embed(await open(path), texts, signal))?.embeddings ?? [];
+  const ours = (await embed(await open(path), texts, signal)).flatMap(({ embeddings }) => embeddings);
   const theirs = await peerEmbeddings(path, texts);
   expect(ours.map(({ length }) => length)).toEqual(theirs.map(({ length }) => length));
   theirs.forEach((vector, index) => expect(distance(vector, ours[index])).toBeLessThan(0.005));
@@ -62,8 +63,9 @@ test('bad input is refused by its number, and a cancelled request gives nothing'
   });
   await expect(embed(model, [[2, 9999]], signal)).rejects.toThrow('Input 1 holds 9999, which is no token');
   await expect(embed(model, ['a'.repeat(POSITIONS - 1)], signal)).rejects.toThrow('has 65 tokens');
-  expect((await embed(model, ['a'.repeat(POSITIONS - 2)], signal))?.tokens).toBe(POSITIONS);
-  expect(await embed(model, ['a'], AbortSignal.abort())).toBeUndefined();
+  expect((await embed(model, ['a'.repeat(POSITIONS - 2)], signal))[0].tokens).toBe(POSITIONS);
+  expect(await embed(model, ['a'], AbortSignal.abort())).toEqual([]);
+  await expect(embed(model, ['a b '.repeat(3e6)], signal)).rejects.toThrow('has more than 256 tokens');
   await expect(open(await decoder(RANK))).rejects.toThrow('reranker');
 });
 
@@ -82,6 +84,20 @@ test('the engine embeds, and tells an embedding model from a chat model', async 
   const chat = { name: 'chat', path: await randomModel('llama'), options: EXACT };
   await expect(engine.embed(chat, ['a'])).rejects.toThrow('chat is not an embedding model');
   expect(engine.residency.value.models).toHaveLength(1);
+});
+
+test('a run that would overflow the pre-tokeniser is refused or cut, and the engine lives', async () => {
+  const metadata = { 'qwen3.pooling_type': LAST, 'tokenizer.ggml.pre': 'gpt-4o' };
+  const { engine, model } = startEngine(await randomModel('qwen3', { metadata }), {
+    ...EXACT,
+    contextLength: 128,
+  });
+  const letters = 'a'.repeat(100_000);
+  await expect(engine.embed(model, [letters])).rejects.toMatchObject({ code: 'context-overflow' });
+  expect(await engine.embed(model, ['a', { truncatable: letters }])).toMatchObject({
+    tokens: 129,
+    truncated: [1],
+  });
 });
 
 test('the library knows an embedding model from a chat model of the same architecture', async () => {

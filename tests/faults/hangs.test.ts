@@ -66,6 +66,7 @@ describe('the watchdog', () => {
     for (let minute = 0; minute < 2 * SILENT_MINUTES; minute++) {
       vi.advanceTimersByTime(MINUTE);
       slow.watchdog.onAnswer();
+      many.watchdog.onAnswer();
     }
     expect([...slow.hangs, ...many.hangs]).toEqual([]);
   });

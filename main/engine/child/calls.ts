@@ -11,7 +11,6 @@ import type { EmbeddingModel } from './embed/load-embedder.ts';
 import { withSampler } from './gpu/choose-sampler.ts';
 import { loadModel, measureModel, planModel, type LoadedModel, type Running } from './load/load-model.ts';
 import { Profile } from './profile.ts';
-import { countTokens } from './prompt/count-tokens.ts';
 import { generate } from './reply/generate.ts';
 import { Standby } from './standby.ts';
 
@@ -52,9 +51,11 @@ export async function perform(call: Call, caller: Caller): Promise<void> {
       else await generate(model, call.input, timed);
       break;
     }
-    case 'count':
-      emit(countTokens(writer(), call.input));
+    case 'count': {
+      const count = await writer().preparer.run({ task: 'count', request: call.input }, signal);
+      if (count !== null) emit(count);
       break;
+    }
     case 'slots':
       if (loaded?.thread) emit(await loaded.thread.load());
       break;
@@ -70,11 +71,14 @@ export async function perform(call: Call, caller: Caller): Promise<void> {
     case 'replay':
       emit(loadAddon().replayStep(call.input));
       break;
-    case 'embed': {
-      const embeddings = await embed(embedder(), call.input, signal, standby);
-      if (embeddings) emit(embeddings);
-    }
+    case 'embed':
+      for await (const embedding of embed(embedder(), call.input, signal, standby)) emit(embedding);
   }
+}
+
+/** What preparing requests has cost, which is no sign of life from the decode thread. */
+export function preparingMs(): number {
+  return loaded && 'preparer' in loaded.model ? loaded.model.preparer.processorMs : 0;
 }
 
 /** Writes the prompts that the disk lacks. */

@@ -1,4 +1,4 @@
-// The engine process. This thread handles text and IPC; decoding has a thread of its own.
+// The engine process. This thread handles replies' text and IPC. Preparing and decoding have threads of their own.
 import { enableCompileCache } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
@@ -54,6 +54,10 @@ async function answer(call: Call): Promise<void> {
   }
 }
 
+async function pulse(): Promise<void> {
+  send({ type: 'pulse', effort: effortSoFar((await calls).preparingMs()) });
+}
+
 async function retire(): Promise<void> {
   for (const canceller of cancellers.values()) canceller.abort();
   // The cancellations must reach the decode thread first, or their prompts would still count as in use.
@@ -70,7 +74,7 @@ process.on('message', (text: string) => {
   const message = unpack(text) as ToEngine;
   if (message.type === 'call') void answer(message);
   else if (message.type === 'cancel') cancellers.get(message.id)?.abort();
-  else if (message.type === 'pulse') send({ type: 'pulse', effort: effortSoFar() });
+  else if (message.type === 'pulse') void pulse();
   else void retire().finally(vanish);
 });
 // Ctrl-C reaches the whole process group; what it means is for main to decide.

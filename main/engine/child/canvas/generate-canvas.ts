@@ -2,16 +2,16 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
 import { canvasOutcomes } from '../../../sampler/outcomes.ts';
 import { warning } from '../../../support/outcomes.ts';
-import type { GenerationRequest } from '../../generation.ts';
+import { cancelledResult, type GenerationRequest } from '../../generation.ts';
 import type { Failure } from '../decode/scheduler.ts';
 import type { CanvasEvent } from '../denoise/messages.ts';
 import type { DiffusionModel } from '../load/load-model.ts';
+import { unpackStart } from '../prepare/start.ts';
 import type { Caller } from '../reply/generate.ts';
 import { OutcomeTally } from '../reply/outcome-tally.ts';
 import { contextFullOutcome, readingOutcomes, trimmedOutcome } from '../reply/prompt-outcomes.ts';
 import { CanvasReply } from './canvas-reply.ts';
 import { asCanvasRequest } from './canvas-request.ts';
-import { planCanvas } from './plan.ts';
 
 const EMPTY_GAP = warning(
   'canvas.gap.empty',
@@ -26,7 +26,15 @@ export async function generateCanvas(
 ): Promise<void> {
   const { placement, traits } = model;
   const request = asCanvasRequest(given, model.vocabulary);
-  const plan = planCanvas(model, request);
+  const packed = await model.preparer.run(
+    { task: 'canvas', request, sampler: model.options.sampler },
+    caller.signal,
+  );
+  if (!packed) {
+    caller.emit({ type: 'done', result: cancelledResult() });
+    return;
+  }
+  const plan = { ...packed, start: unpackStart(packed.start, request) };
   const { job } = plan;
   const segments = request.canvas?.segments ?? [];
   const reply = new CanvasReply(model, request, plan, caller.emit);

@@ -10,15 +10,16 @@ import { fewestSteps } from '../denoise/masked.ts';
 import type { Block, CanvasJob, Traits } from '../denoise/messages.ts';
 import type { DiffusionModel } from '../load/load-model.ts';
 import type { Prompt } from '../prompt/prompt-builder.ts';
-import { fittingPrompt, PLAIN_START, type ReplyStart } from '../prompt/request-prompt.ts';
+import { fittingPrompt, PLAIN_START, type Prompter, type ReplyStart } from '../prompt/request-prompt.ts';
 import { evenBlocks, hidesLaterText, wholeCanvases } from './blocks.ts';
 import { mergeSettings, settingsOf } from './settings.ts';
 import { freeTemplate, templateOf, type Template } from './template.ts';
 
 type Resolved = Required<CanvasSettings>;
-type Model = Pick<DiffusionModel, 'traits' | 'vocabulary' | 'prompts' | 'options' | 'reasoningMarkers'> & {
-  placement: { contextLength: number };
-};
+type Model = Prompter &
+  Pick<DiffusionModel, 'traits' | 'options'> & {
+    placement: { contextLength: number };
+  };
 
 const DEFAULT_INSTRUCTION = { role: 'user', content: 'Write a short text.' } as const;
 

@@ -58,7 +58,7 @@ function open(port: MessagePort, setup: DecoderSetup | DenoiserSetup): string | 
     return denoiser.copyReason;
   }
   const addon = loadAddon();
-  const model = addon.loadModel(setup.path, { gpuLayers: setup.gpuLayers, onProgress });
+  const model = addon.loadModel(setup.path, { gpuLayers: setup.gpuLayers, mapped: setup.mapped, onProgress });
   const context = new addon.Context(model, setup.context);
   const batcher = new Batcher(context, {
     limits: setup.context,

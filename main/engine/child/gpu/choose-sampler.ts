@@ -9,7 +9,7 @@ type Loaded = LoadedModel | EmbeddingModel;
 
 /** Names the quickest sampler in a model's options, where none is forced and only timing them can tell. */
 export function withSampler(loaded: Loaded, { family, findingsPath }: ModelToLoad): Loaded {
-  if (!('prompts' in loaded)) return loaded;
+  if (!('vocabulary' in loaded)) return loaded;
   const { options, placement, vocabulary } = loaded;
   const challengers = challengersFor(placement, family);
   if (challengers.length === 0 || (samplerEnvironment().backend ?? options.sampler)) return loaded;

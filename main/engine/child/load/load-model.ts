@@ -10,10 +10,9 @@ import type { DecoderSetup } from '../decode/messages.ts';
 import { ReplyDecoder } from '../decode/reply-decoder.ts';
 import type { CanvasEvent, CanvasJob, DenoiserSetup, Traits } from '../denoise/messages.ts';
 import { loadEmbedder, type EmbeddingModel } from '../embed/load-embedder.ts';
+import { Preparer } from '../prepare/preparer.ts';
 import { ChatTemplate } from '../prompt/chat-template.ts';
-import { PromptBuilder } from '../prompt/prompt-builder.ts';
 import { Vocabulary } from '../prompt/vocabulary.ts';
-import { reasoningMarkersFor, type ReasoningMarkers } from '../reply/reasoning-markers.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import { fitModel, placeModel, planFit, type Fit } from './fit.ts';
 import { openLibrary, type Library } from './library.ts';
@@ -27,8 +26,7 @@ interface TextModel {
   /** Where the model runs, and any fallback. */
   outcomes: Outcome[];
   vocabulary: Vocabulary;
-  prompts: PromptBuilder;
-  reasoningMarkers: ReasoningMarkers;
+  preparer: Preparer;
 }
 
 export interface AutoregressiveModel extends TextModel {
@@ -118,7 +116,7 @@ function prepare(fit: Fit): Prepared {
     preciseCache: family !== 'autoregressive' && options.flashAttention === false && isUnrounded(file),
     ...cacheTypesFor(model, file),
   };
-  const base = { path, gpuLayers: layout.gpuLayers, context, pool };
+  const base = { path, gpuLayers: layout.gpuLayers, mapped: sizing.isMapped?.(layout), context, pool };
   const setup: Prepared['setup'] =
     family === 'autoregressive'
       ? { ...base, ...decodingOf(fit) }
@@ -134,14 +132,14 @@ function prepare(fit: Fit): Prepared {
     if (family !== 'masked-lm') outcomes.push(...template.outcomes);
     return { placement, outcomes };
   };
-  return {
-    options,
-    vocabulary,
-    prompts: new PromptBuilder(template, vocabulary, layout.contextLength),
-    reasoningMarkers: reasoningMarkersFor(template.source),
-    setup,
-    place,
-  };
+  const preparer = new Preparer({
+    path,
+    vocabularyKey: vocabulary.key,
+    chatTemplate: options.chatTemplate,
+    contextLength: layout.contextLength,
+    traits: 'traits' in setup ? setup.traits : undefined,
+  });
+  return { options, vocabulary, preparer, setup, place };
 }
 
 function decodingOf({ model, sizing, layout }: Fit): Pick<DecoderSetup, 'speculation' | 'draft' | 'cache'> {

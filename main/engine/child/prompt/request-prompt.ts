@@ -32,7 +32,7 @@ export interface ReplyStart {
   /** The end of the prompt, before the continuation. */
   promptEnd: string;
   continuation: Uint8Array;
-  tools?: ToolUse;
+  tools?: Pick<ToolUse, 'syntax' | 'callable' | 'required' | 'parallel'>;
   /** Whether the answer is held to a format, which a stop string would leave unfinished. */
   formatted?: boolean;
 }

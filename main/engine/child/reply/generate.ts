@@ -1,21 +1,15 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import { canvasObstacle } from '../../../../contract/canvas.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
 import { drawOutcomes } from '../../../sampler/outcomes.ts';
-import { prepareSampler } from '../../../sampler/sampler.ts';
-import type { GenerationEvent, GenerationRequest } from '../../generation.ts';
-import { RequestError } from '../../request-error.ts';
-import { foreignSettings } from '../canvas/settings.ts';
+import { cancelledResult, type GenerationEvent, type GenerationRequest } from '../../generation.ts';
 import type { JobEvent } from '../decode/messages.ts';
-import { jobRules } from '../decode/rules/job-rules.ts';
 import type { AutoregressiveModel } from '../load/load-model.ts';
+import { unpackStart } from '../prepare/start.ts';
 import type { Prompt } from '../prompt/prompt-builder.ts';
-import { fittingPrompt } from '../prompt/request-prompt.ts';
-import { refusing } from '../refusing.ts';
 import { OutcomeTally } from './outcome-tally.ts';
 import { contextFullOutcome, readingOutcomes, trimmedOutcome, unansweredOutcome } from './prompt-outcomes.ts';
 import { Reply } from './reply.ts';
-import { constraintOutcomes, replyConstraint } from './reply-constraint.ts';
+import { constraintOutcomes } from './reply-constraint.ts';
 import { ReplyText } from './reply-text.ts';
 import { TraceRecorder } from './trace-recorder.ts';
 
@@ -25,41 +19,31 @@ export interface Caller {
   report: (outcomes: Outcome[]) => void;
 }
 
-/** Answers one request: messages to tokens, tokens to the decode thread, and its draws back to text. */
+/** Answers one request: a plan for the decode thread, and its draws back to text. */
 export async function generate(
   model: AutoregressiveModel,
   request: GenerationRequest,
   caller: Caller,
 ): Promise<void> {
   const { vocabulary, placement } = model;
-  const { settings, canvas } = request;
-  if (canvas?.segments.length) {
-    throw new RequestError(
-      'invalid',
-      `This model cannot do that. ${canvasObstacle('autoregressive', canvas.segments)}`,
-    );
+  const { settings } = request;
+  const plan = await model.preparer.run(
+    { task: 'reply', request, sampler: model.options.sampler },
+    caller.signal,
+  );
+  if (!plan) {
+    caller.emit({ type: 'done', result: cancelledResult() });
+    return;
   }
-  if (request.replay && request.replay.vocabularySize !== vocabulary.size) {
-    throw new RequestError(
-      'invalid',
-      'Another model of this name wrote that reply, so this one cannot read its tokens. Regenerate or edit it instead.',
-    );
-  }
-  const sampler = refusing(() => prepareSampler(settings, vocabulary, model.options.sampler));
-  const { prompt, shorterPrompt, outcomes, start } = fittingPrompt(model, request);
-  const text = new ReplyText(vocabulary, settings.stop, start);
-  const format = replyConstraint(request, start, text, vocabulary);
+  const { job } = plan;
+  const { prompt, shorterPrompt } = job;
+  const text = new ReplyText(vocabulary, settings.stop, unpackStart(plan.start, request));
   const { tokens: replayed = [], known = 0 } = request.replay ?? {};
   const recorder = request.trace ? new TraceRecorder(text, replayed.length) : undefined;
   for (const token of replayed) {
     text.replay(token);
     recorder?.add(token);
   }
-  const ruled = jobRules(
-    request,
-    vocabulary,
-    start.markers && { ...start.markers, opened: text.inReasoning, mayOpen: start.mayReason },
-  );
   const reply = new Reply(text, vocabulary, prompt.tokens.length, caller.emit);
   const tally = new OutcomeTally(caller.report);
 
@@ -102,26 +86,13 @@ export async function generate(
     }
   };
 
-  tally.add(
-    ...outcomes,
-    ...sampler.outcomes,
-    ...ruled.outcomes,
-    ...foreignSettings('autoregressive', canvas?.settings ?? {}),
-  );
-  format.notices.forEach(notify);
+  tally.add(...plan.outcomes);
+  plan.notices.forEach(notify);
   notifyOfTrim(prompt);
   reply.catchUp(known);
   const hasEnded = vocabulary.endTokens.includes(replayed.at(-1) ?? -1);
   let finishReason: FinishReason | undefined = hasEnded ? 'stop' : undefined;
   try {
-    const job = {
-      ...ruled.rules,
-      constraint: format.constraint,
-      prompt,
-      shorterPrompt,
-      sampler: { ...sampler.config, trace: request.trace },
-      endTokens: vocabulary.endTokens,
-    };
     for await (const event of hasEnded ? [] : model.decoder.run(job, caller.signal)) {
       finishReason = follow(event);
       if (finishReason) break;
@@ -132,6 +103,6 @@ export async function generate(
     tally.flush();
   }
   const result = reply.finish(finishReason ?? 'cancelled', [...model.outcomes, ...tally.totals]);
-  const trace = recorder?.finish(prompt.tokens, vocabulary, sampler.config);
+  const trace = recorder?.finish(prompt.tokens, vocabulary, job.sampler);
   caller.emit({ type: 'done', result: { ...result, ...(trace && { trace }) } });
 }

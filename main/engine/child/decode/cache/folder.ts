@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../../../support/errors.ts';
+import { renameFile } from '../../../../support/rename.ts';
 import { isPromptFile, newPromptFile } from '../../../prompt-files.ts';
 import type { Snapshot } from '../sequence.ts';
 import { readSnapshot, readSummary, writeSnapshot, type Header, type Summary } from './file.ts';
@@ -52,7 +53,7 @@ export class CacheFolder {
     await mkdir(this.path, { recursive: true, mode: 0o700 });
     try {
       await writeSnapshot(`${path}.partial`, this.#model, snapshot);
-      await rename(`${path}.partial`, path);
+      await renameFile(`${path}.partial`, path);
     } finally {
       await rm(`${path}.partial`, { force: true });
     }
