@@ -68,22 +68,30 @@ function withoutMarkers(text: string, metadata: Fields, leaveOut: LeaveOut): str
   const written = new Map(
     references.map((reference) => [reference.matched_text, textOf(reference.alt) || linkTo(reference)]),
   );
-  // Older exports list sources apart, each with its marker's place in the text, counted in one of two ways.
-  const cited = new Map(
-    listOf(metadata.citations)
-      .map(fieldsOf)
-      .map((one) => [Number(one.start_ix ?? NaN), fieldsOf(one.metadata)]),
-  );
-  let place = { unit: 0, character: 0 };
-  return text.replaceAll(MARKER, (marker, inside: string | undefined, unit: number) => {
-    place = { unit, character: place.character + Array.from(text.slice(place.unit, unit)).length };
+  const sources = citedSources(text, listOf(metadata.citations).map(fieldsOf));
+  return text.replaceAll(MARKER, (marker, inside: string | undefined, index: number) => {
     const [kind, label = ''] = (inside ?? '').split(MARKER_SEPARATOR);
     const name = kind === 'entity' ? textOf(listOf(jsonText.parse(label))[1]) : kind === 'url' ? label : '';
-    const source = cited.get(place.character) ?? cited.get(unit) ?? {};
-    const replacement = textOf(written.get(marker)) || name || linkTo(source);
+    const replacement = textOf(written.get(marker)) || name || linkTo(sources.get(index) ?? {});
     if (replacement === '' && marker.length > 1) leaveOut('citations');
     return replacement;
   });
+}
+
+/** Older exports list the sources apart, each with its marker's place. This gives them by the marker's index. */
+function citedSources(text: string, citations: Fields[]): Map<number, Fields> {
+  const markers = [...text.matchAll(MARKER)].filter(([marker]) => marker.length > 1);
+  const byPlace = new Map(citations.map((citation) => [Number(citation.start_ix ?? NaN), citation]));
+  let [counted, characters] = [0, 0];
+  return new Map(
+    markers.map(({ index }, order) => {
+      // A place is counted in characters or in UTF-16 units. If it fits neither, only the order is left to go by.
+      characters += Array.from(text.slice(counted, index)).length;
+      counted = index;
+      const inOrder = markers.length === citations.length ? citations[order] : undefined;
+      return [index, fieldsOf((byPlace.get(characters) ?? byPlace.get(index) ?? inOrder)?.metadata)];
+    }),
+  );
 }
 
 /** Empty for a source with no address on the web, such as an uploaded file. */

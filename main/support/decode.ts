@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import iconv, { type Encoding } from 'iconv-lite';
+import iconv from 'iconv-lite';
 import { chardet } from 'jschardet';
 
 export interface DecodedText {
@@ -78,7 +78,7 @@ export class FileDecoder {
     if (!this.#decoder) {
       if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString();
       this.#encoding = encodingOf(bytes);
-      this.#decoder = iconv.getDecoder(this.#encoding as Encoding);
+      this.#decoder = iconv.getDecoder(this.#encoding);
     }
     const text = this.#decoder.write(bytes);
     this.#damaged ||= this.#encoding === 'utf-8' ? !this.#continuesUtf8(bytes) : text.includes('\uFFFD');

@@ -59,6 +59,7 @@ describe('a chat from ChatGPT', () => {
 
   test.each([
     ['characters', (text: string) => Array.from(text).length],
+    ['bytes', (text: string) => Buffer.byteLength(text)],
     ['UTF-16 units', (text: string) => text.length],
   ])('keeps the links of old citations, whose places are counted in %s', async (_, count) => {
     const [first, second] = ['🌉 It opened【3†source】', ', and shut【3†source】'];
