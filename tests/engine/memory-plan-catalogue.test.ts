@@ -49,8 +49,7 @@ function insightsOf(title: Title, backend: string) {
     cpuRam: total * (1 - gpuLayers / layers),
   });
   return {
-    ggufFileInfo: { metadata: {}, architectureMetadata: {} },
-    isSupportedByLlamaCpp: true,
+    ggufFileInfo: { metadata: { general: { architecture: 'llama' } }, architectureMetadata: {} },
     totalLayers: layers,
     trainContextSize: 131_072,
     modelSize: bytes,

@@ -2,7 +2,6 @@ import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory, Placement } from '../../../../contract/engine.ts';
 import type { LoadPlan } from '../../../../contract/load-plan.ts';
-import { checkGguf } from '../../../models/gguf-check.ts';
 import type { PoolOptions } from '../../../native/thread-pool.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol.ts';
@@ -87,9 +86,6 @@ export async function planFit(model: ModelToLoad, library: Library): Promise<Loa
 
 /** The model, its draft model and the process that holds them. */
 async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<Fit, 'file' | 'sizing'>> {
-  // llama.cpp would say only that it cannot make sense of the file, and some of these it would run wrongly.
-  const { obstacle } = await checkGguf(model.path);
-  if (obstacle !== null) throw new Error(obstacle);
   const insights = await insightsInto(model.path, library.llama);
   const file = insights.ggufFileInfo;
   const sizing = await withDraft(sizingOf({ ...model, insights }, library), model, library);
@@ -111,8 +107,6 @@ function overhead(
 async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
   const { draftPath: path } = model;
   if (path === undefined) return sizing;
-  const { obstacle } = await checkGguf(path);
-  if (obstacle !== null) throw new Error(`its draft model cannot run: ${obstacle}`);
   const draft = sizingOf({ ...model, path, insights: await insightsInto(path, library.llama) }, library);
   const draftLayers = ({ gpuLayers }: Layout): number =>
     gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;

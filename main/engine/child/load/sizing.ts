@@ -1,6 +1,8 @@
 import type { GgufFileInfo, GgufInsights } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory } from '../../../../contract/engine.ts';
+import { readHeaderSync } from '../../../models/gguf-header.ts';
+import { obstacleTo } from '../../../models/gguf-support.ts';
 import { thisMachine } from '../../../models/machine.ts';
 import { loadAddon } from '../../../native/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../../../native/diffusion-gemma-check.ts';
@@ -78,6 +80,9 @@ type Machine = Pick<Constraints, 'available' | 'unified'>;
 function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizing {
   const { family, pooling, insights, options } = subject;
   const file = insights.ggufFileInfo;
+  // llama.cpp would say only that it cannot make sense of the file, and some of these it would run wrongly.
+  const obstacle = obstacleTo(file.metadata.general.architecture, readHeaderSync(subject.path));
+  if (obstacle !== null) throw new Error(obstacle);
   const { totalLayers, trainContextSize } = insights;
   if (family === 'masked-lm' && (options.contextLength ?? 0) > (trainContextSize ?? Infinity)) {
     throw new Error(`it has only ${trainContextSize} positions. Choose a context no longer than that`);
