@@ -81,12 +81,13 @@ export class Removal {
     return inTransaction(this.#database, () => {
       const entry = this.#entries().find((other) => other.id === id);
       const used = this.#usedFiles();
-      if (entry) {
-        const unused = this.#untouched(entry).filter((path) => !used.has(realPathOf(path)));
-        this.#deleteFiles(entry.name, unused);
-      }
+      const unused = entry ? this.#untouched(entry).filter((path) => !used.has(realPathOf(path))) : [];
+      if (entry) this.#deleteFiles(entry.name, unused);
       store.deleteEntry(this.#database, id);
-      return (entry?.files ?? []).map(({ path }) => join(this.#folder, path)).filter(realPathOf);
+      if (!entry?.files?.length) return [];
+      // Whatever another app puts at that path later is another model.
+      if (entry.hidden !== undefined) deleteHidden(this.#database, entry.hidden);
+      return entry.files.map(({ path }) => join(this.#folder, path)).filter(realPathOf);
     });
   }
 

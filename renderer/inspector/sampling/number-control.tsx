@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { SETTINGS_GUIDE } from '../../../contract/settings-guide.ts';
 import { settingsSchema, type Settings } from '../../../contract/settings.ts';
+import { parseNumber as parseTyped } from '../../../contract/typed-number.ts';
 import { Slider } from '../../components/slider.tsx';
 import { TypedField } from '../../components/typed-field.tsx';
 import type { SettingName } from './patch.ts';
@@ -37,7 +38,7 @@ export function NumberControl({
         placeholder={placeholder}
         describedBy={`${id}-help`}
         className={slider ? 'w-17' : 'w-28'}
-        parse={(text) => settingsSchema.shape[name].safeParse(parseNumber(text, placeholder ? -1 : NaN))}
+        parse={(text) => parseTyped(text.trim() || (placeholder ? '-1' : ''), settingsSchema.shape[name])}
         onCommit={onChange}
       />
       {slider && (
