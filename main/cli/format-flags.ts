@@ -1,7 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { Option, type Command } from 'commander';
 import type { Format } from '../engine/generation.ts';
 import { messageOf } from '../support/errors.ts';
+import { readTextFile } from './input.ts';
 
 export function addFormatFlags(command: Command): void {
   command
@@ -9,20 +9,16 @@ export function addFormatFlags(command: Command): void {
     .option('--grammar <file>', 'hold the reply to a GBNF grammar');
 }
 
-export async function formatFromFlags({
-  schema,
-  grammar,
-}: Record<string, unknown>): Promise<Format | undefined> {
-  if (typeof grammar === 'string') return { type: 'grammar', gbnf: await read('grammar', grammar) };
-  if (typeof schema === 'string') return { type: 'schema', schema: await read('schema', schema, JSON.parse) };
+export function formatFromFlags({ schema, grammar }: Record<string, unknown>): Format | undefined {
+  if (typeof grammar === 'string') return { type: 'grammar', gbnf: read('grammar', grammar) };
+  if (typeof schema === 'string') return { type: 'schema', schema: read('schema', schema, JSON.parse) };
   return undefined;
 }
 
 /** The text itself goes on, since parsing it would round its numbers. */
-async function read(kind: string, path: string, check?: (text: string) => unknown): Promise<string> {
+function read(kind: string, path: string, check?: (text: string) => unknown): string {
   try {
-    // Unlike readFile, the decoder drops a byte order mark.
-    const text = new TextDecoder().decode(await readFile(path));
+    const text = readTextFile(path);
     check?.(text);
     return text;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { EventEmitter, on } from 'node:events';
 import type { Interface, Key } from 'node:readline';
+import { draw } from './terminal.ts';
 
 /** While this mode is on, a terminal marks where a paste starts and ends. */
 const BRACKETED_PASTE = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
@@ -25,7 +26,7 @@ export async function* readMessages(terminal: Interface): AsyncGenerator<string,
     terminal.prompt(true);
   };
 
-  if (terminal.terminal) process.stderr.write(BRACKETED_PASTE.on);
+  if (terminal.terminal) draw(process.stderr, BRACKETED_PASTE.on);
   try {
     prompt();
     for await (const [message] of on(entered, 'message', { close: ['close'] }) as AsyncIterable<[string]>) {
@@ -34,6 +35,6 @@ export async function* readMessages(terminal: Interface): AsyncGenerator<string,
       prompt();
     }
   } finally {
-    if (terminal.terminal) process.stderr.write(`${BRACKETED_PASTE.off}\n`);
+    if (terminal.terminal) draw(process.stderr, `${BRACKETED_PASTE.off}\n`);
   }
 }

@@ -33,7 +33,7 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
   // Everything that can be refused is refused before a download starts.
   const patch = settingsFromFlags(flags);
   const canvasSettings = canvasSettingsFromFlags(flags, CANVAS_ONLY_NAMES);
-  const format = await formatFromFlags(flags);
+  const format = formatFromFlags(flags);
   const prompt = await readPrompt(words, flags);
   const chats = words.length === 0 && process.stdin.isTTY;
   if (prompt === '' && !chats) throw new Error('The prompt is empty. Give one as an argument, or on stdin.');

@@ -77,6 +77,13 @@ describe.skipIf(process.platform === 'win32')('piped input (needs sh)', () => {
   );
 });
 
+it('reads a grammar that was saved as UTF-16', async () => {
+  const path = join(temporaryHome(), 'reply.gbnf');
+  writeFileSync(path, Buffer.from('\uFEFFroot ::= "yes"\r\n', 'utf16le'));
+  const flags = ['--grammar', path, '--max-tokens', '3'];
+  expect((await gesso(['run', '-m', await randomModel('llama'), ...flags, 'Hi'])).stdout).toBe('yes\n');
+});
+
 it('takes numbers in flags as people type them', async () => {
   const flags = ['--context-length', '4,096', '--temperature', '0,5', '--seed', '1 000', '--max-tokens', '1'];
   const { stdout } = await gesso(['run', '-m', await randomModel('llama'), ...flags, '--json', 'Hi']);
