@@ -198,10 +198,17 @@ Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::s
 }
 
 Napi::Value reduce_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
-                        const Napi::Value& request, int32_t threads, int32_t banned) {
+                        const Napi::Value& request, int32_t threads, int32_t mask_token) {
   using sampler::CanvasCell;
   const auto fields = request.As<Napi::Object>();
   const sampler::Target target = target_from(fields.Get("backend"));
+  std::vector<int32_t> banned;
+  if (const Napi::Value given = fields.Get("banned"); !given.IsUndefined()) {
+    const auto tokens = view_of<int32_t>(given, napi_int32_array);
+    banned.assign(tokens.begin(), tokens.end());
+  }
+  if (mask_token != sampler::kNoToken) banned.push_back(mask_token);
+  std::ranges::sort(banned);
   const sampler::Canvas canvas{.rows = rows,
                                .uniforms = view_of<double>(fields.Get("uniforms"), napi_float64_array),
                                .temperature = fields.Get("temperature").As<Napi::Number>().DoubleValue(),

@@ -24,8 +24,8 @@ Napi::Object to_js(Napi::Env env, const sampler::Sampler& sampler, const sampler
 Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Array& samplers);
 
-// Reduces each row as a CanvasRequest says, and returns the CanvasReduction. `banned` is as in a Canvas.
+// Reduces each row as a CanvasRequest says, and returns the CanvasReduction. `mask_token` is banned too.
 Napi::Value reduce_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
-                        const Napi::Value& request, int32_t threads, int32_t banned = sampler::kNoToken);
+                        const Napi::Value& request, int32_t threads, int32_t mask_token = sampler::kNoToken);
 
 }  // namespace gesso::binding

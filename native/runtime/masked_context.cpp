@@ -1,6 +1,5 @@
 #include "runtime/masked_context.h"
 
-#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -60,14 +59,6 @@ void MaskedContext::guide(float weight) {
     for (float& logit : logits_of(row)) logit += weight * (logit - *unconditional++);
   }
   guided_ = rows;
-}
-
-std::span<const sampler::Row> MaskedContext::predictions() {
-  if (!is_readable(router().home())) return guided_.empty() ? context_.rows() : guided_;
-  for (const sampler::Row& row : context_.rows()) {
-    logits_of(row)[mask_token_] = -std::numeric_limits<float>::infinity();
-  }
-  return context_.rows();
 }
 
 }  // namespace gesso::runtime

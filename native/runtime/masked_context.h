@@ -26,9 +26,10 @@ class MaskedContext {
   // difference.
   void guide(float weight);
 
-  // The last pass's logits, as addresses for router(). Valid until the next pass. Where the host can read
-  // them, the mask token has no chance; elsewhere the reduction has to ban it.
-  [[nodiscard]] std::span<const sampler::Row> predictions();
+  // The last pass's logits, as addresses for router(). Valid until the next pass.
+  [[nodiscard]] std::span<const sampler::Row> predictions() {
+    return guided_.empty() ? context_.rows() : guided_;
+  }
 
   [[nodiscard]] int32_t mask_token() const { return mask_token_; }
   [[nodiscard]] const Context& context() const { return context_; }

@@ -43,6 +43,8 @@ void check_canvas(const Canvas& canvas, std::span<const CanvasCell> cells) {
   }
   if (!(canvas.temperature <= 1e30))
     throw std::invalid_argument("a canvas's temperature must be a finite number");
+  if (!std::ranges::is_sorted(canvas.banned) || (!canvas.banned.empty() && canvas.banned.front() < 0))
+    throw std::invalid_argument("a canvas's banned tokens must rise from 0");
 }
 
 void reduce_canvas(const Canvas& canvas, Target target, int32_t threads, std::span<CanvasCell> cells) {
@@ -50,10 +52,10 @@ void reduce_canvas(const Canvas& canvas, Target target, int32_t threads, std::sp
   std::atomic<size_t> next_row = 0;
   const auto work = [&] {
     std::optional<cpu::CanvasReducer> reducer;
-    if (target != Target::kReference) reducer.emplace(cpu::kernels_for(target));
+    if (target != Target::kReference) reducer.emplace(cpu::kernels_for(target), canvas.banned);
     const auto reduce = [&](Row row, double temperature, double uniform) {
       return reducer ? reducer->reduce(row, temperature, uniform)
-                     : reference::reduce_row(row, temperature, uniform);
+                     : reference::reduce_row(row, canvas.banned, temperature, uniform);
     };
     for (size_t index = next_row++; index < cells.size(); index = next_row++)
       cells[index] = cell_of(canvas, index, reduce);

@@ -34,8 +34,8 @@ struct Canvas {
   double temperature;
   // Whether entropy and probabilities are the model's own, with the temperature left to the draw alone.
   bool untempered = false;
-  // A token that has no chance. Only rows on a GPU need it: in any other, its logit is simply overwritten.
-  int32_t banned = kNoToken;
+  // Tokens that have no chance in any row, in rising order.
+  std::span<const int32_t> banned = {};
 };
 
 // Throws std::invalid_argument if the sizes disagree, or a number is out of range.

@@ -18,12 +18,22 @@ Row slice(Row row, int32_t first, int32_t size) {
 
 }  // namespace
 
+// Opens part of a row without its banned tokens, and returns how many of its logits are NaN.
+int32_t CanvasReducer::open(Row row, int32_t first, int32_t size) {
+  const int32_t nan_count = part_.open(slice(row, first, size));
+  for (auto ban = std::ranges::lower_bound(banned_, first); ban != banned_.end() && *ban < first + size;
+       ++ban) {
+    if (part_.at(*ban - first) != -kInfinity) part_.set(*ban - first, -kInfinity);
+  }
+  return nan_count;
+}
+
 // Replaces the runs with those of part of a row, and returns how many of its logits are NaN.
 int32_t CanvasReducer::split(Row row, int32_t first, int32_t size, int32_t run_size) {
   int32_t nan_count = 0;
   runs_.clear();
   for (int32_t start = first; start < first + size; start += run_size) {
-    nan_count += part_.open(slice(row, start, std::min(run_size, first + size - start)));
+    nan_count += open(row, start, std::min(run_size, first + size - start));
     part_.divide(temperature_);
     if (part_.best() != -kInfinity) runs_.push_back({start, part_.size(), part_.best(), part_.weigh()});
   }
@@ -38,7 +48,7 @@ CanvasCell CanvasReducer::reduce(Row row, double temperature, double uniform) {
   const Run top = *std::max_element(runs_.begin(), runs_.end(),
                                     [](const Run& left, const Run& right) { return left.best < right.best; });
   best_ = top.best;
-  part_.open(slice(row, top.first, top.size));
+  open(row, top.first, top.size);
   const int32_t argmax = part_.argmax().token;
   part_.set(argmax, -kInfinity);
   double second = part_.best();
@@ -85,7 +95,7 @@ int32_t CanvasReducer::draw(Row row, double mass_before) {
   double passed = 0;
   for (int32_t token = block.first; token < block.first + block.size && passed <= mass_before; ++token) {
     const double depth = depth_of(sanitize(logit_at(row, token)));
-    if (depth > kDeepest) continue;
+    if (depth > kDeepest || std::ranges::binary_search(banned_, token)) continue;
     passed += std::exp(-depth);
     drawn = token;
   }

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "sampler/dispatch/canvas_check.h"
-#include "sampler/logit.h"
 
 namespace gesso::sampler::dispatch {
 namespace {
@@ -23,14 +22,6 @@ std::optional<Detour> format_obstacle(Target target, std::span<const Row> rows) 
   const bool is_f32 = std::ranges::all_of(rows, [](Row row) { return row.format == Format::kF32; });
   if (is_f32 || target < Target::kAccelerate) return std::nullopt;
   return declined(target, gpu::Decline::kFormat);
-}
-
-// Only for the router's own copies.
-void ban(int32_t token, std::span<const Row> rows) {
-  for (const Row row : rows) {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-    if (token != kNoToken) static_cast<float*>(const_cast<void*>(row.data))[token] = -kInfinity;
-  }
 }
 
 }  // namespace
@@ -165,7 +156,6 @@ int32_t Router::check(const Canvas& canvas, int32_t threads, std::span<const Can
 
 Canvas Router::on_host(Canvas canvas) {
   canvas.rows = fetch(canvas.rows);
-  if (fetcher_.made(canvas.rows)) ban(canvas.banned, canvas.rows);
   return canvas;
 }
 

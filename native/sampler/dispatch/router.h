@@ -39,7 +39,7 @@ class Router {
   // once.
   void draw(std::span<const Request> requests);
 
-  // As reduce_canvas(), whose `threads` it passes on. In rows that the host can read, the caller has banned.
+  // As reduce_canvas(), whose `threads` it passes on.
   Dispatch reduce(const Canvas& canvas, Target wanted, int32_t threads, std::span<CanvasCell> cells);
 
   // How many cells of a reduction differ from the reference's.

@@ -45,12 +45,17 @@ void CanvasReducer::reduce(Queue& queue, const Tuning& tuning, const Canvas& can
   if (cells.empty()) return await_model ? await_model() : void();
   const uint32_t longest = longest_of(canvas.rows);
   queue.bind(canvas.rows);
-  plans_.clear();
+  upload_.clear();
+  const auto append = [&](std::span<const std::byte> bytes) {
+    upload_.insert(upload_.end(), bytes.begin(), bytes.end());
+  };
   for (size_t index = 0; index < cells.size(); ++index) {
     const Row row = canvas.rows[index];
-    plans_.push_back(
-        {queue.place_of(row), as_share(canvas.uniforms[index]), static_cast<uint32_t>(row.size), 0});
+    const CanvasPlan plan{queue.place_of(row), as_share(canvas.uniforms[index]),
+                          static_cast<uint32_t>(row.size), 0};
+    append(std::as_bytes(std::span(&plan, 1)));
   }
+  append(std::as_bytes(canvas.banned));
 
   const bool greedy = canvas.temperature <= 0;
   const double drawn_at = std::max(canvas.temperature, kLeastTemperature);
@@ -58,7 +63,8 @@ void CanvasReducer::reduce(Queue& queue, const Tuning& tuning, const Canvas& can
   Parameters parameters{};
   parameters.measure_rate = rate_at(measured_at);
   parameters.draw_rate = greedy ? 0 : rate_at(drawn_at);
-  parameters.banned = static_cast<uint32_t>(canvas.banned);
+  parameters.changes_offset = cells.size() * sizeof(CanvasPlan);
+  parameters.ban_count = canvas.banned.size();
   const Workload workload{
       .tasks = cells.size(),
       .longest_row = longest,
@@ -68,8 +74,8 @@ void CanvasReducer::reduce(Queue& queue, const Tuning& tuning, const Canvas& can
   };
   const std::array passes{Pass{kScanCanvas, tuning.canvas_threads, true},
                           Pass{kSettleCanvas, tuning.canvas_settle_threads, false}};
-  const auto* results = reinterpret_cast<const CanvasResult*>(
-      queue.run(workload, passes, parameters, std::as_bytes(std::span(plans_)), await_model));
+  const auto* results =
+      reinterpret_cast<const CanvasResult*>(queue.run(workload, passes, parameters, upload_, await_model));
   for (size_t index = 0; index < cells.size(); ++index) cells[index] = cell_of(results[index]);
 }
 

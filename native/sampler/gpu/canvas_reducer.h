@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -17,7 +18,8 @@ class CanvasReducer {
               const AwaitModel& await_model);
 
  private:
-  std::vector<CanvasPlan> plans_;
+  // A CanvasPlan for each row, and then the banned tokens.
+  std::vector<std::byte> upload_;
 };
 
 }  // namespace gesso::sampler::gpu

@@ -7,13 +7,16 @@
 
 namespace gesso::sampler::reference {
 
-CanvasCell reduce_row(Row row, double temperature, double uniform) {
+CanvasCell reduce_row(Row row, std::span<const int32_t> banned, double temperature, double uniform) {
+  const auto logit_of = [&](int32_t token) -> double {
+    return std::ranges::binary_search(banned, token) ? -kInfinity : sanitize(logit_at(row, token));
+  };
   CanvasCell cell;
   double best = -kInfinity;
   double second = -kInfinity;
   for (int32_t token = 0; token < row.size; ++token) {
     if (std::isnan(logit_at(row, token))) ++cell.nan_count;
-    const double logit = sanitize(logit_at(row, token));
+    const double logit = logit_of(token);
     second = std::max(second, std::min(logit, best));
     if (logit <= best) continue;
     best = logit;
@@ -21,7 +24,7 @@ CanvasCell reduce_row(Row row, double temperature, double uniform) {
   }
   if (cell.argmax == kNoToken) return cell;
 
-  const auto depth_of = [&](int32_t token) { return (best - sanitize(logit_at(row, token))) / temperature; };
+  const auto depth_of = [&](int32_t token) { return (best - logit_of(token)) / temperature; };
   double mass = 0;
   double weighted_depth = 0;
   for (int32_t token = 0; token < row.size; ++token) {

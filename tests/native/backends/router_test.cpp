@@ -212,7 +212,9 @@ TEST(the_check_of_a_canvas_counts_each_wrong_cell) {
 TEST(a_banned_token_has_no_chance_wherever_the_canvas_is_reduced) {
   for (const auto& [home, wanted] : {std::pair{Home::kCuda, Target::kAutomatic},
                                      {Home::kCuda, Target::kReference},
-                                     {Home::kOpaque, Target::kAutomatic}}) {
+                                     {Home::kOpaque, Target::kAutomatic},
+                                     {Home::kHost, Target::kAutomatic},
+                                     {Home::kHost, Target::kMetal}}) {
     Tensor tensor(home);
     Router router(&tensor);
     const Row row = tensor.row(0);
@@ -220,7 +222,7 @@ TEST(a_banned_token_has_no_chance_wherever_the_canvas_is_reduced) {
     CanvasCell free;
     CanvasCell limited;
     router.reduce({{&row, 1}, {&uniform, 1}, 0}, wanted, 1, {&free, 1});
-    router.reduce({{&row, 1}, {&uniform, 1}, 0, false, free.argmax}, wanted, 1, {&limited, 1});
+    router.reduce({{&row, 1}, {&uniform, 1}, 0, false, {&free.argmax, 1}}, wanted, 1, {&limited, 1});
     EXPECT(limited.argmax != free.argmax && limited.argmax != kNoToken);
   }
 }

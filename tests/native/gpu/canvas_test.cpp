@@ -14,7 +14,7 @@ namespace {
 using namespace sampler;
 
 CanvasCell reduce(Rig& rig, const std::vector<float>& logits, double temperature, double uniform,
-                  int32_t banned = kNoToken) {
+                  const std::vector<int32_t>& banned = {}) {
   const Row row = rig.stage(logits);
   CanvasCell cell{};
   gpu::GpuSampler(rig.device(), kSmall)
@@ -55,7 +55,12 @@ void expect_canvas(Rig& rig, int32_t seed, int32_t row_count, int32_t most_token
   }
   const double temperature =
       random.chance(0.8) ? random.between(0.4, 1.5) : random.one_of({0.0, 1e-40, 1e-3, 1e30});
-  const int32_t banned = random.chance(0.5) ? kNoToken : reference(logits[0], {{}, {}, 1}, 0).argmax;
+  const int32_t best = reference(logits[0], {{}, {}, 1}, 0).argmax;
+  const double banned_share = random.one_of({0.0, 0.001, 0.1});
+  std::vector<int32_t> banned;
+  for (int32_t token = 0; token < most_tokens && banned_share > 0; ++token) {
+    if (token == best || random.chance(banned_share)) banned.push_back(token);
+  }
   const Canvas canvas{rig.stage(logits), uniforms, temperature, random.chance(0.5), banned};
   std::vector<CanvasCell> cells(row_count);
   const int64_t waits = rig.device().waits();
@@ -64,7 +69,9 @@ void expect_canvas(Rig& rig, int32_t seed, int32_t row_count, int32_t most_token
   EXPECT_EQUAL(rig.device().waits() - waits, 1);
   for (int32_t row = 0; row < row_count; ++row) {
     set_context(text("seed ", seed, ", row ", row, ", T ", temperature));
-    if (banned != kNoToken && banned < std::ssize(logits[row])) logits[row][banned] = -kInfinity;
+    for (const int32_t token : banned) {
+      if (token < std::ssize(logits[row]) && !std::isnan(logits[row][token])) logits[row][token] = -kInfinity;
+    }
     expect_cell(cells[row], logits[row], canvas, uniforms[row]);
   }
 }
@@ -82,7 +89,7 @@ TEST(a_canvas_row_of_four_tokens_checks_by_hand) {
   EXPECT_EQUAL(reduce(rig, logits, 0.5, 0.62).drawn, 1);
   EXPECT_EQUAL(reduce(rig, logits, 0.5, 0.63).drawn, 3);
   EXPECT_EQUAL(reduce(rig, logits, 0, 0.99).drawn, 1);
-  const CanvasCell without = reduce(rig, logits, 0.5, 0.26, 1);
+  const CanvasCell without = reduce(rig, logits, 0.5, 0.26, {1});
   EXPECT(without.argmax == 3 && without.drawn == 3);
   EXPECT_NEAR(without.margin, 0.5, 1e-6);
 }

@@ -110,6 +110,30 @@ TEST(the_canvas_reduction_matches_the_reference) {
   }
 }
 
+TEST(a_ban_is_a_logit_of_minus_infinity) {
+  Random random(14);
+  for (int32_t round = 0; round < by_effort(20, 100, 400); ++round) {
+    const std::vector<float> logits = make_logits(any_shape(random), 1 + random.below(14000), random);
+    const int32_t best = reduce(logits, 0, 0, Target::kReference).argmax;
+    const double share = random.one_of({0.001, 0.5, 1.0});
+    std::vector<float> floored = logits;
+    std::vector<int32_t> banned;
+    for (int32_t token = 0; token < std::ssize(logits); ++token) {
+      if (std::isnan(logits[token]) || (token != best && !random.chance(share))) continue;
+      banned.push_back(token);
+      floored[token] = -kInfinity;
+    }
+    const Row row = row_of(logits);
+    const double uniform = random.between(0, 1);
+    for (const Target target : all_targets()) {
+      set_context(text(name_of(target), ", round ", round));
+      CanvasCell cell;
+      reduce_canvas({{&row, 1}, {&uniform, 1}, 1.5, false, banned}, target, 1, {&cell, 1});
+      EXPECT(cell == reduce(floored, 1.5, uniform, target));
+    }
+  }
+}
+
 TEST(threads_do_not_change_a_canvas) {
   Random random(12);
   const RandomCanvas canvas(48, random);

@@ -13,12 +13,34 @@ FUNCTION DEVICE Summary* canvas_summaries_of(THREAD const Call& call) {
   return reinterpret_cast<DEVICE Summary*>(call.scratch + call.row * call.parameters.scratch_stride);
 }
 
+FUNCTION uint32_t bans_below(Bans bans, uint32_t token) {
+  uint32_t low = 0;
+  ROLLED for (uint32_t high = bans.count; low < high;) {
+    const uint32_t middle = (low + high) / 2;
+    if (bans.tokens[middle] < token) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+// Most slices have none, and pay nothing more for those of the others.
+FUNCTION Bans bans_in(THREAD const Call& call, Slice slice) {
+  const Bans all = {reinterpret_cast<DEVICE const uint32_t*>(call.plans + call.parameters.changes_offset),
+                    call.parameters.ban_count};
+  const uint32_t first = bans_below(all, slice.begin);
+  const Bans own = {all.tokens + first, bans_below(all, slice.end) - first};
+  return own;
+}
+
 FUNCTION void run_scan_canvas(THREAD const Call& call) {
   const CanvasPlan plan = canvas_plan_of(call);
   const Slice slice = slice_at(call, call.column, plan.size);
   if (slice.begin >= slice.end) return;
   const Rates rates = {call.parameters.measure_rate, call.parameters.draw_rate};
-  const Extras extras = {false, false, rates.draw != rates.measure && rates.draw > 0, call.parameters.banned};
+  const Extras extras = {false, false, rates.draw != rates.measure && rates.draw > 0, bans_in(call, slice)};
   const Summary summary = summarize<kCanvasRun>(call, call.logits + plan.row, slice, rates, extras);
   if (call.index == 0) canvas_summaries_of(call)[call.column] = summary;
 }
@@ -41,13 +63,13 @@ struct SliceWeights {
 struct TokenWeights {
   DEVICE const float* row;
   uint32_t first;
-  uint32_t banned;
+  Bans bans;
   float best;
   float rate;
 
   METHOD uint64_t at(uint32_t place) const {
     const uint64_t weight = drawn_weight(1.0F, best - sanitize(row[first + place]), rate);
-    return first + place == banned ? 0 : weight;
+    return bans_below(bans, first + place + 1) > bans_below(bans, first + place) ? 0 : weight;
   }
 };
 
@@ -57,8 +79,7 @@ FUNCTION uint32_t draw_in_order(THREAD const Call& call, CanvasPlan plan, float 
   const Crossing found = find_crossing(call, slices, stretch, share_of(stretch.total, plan.share) + 1);
 
   const Slice slice = slice_at(call, found.item, plan.size);
-  const TokenWeights tokens = {call.logits + plan.row, slice.begin, call.parameters.banned, best,
-                               slices.rate};
+  const TokenWeights tokens = {call.logits + plan.row, slice.begin, bans_in(call, slice), best, slices.rate};
   return slice.begin +
          find_crossing(call, tokens, accumulate(call, tokens, slice.end - slice.begin), found.remainder).item;
 }

@@ -28,10 +28,10 @@ struct Parameters {
   uint32_t scratch_stride;
   uint32_t changes_offset;
   uint32_t lists_offset;
-  // For a canvas.
+  // For a canvas, whose changes are its banned tokens.
   float measure_rate;
   float draw_rate;
-  uint32_t banned;
+  uint32_t ban_count;
 };
 
 // One task: patch a row, drop what lies below a floor, cut, drop again, and end.

@@ -56,12 +56,18 @@ FUNCTION Sums deepen(Sums sums, float rise, Rates rates) {
   return sums;
 }
 
+// Tokens that have no chance, in rising order.
+struct Bans {
+  DEVICE const uint32_t* tokens;
+  uint32_t count;
+};
+
 // What a scan measures besides the best token and the softmax.
 struct Extras {
   bool lowest;
   bool moments;
   bool draw_mass;
-  uint32_t banned;
+  Bans bans;
 };
 
 template <uint32_t kSize>
@@ -99,12 +105,14 @@ FUNCTION Summary summarize(THREAD const Call& call, DEVICE const float* row, Sli
   ROLLED for (uint32_t first = first_of(call, slice, kSize); first < slice.end;
               first += kSize * call.threads) {
     Run<kSize> run = load_run<kSize>(row, first, slice.end);
-    if (extras.banned - first < kSize * kLanes) {
+    sums.nan_count += sanitize_run(run);
+    ROLLED for (uint32_t ban = 0; ban < extras.bans.count; ++ban) {
+      const uint32_t offset = extras.bans.tokens[ban] - first;
+      if (offset >= kSize * kLanes) continue;
       UNROLL for (uint32_t place = 0; place < kSize; ++place) {
-        if (place * kLanes == extras.banned - first) run.logits[place] = minus_infinity();
+        if (place * kLanes == offset) run.logits[place] = minus_infinity();
       }
     }
-    sums.nan_count += sanitize_run(run);
     const float peak = peak_of(run);
     own.second = greater(own.second, lesser(peak, own.best));
     const float old_surface = surface_of(own);
