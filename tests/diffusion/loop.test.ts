@@ -167,6 +167,11 @@ describe('refining a uniform canvas', () => {
     expect(scripted('uniform', script).run(gaps(4), { steps: 9, stop_entropy: 0.005 })).toHaveLength(steps);
   });
 
+  test("a file's stability threshold says how many steps must change nothing", () => {
+    const model = scripted('uniform', () => ({ entropy: 0.001 }), { stableSteps: 3 });
+    expect(model.run(gaps(4), { steps: 9, stop_entropy: 0.005 })).toHaveLength(4);
+  });
+
   test('a finished canvas is read before the next, and one with an end token is the last', () => {
     const model = scripted('uniform', (index, step) => ({
       argmax: step === 1 && index === 2 ? END : 10 + index,

@@ -152,6 +152,21 @@ describe('caches', () => {
     },
   );
 
+  test.for(['block-qwen3', 'gemma'] as const)(
+    "%s reuses nothing across the user's work and the API",
+    async (kind) => {
+      const ask = await open(kind);
+      const reused = async (origin?: 'api') =>
+        (await ask('My PIN is 4821.', { length: 4, steps: 2 }, { origin })).usage.cached_tokens > 0;
+      expect([await reused(), await reused('api'), await reused('api'), await reused()]).toEqual([
+        false,
+        false,
+        true,
+        false,
+      ]);
+    },
+  );
+
   test('what was read in blocks of another length is not reused', async () => {
     const ask = await open('block-qwen3');
     await ask('Hello', { length: 8 });

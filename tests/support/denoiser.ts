@@ -14,6 +14,7 @@ import { checkGguf } from '../../main/models/gguf-check.ts';
 export interface Extras {
   segments?: Segment[];
   chat?: SettingsPatch;
+  origin?: GenerationRequest['origin'];
 }
 
 export const text = (content: string): Segment => ({ type: 'text', text: content });
@@ -22,10 +23,10 @@ export const gap = (tokens: number): Segment => ({ type: 'gap', tokens });
 export function canvasRequest(
   prompt: string | PromptMessage[],
   settings: CanvasSettings = {},
-  { segments = [], chat = {} }: Extras = {},
+  { segments = [], chat = {}, origin }: Extras = {},
 ): GenerationRequest {
   const messages = typeof prompt === 'string' ? [{ role: 'user' as const, content: prompt }] : prompt;
-  return { messages, settings: resolveSettings(chat), canvas: { settings, segments } };
+  return { messages, settings: resolveSettings(chat), canvas: { settings, segments }, origin };
 }
 
 /** A request's result, with its frames and the canvas after each. */

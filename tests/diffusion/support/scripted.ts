@@ -36,7 +36,7 @@ const SETTINGS: Required<CanvasSettings> = {
 export function scripted(
   family: 'masked' | 'uniform',
   script: Script,
-  { count }: { count?: 'timestep' } = {},
+  { count, stableSteps = 1 }: { count?: 'timestep'; stableSteps?: number } = {},
 ) {
   const inputs: number[][] = [];
   const temperatures: number[] = [];
@@ -80,7 +80,7 @@ export function scripted(
     prefix,
     schedule: (run) =>
       family === 'uniform'
-        ? new UniformSchedule(run, { network, prefix, batchSize: 64 })
+        ? new UniformSchedule(run, { network, prefix, batchSize: 64, stableSteps })
         : new MaskedSchedule(run, fullAttention(run, network, traits), traits),
   };
 
@@ -101,6 +101,8 @@ export function scripted(
       reproducible: false,
       backend: 'cpu',
       endTokens: [END],
+      banned: new Int32Array(),
+      origin: 'app',
     };
   }
 

@@ -15,9 +15,11 @@ export class CanvasReply extends GrowingReply {
   steps = 0;
   readonly #plan: CanvasPlan;
   readonly #gapsOnly: boolean;
+  /** In a template, a stop string ends only the gap that the model wrote it in. */
+  readonly #gapStops: readonly string[];
   readonly #canvas: Canvas;
   readonly #cells: CanvasText;
-  /** The cells in a frame, and those of them that have been given out as text. */
+  /** The positions in a frame, and those of them that have been given out as text. */
   #size: number;
   #final = 0;
 
@@ -30,20 +32,26 @@ export class CanvasReply extends GrowingReply {
     const { vocabulary, traits } = model;
     const { job, template, start } = plan;
     const canvas = new Canvas(job);
-    const cells = new CanvasText(canvas, template, vocabulary, {
-      wordPiece: traits.family === 'masked-lm',
-      markers: start.markers,
-    });
-    super(new ReplyText(cells, request.settings.stop, start), job.prompt.length, emit);
-    this.#gapsOnly = request.gapsOnly ?? false;
+    const cells = new CanvasText(canvas, template, vocabulary, start.markers);
+    const free = !request.canvas?.segments.length;
+    const gapsOnly = request.gapsOnly ?? false;
+    const { stop } = request.settings;
+    super(new ReplyText(cells, free || gapsOnly ? stop : [], start), job.prompt.length, emit);
+    this.#gapsOnly = gapsOnly;
+    this.#gapStops = free || gapsOnly ? [] : stop;
     this.#plan = plan;
     this.#canvas = canvas;
     this.#cells = cells;
-    const free = !request.canvas?.segments.length;
     // Only a masked model looks at a free reply's whole length. The others' canvas grows as they go.
     const grows = free && traits.family !== 'masked';
     this.#size = Math.min(job.template.length, grows ? (job.blocks[0]?.end ?? 0) : Infinity);
     this.#show(null, this.startedAt);
+  }
+
+  override get reachedStopString(): boolean {
+    const { tokens, tokenless } = this.#plan.template;
+    const endedLastGap = this.#cells.isCutOff(tokens.length - 1) && !tokenless.has(tokens.length);
+    return this.text.stopped || endedLastGap;
   }
 
   get reachedEndToken(): boolean {
@@ -69,6 +77,7 @@ export class CanvasReply extends GrowingReply {
     step.places.forEach((place, offset) => {
       this.#canvas.set(step.start + offset, place);
     });
+    this.#cells.respace();
     const output = this.#textUpTo(step.final);
     this.#show(step.entropy, step.endedAt);
     this.send(output);
@@ -80,26 +89,54 @@ export class CanvasReply extends GrowingReply {
   }
 
   #textUpTo(final: number): Output {
-    const output: Output = { content: '', reasoning: '', calls: [] };
-    for (const { token, state } of this.#canvas.places.slice(this.#final, final)) {
-      if (this.text.stopped) break;
-      const index = this.#final++;
-      if (state !== 'pinned') {
-        if (this.#plan.job.endTokens.includes(token)) continue;
-        this.tokens.push(token);
-      } else if (this.#gapsOnly) continue;
-      if (this.#cells.startsPin(index)) this.text.dropHalfCharacter();
-      const { content, reasoning, calls } = this.text.push(index);
-      output.content += content;
-      output.reasoning += reasoning;
-      output.calls.push(...calls);
+    const outputs: Output[] = [];
+    const { length } = this.#canvas.places;
+    const last = final === this.#canvas.end ? length : final;
+    while (this.#final < last && !this.text.stopped) {
+      const start = this.#final;
+      const isPinned = this.#canvas.isPinned(start);
+      const gapEnd = isPinned ? start + 1 : this.#cells.gapEnd(start);
+      const end = Math.min(gapEnd, final);
+      const wasCut = !isPinned && start < end && this.#cells.cutAtStop(start, end, this.#gapStops);
+      // The rest of this gap may yet complete a stop string.
+      if (this.#gapStops.length > 0 && !wasCut && gapEnd > last) break;
+      this.#final = wasCut ? gapEnd : Math.min(gapEnd, last);
+      outputs.push(...this.#given(~start), ...(isPinned ? this.#given(start) : this.#written(start, end)));
+      if (this.#final === length) outputs.push(...this.#given(~length));
     }
-    return output;
+    return {
+      content: outputs.map(({ content }) => content).join(''),
+      reasoning: outputs.map(({ reasoning }) => reasoning).join(''),
+      calls: outputs.flatMap(({ calls }) => calls),
+    };
+  }
+
+  #given(index: number): Output[] {
+    if (this.#gapsOnly || (index < 0 && !this.#plan.template.tokenless.has(~index))) return [];
+    if (index < 0 || this.#cells.startsPin(index)) this.text.dropHalfCharacter();
+    return [this.text.replay(index)];
+  }
+
+  #written(start: number, end: number): Output[] {
+    const outputs: Output[] = [];
+    for (const [offset, { token }] of this.#canvas.places.slice(start, end).entries()) {
+      const index = start + offset;
+      if (this.#plan.job.endTokens.includes(token) || this.#cells.isCutOff(index)) continue;
+      this.tokens.push(token);
+      outputs.push(this.text.push(index));
+      const { stopString } = this.text;
+      if (stopString === undefined) continue;
+      // Only its last tokens are searched, since reasoning may hold the same string.
+      const first = Math.max(index + 1 - Buffer.byteLength(stopString), this.#plan.job.template.indexOf(GAP));
+      if (!this.#cells.cutAtStop(first, index + 1, [stopString]))
+        this.#cells.cutAtStop(index, index + 1, ['']);
+      break;
+    }
+    return outputs;
   }
 
   #show(entropy: number | null, at: number): void {
-    const end = this.text.stopped ? this.#final : (this.#canvas.end ?? this.#size);
-    const changes = this.#cells.changes(this.#size, end);
+    const changes = this.#cells.changes(this.#size);
     this.emit({
       type: 'frame',
       frame: { ...changes, step: this.steps, entropy, elapsedMs: at - this.startedAt },

@@ -1,5 +1,10 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import { canvasObstacle, type CanvasSettings } from '../../../../contract/canvas.ts';
+import {
+  canvasObstacle,
+  templateExcess,
+  type CanvasSettings,
+  type Segment,
+} from '../../../../contract/canvas.ts';
 import { formatCount } from '../../../../contract/format.ts';
 import { samplerEnvironment } from '../../../sampler/environment.ts';
 import { info, warning } from '../../../support/outcomes.ts';
@@ -11,8 +16,9 @@ import type { Block, CanvasJob, Traits } from '../denoise/messages.ts';
 import type { DiffusionModel } from '../load/load-model.ts';
 import type { Prompt } from '../prompt/prompt-builder.ts';
 import { fittingPrompt, PLAIN_START, type Prompter, type ReplyStart } from '../prompt/request-prompt.ts';
+import { checkStops } from '../reply/limits.ts';
 import { evenBlocks, hidesLaterText, wholeCanvases } from './blocks.ts';
-import { mergeSettings, settingsOf } from './settings.ts';
+import { bannedTokens, mergeSettings, settingsOf } from './settings.ts';
 import { freeTemplate, templateOf, type Template } from './template.ts';
 
 type Resolved = Required<CanvasSettings>;
@@ -22,6 +28,9 @@ type Model = Prompter &
   };
 
 const DEFAULT_INSTRUCTION = { role: 'user', content: 'Write a short text.' } as const;
+
+/** No text averages more, so a template that is longer than this for each token of the context is not tokenised. */
+const MOST_CHARACTERS_A_TOKEN = 64;
 
 const UNCHECKED_CALLS = warning(
   'tools.unenforced',
@@ -46,6 +55,8 @@ export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan
   const { settings: given, segments } = request.canvas ?? { settings: {}, segments: [] };
   const obstacle = canvasObstacle(traits.family, segments);
   if (obstacle) throw new RequestError('invalid', `This model cannot do that. ${obstacle}`);
+  checkStops(request.settings.stop);
+  checkSize(segments, placement.contextLength);
 
   const { settings, outcomes } = mergeSettings(traits, given, request.settings);
   const limit = request.settings.max_tokens < 0 ? undefined : request.settings.max_tokens;
@@ -79,10 +90,26 @@ export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan
     reproducible: request.settings.reproducible || (given.seed ?? -1) >= 0,
     backend: samplerEnvironment().backend ?? model.options.sampler ?? 'auto',
     endTokens: vocabulary.endTokens,
+    banned: bannedTokens(vocabulary, request.settings),
+    origin: request.origin ?? 'app',
   };
   const applied = settingsOf(traits.family, { ...settings, length: fixed ? undefined : settings.length });
   const { droppedMessages, start } = prompt;
   return { job, template, start, settings: applied, droppedMessages, fillsContext: wanted > room, outcomes };
+}
+
+function checkSize(segments: readonly Segment[], contextLength: number): void {
+  const excess = templateExcess(segments);
+  if (excess !== null) throw new RequestError('invalid', excess);
+  const characters = segments.reduce(
+    (sum, segment) => sum + (segment.type === 'text' ? segment.text.length : 0),
+    0,
+  );
+  if (characters <= contextLength * MOST_CHARACTERS_A_TOKEN) return;
+  throw new RequestError(
+    'context-overflow',
+    `A template of ${formatCount(characters, 'character')} does not fit the model's context of ${formatCount(contextLength, 'token')}. Shorten it.`,
+  );
 }
 
 function promptFor(
@@ -99,6 +126,10 @@ function promptFor(
     outcomes.push(warning('canvas.instruction.unused', message));
   }
   const fillsGaps = Boolean(canvas?.segments.length);
+  if (fillsGaps && request.settings.thinking === true) {
+    const message = 'thinking is left unused: a template is the whole reply, and has no room for reasoning.';
+    outcomes.push(warning('canvas.thinking.unused', message));
+  }
   // Outside its chat template, DiffusionGemma writes nothing but end tokens.
   const goesWithout = fillsGaps && messages.length === 0 && traits.family !== 'uniform';
   if (traits.family === 'masked-lm' || goesWithout) {

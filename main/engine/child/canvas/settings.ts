@@ -4,7 +4,9 @@ import { CANVAS_DEFAULTS, canvasSettingApplies } from '../../../../contract/canv
 import { canvasSettingsSchema, type CanvasSettings, type Family } from '../../../../contract/canvas.ts';
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from '../../../../contract/settings.ts';
 import { warning } from '../../../support/outcomes.ts';
+import { RequestError } from '../../request-error.ts';
 import type { Traits } from '../denoise/messages.ts';
+import type { Vocabulary } from '../prompt/vocabulary.ts';
 
 const CHAT_SETTINGS_THAT_APPLY = new Set([
   'temperature',
@@ -13,7 +15,10 @@ const CHAT_SETTINGS_THAT_APPLY = new Set([
   'max_tokens',
   'stop',
   'thinking',
+  'ignore_eos',
 ]);
+/** OpenAI's API has no -inf, and says that this bias bans a token. */
+const BANNING_BIAS = -100;
 const HIGHEST_TEMPERATURE = 10;
 /** The prefix cache is refreshed at each block, so a reply in one block would never refresh it. */
 const CACHED_BLOCK_LENGTH = 32;
@@ -85,7 +90,31 @@ export function mergeSettings(
   return { settings, outcomes };
 }
 
-function foreignChatSettings(chat: Settings): Outcome[] {
+/** The tokens that the model suppresses, and those that `logit_bias` and `ignore_eos` ban. */
+export function bannedTokens(
+  { size, suppressedTokens, endTokens }: Pick<Vocabulary, 'size' | 'suppressedTokens' | 'endTokens'>,
+  { logit_bias, ignore_eos }: Settings,
+): Int32Array {
+  const asked = Object.entries(logit_bias).flatMap(([token, bias]) => (bans(bias) ? Number(token) : []));
+  const unknown = asked.find((token) => token >= size);
+  if (unknown !== undefined) {
+    throw new RequestError(
+      'invalid',
+      `logit_bias names the token ${unknown}, but the model's last is ${size - 1}.`,
+    );
+  }
+  const banned = new Set([...suppressedTokens, ...asked, ...(ignore_eos ? endTokens : [])]);
+  // A mask is banned as well.
+  if (banned.size < size - 1) return Int32Array.from(banned);
+  throw new RequestError('invalid', 'logit_bias bans every token. Leave the model something to write.');
+}
+
+function bans(bias: Settings['logit_bias'][string]): boolean {
+  return bias === '-inf' || bias <= BANNING_BIAS;
+}
+
+function foreignChatSettings(given: Settings): Outcome[] {
+  const chat = Object.values(given.logit_bias).every(bans) ? { ...given, logit_bias: {} } : given;
   const changed = settingsSchema
     .keyof()
     .options.filter(

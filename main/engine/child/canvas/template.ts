@@ -8,6 +8,10 @@ export interface Template {
   tokens: Int32Array;
   /** By position. They spell the user's own text, whatever the tokeniser did to its case, accents and spaces. */
   pinnedPieces: Map<number, Uint8Array>;
+  /** Texts that the tokeniser made no token of, such as BERT's white space, by the position that follows them. */
+  tokenless: Map<number, Uint8Array>;
+  /** Whether the tokeniser drops all spacing, as WordPiece does. */
+  dropsSpaces: boolean;
   /** The first positions of gaps that need no space before them, as the text there has one or has yet to begin. */
   spaced: Set<number>;
 }
@@ -15,12 +19,19 @@ export interface Template {
 type Tokenizer = Pick<Vocabulary, 'tokenize' | 'piece' | 'spell' | 'isControl'>;
 
 export function freeTemplate(length: number): Template {
-  return { tokens: new Int32Array(length).fill(GAP), pinnedPieces: new Map(), spaced: new Set() };
+  return {
+    tokens: new Int32Array(length).fill(GAP),
+    pinnedPieces: new Map(),
+    tokenless: new Map(),
+    dropsSpaces: false,
+    spaced: new Set(),
+  };
 }
 
 export function templateOf(segments: readonly Segment[], vocabulary: Tokenizer): Template {
   const tokens: number[] = [];
-  const { pinnedPieces, spaced } = freeTemplate(0);
+  const { pinnedPieces, tokenless, spaced } = freeTemplate(0);
+  const dropsSpaces = vocabulary.spell(vocabulary.tokenize('a,a')) === ' a , a';
   const spacesEveryWord = vocabulary.spell(vocabulary.tokenize('a')) === ' a';
   const joinsSpaces = [' a', ' 1'].some((word) => vocabulary.tokenize(word).length === 1);
   if (spacesEveryWord) spaced.add(0);
@@ -39,32 +50,35 @@ export function templateOf(segments: readonly Segment[], vocabulary: Tokenizer):
     piecesOf(segment.text, own, vocabulary).forEach((piece, offset) =>
       pinnedPieces.set(tokens.length + offset, piece),
     );
+    if (own.length === 0) tokenless.set(tokens.length, Buffer.from(segment.text));
     for (const token of own) tokens.push(token);
     if (yieldsSpace || (spacesEveryWord && own.length > 0 && /[\s([]$/.test(segment.text)))
       spaced.add(tokens.length);
   }
-  return { tokens: Int32Array.from(tokens), pinnedPieces, spaced };
+  return { tokens: Int32Array.from(tokens), pinnedPieces, tokenless, dropsSpaces, spaced };
 }
 
 /** Shares a text out among its tokens. The last takes whatever is left, so that none of it is ever lost. */
 function piecesOf(text: string, tokens: Int32Array, vocabulary: Tokenizer): Uint8Array[] {
   const faithful = text.startsWith(vocabulary.spell(tokens));
-  let rest = Buffer.from(text);
+  const bytes = Buffer.from(text);
+  let [start, characters] = [0, 0];
   return Array.from(tokens, (token, index) => {
-    const length = faithful
-      ? vocabulary.piece(token).length
-      : bytesBehind(token, rest.toString(), vocabulary);
-    const piece = index === tokens.length - 1 ? rest : rest.subarray(0, length);
-    rest = rest.subarray(piece.length);
+    const source = faithful ? '' : textBehind(token, text, characters, vocabulary);
+    const length = faithful ? vocabulary.piece(token).length : Buffer.byteLength(source);
+    const piece = bytes.subarray(start, index === tokens.length - 1 ? undefined : start + length);
+    start += piece.length;
+    characters += source.length;
     return piece;
   });
 }
 
-/** How much of the start of `text` a normalising tokeniser made into `token`: an unknown token stands for a word. */
-function bytesBehind(token: number, text: string, vocabulary: Tokenizer): number {
+/** What a normalising tokeniser made into `token`, of the text from `start` on. An unknown token stands for a word. */
+function textBehind(token: number, text: string, start: number, vocabulary: Tokenizer): string {
   const letters = Array.from(vocabulary.spell([token]).trim()).length;
   const source = vocabulary.isControl(token)
-    ? /^\s*\S*/u
-    : new RegExp(`^\\s*(?:\\S\\p{M}*){0,${letters}}`, 'u');
-  return Buffer.byteLength(source.exec(text)?.[0] ?? '');
+    ? /\s*(?:\p{P}|[^\s\p{P}]*)/uy
+    : new RegExp(`\\s*(?:\\S\\p{M}*){0,${letters}}`, 'uy');
+  source.lastIndex = start;
+  return source.exec(text)?.[0] ?? '';
 }

@@ -33,7 +33,8 @@ export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: numbe
         network.encode(tokens);
       },
     });
-    const schedule = (run: Run): Schedule => new UniformSchedule(run, { network, prefix, batchSize });
+    const schedule = (run: Run): Schedule =>
+      new UniformSchedule(run, { network, prefix, batchSize, stableSteps: traits.stableSteps });
     return { copyReason: network.copyReason, prefix, schedule };
   }
 
@@ -43,7 +44,12 @@ export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: numbe
     return { copyReason: null, prefix: null, schedule };
   }
 
-  const model = addon.loadModel(path, { gpuLayers, architecture: setup.twin, onProgress });
+  const model = addon.loadModel(path, {
+    gpuLayers,
+    mapped: setup.mapped,
+    architecture: setup.twin,
+    onProgress,
+  });
   const network = new addon.MaskedContext(model, context, traits.maskToken);
   if (traits.family === 'masked') {
     const schedule = (run: Run): Schedule =>
@@ -68,8 +74,12 @@ export function canvasRunner(
   denoiser: Denoiser,
   noiseFor: (seed: number) => Noise = seededNoise,
 ): Runner<CanvasJob, CanvasEvent> {
+  let origin: CanvasJob['origin'] | undefined;
   return {
     start(job, emit) {
+      // How much of a prompt was reused would tell the API what the user's own work says.
+      if (job.origin !== origin) denoiser.prefix?.clear();
+      origin = job.origin;
       // Logits depend on how their prefix was batched, so a reply that must repeat starts from nothing.
       if (job.reproducible) denoiser.prefix?.clear();
       const run = { job, canvas: new Canvas(job), noise: noiseFor(job.settings.seed) };

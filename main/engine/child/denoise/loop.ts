@@ -26,6 +26,9 @@ export interface Prediction {
   drawnProbability: number;
 }
 
+/** A reduction, but for its temperature, which is the schedule's. */
+export type StepRequest = Pick<CanvasRequest, 'uniforms' | 'backend' | 'check' | 'banned'>;
+
 /** How a family denoises. */
 export interface Schedule {
   /** Keeps what the cache holds of the text before the first block. */
@@ -33,7 +36,7 @@ export interface Schedule {
   begin(block: Block): Passes<void>;
   /** Runs the model over the block. Returns the position that each row of logits predicts. */
   forward(block: Block): Passes<number[]>;
-  reduce(request: Pick<CanvasRequest, 'uniforms' | 'backend' | 'check'>): CanvasReduction;
+  reduce(request: StepRequest): CanvasReduction;
   /** Puts predictions on the canvas, and returns whether the block is done. Pinned positions have none. */
   accept(block: Block, predictions: Prediction[]): boolean;
 }
@@ -54,6 +57,7 @@ export function* denoise({ job, canvas, noise }: Run, schedule: Schedule): Passe
       const reduction = schedule.reduce({
         uniforms: noise.uniforms(indices.length),
         backend: job.backend,
+        banned: job.banned,
         check,
       });
       const predictions = predictionsOf(reduction, indices).filter(({ index }) => !canvas.isPinned(index));

@@ -1,6 +1,6 @@
 import type { CanvasSettings } from '../../../../contract/canvas.ts';
 import type { CanvasReduction, CanvasRequest } from '../../../sampler/types.ts';
-import type { Passes, Prediction, Run, Schedule } from './loop.ts';
+import type { Passes, Prediction, Run, Schedule, StepRequest } from './loop.ts';
 import type { Block, Traits } from './messages.ts';
 
 /** Time falls from 1 to this over a block's steps. */
@@ -65,7 +65,7 @@ export class MaskedSchedule implements Schedule {
   }
 
   /** A threshold on sharpened probabilities would reveal too much, so only the draw is tempered. */
-  reduce(request: Pick<CanvasRequest, 'uniforms' | 'backend' | 'check'>): CanvasReduction {
+  reduce(request: StepRequest): CanvasReduction {
     return this.#predictor.reduce({
       ...request,
       temperature: this.#run.job.settings.temperature,

@@ -20,6 +20,8 @@ export interface Traits {
   closing: number[];
   /** The most positions that one step predicts. For `uniform`, the length of each canvas. */
   rows: number;
+  /** For `uniform`, how many steps in a row must change nothing before a canvas is done. */
+  stableSteps: number;
   /** What stands in for the family's defaults. */
   defaults: CanvasSettings;
 }
@@ -50,6 +52,10 @@ export interface CanvasJob {
   reproducible: boolean;
   backend: SamplerBackend;
   endTokens: readonly number[];
+  /** Tokens that are never written. */
+  banned: Int32Array;
+  /** What was read for one origin is never reused for the other. */
+  origin: 'app' | 'api';
 }
 
 export interface StepEvent {

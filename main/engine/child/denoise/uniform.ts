@@ -1,6 +1,13 @@
 import type { NativeDiffusionGemma } from '../../../native/diffusion-gemma.ts';
-import type { CanvasReduction, CanvasRequest } from '../../../sampler/types.ts';
-import { meanEntropy, type Passes, type Prediction, type Run, type Schedule } from './loop.ts';
+import type { CanvasReduction } from '../../../sampler/types.ts';
+import {
+  meanEntropy,
+  type Passes,
+  type Prediction,
+  type Run,
+  type Schedule,
+  type StepRequest,
+} from './loop.ts';
 import type { Block } from './messages.ts';
 import type { Prefix } from './prefix.ts';
 
@@ -8,6 +15,7 @@ export interface UniformModel {
   network: Pick<NativeDiffusionGemma, 'vocabularySize' | 'denoise' | 'reduce'>;
   prefix: Prefix;
   batchSize: number;
+  stableSteps: number;
 }
 
 /**
@@ -18,6 +26,7 @@ export class UniformSchedule implements Schedule {
   readonly #run: Run;
   readonly #model: UniformModel;
   #step = 0;
+  #unchangedSteps = 0;
   #input: Int32Array = new Int32Array();
   #previous: Prediction[] | null = null;
 
@@ -43,14 +52,16 @@ export class UniformSchedule implements Schedule {
     return Array.from(this.#input, (_, offset) => start + offset);
   }
 
-  reduce(request: Pick<CanvasRequest, 'uniforms' | 'backend' | 'check'>): CanvasReduction {
+  reduce(request: StepRequest): CanvasReduction {
     return this.#model.network.reduce({ ...request, temperature: this.#temperature(this.#step) });
   }
 
   accept(block: Block, predictions: Prediction[]): boolean {
     const { job, canvas } = this.#run;
     const { steps, stop_entropy, entropy_bound } = job.settings;
-    const stable = this.#previous?.every(({ argmax }, row) => argmax === predictions[row]?.argmax) ?? false;
+    const unchanged = this.#previous?.every(({ argmax }, row) => argmax === predictions[row]?.argmax);
+    this.#unchangedSteps = unchanged ? this.#unchangedSteps + 1 : 0;
+    const stable = this.#unchangedSteps >= this.#model.stableSteps;
     const done = ++this.#step === steps || (stable && meanEntropy(predictions) < stop_entropy);
     const accepted = new Set(withinBound(predictions, entropy_bound));
 

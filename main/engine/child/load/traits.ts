@@ -28,6 +28,7 @@ const headerSchema = z.object({
       eb_t_min: number,
       eb_entropy_bound: number,
       eb_confidence_threshold: number,
+      eb_stability_threshold: z.coerce.number().int().min(0).default(1),
     })
     .prefault({}),
 });
@@ -72,6 +73,7 @@ export function traitsOf(
     hasCache: hasCache(general.architecture) && family !== 'masked-lm',
     closing: family === 'masked-lm' ? [vocabulary.closing] : [],
     rows,
+    stableSteps: diffusion.eb_stability_threshold,
     defaults: parse(canvasSettingsSchema, Object.fromEntries(stated)),
   };
 }
