@@ -31,6 +31,14 @@ export const CANVAS_DEFAULTS: Record<Family, CanvasSettings> = {
   'masked-lm': { ...COMMON, steps: 512, threshold: 0.9 },
 };
 
+/** At temperature 0, which some families start from, a model would mostly write the same words again. */
+const REDO_TEMPERATURE = 0.7;
+
+/** What a redo lays over a family's defaults. A temperature that anyone has set, 0 included, comes before it. */
+export function redoDefaults({ temperature }: CanvasSettings): CanvasSettings {
+  return temperature === 0 ? { temperature: REDO_TEMPERATURE } : {};
+}
+
 export function canvasSettingApplies(family: Family, name: keyof CanvasSettings): boolean {
   return name in CANVAS_DEFAULTS[family];
 }

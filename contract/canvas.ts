@@ -37,10 +37,14 @@ export const canvasSettingsSchema = z
   .partial();
 export type CanvasSettings = z.infer<typeof canvasSettingsSchema>;
 
+const MOST_SEGMENTS = 16_384;
+const MOST_GAP_TOKENS = 65_536;
+const LONGEST_TEMPLATE = 500_000;
+
 /** Text that must stay, or a gap of so many tokens to fill. */
 export const segmentSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
-  z.object({ type: z.literal('gap'), tokens: z.int().min(1).max(65_536) }),
+  z.object({ type: z.literal('gap'), tokens: z.int().min(1).max(MOST_GAP_TOKENS) }),
 ]);
 export type Segment = z.infer<typeof segmentSchema>;
 
@@ -82,6 +86,21 @@ export function applyFrame(cells: readonly Cell[], frame: Frame): Cell[] {
 export function mergeFrames(earlier: Frame, later: Frame): Frame {
   const changes = new Map([...earlier.changes, ...later.changes].map((change) => [change.index, change]));
   return { ...later, changes: [...changes.values()].filter(({ index }) => index < later.size) };
+}
+
+/** Why a template is too large for any model, or null if it is not. It costs no more than counting. */
+export function templateExcess(segments: readonly Segment[]): string | null {
+  const sum = (sizeOf: (segment: Segment) => number): number =>
+    segments.reduce((total, segment) => total + sizeOf(segment), 0);
+  const sizes = [
+    [segments.length, MOST_SEGMENTS, 'texts and gaps'],
+    [sum((segment) => (segment.type === 'gap' ? segment.tokens : 0)), MOST_GAP_TOKENS, 'tokens in its gaps'],
+    [sum((segment) => (segment.type === 'text' ? segment.text.length : 0)), LONGEST_TEMPLATE, 'characters'],
+  ] as const;
+  const [size, most, unit] = sizes.find(([found, limit]) => found > limit) ?? [];
+  if (size === undefined) return null;
+  const [found, limit] = [size, most].map((count) => count?.toLocaleString('en-US'));
+  return `The template has ${found} ${unit}, and may have ${limit}. Shorten it.`;
 }
 
 /** Why a family cannot make this canvas, or null if it can. No segments asks for a free reply to the prompt. */

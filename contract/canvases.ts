@@ -14,11 +14,48 @@ export const runRequestSchema = z.object({
 });
 export type RunRequest = z.infer<typeof runRequestSchema>;
 
+const stretchSchema = z.object({ start: z.int().min(0), end: z.int().min(0) });
+/** From `start` up to, and without, `end`. */
+export type Stretch = z.infer<typeof stretchSchema>;
+
+/** A run that the user asks for on a canvas that has one. `basis` is the run whose text the template was made from. */
+export const nextRunSchema = runRequestSchema.extend({ basis: z.string().optional() });
+export type NextRun = z.infer<typeof nextRunSchema>;
+
+/** What to write again of the run on show, in cells. */
+const redoSchema = z.discriminatedUnion('type', [
+  /** Its last gap grows by `extra` tokens. */
+  stretchSchema.extend({ type: z.literal('selection'), extra: z.int() }),
+  z.object({ type: z.literal('ending'), start: stretchSchema.shape.start }),
+  z.object({ type: z.literal('rest') }),
+  /** The gaps that the run itself had. */
+  z.object({ type: z.literal('again') }),
+]);
+export type Redo = z.infer<typeof redoSchema>;
+
+/** `runId` is the run that the user was looking at. A request is refused if another is on show by then. */
+export const redoRequestSchema = runRequestSchema
+  .omit({ segments: true })
+  .extend({ runId: z.string(), redo: redoSchema });
+export type RedoRequest = z.infer<typeof redoRequestSchema>;
+
+export const pinRequestSchema = z.object({ runId: z.string(), cells: stretchSchema, pinned: z.boolean() });
+export type PinRequest = z.infer<typeof pinRequestSchema>;
+
+/** What no action may change in a run, by the addresses of its letters. A pin has the same id in every run. */
+export const holdsSchema = z.object({
+  typed: z.array(stretchSchema),
+  pins: z.array(stretchSchema.extend({ id: z.string() })),
+});
+export type Holds = z.infer<typeof holdsSchema>;
+
 /** One denoising of a canvas. */
 export const runSchema = z.object({
   id: z.string(),
   /** The run that was on show when this one started, which is where Undo leads. */
   parentId: z.string().nullable(),
+  /** Whether its segments were made from that run, and not from a template. */
+  isRedo: z.boolean(),
   ...runRequestSchema.shape,
   ...progressSchema.shape,
   /** The settings with the model's defaults and the seed filled in, once the run has ended. */
@@ -37,6 +74,7 @@ export const canvasSchema = z.object({
   run: runSchema,
   /** Each step of that run so far. */
   frames: z.array(frameSchema),
+  holds: holdsSchema,
 });
 export type Canvas = z.infer<typeof canvasSchema>;
 

@@ -1,6 +1,12 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
-import { canvasEventSchema, runRequestSchema } from '../canvases.ts';
+import {
+  canvasEventSchema,
+  nextRunSchema,
+  pinRequestSchema,
+  redoRequestSchema,
+  runRequestSchema,
+} from '../canvases.ts';
 import { listEntrySchema } from '../documents.ts';
 
 const canvasId = z.object({ canvasId: z.string() });
@@ -11,12 +17,15 @@ export const canvases = {
   watch: oc.input(canvasId).output(eventIterator(canvasEventSchema)),
   /** Stores a canvas and starts its first run. */
   start: oc.input(runRequestSchema).output(canvasId),
-  /** Starts a run that follows the one on show; its steps arrive through `watch`. */
-  run: oc.input(canvasId.extend(runRequestSchema.shape)).output(z.void()),
+  /** Starts a run that follows the one on show, and keeps its pins. Its steps arrive through `watch`. */
+  run: oc.input(canvasId.extend(nextRunSchema.shape)).output(z.void()),
+  /** The same, for part of the run on show. It keeps typed text too. */
+  redo: oc.input(canvasId.extend(redoRequestSchema.shape)).output(z.void()),
+  pinText: oc.input(canvasId.extend(pinRequestSchema.shape)).output(z.void()),
+  unpinAll: oc.input(canvasId).output(z.void()),
   show: oc.input(canvasId.extend({ runId: z.string() })).output(z.void()),
   stop: oc.input(canvasId).output(z.void()),
   rename: oc.input(canvasId.extend({ title: z.string() })).output(z.void()),
+  /** Pins the canvas to the top of the list. */
   pin: oc.input(canvasId.extend({ pinned: z.boolean() })).output(z.void()),
-  remove: oc.input(canvasId).output(z.void()),
-  restore: oc.input(canvasId).output(z.void()),
 };

@@ -1,15 +1,13 @@
 import { Brackets, Plus } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { canvasObstacle } from '../../contract/canvas.ts';
-import { parseTemplate } from '../../contract/template.ts';
 import { ModelPicker } from '../chat/model-picker.tsx';
 import { Button } from '../components/button.tsx';
 import { PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { COMPOSER_ID, focusOnceShown } from '../shell/commands.ts';
-import { startRun, stopRun } from '../state/canvas-actions.ts';
+import { denoise, stopRun } from '../state/canvas-actions.ts';
 import { useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas } from '../state/open-canvas.ts';
 import { QualityControl } from './settings/quality-control.tsx';
@@ -19,21 +17,14 @@ export const TEMPLATE_ID = 'template';
 const GAP = '[_]';
 
 export function CanvasComposer({ canvasId }: { canvasId: string | null }): ReactNode {
-  const { draft, models, model, inherited, change } = useCanvasDraft(canvasId);
+  const handle = useCanvasDraft(canvasId);
+  const { draft, models, model, prompt, template, inherited, change } = handle;
   const templateInput = useRef<HTMLTextAreaElement>(null);
   const running = useOpenCanvas(({ canvas }) => canvas?.run.status === 'streaming');
 
-  // A model that cannot write a reply has no use for a prompt either.
-  const gapsOnly = model !== undefined && canvasObstacle(model.family, []) !== null;
-  const prompt = gapsOnly ? '' : draft.prompt;
-  const template = gapsOnly ? (draft.template ?? '') : draft.template;
-  const isWhole = model !== undefined && (prompt + (template ?? '')).trim() !== '';
-
-  async function start(): Promise<void> {
-    if (!model) return;
-    const segments = parseTemplate(template ?? '');
-    await startRun(canvasId, { model: model.name, prompt, segments, settings: draft.settings }, draft);
-  }
+  const gapsOnly = prompt === null;
+  const isWhole = ((prompt ?? '') + (template ?? '')).trim() !== '';
+  const start = (): Promise<void> => denoise(canvasId, handle);
   const { ready, error, submit, clearError } = useSubmission(isWhole && !running, 'Not started.', start);
 
   function edit(changes: Parameters<typeof change>[0]): void {
@@ -76,7 +67,10 @@ export function CanvasComposer({ canvasId }: { canvasId: string | null }): React
           placeholder="Your text, with [_] for a gap of one token and [_8] for one of eight"
           value={template}
           className={height}
-          onChange={(next) => edit({ template: next })}
+          // Text that is typed into an emptied box owes nothing to the run that the template was made from.
+          onChange={(next) =>
+            edit({ template: next, templateOff: false, ...(next === '' && { basis: undefined }) })
+          }
           onSubmit={submit}
         />
       )}
@@ -94,12 +88,12 @@ export function CanvasComposer({ canvasId }: { canvasId: string | null }): React
             aria-pressed={template !== null}
             className="font-normal! aria-pressed:bg-selected aria-pressed:text-ink"
             onClick={() => {
-              edit({ template: template === null ? '' : null });
+              edit({ template: draft.template ?? '', templateOff: template !== null });
               focusOnceShown(template === null ? TEMPLATE_ID : COMPOSER_ID);
             }}
           >
             <Brackets className="size-3.5" />
-            Template
+            <span className="@max-xs:sr-only">Template</span>
           </Button>
         )}
         {template !== null && (

@@ -1,5 +1,6 @@
 import { SquareDashed } from 'lucide-react';
 import { useLayoutEffect, useMemo, type ReactNode } from 'react';
+import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Canvas } from '../../contract/canvases.ts';
 import { Button } from '../components/button.tsx';
 import { Placeholder } from '../components/placeholder.tsx';
@@ -12,13 +13,12 @@ import { CanvasComposer, TEMPLATE_ID } from './canvas-composer.tsx';
 import { Figures, Legend } from './figures.tsx';
 import { History } from './history.tsx';
 import { NewCanvas } from './new-canvas.tsx';
-import { cellsAt } from './replay.ts';
 import { Sheet } from './sheet.tsx';
 
 function Workbench({ canvas }: { canvas: Canvas }): ReactNode {
   const { frames, run } = canvas;
   const position = useOpenCanvas((open) => open.position) ?? frames.length - 1;
-  const newest = useMemo(() => cellsAt(frames, frames.length - 1), [frames]);
+  const newest = useMemo(() => cellsAt(frames), [frames]);
   // The composer that started a new canvas has gone, and has taken the focus with it.
   useLayoutEffect(() => {
     if (document.activeElement !== document.body) return;
@@ -35,7 +35,7 @@ function Workbench({ canvas }: { canvas: Canvas }): ReactNode {
         </div>
         <aside
           aria-label="About this run"
-          className="flex shrink-0 flex-col gap-1.5 @4xl:w-52 @4xl:gap-5 @4xl:pt-4"
+          className="flex shrink-0 flex-col gap-1.5 @max-xl:contents @4xl:w-52 @4xl:gap-5 @4xl:pt-4"
         >
           <Figures frames={frames} position={position} cells={newest} live={run.status === 'streaming'} />
           <Legend />

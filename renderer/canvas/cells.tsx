@@ -1,12 +1,17 @@
 import { memo, useRef, type CSSProperties, type ReactNode } from 'react';
 import { slotLabel } from '../../contract/canvas-display.ts';
 import type { Cell } from '../../contract/canvas.ts';
-import { isFixed } from './replay.ts';
+import type { Stretch } from '../../contract/canvases.ts';
 import { useGlide } from './use-glide.ts';
 
 /** About how many characters a slot holds at full size. */
 const SLOT_CHARACTERS = 6.5;
 const SMALLEST_FIT = 0.55;
+
+/** Whether a cell's text is there to stay. */
+function isFixed({ state }: Cell): boolean {
+  return state === 'settled' || state === 'pinned';
+}
 
 interface CellProps {
   index: number;
@@ -15,9 +20,17 @@ interface CellProps {
   room: string | null;
   selected: boolean;
   pinned: boolean;
+  typed: boolean;
 }
 
-const CellView = memo(function CellView({ index, cell, room, selected, pinned }: CellProps): ReactNode {
+const CellView = memo(function CellView({
+  index,
+  cell,
+  room,
+  selected,
+  pinned,
+  typed,
+}: CellProps): ReactNode {
   // White space stays outside the mark, so that a line can break there without cutting the mark in two.
   const [, before, word = '', after] = /^(\s*)(.*?)(\s*)$/s.exec(room ?? '') ?? [];
   const inPlace = isFixed(cell) && (room === null || cell.text === room);
@@ -27,6 +40,11 @@ const CellView = memo(function CellView({ index, cell, room, selected, pinned }:
     '--confidence': cell.confidence,
     '--fit': Math.max(Math.min(capacity / Math.max(label.length, 1), 1), SMALLEST_FIT),
   };
+  const facts = [
+    pinned && 'Pinned',
+    typed && 'Typed by you',
+    cell.state === 'settled' && `${Math.round(cell.confidence * 100)}% sure`,
+  ];
   return (
     <span
       className="cell"
@@ -34,7 +52,7 @@ const CellView = memo(function CellView({ index, cell, room, selected, pinned }:
       data-state={cell.state}
       data-selected={selected || undefined}
       data-pinned={pinned || undefined}
-      title={cell.state === 'settled' ? `${Math.round(cell.confidence * 100)}% sure` : undefined}
+      title={facts.filter(Boolean).join(' · ') || undefined}
     >
       {before}
       <span
@@ -59,12 +77,14 @@ interface Props {
   cells: readonly Cell[];
   /** The cells at the end of the run, to lay these out as the text that they become. Otherwise each has a slot. */
   final?: readonly Cell[];
-  selected?: [start: number, end: number];
+  selected?: Stretch | null;
   pins?: ReadonlySet<number>;
+  typed?: ReadonlySet<number>;
 }
 
 /** A canvas at one step, shaded by confidence. See cells.css for why nothing moves from step to step. */
-export function Cells({ cells, final, selected: [start, end] = [0, 0], pins }: Props): ReactNode {
+export function Cells({ cells, final, selected, pins, typed }: Props): ReactNode {
+  const { start = 0, end = 0 } = selected ?? {};
   const container = useRef<HTMLDivElement>(null);
   useGlide(container, final === undefined, cells.length);
   return (
@@ -82,6 +102,7 @@ export function Cells({ cells, final, selected: [start, end] = [0, 0], pins }: P
             room={roomFor(cell, final?.[index])}
             selected={index >= start && index < end}
             pinned={pins?.has(index) ?? false}
+            typed={typed?.has(index) ?? false}
           />
         ))}
       </div>

@@ -5,10 +5,13 @@ import { formatCount } from '../../contract/format.ts';
 import { Button } from '../components/button.tsx';
 import { Hint } from '../components/hint.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { useOpenCanvas } from '../state/open-canvas.ts';
-import { boundsOf, textOf, togglePins } from './edits.ts';
 import { EDIT_HELP_ID } from './selectable.tsx';
 import type { Edit } from './use-edit.ts';
+
+/** The text that is there to stay. */
+export function textOf(cells: readonly Cell[]): string {
+  return cells.map(({ state, text }) => (state === 'draft' ? '' : text)).join('');
+}
 
 function Redo({ edit, children }: { edit: Edit; children: ReactNode }): ReactNode {
   return (
@@ -24,14 +27,14 @@ function Redo({ edit, children }: { edit: Edit; children: ReactNode }): ReactNod
   );
 }
 
-function GapLength({ edit: { tokens, resize } }: { edit: Edit }): ReactNode {
+function GapLength({ edit: { tokens, canShorten, resize } }: { edit: Edit }): ReactNode {
   return (
-    <div className="flex shrink-0 items-center text-xs text-muted tabular-nums">
+    <div data-stepper className="flex shrink-0 items-center text-xs text-muted tabular-nums">
       <IconButton
         label="Shorter"
-        disabled={tokens === 1}
+        disabled={!canShorten}
         onClick={() => {
-          resize(tokens - 1);
+          resize(-1);
         }}
       >
         <Minus className="size-3.5" />
@@ -40,7 +43,7 @@ function GapLength({ edit: { tokens, resize } }: { edit: Edit }): ReactNode {
       <IconButton
         label="Longer"
         onClick={() => {
-          resize(tokens + 1);
+          resize(1);
         }}
       >
         <Plus className="size-3.5" />
@@ -63,25 +66,23 @@ function Message({ edit, children }: { edit: Edit; children: ReactNode }): React
 
 /** What can be done with the selection and the pins. */
 export function EditBar({ cells, edit }: { cells: readonly Cell[]; edit: Edit }): ReactNode {
-  const selection = useOpenCanvas((open) => open.selection);
-  const pins = useOpenCanvas((open) => open.pins);
+  const { selected, pins } = edit;
 
-  if (selection) {
-    const bounds = boundsOf(selection);
+  if (selected) {
     return (
       <>
-        <Message edit={edit}>“{textOf(cells.slice(...bounds)).trim()}”</Message>
+        <Message edit={edit}>“{textOf(cells.slice(selected.start, selected.end)).trim()}”</Message>
         {edit.obstacle === null && <GapLength edit={edit} />}
-        <Hint text="Keep this when the rest is redone" shortcut="P">
+        <Hint text="Keep this through every redo" shortcut="P">
           <Button onClick={edit.pin}>
             <Pin className="size-3.5" />
-            {togglePins(pins, bounds).size < pins.size ? 'Unpin' : 'Pin'}
+            {edit.unpins ? 'Unpin' : 'Pin'}
           </Button>
         </Hint>
-        {edit.obstacle === null ? (
-          <Redo edit={edit}>Redo selection</Redo>
-        ) : (
+        {edit.obstacle !== null && edit.redoEnding ? (
           <Button onClick={edit.redoEnding}>Redo from here</Button>
+        ) : (
+          <Redo edit={edit}>Redo selection</Redo>
         )}
       </>
     );
@@ -91,12 +92,7 @@ export function EditBar({ cells, edit }: { cells: readonly Cell[]; edit: Edit })
   return (
     <>
       <Message edit={edit}>{formatCount(pins.size, 'token')} pinned</Message>
-      <Button
-        look="quiet"
-        onClick={() => {
-          useOpenCanvas.setState({ pins: new Set() });
-        }}
-      >
+      <Button look="quiet" onClick={edit.unpinAll}>
         Unpin all
       </Button>
       <Redo edit={edit}>Redo the rest</Redo>

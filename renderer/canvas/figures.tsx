@@ -39,7 +39,8 @@ export function Figures({ frames, position, cells, live }: Props): ReactNode {
   const open = cells.filter(({ state }) => state !== 'pinned' && state !== 'unused').length;
   const total = Math.max(open, frame?.accepted ?? 0);
   return (
-    <dl className="grid grid-cols-5 gap-x-3 gap-y-4 @4xl:grid-cols-2">
+    // In a narrow window they go last, and leave the top to the text.
+    <dl className="grid grid-cols-2 gap-x-3 gap-y-4 @max-xl:order-first @max-xl:pt-3 @xl:@max-4xl:grid-cols-5">
       <Figure
         label="Step"
         value={frame?.step.toString()}
@@ -51,7 +52,7 @@ export function Figures({ frames, position, cells, live }: Props): ReactNode {
         label="Time"
         value={frame && (frame.elapsedMs / 1000).toFixed(frame.elapsedMs < 1000 ? 2 : 1)}
         unit="s"
-        className="@max-4xl:hidden"
+        className="@xl:@max-4xl:hidden"
       />
       <Figure label="Entropy" value={frame?.entropy?.toFixed(2)} unit="nats" className="relative col-span-2">
         <EntropyCurve frames={frames} position={position} />

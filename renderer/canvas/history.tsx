@@ -33,7 +33,7 @@ export function History({ canvas }: { canvas: Canvas }): ReactNode {
 
   return (
     <section aria-label="Runs" className="flex min-h-0 min-w-0 gap-1 @4xl:flex-col">
-      <div className="flex items-center">
+      <div data-stepper className="flex items-center">
         <h2 className="flex-1 pr-2 text-xs text-muted">Runs</h2>
         <IconButton
           label="Undo"

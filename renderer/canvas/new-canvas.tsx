@@ -46,7 +46,7 @@ function Start(): ReactNode {
         ideas={ideas}
         shown={blank}
         onPick={({ prompt, template }) => {
-          change({ prompt, template });
+          change({ prompt, template, templateOff: false });
           focusOnceShown(template === null ? COMPOSER_ID : TEMPLATE_ID);
         }}
       />

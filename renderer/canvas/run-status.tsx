@@ -4,8 +4,8 @@ import type { Canvas, Run } from '../../contract/canvases.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
-import { startRun } from '../state/canvas-actions.ts';
-import { useCanvasDraft } from '../state/canvas-drafts.ts';
+import { denoise, redoRun } from '../state/canvas-actions.ts';
+import { isUnsent, useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas } from '../state/open-canvas.ts';
 import { useRemote } from '../state/remote.ts';
 import { attempt } from '../state/toasts.ts';
@@ -27,7 +27,7 @@ export function RunHeading({ run }: { run: Run }): ReactNode {
       <h2 title={run.prompt} className="min-w-0 flex-1 truncate font-medium">
         {run.prompt.trim() || 'Filling the gaps'}
       </h2>
-      <p className="max-w-1/2 truncate text-xs text-muted select-text">{run.model + drawn}</p>
+      <p className="max-w-1/2 truncate text-xs text-muted select-text @max-sm:hidden">{run.model + drawn}</p>
       <p
         role="status"
         className="flex shrink-0 items-center gap-1.5 rounded-full bg-tint px-2 py-0.5 text-xs font-medium text-muted"
@@ -53,11 +53,13 @@ export function Preparing(): ReactNode {
   );
 }
 
-export function RunNotices({ canvas: { id, run } }: { canvas: Canvas }): ReactNode {
-  const { draft } = useCanvasDraft(id);
+export function RunNotices({ canvas }: { canvas: Canvas }): ReactNode {
+  const { id, run, runs } = canvas;
+  const handle = useCanvasDraft(id);
   const retry = (): void => {
-    const { model, prompt, segments } = run;
-    attempt(() => startRun(id, { model, prompt, segments, settings: draft.settings }, draft));
+    // A redo has no template of its own to correct, unless the user has made one since.
+    const repeats = run.isRedo && (handle.template === null || !isUnsent(handle.draft, runs));
+    attempt(() => (repeats ? redoRun(canvas, handle, { type: 'again' }) : denoise(id, handle)));
   };
   return (
     <div className="mt-4 flex flex-col gap-2 empty:hidden">

@@ -1,19 +1,14 @@
 import { PenLine } from 'lucide-react';
 import { useMemo, useRef, useState, type ReactNode } from 'react';
+import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Cell } from '../../contract/canvas.ts';
 import type { Canvas } from '../../contract/canvases.ts';
-import { formatTemplate } from '../../contract/template.ts';
 import { CopyButton } from '../components/copy-button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Segmented } from '../components/segmented.tsx';
-import { focusOnceShown } from '../shell/commands.ts';
-import { useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas } from '../state/open-canvas.ts';
-import { TEMPLATE_ID } from './canvas-composer.tsx';
 import { Cells } from './cells.tsx';
-import { EditBar } from './edit-bar.tsx';
-import { boundsOf, countTokens, segmentsOf, textOf } from './edits.ts';
-import { cellsAt } from './replay.ts';
+import { EditBar, textOf } from './edit-bar.tsx';
 import { Preparing, RunHeading, RunNotices } from './run-status.tsx';
 import { EDIT_HELP_ID, Selectable } from './selectable.tsx';
 import { Timeline } from './timeline.tsx';
@@ -34,12 +29,9 @@ interface Props {
 
 /** The run on show, with its timeline and the means to edit it. */
 export function Sheet({ canvas, position, newest }: Props): ReactNode {
-  const { id, run, frames } = canvas;
+  const { run, frames } = canvas;
   const live = run.status === 'streaming';
   const [grid, setGrid] = useState(false);
-  const selection = useOpenCanvas((open) => open.selection);
-  const pins = useOpenCanvas((open) => open.pins);
-  const { change } = useCanvasDraft(id);
   const edit = useEdit(canvas, newest);
   const cells = useMemo(
     () => (position === frames.length - 1 ? newest : cellsAt(frames, position)),
@@ -48,49 +40,39 @@ export function Sheet({ canvas, position, newest }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const playing = useOpenCanvas((open) => open.playing);
   const lookAway = useFrontier(scroller, cells, live || playing);
-  const editable = !live && countTokens(newest) > 0;
-
-  function editAsTemplate(): void {
-    const [start, end] = selection ? boundsOf(selection) : [0, 0];
-    const segments = segmentsOf(newest, (index) => index < start || index >= end);
-    change({ prompt: run.prompt, template: formatTemplate(segments) });
-    focusOnceShown(TEMPLATE_ID);
-  }
 
   return (
-    <section
-      aria-label="Run"
-      className="flex min-h-64 flex-1 flex-col rounded-2xl border bg-raised shadow-soft"
-    >
+    <section aria-label="Run" className="flex flex-1 flex-col rounded-2xl border bg-raised shadow-soft">
       <RunHeading run={run} />
       <div
         ref={scroller}
         onWheel={lookAway}
         onPointerDown={lookAway}
         onKeyDown={lookAway}
-        className="flex min-h-0 flex-1 basis-0 flex-col overflow-y-auto px-6 pt-5 pb-3 [scrollbar-gutter:stable]"
+        className="flex min-h-36 flex-1 basis-0 flex-col overflow-y-auto px-6 pt-5 pb-3 [scrollbar-gutter:stable]"
       >
         {live && frames.length === 0 && <Preparing />}
         <Selectable cells={live ? null : newest} onRedo={edit.redo} onPin={edit.pin}>
           <Cells
             cells={cells}
             final={live || grid ? undefined : newest}
-            selected={selection ? boundsOf(selection) : undefined}
-            pins={pins}
+            selected={edit.selected}
+            pins={edit.pins}
+            typed={edit.typed}
           />
         </Selectable>
-        {!live && !editable && run.status !== 'failed' && (
+        {!live && !edit.possible && run.status !== 'failed' && (
           <p className="m-auto text-muted">Nothing was written.</p>
         )}
         <RunNotices canvas={canvas} />
       </div>
       <div className="flex min-h-11 shrink-0 flex-wrap items-center justify-end gap-1.5 py-1 pr-3 pl-6">
-        {editable ? <EditBar cells={newest} edit={edit} /> : <span id={EDIT_HELP_ID} />}
+        {edit.possible ? <EditBar cells={newest} edit={edit} /> : <span id={EDIT_HELP_ID} />}
       </div>
       <div className="flex h-12 shrink-0 items-center gap-1 border-t pr-3 pl-6">
         <Timeline frames={frames} position={position} />
         <Segmented label="Layout" choices={LAYOUTS} value={live || grid} disabled={live} onChange={setGrid} />
-        <IconButton label="Edit as a template" disabled={!editable} onClick={editAsTemplate}>
+        <IconButton label="Edit as a template" disabled={!edit.possible} onClick={edit.editAsTemplate}>
           <PenLine className="size-3.5" />
         </IconButton>
         <CopyButton label="Copy text" text={() => textOf(newest)} />

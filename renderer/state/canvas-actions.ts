@@ -1,26 +1,40 @@
-import type { Canvas, Run, RunRequest } from '../../contract/canvases.ts';
+import type { Canvas, Redo, Run, RunRequest } from '../../contract/canvases.ts';
+import { parseTemplate } from '../../contract/template.ts';
 import { api } from '../connection/connection.ts';
-import { setCanvasDraft, type CanvasDraft } from './canvas-drafts.ts';
+import { noteStarted, type CanvasDraft, type DraftHandle } from './canvas-drafts.ts';
 import { useOpenCanvas } from './open-canvas.ts';
 import { savePreset } from './presets.ts';
 import { attempt } from './toasts.ts';
 import { useView } from './view.ts';
 
-/** The draft stays with its canvas, to be changed and run again. */
-export async function startRun(
-  canvasId: string | null,
-  asked: RunRequest,
-  draft: CanvasDraft,
-): Promise<void> {
-  const request = { ...asked, preset: draft.preset, settings: { ...asked.settings } };
-  // The length is that of a free reply. Gaps have their own.
-  if (request.segments.length > 0) delete request.settings.length;
+export function missingModel({ model }: CanvasDraft): string {
+  return `${model ?? 'The model'} is no longer in the library. Add it again, or choose another model.`;
+}
+
+/** Every run is asked with what the composer and the Sampling panel show. */
+async function onScreen({ draft, model, prompt }: DraftHandle): Promise<Omit<RunRequest, 'segments'>> {
+  if (!model) throw new Error(missingModel(draft));
   await savePreset();
-  if (canvasId !== null) return api().canvases.run({ canvasId, ...request });
+  return { model: model.name, prompt: prompt ?? '', preset: draft.preset, settings: draft.settings };
+}
+
+/** Runs the composer's prompt and template. The draft stays with its canvas, to be changed and run again. */
+export async function denoise(canvasId: string | null, handle: DraftHandle): Promise<void> {
+  const { draft, template } = handle;
+  const request = { ...(await onScreen(handle)), segments: parseTemplate(template ?? '') };
+  if (canvasId !== null) {
+    await api().canvases.run({ canvasId, ...request, basis: draft.basis?.runId });
+    return noteStarted(canvasId, canvasId, template);
+  }
+  handle.change({ model: request.model });
   const started = await api().canvases.start(request);
-  setCanvasDraft(started.canvasId, { ...draft, model: request.model });
-  setCanvasDraft(null, { ...draft, prompt: '', template: null });
+  noteStarted(null, started.canvasId, template);
   if (useView.getState().canvasId === null) useView.setState({ canvasId: started.canvasId });
+}
+
+export async function redoRun({ id, run }: Canvas, handle: DraftHandle, redo: Redo): Promise<void> {
+  const request = await onScreen(handle);
+  await api().canvases.redo({ canvasId: id, runId: run.id, redo, ...request });
 }
 
 export function stopRun(): void {

@@ -16,8 +16,6 @@ interface Handling {
   position: number | null;
   playing: boolean;
   selection: Selection | null;
-  /** The cells that the next run is to keep. */
-  pins: ReadonlySet<number>;
 }
 
 interface OpenCanvas extends Handling {
@@ -27,7 +25,7 @@ interface OpenCanvas extends Handling {
   error: string | null;
 }
 
-const UNTOUCHED: Handling = { position: null, playing: false, selection: null, pins: new Set() };
+const UNTOUCHED: Handling = { position: null, playing: false, selection: null };
 const CLOSED: OpenCanvas = { canvas: null, read: null, error: null, ...UNTOUCHED };
 
 export const useOpenCanvas = create<OpenCanvas>(() => CLOSED);

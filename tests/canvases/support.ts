@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { applyFrame, type Cell, type Frame } from '../../contract/canvas.ts';
-import type { RunRequest } from '../../contract/canvases.ts';
+import type { NextRun } from '../../contract/canvases.ts';
 import { openServices, type Services } from '../../main/services.ts';
 import { temporaryHome } from '../support/home.ts';
 import { eventually } from '../support/services.ts';
@@ -10,7 +10,7 @@ export async function servicesWith(path: string, home = temporaryHome()) {
   const services = openServices({ home });
   onTestFinished(services.close);
   const { name: model } = await services.library.resolve(path);
-  const request = (fields: Partial<RunRequest>): RunRequest => ({
+  const request = (fields: Partial<NextRun>): NextRun => ({
     model,
     prompt: '',
     segments: [],

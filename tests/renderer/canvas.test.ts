@@ -1,8 +1,9 @@
 import { expect, it } from 'vitest';
 import { canvasSettingApplies } from '../../contract/canvas-defaults.ts';
+import { afterRedo, lettersOf, segmentsOf } from '../../contract/canvas-edits.ts';
 import { canvasSettingsSchema, type Cell } from '../../contract/canvas.ts';
+import type { Redo } from '../../contract/canvases.ts';
 import { formatTemplate } from '../../contract/template.ts';
-import { replaceSpan, segmentsOf, togglePins } from '../../renderer/canvas/edits.ts';
 import { qualityOf, withQuality } from '../../renderer/canvas/settings/quality.ts';
 
 const cell = (state: Cell['state'], text = ''): Cell => ({ state, text, confidence: 1 });
@@ -14,20 +15,33 @@ const CELLS = [
   cell('unused'),
 ];
 
+/** `pinned` is the stretch of letters that is pinned, given ones first. */
+function template(cells: Cell[], redo: Redo, pinned = { start: 0, end: 0 }) {
+  const letters = lettersOf([], cells, { typed: [], pins: [{ id: 'pin', ...pinned }] });
+  return formatTemplate(segmentsOf(afterRedo(letters, redo)));
+}
+
 it('turns a selection or pins into a template, where what never settled is a gap', () => {
-  expect(formatTemplate(replaceSpan(CELLS, [1, 2], 3))).toBe('A[_3] fox[_]');
-  expect(formatTemplate(segmentsOf(CELLS, (index) => index === 1))).toBe('[_] red[_2]');
+  expect(template(CELLS, { type: 'selection', start: 1, end: 2, extra: 2 })).toBe('A[_3] fox[_]');
+  expect(template(CELLS.slice(0, -1), { type: 'rest' }, { start: 1, end: 5 })).toBe('[_] red[_2]');
 });
 
 it('keeps the space between a gap and the word after it, whichever cell held it', () => {
   const filled = [cell('pinned', 'cup'), cell('pinned', ' of '), cell('settled', 'tea')];
-  expect(formatTemplate(replaceSpan(filled, [1, 2], 2))).toBe('cup[_2] tea');
-  expect(formatTemplate(segmentsOf(filled, (index) => index === 2))).toBe('[_2] tea');
+  expect(template(filled, { type: 'selection', start: 1, end: 2, extra: 1 })).toBe('cup[_2] tea');
+  expect(template(filled, { type: 'rest' }, { start: 7, end: 10 })).toBe('[_2] tea');
 });
 
-it('pins a span, and unpins it only when all of it is pinned', () => {
-  expect(togglePins(new Set([1]), [1, 3])).toEqual(new Set([1, 2]));
-  expect(togglePins(new Set([0, 1, 2]), [1, 3])).toEqual(new Set([0]));
+it('opens no gap for the first tokens of a pinned character, and gives an empty gap its room back', () => {
+  const cells = [
+    cell('pinned', 'A'),
+    cell('unused'),
+    cell('unused'),
+    cell('pinned', 'B'),
+    cell('settled'),
+    cell('settled', 'é'),
+  ];
+  expect(template(cells, { type: 'rest' }, { start: 0, end: 3 })).toBe('A[_2]Bé');
 });
 
 it.each(['uniform', 'masked', 'block', 'masked-lm'] as const)('has five quality levels for %s', (family) => {

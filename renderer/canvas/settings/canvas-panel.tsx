@@ -3,6 +3,7 @@ import { EditingContext } from '../../inspector/sampling/editing.ts';
 import { OriginTag } from '../../inspector/sampling/origin-tag.tsx';
 import { PanelFooter } from '../../inspector/sampling/panel-footer.tsx';
 import { PresetBar } from '../../presets/preset-bar.tsx';
+import { missingModel } from '../../state/canvas-actions.ts';
 import { useCanvasDraft } from '../../state/canvas-drafts.ts';
 import { CanvasSettingList } from './canvas-settings.tsx';
 
@@ -11,7 +12,11 @@ export function CanvasPanel({ canvasId }: { canvasId: string | null }): ReactNod
   const { draft, model, inherited, change } = useCanvasDraft(canvasId);
   if (!model)
     return (
-      <p className="px-5 pt-3 text-muted">A diffusion model’s settings appear here once you have one.</p>
+      <p className="px-5 pt-3 text-muted">
+        {canvasId === null
+          ? 'A diffusion model’s settings appear here once you have one.'
+          : missingModel(draft)}
+      </p>
     );
 
   const { settings } = draft;

@@ -1,15 +1,15 @@
 import { useId, type ReactNode } from 'react';
-import { CANVAS_DEFAULTS, canvasSettingApplies } from '../../../contract/canvas-defaults.ts';
+import { CANVAS_DEFAULTS, canvasSettingApplies, redoDefaults } from '../../../contract/canvas-defaults.ts';
 import {
   CANVAS_GUIDE,
   CANVAS_SETTING_NAMES,
   type CanvasSettingName,
 } from '../../../contract/canvas-guide.ts';
 import { canvasSettingsSchema, type CanvasSettings } from '../../../contract/canvas.ts';
+import { parseNumber } from '../../../contract/typed-number.ts';
 import { FlagControl } from '../../components/flag-control.tsx';
 import { TypedField } from '../../components/typed-field.tsx';
 import { useEditing } from '../../inspector/sampling/editing.ts';
-import { parseNumber } from '../../inspector/sampling/number-control.tsx';
 import { SettingRow } from '../../inspector/sampling/setting-row.tsx';
 import { QualityControl, type CanvasSettingsProps } from './quality-control.tsx';
 
@@ -37,7 +37,7 @@ interface SettingProps extends Omit<CanvasSettingsProps, 'family'> {
 
 export function CanvasSetting({ name, defaults, settings, onChange }: SettingProps): ReactNode {
   const id = useId();
-  const { inherited } = useEditing();
+  const { owner, inherited } = useEditing();
   const shown = { ...inherited.canvas, ...settings };
   const { label, help } = CANVAS_GUIDE[name];
   const set = (value?: number | string | boolean): void => {
@@ -70,17 +70,17 @@ export function CanvasSetting({ name, defaults, settings, onChange }: SettingPro
         </select>
       );
     }
+    const fallback = WHEN_EMPTY[name] ?? defaults[name]?.toString() ?? 'Auto';
+    const inRedo = owner === 'canvas' ? redoDefaults(defaults)[name] : undefined;
     return (
       <TypedField
         id={id}
         label={label}
         text={String(shown[name] ?? '')}
-        placeholder={WHEN_EMPTY[name] ?? defaults[name]?.toString() ?? 'Auto'}
+        placeholder={inRedo === undefined ? fallback : `${fallback}; redo ${String(inRedo)}`}
         describedBy={`${id}-help`}
         className="w-28"
-        parse={(text) =>
-          canvasSettingsSchema.shape[name].safeParse(text.trim() === '' ? undefined : parseNumber(text, NaN))
-        }
+        parse={(text) => parseNumber(text, canvasSettingsSchema.shape[name])}
         onCommit={set}
       />
     );

@@ -1,0 +1,192 @@
+import { diffArrays } from 'diff';
+import { countTokens, gapOf, lettersOf, withGaps, type Letter } from '../../contract/canvas-edits.ts';
+import type { Segment } from '../../contract/canvas.ts';
+import type { Holds, Stretch } from '../../contract/canvases.ts';
+
+/** Two texts that differ by more words than this count as unrelated, which bounds the time to compare them. */
+const MOST_EDITS = 1000;
+/** Fewer words in a row may be the same in two texts by chance. */
+const FEWEST_SHARED_WORDS = 3;
+const LONGEST_QUOTE = 60;
+/** Scripts that are written without spaces are compared by the character. */
+const WORD_LETTER = /[[\p{L}\p{N}\p{M}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]/v;
+
+/** A word or a mark with the white space before it, white space alone, or a gap. */
+type Word = Letter[];
+
+/** A word that two texts share, or what each has between two such words. */
+interface Hunk {
+  shared: boolean;
+  from: Word[];
+  to: Word[];
+}
+
+/** The stored form of what letters are marked with. */
+export function holdsOf(letters: readonly Letter[]): Holds {
+  const holds: Holds = { typed: [], pins: [] };
+  const extend = (stretch: Stretch | undefined, address: number): boolean => {
+    if (stretch?.end === address) stretch.end++;
+    return stretch?.end === address + 1;
+  };
+  for (const { address, typed, pin } of letters.toSorted((one, other) => one.address - other.address)) {
+    const own = { start: address, end: address + 1 };
+    if (typed && !extend(holds.typed.at(-1), address)) holds.typed.push(own);
+    const last = holds.pins.at(-1);
+    if (pin !== null && !(last?.id === pin && extend(last, address))) holds.pins.push({ ...own, id: pin });
+  }
+  return holds;
+}
+
+/** A template's letters. The user typed all of it, but for passages of `basis` that the model wrote. */
+export function templateLetters(segments: readonly Segment[], basis: readonly Letter[]): Letter[] {
+  return markTyped(lettersOf(segments, [], { typed: [], pins: [] }), basis);
+}
+
+export function markTyped(letters: readonly Letter[], basis: readonly Letter[]): Letter[] {
+  const sources = sharedPassages(basis, letters);
+  return letters.map((letter) => ({
+    ...letter,
+    typed: letter.kind === 'given' && (sources.get(letter)?.typed ?? true),
+  }));
+}
+
+/** Another version's letters, pinned too where it has the passages that are pinned in `from`. */
+export function carryPins(from: readonly Letter[], to: readonly Letter[]): Letter[] {
+  const text = to.filter((letter) => letter.text !== '');
+  const sources = sharedPassages(from, text);
+  return to.map((letter) => ({ ...letter, pin: letter.pin ?? sources.get(letter)?.pin ?? null }));
+}
+
+/**
+ * A template with the pins of the run on show: on its own words where it has them, and otherwise set into the gap
+ * that lies where they were. Throws if there is no such gap.
+ */
+export function keepPins(shown: readonly Letter[], template: readonly Letter[]): Letter[] {
+  if (shown.every(({ pin }) => pin === null)) return [...template];
+  // The user's words are matched first, so that the same word in a gap is not taken for one of them.
+  const hunks = hunksOf(wordsOf(shown, true), wordsOf(template, true), typedKey).flatMap((hunk) =>
+    hunk.shared ? hunk : hunksOf(hunk.from, hunk.to, key),
+  );
+  return hunks.flatMap((hunk) => {
+    if (!hunk.shared) return setIntoGap(hunk.from.flat(), hunk.to.flat());
+    const sources = new Map(pairsOf(hunk));
+    return hunk.to.flat().map((letter) => ({ ...letter, pin: sources.get(letter)?.pin ?? null }));
+  });
+}
+
+function setIntoGap(shown: Letter[], template: Letter[]): Letter[] {
+  const last = shown.findLastIndex(({ pin }) => pin !== null);
+  if (last < 0) return template;
+  const at = template.findIndex(({ kind }) => kind === 'open');
+  if (at < 0) {
+    const pinned = textOf(shown.filter(({ pin }) => pin !== null));
+    if (pinned.trim() === '') return template;
+    throw new Error(
+      `The template has no place for the pinned “${pinned.trim().slice(0, LONGEST_QUOTE)}”. ` +
+        'Put those words or a gap back in it, or unpin them.',
+    );
+  }
+  const kept = shown.slice(0, last + 1).filter(({ typed, pin }) => pin !== null || !typed);
+  let room = countTokens(template.slice(at, at + 1));
+  const filling = withGaps(
+    kept,
+    kept.filter(({ pin }) => pin === null),
+  ).flatMap((letter) => {
+    const tokens = Math.min(letter.tokens, room);
+    room -= tokens;
+    if (letter.text !== '') return letter;
+    return tokens > 0 ? gapOf(tokens) : [];
+  });
+  // A pinned word brings its own space, and the template may have one before the gap.
+  if (filling[0]?.text === ' ' && template[at - 1]?.text === ' ') filling.shift();
+  return [
+    ...template.slice(0, at),
+    ...filling,
+    ...(room > 0 ? [gapOf(room)] : []),
+    ...template.slice(at + 1),
+  ];
+}
+
+/** For each letter of `to` in a passage that both texts have, that letter in `from`. */
+function sharedPassages(from: readonly Letter[], to: readonly Letter[]): Map<Letter, Letter> {
+  const words = wordsOf(to, false);
+  const passages: Hunk[][] = [[]];
+  for (const hunk of hunksOf(
+    wordsOf(
+      from.filter(({ text }) => text !== ''),
+      false,
+    ),
+    words,
+    key,
+  )) {
+    if (hunk.shared) passages.at(-1)?.push(hunk);
+    else passages.push([]);
+  }
+  const long = passages.filter(({ length }) => length >= Math.min(FEWEST_SHARED_WORDS, words.length));
+  return new Map(long.flat().flatMap(pairsOf));
+}
+
+/** A shared word's letters in `to`, each with its own in `from`. The white space before it may differ. */
+function pairsOf({ from: [from = []], to: [to = []] }: Hunk): [Letter, Letter][] {
+  return to.flatMap((letter, at): [Letter, Letter][] => {
+    const source = from.at(at - to.length);
+    return source?.text === letter.text ? [[letter, source]] : [];
+  });
+}
+
+function wordsOf(letters: readonly Letter[], partsTyped: boolean): Word[] {
+  const words: Word[] = [];
+  for (const [at, letter] of letters.entries()) {
+    const before = letters[at - 1];
+    const joins =
+      before !== undefined &&
+      letter.text !== '' &&
+      (!partsTyped || before.typed === letter.typed) &&
+      (/\s/.test(before.text) || (WORD_LETTER.test(before.text) && WORD_LETTER.test(letter.text)));
+    if (joins) words.at(-1)?.push(letter);
+    else words.push([letter]);
+  }
+  return words;
+}
+
+function textOf(letters: readonly Letter[]): string {
+  return letters.map(({ text }) => text).join('');
+}
+
+/** Empty for a gap, which matches nothing. */
+function key(word: Word): string {
+  return textOf(word).trim() || textOf(word);
+}
+
+function typedKey(word: Word): string {
+  return key(word) && `${word[0]?.typed ? 'typed' : 'written'} ${key(word)}`;
+}
+
+function hunksOf(from: Word[], to: Word[], keyOf: (word: Word) => string): Hunk[] {
+  const [fromKeys, toKeys] = [from.map(keyOf), to.map(keyOf)];
+  // Words that only one text has would use up the edits, as a long gap's do.
+  const common = new Set(fromKeys).intersection(new Set(toKeys));
+  common.delete('');
+  const isCommon = (text: string): boolean => common.has(text);
+  const changes =
+    diffArrays(fromKeys.filter(isCommon), toKeys.filter(isCommon), { maxEditLength: MOST_EDITS }) ?? [];
+  const sharedIn = (keys: string[], absent: 'added' | 'removed'): number[] => {
+    const isShared = changes.flatMap((change) =>
+      change[absent] ? [] : change.value.map(() => !change.added && !change.removed),
+    );
+    return keys.flatMap((text, at) => (isCommon(text) ? at : [])).filter((_, at) => isShared[at]);
+  };
+  const [inFrom, inTo] = [sharedIn(fromKeys, 'added'), sharedIn(toKeys, 'removed')];
+
+  const hunks: Hunk[] = [];
+  let [fromStart, toStart] = [0, 0];
+  for (let number = 0; number <= inFrom.length; number++) {
+    const [fromAt, toAt] = [inFrom[number] ?? from.length, inTo[number] ?? to.length];
+    hunks.push(
+      { shared: false, from: from.slice(fromStart, fromAt), to: to.slice(toStart, toAt) },
+      { shared: true, from: from.slice(fromAt, fromAt + 1), to: to.slice(toAt, toAt + 1) },
+    );
+    [fromStart, toStart] = [fromAt + 1, toAt + 1];
+  }
+  return hunks.filter((hunk) => hunk.from.length + hunk.to.length > 0);
+}
