@@ -9,7 +9,7 @@ import { LLAMA_ARCHITECTURES, LLAMA_RELEASE } from '../../main/models/gguf-suppo
 import { thisMachine } from '../../main/models/machine.ts';
 import { parseHubReference } from '../../main/models/reference.ts';
 import { checkOutLlama } from '../../scripts/native/headers.ts';
-import { browserTest, serveApp } from '../interface/support/app.ts';
+import { browserTest, servePage } from '../interface/support/app.ts';
 import { button } from '../interface/support/page.ts';
 import { gesso } from '../support/home.ts';
 import { startMockHub } from '../support/mock-hub.ts';
@@ -128,16 +128,13 @@ test('the list of architectures is that of the llama.cpp that we ship', async ()
 browserTest(
   'a newcomer is offered the starter and not the marked model, whose row finds a copy',
   async () => {
-    const { page, services } = await serveApp();
-    const [user, hub] = [folderWith(), await startMockHub()];
+    const [services, hub] = [setUp(), await startMockHub()];
     onTestFinished(async () => void (await hub.close()));
-    inOllama(user, 'library/gemma3/4b', { model: readFileSync(await ollamaGemma()) });
+    inOllama(services.user, 'library/gemma3/4b', { model: readFileSync(await ollamaGemma()) });
     hub.publish('acme/gemma-3-4b-it-GGUF', { 'gemma-Q8_0.gguf': GGUF });
-    const variables = { ...environmentOf(user), HF_ENDPOINT: hub.endpoint };
-    for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
-    onTestFinished(() => void vi.unstubAllEnvs());
-    await services.library.finder.scan();
-    await page.reload();
+    vi.stubEnv('HF_ENDPOINT', hub.endpoint);
+    await services.scan();
+    const { page } = await servePage(services);
 
     await button(page, 'Download and start').waitFor();
     expect(await button(page, 'Use gemma3:4b').count()).toBe(0);

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { GenerationEvent } from '../../main/engine/generation.ts';
 import { RemoteRunner } from '../../main/remotes/remote-runner.ts';
 import { openServices } from '../../main/services.ts';
-import { browserTest, serveApp } from '../interface/support/app.ts';
+import { browserTest, servePage } from '../interface/support/app.ts';
 import { button, composer } from '../interface/support/page.ts';
 import { startGesso, temporaryHome } from '../support/home.ts';
 import { eventually } from '../support/services.ts';
@@ -29,7 +29,12 @@ async function connect(patience = { noticeMs: 20, silenceMs: 300_000 }) {
   onTestFinished(services.close);
   const [model] = (await services.remotes.add({ url: server.url, name: 'box' })).models;
   const runner = new RemoteRunner(services.remotes, services.activity, patience);
-  return { ...server, home, ask: (signal?: AbortSignal) => runner.generate(model, requestWith(), signal) };
+  return {
+    ...server,
+    home,
+    services,
+    ask: (signal?: AbortSignal) => runner.generate(model, requestWith(), signal),
+  };
 }
 
 const next = async (events: AsyncGenerator<GenerationEvent>) => (await events.next()).value;
@@ -89,9 +94,8 @@ test('the command line says what it waits for, beside the reply', async () => {
 browserTest(
   'the app says what it waits for until text comes, even after a reload, and Stop works',
   async () => {
-    const { page, services } = await serveApp();
-    const { url, asked, waitingTo } = await hangingServer();
-    await services.remotes.add({ url, name: 'box' });
+    const { services, asked, waitingTo } = await connect();
+    const { page } = await servePage(services);
     await composer(page).fill('Hello');
     await composer(page).press('Enter');
     await page.getByText(waitingTo('begin')).waitFor();
