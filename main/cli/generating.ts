@@ -34,7 +34,7 @@ interface ModelSearch {
   /** Which of the library's models may stand in for a missing `-m`. */
   suits: (model: Model) => boolean;
   /** Whether a remote engine's model will do, if it is the one chosen in the app. */
-  remote?: true;
+  remote?: boolean;
   /** What to fetch when none does: a reference, or null for the starter. It may throw instead. */
   fallback: (services: Services) => string | null;
 }

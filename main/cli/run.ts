@@ -15,7 +15,7 @@ const CHAT_MODELS = {
     family !== 'masked-lm' && !embeds,
   fallback: (): null => null,
   remote: true,
-} as const;
+};
 
 export function addRunCommand(program: Command): void {
   const command = program

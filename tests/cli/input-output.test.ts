@@ -10,20 +10,14 @@ import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 import { pdf, written } from '../attachments/pdf.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
+import { listeningModel } from './support.ts';
 
 const MAIN = join(ROOT, 'main/cli/main.ts');
 
-/** The template's error is how these tests see what the model was given. */
-const echoingModel = () =>
-  randomModel('llama', {
-    chatTemplate:
-      "{% if messages[-1].content.endswith('Summarise') %}{{ raise_exception('<' + messages[-1].content.replace('\\n', '/') + '>') }}{% endif %}{{ messages[-1].content }}",
-  });
-
 /** Its stdin stays open until the test ends it. */
-function start(args: string[], shell = 'exec') {
+function start(args: string[], home = temporaryHome(), shell = 'exec') {
   const child = spawn('sh', ['-c', `${shell} "$@"`, 'sh', NODE_PATH, MAIN, ...args], {
-    env: { ...process.env, GESSO_HOME: temporaryHome() },
+    env: { ...process.env, GESSO_HOME: home },
   });
   onTestFinished(() => void child.kill());
   child.stdin.on('error', () => undefined);
@@ -36,22 +30,26 @@ describe.skipIf(process.platform === 'win32')('piped input (needs sh)', () => {
     [
       'text in any encoding',
       Buffer.from(iconv.encode('会议纪要：\r\n下周一开会。\r\n', 'gb18030')),
-      '会议纪要：/下周一开会。',
+      '会议纪要：\n下周一开会。',
     ],
     ['a PDF', pdf([written('Minutes')]), 'Minutes'],
   ])('that is %s goes before the prompt', async (_, input, text) => {
-    const child = start(['run', '-m', await echoingModel(), 'Summarise']);
+    const { home, model, heard } = await listeningModel();
+    const child = start(['run', '-m', model, 'Summarise'], home);
     child.stdin.end(input);
-    expect(await readAll(child.stderr)).toContain(`<${text}//Summarise>`);
+    await once(child, 'exit');
+    expect(heard()).toEqual([{ role: 'user', content: `${text}\n\nSummarise` }]);
   });
 
   it('is waited for, and the wait is told', async () => {
-    const child = start(['run', '-m', await echoingModel(), 'Summarise'], 'cat |');
+    const { home, model, heard } = await listeningModel();
+    const child = start(['run', '-m', model, 'Summarise'], home, 'cat |');
     expect(await once(child.stderr, 'data')).toEqual([
       expect.stringMatching(/Waiting for stdin.*--no-stdin/),
     ]);
     child.stdin.end('Late');
-    expect(await readAll(child.stderr)).toContain('<Late//Summarise>');
+    await once(child, 'exit');
+    expect(heard()).toEqual([{ role: 'user', content: 'Late\n\nSummarise' }]);
   });
 
   it('is given up, with a warning, when a program leaves it open and silent', async () => {
@@ -63,8 +61,10 @@ describe.skipIf(process.platform === 'win32')('piped input (needs sh)', () => {
   });
 
   it('is not waited for with --no-stdin', async () => {
-    const child = start(['run', '-m', await echoingModel(), '--no-stdin', 'Summarise']);
-    expect(await readAll(child.stderr)).toContain('<Summarise>');
+    const { home, model, heard } = await listeningModel();
+    const child = start(['run', '-m', model, '--no-stdin', 'Summarise'], home);
+    expect(await readAll(child.stderr)).not.toContain('stdin');
+    expect(heard()).toEqual([{ role: 'user', content: 'Summarise' }]);
   });
 
   it.each([[['run', 'Describe']], [['canvas', 'Describe']], [['canvas', '--template', 'It shows [_].']]])(

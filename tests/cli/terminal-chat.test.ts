@@ -4,16 +4,16 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 import { temporaryHome } from '../support/home.ts';
-import { randomModel } from '../support/random-model.ts';
 import { eventually, roomyModel } from '../support/services.ts';
+import { listeningModel } from './support.ts';
 
 const onLinux = it.runIf(process.platform === 'linux');
 const [CTRL_C, CTRL_D] = ['\x03', '\x04'];
 
 /** `gesso run` on a real pseudo-terminal, which util-linux's `script` provides. */
-async function openChat(model: string, flags: string) {
+async function openChat(model: string, flags: string, home = temporaryHome()) {
   const env = {
-    GESSO_HOME: temporaryHome(),
+    GESSO_HOME: home,
     TERM: 'xterm',
     NODE: NODE_PATH,
     MAIN: join(ROOT, 'main/cli/main.ts'),
@@ -43,19 +43,17 @@ async function openChat(model: string, flags: string) {
 }
 
 onLinux('sends the history with each message, and a paste as one message (needs script)', async () => {
-  // The template's error is how this test sees what the model was given.
-  const chatTemplate =
-    "{% if messages[-1].content == 'show' %}{{ raise_exception(messages | tojson) }}{% endif %}{{ messages[-1].content }}";
-  const chat = await openChat(await randomModel('llama', { chatTemplate }), '--max-tokens 6');
+  const { home, model, heard } = await listeningModel();
+  const chat = await openChat(model, '--max-tokens 6', home);
   const answered = (text: string) => /show|two/.test(text) && /\r\n\r\n.*> \S*$/.test(text);
   const first = await chat.type('\x1b[200~one\rtwo\x1b[201~\r', answered);
-  const history = JSON.parse(/\[\{.*\}\]/.exec(await chat.type('show\r', answered))?.[0] ?? '[]');
-  expect(history).toEqual([
+  await chat.type('show\r', answered);
+  expect(heard()).toEqual([
     { role: 'user', content: 'one\ntwo' },
-    { role: 'assistant', content: expect.stringMatching(/./) },
+    { role: 'assistant', content: 'Hello from afar.' },
     { role: 'user', content: 'show' },
   ]);
-  expect(first).toContain(history[1].content);
+  expect(first).toContain('Hello from afar.');
   expect(await chat.leave(CTRL_D)).toBe(0);
 });
 
