@@ -59,12 +59,8 @@ export class RemoteRunner {
     let { messages } = request;
     for (;;) {
       try {
-        yield* this.#stream(
-          server,
-          remoteRequest(model, server.kind, { ...request, messages }),
-          reply,
-          signal,
-        );
+        const sent = remoteRequest(model, server.kind, { ...request, messages });
+        yield* this.#stream(server, sent, reply, signal);
         if (!reply.finishReason) throw new Error(`${server.name} ended the reply before it was finished.`);
         break;
       } catch (error) {
