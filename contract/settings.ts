@@ -28,17 +28,17 @@ export function number(min: number, max: number): z.ZodNumber {
 }
 
 export function integer(min: number, max = MAX_INT32): z.ZodNumber {
-  // `abort` lets the check of a long list end at its first fault.
-  const fault = { error: `must be a whole number from ${min} to ${max}`, abort: true };
-  return z.number(fault.error).int(fault).min(min, fault).max(max, fault);
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.number({ error }).int({ error }).min(min, { error }).max(max, { error });
 }
 
 const probability = number(0, 1);
 const tokenId = integer(0);
 const text = z.string({ error: 'must be text' }).min(1, { error: 'must not be empty' });
-const bias = z.union([number(-1000, 1000), z.literal('-inf')], {
-  error: 'must be a number from -1000 to 1000, or "-inf"',
-});
+const TOKEN_KEY = /^(0|[1-9]\d*)$/;
+const isBias = (value: unknown): boolean =>
+  value === '-inf' || (typeof value === 'number' && Math.abs(value) <= 1000);
+const bias = z.custom<number | '-inf'>(isBias, { error: 'must be a number from -1000 to 1000, or "-inf"' });
 const flag = z.boolean({ error: 'must be true or false' });
 
 /** Every setting of one request, in its canonical spelling. Names and rules are llama.cpp's. */
@@ -75,7 +75,7 @@ export const settingsSchema = z.strictObject({
   adaptive_target: number(-1, 1),
   adaptive_decay: number(0, 0.99),
   /** Token id to bias. JSON has no infinity, so a ban is spelt "-inf". */
-  logit_bias: z.record(z.string().regex(/^(0|[1-9]\d*)$/), bias, { error: 'must map token ids to biases' }),
+  logit_bias: z.record(z.string().regex(TOKEN_KEY), bias, { error: 'must map token ids to biases' }),
   ignore_eos: flag,
   samplers: z
     .array(z.enum(STAGES, { error: `must be one of ${STAGES.join(', ')}` }), {
@@ -160,7 +160,8 @@ const MOST_ISSUES = 3;
 /** Checks settings from outside, and throws one line that names the setting and what it may be. */
 export function parseSettings(input: unknown): SettingsPatch {
   // Once before respelling, which reads every entry, and once after, since it can make a list of a text.
-  const parsed = settingsPatchSchema.safeParse(withinLimits(respell(withinLimits(input), STAGES)));
+  const settings = withinLimits(respell(withinLimits(input), STAGES));
+  const parsed = settingsPatchSchema.safeParse(withFirstBadBias(settings));
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   const more = issues.length > MOST_ISSUES ? [`and ${issues.length - MOST_ISSUES} more`] : [];
@@ -180,6 +181,14 @@ function withinLimits(settings: unknown): unknown {
       refuse(length, 'characters in an entry');
   }
   return settings;
+}
+
+/** zod reads a record to its end, and takes long to describe each of thousands of faults. */
+function withFirstBadBias(settings: unknown): unknown {
+  if (!isRecord(settings) || !isRecord(settings.logit_bias)) return settings;
+  const biases = settings.logit_bias;
+  const bad = Object.keys(biases).find((token) => !TOKEN_KEY.test(token) || !isBias(biases[token]));
+  return bad === undefined ? settings : { ...settings, logit_bias: { [bad]: biases[bad] } };
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {

@@ -251,7 +251,7 @@ test('each client lists the model', async () => {
   expect(await ollama.show({ model: `${model}:latest` })).toMatchObject({
     template: expect.stringContaining('<|im_start|>'),
     model_info: { 'general.architecture': 'llama', 'llama.context_length': 8192 },
-    capabilities: ['completion'],
+    capabilities: ['completion', 'tools'],
   });
   expect((await ollama.version()).version).toMatch(/^\d+\.\d+\.\d+$/);
 });

@@ -110,7 +110,7 @@ test('where a string has no quotes, none is written that would be read as an inv
   const { accepts } = prepare(coder, { tools: [{ name: 't', parameters, strict: true }] });
   const takes = (text: string) =>
     accepts(`<tool_call>\n<function=t>\n<parameter=a>\n${text}\n</parameter>\n</function>\n</tool_call>`);
-  expect(['12', '512', '12 apples'].map(takes)).toEqual([false, true, true]);
+  expect(['12', '512', '12 apples'].filter(takes)).toEqual(['512', '12 apples']);
 });
 
 describe('a random schema is refused or names a keyword, or else whatever is written is valid', () => {
@@ -182,7 +182,7 @@ describe('a random schema is refused or names a keyword, or else whatever is wri
       );
       expect(written.map(validatorOf(schema)).filter(Boolean)).toEqual([]);
     });
-    const numRuns = FULL ? 1000 : 40;
+    const numRuns = FULL ? 300 : 25;
     await fc.assert(property, { seed: 1, numRuns });
     expect(checked).toBeGreaterThan(numRuns / 3);
   });

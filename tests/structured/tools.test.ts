@@ -256,7 +256,7 @@ describe('replies as models write them', () => {
 test("each of llama.cpp's templates takes a conversation with tools", ({ skip }) => {
   skip(!FULL, SLOW);
   const names = readdirSync(join(llamaFixtures(), 'templates')).flatMap(
-    (file) => /^(?!tencent-Hy3)(.*)\.jinja$/.exec(file)?.[1] ?? [],
+    (file) => /^(.*)\.jinja$/.exec(file)?.[1] ?? [],
   );
   const lost = names.filter((name) => {
     const { prompt } = prepare(prompterOf(vocabulary, templateNamed(name)), {

@@ -24,9 +24,7 @@ export function media<const Types extends readonly string[]>(
   z.ZodObject<{ type: z.ZodLiteral<Types[number]> }, z.core.$loose>,
   z.ZodTransform<{ type: Types[number] } & LeftOut>
 > {
-  return z
-    .looseObject({ type: z.literal(types) })
-    .transform((part) => ({ ...part, ...leftOut(String(part.type)) }));
+  return z.looseObject({ type: z.literal(types) }).transform((part) => ({ ...part, ...leftOut(part.type) }));
 }
 
 /**
@@ -38,10 +36,9 @@ export function checkMedia(exchange: Exchange, field: string, messages: object[]
   if (isContinued && roles.at(-1) === 'assistant') roles.pop();
   const newest = roles.findLastIndex((role) => role !== 'system' && role !== 'developer');
   const places = messages.flatMap((message, index) =>
-    Array.from(mediaIn(message, [field, index]), ({ path, isResult }) => {
-      const place = z.core.toDotPath(path);
-      if (index === newest && roles[index] === 'user' && !isResult) throw invalid(place, TEXT_ONLY);
-      return place;
+    Array.from(mediaIn(message, `${field}[${index}]`), ({ path, isResult }) => {
+      if (index === newest && roles[index] === 'user' && !isResult) throw invalid(path, TEXT_ONLY);
+      return path;
     }),
   );
   exchange.leaveUnused(
@@ -51,19 +48,19 @@ export function checkMedia(exchange: Exchange, field: string, messages: object[]
 }
 
 interface Found {
-  path: PropertyKey[];
+  path: string;
   /** Whether it is in a tool's result, which Anthropic puts in a message of the user's. */
   isResult: boolean;
 }
 
-function* mediaIn(value: unknown, path: PropertyKey[], isResult = false): Generator<Found> {
+function* mediaIn(value: unknown, path: string, isResult = false): Generator<Found> {
   if (Array.isArray(value)) {
-    for (const [index, item] of value.entries()) yield* mediaIn(item, [...path, index], isResult);
+    for (const [index, item] of value.entries()) yield* mediaIn(item, `${path}[${index}]`, isResult);
   } else if (isObject(value)) {
-    if (value.leftOut === true) return yield { path, isResult };
+    if (value.leftOut === true) yield { path, isResult };
     for (const key of ['content', 'source', 'output', 'images']) {
       if (typeof value[key] === 'object')
-        yield* mediaIn(value[key], [...path, key], isResult || value.type === 'tool_result');
+        yield* mediaIn(value[key], `${path}.${key}`, isResult || value.type === 'tool_result');
     }
   }
 }

@@ -78,10 +78,10 @@ export async function parseBody<T>(
   return { fields: parsed.data, unused: [...unused] };
 }
 
+/** In place, since a copy of a large object takes long. */
 export function withoutNulls(object: Record<string, unknown>): Record<string, unknown> {
-  const keys = Object.keys(object);
-  if (keys.every((key) => object[key] !== null)) return object;
-  return Object.fromEntries(keys.filter((key) => object[key] !== null).map((key) => [key, object[key]]));
+  for (const key of Object.keys(object)) if (object[key] === null) Reflect.deleteProperty(object, key);
+  return object;
 }
 
 /** It also yields undefined for each object, so that its reader can rest in a long body that drops nothing. */

@@ -17,9 +17,13 @@ export function contextOf(messages: PromptMessage[]): number[] {
   return Array.from({ length: words }, (_, index) => bytes.readInt32LE(index * WORD_BYTES));
 }
 
-export const contextSchema = z.array(z.int32()).refine((words) => conversationIn(words) !== undefined, {
-  error: "is not one that Gesso returned. Ollama's own cannot be read",
-});
+export const contextSchema = z.custom<number[]>(
+  (words) =>
+    Array.isArray(words) && words.every(Number.isInteger) && conversationIn(words as number[]) !== undefined,
+  {
+    error: "is not one that Gesso returned. Ollama's own cannot be read",
+  },
+);
 
 export function conversationIn(words: number[] = []): PromptMessage[] | undefined {
   if (words.length === 0) return [];

@@ -1,15 +1,19 @@
 import { z } from 'zod';
-import { integer } from '../../../contract/settings.ts';
 
-const filled = { error: 'must not be empty' };
-const tokens = z.array(integer(0)).min(1, filled);
+const MAX_TOKEN = 2 ** 31 - 1;
 
-/** One text or several, each as a string or as token ids. */
-export const texts = z.union(
-  [z.string(), z.array(z.string()).min(1, filled), tokens, z.array(tokens).min(1, filled)],
-  {
-    error: 'must be a text, a list of token ids, or a list of either',
-  },
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isToken = (value: unknown): boolean =>
+  Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MAX_TOKEN;
+const isListOf = (value: unknown, isItem: (item: unknown) => boolean): boolean =>
+  Array.isArray(value) && value.length > 0 && value.every(isItem);
+
+/** One text or several, each as a string or as token ids. A schema for each id would take too long over 500,000. */
+export const texts = z.custom<string | string[] | number[] | number[][]>(
+  (value) =>
+    isText(value) ||
+    [isText, isToken, (item: unknown) => isListOf(item, isToken)].some((isItem) => isListOf(value, isItem)),
+  { error: 'must be a text, a list of token ids, or a list of either, and no list may be empty' },
 );
 
 export function listOf(given: z.infer<typeof texts>): (string | number[])[] {

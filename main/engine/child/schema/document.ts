@@ -170,7 +170,7 @@ export class SchemaDocument {
   #read(schema: object): Keywords {
     const pointer = this.#pointers.get(schema) ?? '#';
     // Some clients write null for every keyword that they leave out.
-    const given = Object.entries(schema).filter(
+    const given = Object.entries(schema as Record<string, unknown>).filter(
       ([name, value]) => name === 'const' || (value ?? null) !== null,
     );
     const keywords: Keywords = { pointer, unknown: given.map(([name]) => name).filter(isUnknown) };
