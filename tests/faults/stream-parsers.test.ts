@@ -56,23 +56,27 @@ describe('stop strings', () => {
 });
 
 describe('reasoning', () => {
-  it.each(['<|channel|>analysis', '<|channel>', '[THINK]', '<seed:think>', '<|START_THINKING|>'])(
-    'in the format of %s comes apart from the answer wherever it is cut',
-    async (template) => {
-      const markers = reasoningMarkersFor(template);
-      const words = madeOf(' ', '\n', 'é', `${markers.close.slice(0, -1)}.`, markers.open.slice(0, 4));
-      await fc.assert(
-        fc.property(words, words, sizes, (thought, answer, lengths) => {
-          const splitter = new ReasoningSplitter(markers, '');
-          const pieces = cut(markers.open + thought + markers.close + answer, lengths);
-          const parts = [...pieces.map((piece) => splitter.push(piece)), splitter.end()];
-          expect(parts.map(({ reasoning }) => reasoning).join('')).toBe(thought.trim());
-          expect(parts.map(({ content }) => content).join('')).toBe(answer.trimStart());
-        }),
-        RUNS,
-      );
-    },
-  );
+  it.each([
+    '<|channel|>analysis',
+    '<|channel>',
+    '[THINK]',
+    '<seed:think>',
+    '<mm:think>',
+    '<|START_THINKING|>',
+  ])('in the format of %s comes apart from the answer wherever it is cut', async (template) => {
+    const markers = reasoningMarkersFor(template);
+    const words = madeOf(' ', '\n', 'é', `${markers.close.slice(0, -1)}.`, markers.open.slice(0, 4));
+    await fc.assert(
+      fc.property(words, words, sizes, (thought, answer, lengths) => {
+        const splitter = new ReasoningSplitter(markers, '');
+        const pieces = cut(markers.open + thought + markers.close + answer, lengths);
+        const parts = [...pieces.map((piece) => splitter.push(piece)), splitter.end()];
+        expect(parts.map(({ reasoning }) => reasoning).join('')).toBe(thought.trim());
+        expect(parts.map(({ content }) => content).join('')).toBe(answer.trimStart());
+      }),
+      RUNS,
+    );
+  });
 
   it.each(['', '<think>so'])('that is blank without end after "%s" is refused', (start) => {
     const splitter = new ReasoningSplitter(reasoningMarkersFor(''), '');

@@ -78,7 +78,7 @@ const GLOBAL_SCOPE: Scope = { names: new Map(Object.entries(GLOBALS)) };
 
 /** Renders as Python's Jinja2 does when transformers has set it up. Throws a `RunawayError` past its budget. */
 export function compileJinja(source: string): (variables: Record<string, unknown>) => MarkedText {
-  const body = new Template(source.replace(/\r\n?/g, '\n')).parsed.body as Node[];
+  const { body } = new Template(source.replace(/\r\n?/g, '\n')).parsed as { body: Node[] };
   return (variables) => {
     const data = fromData(variables);
     const names = new Map(entriesOf(data).map(([name, value]) => [keyOf(name), value]));
