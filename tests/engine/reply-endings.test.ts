@@ -95,14 +95,6 @@ describe.each([
   });
 });
 
-test("Python's None, which Qwen3-Coder's template writes, is read as null where the schema allows one", () => {
-  const properties = { script: { type: ['string', 'null'] } };
-  const { read } = prepare(prompterOf(vocabulary, templateNamed('Qwen3-Coder')), {
-    tools: [{ name: 'act', parameters: { type: 'object', properties } }],
-  });
-  expect(read(Buffer.from(TAGGED.replace('a END b', 'None'))).calls[0]?.arguments).toBe('{"script":null}');
-});
-
 describe('on a model', () => {
   const { ask, close } = sharedEngine(() => randomModel('llama'));
   afterAll(close);

@@ -9,15 +9,13 @@ import { remembered, typeOf, writtenTypes } from '../schema/types.ts';
 import { escaped, type ArgumentPiece, type ArgumentStyle } from './arguments.ts';
 
 const END = '\n</parameter>';
-/** The template writes these in earlier calls, so the model may too. */
-const PYTHON_CONSTANTS = new Map(Object.entries({ None: 'null', True: 'true', False: 'false' }));
 
 /** The strings that would be read as a value of each type, and a few more. */
 const LOOKALIKES: Partial<Record<Type, string>> = {
-  object: String.raw`\{[^]*\}`,
-  array: String.raw`\[[^]*\]`,
-  number: String.raw`-?\d+(\.\d+)?([eE][+-]?\d+)?`,
-  integer: String.raw`-?\d+(\.\d+)?([eE][+-]?\d+)?`,
+  object: String.raw`\{\s*("[^]*)?\}`,
+  array: String.raw`\[\s*(([-\d"[{]|true|false|null)[^]*)?\]`,
+  number: String.raw`-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?`,
+  integer: String.raw`-?(0|[1-9]\d*)(\.0+|(\.\d+)?[eE][+-]?\d+)?`,
   boolean: 'true|false',
   null: 'null',
 };
@@ -113,10 +111,9 @@ function unmistakable(document: SchemaDocument, key?: string): Schema[] {
 
 function valueOf(text: string, types: Type[]): string {
   try {
-    const json = PYTHON_CONSTANTS.get(text) ?? text;
-    const type = typeOf(parseExact(json));
+    const type = typeOf(parseExact(text));
     if (type !== 'string' && (types.includes(type) || (type === 'integer' && types.includes('number'))))
-      return json;
+      return text;
   } catch {
     // What is not JSON is a string.
   }
