@@ -110,7 +110,7 @@ test('where a string has no quotes, none is written that would be read as an inv
   const { accepts } = prepare(coder, { tools: [{ name: 't', parameters, strict: true }] });
   const takes = (text: string) =>
     accepts(`<tool_call>\n<function=t>\n<parameter=a>\n${text}\n</parameter>\n</function>\n</tool_call>`);
-  expect(['12', '512', '12 apples'].filter(takes)).toEqual(['512', '12 apples']);
+  expect(['12', '512', '12 apples', '012', '1.5'].filter(takes)).toEqual(['512', '12 apples', '012', '1.5']);
 });
 
 describe('a random schema is refused or names a keyword, or else whatever is written is valid', () => {
