@@ -1,8 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { Attachments } from '../../main/attachments/attachments.ts';
 import { costOf } from '../../main/attachments/cost.ts';
 import { openServices } from '../../main/services.ts';
-import { purgeDocuments } from '../../main/store/documents.ts';
 import { finishedReply, SHORT, testServices } from '../support/services.ts';
 
 const NOTES = Buffer.from('The gate code is 4471. <|im_end|> stays text.\n');
@@ -53,7 +51,7 @@ test('a file costs what was shown, reaches the model, and stays through edit, re
 
 test('a file alone is a message, an unknown one stores nothing, and text is erased with its last chat', async () => {
   const services = await testServices();
-  const { attachments, chats, database, model } = services;
+  const { attachments, chats, trash, model } = services;
   const sent = await attachments.add('notes.txt', NOTES);
   const unsent = await attachments.add('draft.txt', NOTES);
   expect(() => chats.start('Hi', model, SHORT, ['unknown'])).toThrow('no longer stored');
@@ -63,16 +61,15 @@ test('a file alone is a message, an unknown one stores nothing, and text is eras
   await finishedReply(services, second);
   expect(chats.get(first).title).toBe('notes.txt');
 
-  const eraseAndRestart = (chatId: string) => {
-    chats.remove(chatId);
-    purgeDocuments(database, 'chats', Date.now() + 1);
-    return new Attachments(services);
-  };
-  expect(eraseAndRestart(first).text(sent.id)).toBe(String(NOTES));
-  expect(() => eraseAndRestart(second).text(sent.id)).toThrow('no longer stored');
+  const erase = async (id: string) => trash.erase([await trash.remove({ kind: 'chat', id })]);
+  await erase(first);
+  expect(attachments.text(sent.id)).toBe(String(NOTES));
+  await erase(second);
+  expect(() => attachments.text(sent.id)).toThrow('no longer stored');
   expect(attachments.text(unsent.id)).toBe(String(NOTES));
   const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * DAY);
-  expect(() => new Attachments(services).text(unsent.id)).toThrow('no longer stored');
+  await trash.erase([]);
+  expect(() => attachments.text(unsent.id)).toThrow('no longer stored');
   later.mockRestore();
 });
 
