@@ -14,7 +14,9 @@ export function addRmCommand(program: Command): void {
     .action((name: string) =>
       withServicesOnFullDisk(
         async (services) => void process.stdout.write(`${await remove(services, name)}\n`),
-        async (services) => void (await remove(services, name)),
+        async (services) => {
+          await remove(services, name);
+        },
       ),
     );
 }

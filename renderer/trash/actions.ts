@@ -80,8 +80,8 @@ export function restoreAll(items: TrashItem[]): void {
 
 /** What was deleted from this window is shown again as it was. */
 function undo(item: Named): void {
-  const onUndone = deletions.get(item.id)?.onUndone;
-  if (onUndone) attempt(() => bringBack(item).then(onUndone));
+  const deletion = deletions.get(item.id);
+  if (deletion) attempt(() => bringBack(item).then(deletion.onUndone));
   else restore(item);
 }
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { SETTINGS_GUIDE } from '../../../contract/settings-guide.ts';
 import { settingsSchema, type Settings } from '../../../contract/settings.ts';
-import { parseNumber as parseTyped } from '../../../contract/typed-number.ts';
+import { parseNumber } from '../../../contract/typed-number.ts';
 import { Slider } from '../../components/slider.tsx';
 import { TypedField } from '../../components/typed-field.tsx';
 import type { SettingName } from './patch.ts';
@@ -15,11 +15,6 @@ const WHEN_EMPTY: Partial<Record<NumberName, string>> = {
   thinking_budget: 'No limit',
   seed: 'Random',
 };
-
-/** `Number` reads a blank as 0, and many keyboards have a comma on the decimal key. "1,000" is left to fail. */
-export function parseNumber(text: string, blank: number): number {
-  return text.trim() === '' ? blank : Number(text.replace(/,(?=\d{1,2}$)/, '.'));
-}
 
 export function NumberControl({
   id,
@@ -38,7 +33,7 @@ export function NumberControl({
         placeholder={placeholder}
         describedBy={`${id}-help`}
         className={slider ? 'w-17' : 'w-28'}
-        parse={(text) => parseTyped(text.trim() || (placeholder ? '-1' : ''), settingsSchema.shape[name])}
+        parse={(text) => parseNumber(text.trim() || (placeholder ? '-1' : ''), settingsSchema.shape[name])}
         onCommit={onChange}
       />
       {slider && (
