@@ -17,7 +17,7 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
   await withServices(async (services, signal) => {
     signal.addEventListener('abort', () => void services.engine.unload());
     const notice = services.store.notice.value;
-    if (notice) process.stderr.write(`${notice.message}\n`);
+    if (notice) process.stderr.write([notice.message, ...notice.details, ''].join('\n'));
     const report = await examine(services);
     signal.throwIfAborted();
     process.stdout.write(`${json ? JSON.stringify(report) : formatReport(report)}\n`);

@@ -4,13 +4,14 @@ import type { Services } from '../services.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+type Line = Pick<LogLine, 'level' | 'text'>;
 type Work = (services: Services, signal: AbortSignal) => Promise<void> | void;
 
-export function formatLogLine({ level, text }: LogLine): string {
+export function formatLogLine({ level, text }: Line): string {
   return `[${level}] ${text}`;
 }
 
-function echoToStderr(line: LogLine): void {
+function echoToStderr(line: Line): void {
   process.stderr.write(`${formatLogLine(line)}\n`);
 }
 
@@ -20,7 +21,7 @@ function echoToStderr(line: LogLine): void {
  */
 export async function withServices(work: Work, echo = echoToStderr): Promise<void> {
   const { openServices } = await import('../services.ts');
-  await run(openServices({ echo }), work);
+  await run(openServices({ echo }), work, echo);
 }
 
 /**
@@ -43,7 +44,9 @@ export async function withServicesOnFullDisk(work: Work, redo?: Work): Promise<v
   if (services.database.memory && redo && !process.exitCode) await withServices(redo);
 }
 
-async function run(services: Services, work: Work): Promise<void> {
+async function run(services: Services, work: Work, echo = echoToStderr): Promise<void> {
+  // The log has said the rest, but it takes no titles.
+  for (const text of services.store.recovery?.details ?? []) echo({ level: 'warn', text });
   const stopping = new AbortController();
   let exitCode = 0;
   const stop = (name: NodeJS.Signals): void => {

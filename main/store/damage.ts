@@ -1,12 +1,30 @@
-import { existsSync, globSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { listBackups } from './backups.ts';
-import { backupFolder, createPrivate, damagedFolder, filesOf, PRIVATE_FOLDER, timestamp } from './files.ts';
+import type { DataNotice } from '../../contract/data.ts';
+import { renameFileSync } from '../support/rename.ts';
+import { removeDatabase } from './backups.ts';
+import {
+  createPrivate,
+  damagedFolder,
+  filesOf,
+  PRIVATE_FOLDER,
+  publish,
+  timestamp,
+  writeDurably,
+} from './files.ts';
+import { rebuild } from './recovery/rebuild.ts';
+import { itemize, summarize } from './recovery/report.ts';
 
-// What is known of damage is kept in empty files, since it must outlast the process and cannot go in the database.
+// What is known of damage is kept in files, since it must outlast the process and cannot go in the database.
 
 /** Beside a database that was set aside, until the user has dismissed the news in the app. */
 const UNSEEN = 'unseen';
+/** Beside it too: a summary of its recovery, and then a line for each thing that was touched. */
+const REPORT = 'report.txt';
+/** The new database, from when it is whole until it has taken the old one's place. */
+const REBUILT = 'rebuilt.db';
+/** How many of a report's lines a notice shows. */
+const SHOWN_LINES = 50;
 
 const suspicionOf = (path: string): string => `${path}.suspect`;
 
@@ -23,42 +41,78 @@ export function acquit(path: string): void {
   rmSync(suspicionOf(path), { force: true });
 }
 
-/** Moves a database that no process has open into a new folder, with its log. Returns that folder. */
-export function setAside(path: string): string {
-  const folder = join(damagedFolder(path), timestamp());
-  mkdirSync(dirname(folder), { recursive: true, mode: PRIVATE_FOLDER });
-  // It fails if the folder exists, so nothing in it can be overwritten.
-  mkdirSync(folder, { mode: PRIVATE_FOLDER });
+/** Rebuilds a database that no process has open. Nothing of it moves until `replaceDamaged`. */
+export function prepareReplacement(path: string): void {
+  const draft = `${path}.rebuilding`;
+  try {
+    const findings = rebuild(path, draft);
+    const folder = join(damagedFolder(path), timestamp());
+    mkdirSync(dirname(folder), { recursive: true, mode: PRIVATE_FOLDER });
+    // It fails if the folder exists, so nothing in it can be overwritten.
+    mkdirSync(folder, { mode: PRIVATE_FOLDER });
+    const summary = summarize(findings, folder).replaceAll('\n', ' ');
+    writeDurably(join(folder, REPORT), [summary, ...itemize(findings), ''].join('\n'));
+    publish(draft, join(folder, REBUILT));
+  } finally {
+    removeDatabase(draft);
+  }
+}
+
+export function hasReplacement(path: string): boolean {
+  return foldersWith(path, REBUILT).length > 0;
+}
+
+/**
+ * Sets the damaged files aside and puts the rebuilt database in their place, if there is one. A process that dies
+ * half way leaves the rest to the next. Returns what to tell the user.
+ */
+export function replaceDamaged(path: string): DataNotice | undefined {
+  const [folder] = foldersWith(path, REBUILT);
+  if (folder === undefined) return undefined;
   createPrivate(join(folder, UNSEEN));
-  for (const file of filesOf(path).filter(existsSync)) renameSync(file, join(folder, basename(file)));
+  for (const file of filesOf(path).filter(existsSync)) renameFileSync(file, join(folder, basename(file)));
   acquit(path);
-  return folder;
+  publish(join(folder, REBUILT), path);
+  return noticeOf([folder]);
 }
 
-/** The folders of those set aside that the user has not dismissed. */
-export function listUnseen(path: string): string[] {
-  const cwd = damagedFolder(path);
-  return globSync(`*/${UNSEEN}`, { cwd })
-    .sort()
-    .map((mark) => join(cwd, dirname(mark)));
+/** The recoveries that the user has not dismissed. */
+export function readUnseen(path: string): DataNotice | null {
+  const folders = foldersWith(path, UNSEEN);
+  return folders.length > 0 ? noticeOf(folders) : null;
 }
 
-export function markSeen(folder: string): void {
-  rmSync(join(folder, UNSEEN), { force: true });
+export function markSeen(path: string): void {
+  for (const folder of foldersWith(path, UNSEEN)) rmSync(join(folder, UNSEEN), { force: true });
 }
 
 /** It names no backup: copied into place now, one would overwrite the file and be mixed with its log. */
 export function describeDamage(path: string): string {
-  return `The database ${path} is damaged, so nothing more is saved in it. Quit Gesso everywhere and start it again: it will set the file aside, and begin a new one.`;
+  return `The database ${path} is damaged, so nothing more is saved in it. Quit Gesso everywhere and start it again: it will rebuild the database from what can be read and from the newest backup.`;
 }
 
-export function describeSettingAside(path: string, folders: string[]): string {
-  return `The database was damaged, so Gesso began a new one. The old one is kept, unchanged, in ${folders.join(' and ')}. ${describeBackups(path)}`;
+function noticeOf(folders: string[]): DataNotice {
+  const reports = folders.map((folder) => {
+    const file = join(folder, REPORT);
+    const text = existsSync(file)
+      ? readFileSync(file, 'utf8')
+      : `A damaged database was set aside in ${folder}.`;
+    const [summary, ...lines] = text.trimEnd().split('\n');
+    const rest =
+      lines.length > SHOWN_LINES ? [`The other ${lines.length - SHOWN_LINES} are listed in ${file}.`] : [];
+    return { summary, lines: [...lines.slice(0, SHOWN_LINES), ...rest] };
+  });
+  return {
+    kind: 'recovered',
+    message: reports.map(({ summary }) => summary).join(' '),
+    details: reports.flatMap(({ lines }) => lines),
+  };
 }
 
-function describeBackups(path: string): string {
-  const [newest] = listBackups(path);
-  return newest === undefined
-    ? `There is no backup in ${backupFolder(path)}.`
-    : `The newest backup is ${newest}: to go back to it, quit Gesso and copy it over ${path}.`;
+/** Oldest first. */
+function foldersWith(path: string, name: string): string[] {
+  const cwd = damagedFolder(path);
+  return globSync(`*/${name}`, { cwd })
+    .sort()
+    .map((file) => join(cwd, dirname(file)));
 }

@@ -4,7 +4,7 @@ import { hasCode } from '../support/errors.ts';
 import { backUp, pruneBackups } from './backups.ts';
 import { explain, faultOf, translating } from './failures.ts';
 import { createPrivate, sizeOf } from './files.ts';
-import { checkIntegrity, damage } from './integrity.ts';
+import { checkIntegrity } from './integrity.ts';
 import { saveKey } from './keys.ts';
 import { extractKeys, KEYLESS_FORMAT } from './migrations/014-keys.ts';
 import { MIGRATIONS } from './migrations/index.ts';
@@ -14,19 +14,21 @@ export type Database = Sqlite.Database;
 export const BUSY_TIMEOUT_MS = 5000;
 
 /**
- * Opens the file, creating it or bringing it up to date. Several processes may do so at once. A `thorough` opening
- * reads all of it first. A file that is refused is left as it was.
+ * Opens the file, creating it or bringing it up to date. Several processes may do so at once. `check` may
+ * refuse it first. A file that is refused is left as it was.
  */
-export function openDatabase(path: string, migrations = MIGRATIONS, { thorough = false } = {}): Database {
+export function openDatabase(
+  path: string,
+  migrations = MIGRATIONS,
+  check?: (database: Database) => void,
+): Database {
   let database: Database | undefined;
   try {
-    // SQLite would take the file for a new one, and delete the log.
-    if (sizeOf(`${path}-wal`) > 0 && sizeOf(path) === 0) throw damage('only its log is left');
     createPrivate(path);
     database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
     // Before anything is written, so that a newer file is refused untouched.
     const outdated = formatOf(database, migrations) < migrations.length;
-    if (thorough) checkIntegrity(database);
+    check?.(database);
     useWriteAheadLog(database);
     // A commit is on the disk when it returns. On macOS that takes more than fsync.
     database.pragma('synchronous = FULL');
@@ -121,7 +123,12 @@ export function closeUntouched(database: Database): void {
 
 function formatOf(database: Database, migrations: readonly string[]): number {
   const format = Number(database.pragma('user_version', { simple: true }));
-  if (format <= migrations.length) return format;
+  refuseNewer(format, migrations);
+  return format;
+}
+
+export function refuseNewer(format: number, migrations = MIGRATIONS): void {
+  if (format <= migrations.length) return;
   throw new Error(
     `a newer Gesso wrote it (format ${format}; this one reads up to ${migrations.length}). Update Gesso; the file is unchanged.`,
   );

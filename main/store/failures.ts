@@ -3,8 +3,7 @@ import { messageOf } from '../support/errors.ts';
 
 /** What can go wrong with a database through no fault of a query, by the codes of SQLite and of the system. */
 const FAULTS = {
-  // A full-text index that disagrees with its table (CORRUPT_VTAB) has lost nothing.
-  damaged: /^SQLITE_(NOTADB|CORRUPT(?!_VTAB))/,
+  damaged: /^SQLITE_(NOTADB|CORRUPT)/,
   full: /^(SQLITE_FULL|SQLITE_IOERR_SHMSIZE|ENOSPC|EDQUOT)$/,
   unwritable: /^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS)/,
   failing: /^(SQLITE_IOERR|EIO)/,
@@ -25,6 +24,8 @@ const EXPLANATIONS: Record<Fault, string> = {
 /** Looks through the errors that one was wrapped in. */
 export function faultOf(error: unknown): Fault | undefined {
   if (!(error instanceof Error)) return undefined;
+  // SQLite has no code of its own for a header whose schema format is garbled.
+  if (error.message === 'unsupported file format') return 'damaged';
   const code = 'code' in error ? String(error.code) : '';
   return (Object.keys(FAULTS) as Fault[]).find((fault) => FAULTS[fault].test(code)) ?? faultOf(error.cause);
 }
@@ -52,6 +53,7 @@ export function translateErrors(database: Sqlite.Database, translate: Translate)
   intercept(database, 'exec');
   intercept(database, 'prepare', (statement) => {
     for (const name of ['run', 'get', 'all']) intercept(statement, name);
+    intercept(statement, 'iterate', (rows) => intercept(rows, 'next'));
   });
 }
 

@@ -7,14 +7,14 @@ import { readTables } from './schema.ts';
  */
 export const ZEROED_TAIL = 1024;
 
-export function damage(finding: string): Error {
+export function corruption(finding: string): Error {
   return new Sqlite.SqliteError(finding, 'SQLITE_CORRUPT');
 }
 
 /** Reads the whole database, and throws if it is damaged. */
 export function checkIntegrity(database: Sqlite.Database): void {
   const finding = String(database.pragma('integrity_check(1)', { simple: true }));
-  if (finding !== 'ok') throw damage(finding);
+  if (finding !== 'ok') throw corruption(finding);
   for (const table of readTables(database)) {
     const zeroed = table.columns
       .filter(({ type }) => type === 'TEXT')
@@ -27,6 +27,6 @@ export function checkIntegrity(database: Sqlite.Database): void {
       zeroed.length > 0 &&
       database.prepare(`SELECT 1 FROM "${table.name}" WHERE ${zeroed.join(' OR ')}`).get()
     )
-      throw damage(`a text in ${table.name} ends in a page of zeros`);
+      throw corruption(`a text in ${table.name} ends in a page of zeros`);
   }
 }

@@ -4,6 +4,7 @@ export interface Column {
   name: string;
   type: string;
   notnull: number;
+  dflt_value: string | null;
   /** Its place in the primary key from 1, or 0. */
   pk: number;
 }
@@ -31,6 +32,15 @@ export function readColumns(database: Sqlite.Database, table: string): Column[] 
   return database.prepare<[string], Column>('SELECT * FROM pragma_table_info(?)').all(table);
 }
 
+/** The names of the primary key's columns, in its order. */
 export function keyOf(columns: Column[]): string[] {
-  return columns.filter(({ pk }) => pk > 0).map(({ name }) => name);
+  return columns
+    .filter(({ pk }) => pk > 0)
+    .sort((a, b) => a.pk - b.pk)
+    .map(({ name }) => name);
+}
+
+/** A lone INTEGER PRIMARY KEY is another name for the rowid. */
+export function isRowid({ columns }: Table, column: Column): boolean {
+  return column.pk > 0 && column.type === 'INTEGER' && keyOf(columns).length === 1;
 }

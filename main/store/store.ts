@@ -1,15 +1,20 @@
+import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import type { DataNotice } from '../../contract/data.ts';
 import type { Log } from '../activity/log.ts';
 import { Polled } from '../models/polled.ts';
+import { listBackups, removeDatabase } from './backups.ts';
 import * as damage from './damage.ts';
 import { cannotOpen, closeUntouched, openCopy, openDatabase, type Database } from './database.ts';
 import { isRewriteDue, rewrite } from './erasure.ts';
 import { explain, faultOf, translateErrors } from './failures.ts';
-import { filesOf, keepPrivate } from './files.ts';
+import { filesOf, keepPrivate, sizeOf } from './files.ts';
+import { checkIntegrity, corruption } from './integrity.ts';
 import { lockFile, type Lock } from './lock.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 import { wipeOldKeys } from './old-keys.ts';
+import { checkFormat } from './recovery/formats.ts';
+import { isLogBroken } from './recovery/pages.ts';
 import { backUpRoutinely, isBackupDue } from './routine-backups.ts';
 import type { BackupFailure } from './upkeep.ts';
 
@@ -17,6 +22,10 @@ import type { BackupFailure } from './upkeep.ts';
 const LEAVE_MS = 1000;
 /** A process that starts as another quits waits for the file to be rewritten, which a long history makes slow. */
 const JOIN_MS = 30_000;
+/** A database of up to this size is read through at the start. A larger one is, in the background, for each backup. */
+const CHECKED_BYTES = 16 * 2 ** 20;
+/** Every page size is a multiple of it. */
+const SECTOR_BYTES = 512;
 
 interface StoreOptions {
   /** A store without a log is a worker's, and leaves backups to the store of its process. */
@@ -33,6 +42,8 @@ export class Store {
   readonly database: Database;
   /** What the user must know about their data. Another process may be the one that found it out. */
   readonly notice: Polled<DataNotice | null>;
+  /** The recovery that this process made as it started, if it made one. */
+  recovery: DataNotice | undefined;
   readonly #path: string;
   readonly #log: Log | undefined;
   #presence: Lock;
@@ -51,7 +62,7 @@ export class Store {
   }
 
   dismissNotice(): void {
-    for (const folder of damage.listUnseen(this.#path)) damage.markSeen(folder);
+    damage.markSeen(this.#path);
     this.notice.refresh();
   }
 
@@ -110,17 +121,13 @@ export class Store {
   }
 
   #open(): [Database, Lock] {
+    this.#examineIfAlone(0);
     try {
       return this.#join();
     } catch (error) {
       if (faultOf(error) !== 'damaged') throw error;
     }
-    const alone = this.#lock('exclusive', LEAVE_MS);
-    try {
-      if (alone) this.#setAsideIfDamaged();
-    } finally {
-      alone?.release();
-    }
+    this.#examineIfAlone(LEAVE_MS, { thorough: true });
     try {
       return this.#join();
     } catch (error) {
@@ -150,22 +157,62 @@ export class Store {
     }
   }
 
-  /** A suspect file may be sound by now: the user may have put a backup in its place. */
   #openChecked(): Database {
-    const thorough = damage.isSuspect(this.#path);
-    const database = openDatabase(this.#path, MIGRATIONS, { thorough });
+    // SQLite would take it for a new file, and delete its log.
+    if (sizeOf(this.#path) === 0 || damage.hasReplacement(this.#path)) throw corruption('it is not in place');
+    return this.#openFile(damage.isSuspect(this.#path));
+  }
+
+  /** A suspect file may be sound by now: the user may have put a backup in its place. */
+  #openFile(thorough: boolean): Database {
+    const database = openDatabase(this.#path, MIGRATIONS, thorough ? this.#check : undefined);
     if (thorough) damage.acquit(this.#path);
     return database;
   }
 
-  /** Another process may have replaced the file while this one waited for the lock. */
-  #setAsideIfDamaged(): void {
+  readonly #check = (database: Database): void => {
+    if (database.pragma('user_version', { simple: true }) === 0 && listBackups(this.#path).length > 0)
+      throw corruption('it is blank');
+    checkFormat(database);
+    checkIntegrity(database);
+  };
+
+  /** The first process to open the database creates it, or checks it and rebuilds it if need be. */
+  #examineIfAlone(waitMs: number, { thorough = false } = {}): void {
+    const alone = this.#lock('exclusive', waitMs);
+    if (!alone) return;
     try {
-      this.#openChecked().close();
+      if (!damage.hasReplacement(this.#path) && !this.#isSound(thorough)) this.#rebuild();
+      const recovery = damage.replaceDamaged(this.#path);
+      if (recovery) this.#log?.warn(recovery.message);
+      this.recovery ??= recovery;
+    } finally {
+      alone.release();
+    }
+  }
+
+  #isSound(thorough: boolean): boolean {
+    const path = this.#path;
+    const [size, hasLog] = [sizeOf(path), sizeOf(`${path}-wal`) > 0];
+    // SQLite passes over all of these in silence.
+    if (size < SECTOR_BYTES && (existsSync(path) || hasLog || listBackups(path).length > 0)) return false;
+    if (hasLog ? isLogBroken(path) : size % SECTOR_BYTES !== 0) return false;
+    try {
+      this.#openFile(thorough || size <= CHECKED_BYTES || damage.isSuspect(path)).close();
+      return true;
     } catch (error) {
-      if (faultOf(error) !== 'damaged') throw error;
-      const folder = damage.setAside(this.#path);
-      this.#log?.warn(damage.describeSettingAside(this.#path, [folder]));
+      if (faultOf(error) === 'damaged') return false;
+      // A first start that failed must not leave what would pass for an emptied database.
+      if (size === 0 && sizeOf(path) === 0) removeDatabase(path);
+      throw error;
+    }
+  }
+
+  #rebuild(): void {
+    try {
+      damage.prepareReplacement(this.#path);
+    } catch (cause) {
+      throw new Error(`${this.#path} is damaged, and could not be rebuilt: ${explain(cause)}`, { cause });
     }
   }
 
@@ -203,15 +250,13 @@ export class Store {
     this.#damaged = this.isInDoubt();
     if (this.#damaged) {
       this.#stopWriting();
-      return { kind: 'damaged', message: damage.describeDamage(this.#path) };
+      return { kind: 'damaged', message: damage.describeDamage(this.#path), details: [] };
     }
-    const folders = damage.listUnseen(this.#path);
-    if (folders.length === 0) return null;
-    return { kind: 'set-aside', message: damage.describeSettingAside(this.#path, folders) };
+    return damage.readUnseen(this.#path);
   }
 }
 
-/** Builds on the store. If `start` is what meets damage, it gets a second try, which sets the file aside. */
+/** Builds on the store. If `start` is what meets damage, it gets a second try, which rebuilds the file. */
 export function startOnStore<T>(path: string, options: StoreOptions, start: (store: Store) => T): T {
   for (let retried = false; ; retried = true) {
     const store = new Store(path, options);

@@ -8,7 +8,7 @@ import { attempt } from '../state/toasts.ts';
 
 const TITLES: Record<DataNotice['kind'], string> = {
   damaged: 'Gesso has stopped saving',
-  'set-aside': 'Your earlier chats were set aside',
+  recovered: 'Gesso had to rebuild its database',
 };
 
 const useNotice = watching((client, options) => client.data.notice(undefined, options));
@@ -17,7 +17,7 @@ const useNotice = watching((client, options) => client.data.notice(undefined, op
 export function DatabaseNotice(): ReactNode {
   const notice = useNotice();
   if (!notice) return null;
-  const past = notice.kind === 'set-aside';
+  const past = notice.kind === 'recovered';
   return (
     <Notice
       level={past ? 'warning' : 'error'}
@@ -26,6 +26,13 @@ export function DatabaseNotice(): ReactNode {
     >
       <p className="font-medium">{TITLES[notice.kind]}</p>
       <p>{notice.message}</p>
+      {notice.details.length > 0 && (
+        <ul aria-label="What was affected" tabIndex={0} className="mt-1.5 max-h-24 overflow-y-auto">
+          {notice.details.map((line, index) => (
+            <li key={index}>{line}</li>
+          ))}
+        </ul>
+      )}
     </Notice>
   );
 }

@@ -2,22 +2,27 @@ import {
   chmodSync,
   copyFileSync,
   globSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   statSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { expect, it } from 'vitest';
-import { listBackups } from '../../main/store/backups.ts';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { editDatabase, listBackups, pruneBackups } from '../../main/store/backups.ts';
 import { openDatabase } from '../../main/store/database.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
+import { erase } from '../../main/store/erasure.ts';
+import { Upkeep } from '../../main/store/upkeep.ts';
+import { storeChat } from '../chats/support.ts';
 import { temporaryHome } from '../support/home.ts';
 import { contentsOf, rowsOf } from './support/contents.ts';
 import { NO_POSIX } from './support/disk.ts';
 import { expectedContents, fixtureHome, openHome } from './support/fixtures.ts';
-import { crashedHome } from './support/broken-homes.ts';
+import { crashedHome, openUnchecked, spoiltHome } from './support/broken-homes.ts';
 
 const tables = (count: number) => Array.from({ length: count }, (_, index) => `CREATE TABLE t${index} (x)`);
 const formatsIn = (path: string) => listBackups(path).map((backup) => Number(/(\d+)\.db$/.exec(backup)[1]));
@@ -68,31 +73,121 @@ it('an upgrade that fails only as it commits, as on a full disk, leaves no copy 
   expect(listBackups(path)).toEqual([]);
 });
 
-it('an upgrade that meets damage keeps the sound copy that it had taken', async () => {
+it('a file of an old format that is damaged where only a write looks is upgraded whole', async () => {
   const home = fixtureHome(7);
   const path = join(home, 'gesso.db');
   const bytes = readFileSync(path);
-  // The header's list of free pages, which only a write follows: its first page, and its length.
+  // The header's list of free pages: its first page, and its length.
   bytes.writeUInt32BE(1, bytes.writeUInt32BE(0xffffff, 32));
   writeFileSync(path, bytes);
-  const afresh = openHome(home);
-  const [newest] = listBackups(path);
-  expect(afresh.store.notice.value.message).toContain(`The newest backup is ${newest}`);
-  await afresh.close();
-  copyFileSync(newest, path);
-  expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(7));
+  const services = openHome(home);
+  expect(services.store.notice.value.message).toContain('Nothing is missing.');
+  expect(await contentsOf(services)).toMatchObject(expectedContents(7));
 });
 
-it('the news of a damaged file names the newest backup, which opens in its place', async () => {
+it('a backup opens in the place of the database, and finds its keys', async () => {
   const home = outdatedHome();
   const path = join(home, 'gesso.db');
   await openHome(home).close();
-  writeFileSync(path, 'not a database '.repeat(100));
-  const afresh = openHome(home);
-  const [, backup] = /The newest backup is (.+?\.db):/.exec(afresh.store.notice.value.message);
-  await afresh.close();
-  copyFileSync(backup, path);
-  expect((await openHome(home).remotes.server('box')).key).toBe('secret');
+  const backups = listBackups(path).map((backup) => readFileSync(backup));
+  expect(backups).toHaveLength(2);
+  for (const backup of backups) {
+    writeFileSync(path, backup);
+    const { remotes, store, close } = openHome(home);
+    expect([(await remotes.server('box')).key, store.notice.value]).toEqual(['secret', null]);
+    await close();
+  }
+});
+
+describe('routine backups', () => {
+  const titlesIn = (backup: string) =>
+    editDatabase(backup, (copy) => copy.prepare('SELECT title FROM chats ORDER BY title').pluck().all());
+
+  function openWithUpkeep(home = temporaryHome()) {
+    const services = openHome(home);
+    const upkeep = new Upkeep(services.store, services.activity.log);
+    onTestFinished(() => upkeep.close());
+    return { ...services, upkeep, backups: () => listBackups(services.paths.database) };
+  }
+
+  it('begin while a young database is still open, and go on for days, with one kept for each of three', async () => {
+    vi.useFakeTimers({ toFake: ['Date'], now: new Date(2020, 0, 1, 12) });
+    onTestFinished(() => void vi.useRealTimers());
+    const { database, upkeep, backups } = openWithUpkeep();
+    const minutes = [0, 0.5, 2, 24 * 60, 24 * 60, 24 * 60];
+    const newest = [];
+    for (const [index, passed] of minutes.entries()) {
+      vi.setSystemTime(Date.now() + passed * 60_000);
+      storeChat(database, ['Hello'], `Chat ${index}`);
+      await upkeep.backUpIfDue();
+      newest.push(titlesIn(backups()[0]).length);
+    }
+    expect(newest).toEqual([1, 1, 3, 4, 5, 6]);
+    expect(backups().map((backup) => titlesIn(backup).length)).toEqual([6, 5, 4]);
+  });
+
+  it('are taken by the app on its own', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { database, paths } = openHome(temporaryHome());
+    storeChat(database, ['Hello'], 'Young');
+    vi.advanceTimersByTime(20_000);
+    await expect.poll(() => listBackups(paths.database).map(titlesIn)).toEqual([['Young']]);
+  });
+
+  it('are taken at quit, unless nothing has changed', async () => {
+    const home = temporaryHome();
+    const path = join(home, 'gesso.db');
+    await openHome(home).close();
+    const services = openHome(home);
+    storeChat(services.database, ['Hello'], 'Kept');
+    await services.close();
+    const [backup] = listBackups(path);
+    expect(titlesIn(backup)).toEqual(['Kept']);
+    await openHome(home).close();
+    expect(listBackups(path)[0]).toBe(backup);
+  });
+
+  it('stay under a gigabyte together, apart from the newest', () => {
+    const home = temporaryHome();
+    mkdirSync(join(home, 'backups'));
+    const backups = [3, 2, 1].map((day) => join(home, 'backups', `2020-01-0${day}T120000.000Z-routine.db`));
+    for (const backup of backups) {
+      writeFileSync(backup, '');
+      truncateSync(backup, 400 * 2 ** 20);
+    }
+    pruneBackups(join(home, 'gesso.db'), backups[0]);
+    expect(listBackups(join(home, 'gesso.db'))).toEqual(backups.slice(0, 2));
+  });
+
+  it('never copy a damaged database, and report damage that no query has met', async () => {
+    const home = spoiltHome('frames');
+    const before = listBackups(join(home, 'gesso.db'));
+    const services = openUnchecked(home);
+    const upkeep = new Upkeep(services.store, services.activity.log);
+    expect(services.store.notice.value).toBeNull();
+    await upkeep.backUpIfDue();
+    await upkeep.close();
+    expect(services.store.notice.value?.kind).toBe('damaged');
+    await services.close();
+    expect(listBackups(join(home, 'gesso.db'))).toEqual(before);
+  });
+
+  it('forget an erased chat, and so does the copy from before the upgrade', async () => {
+    const home = fixtureHome(11);
+    const { chats, database, upkeep, backups } = openWithUpkeep(home);
+    const { id } = chats.list.value.find(({ title }) => title === 'Branches, and a stop');
+    await chats.search.find('once');
+    await upkeep.backUpIfDue();
+    const holding = () =>
+      backups().map((backup) => /Stop at once|Branches, and/.test(readFileSync(backup, 'latin1')));
+    expect(holding()).toEqual([true, true]);
+    erase(database, 'FROM chats WHERE id = ?', id);
+    await upkeep.backUpIfDue();
+    expect(holding()).toEqual([false, false]);
+    expect(backups().map((backup) => titlesIn(backup).length)).toEqual([2, 2]);
+    expect(readdirSync(join(home, 'backups'))).toHaveLength(2);
+  });
 });
 
 it('only its owner can read the database, its log and its backups, even in an open folder', ({ skip }) => {
@@ -105,8 +200,10 @@ it('only its owner can read the database, its log and its backups, even in an op
   }
   const modes = [upgraded, fresh]
     .flatMap((home) =>
-      globSync('{gesso.db,gesso.db-*,backups/*,logs/*}', { cwd: home }).map((name) => join(home, name)),
+      globSync('{gesso.db,gesso.db-*,keys.json,backups/*,logs/*}', { cwd: home }).map((name) =>
+        join(home, name),
+      ),
     )
     .map((path) => statSync(path).mode & 0o777);
-  expect(modes).toEqual(Array(9).fill(0o600));
+  expect(modes).toEqual(Array(10).fill(0o600));
 });

@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { gesso, temporaryHome } from '../support/home.ts';
-import { fixturePath, expectedContents, openHome } from './support/fixtures.ts';
+import { fixtureHome, fixturePath, expectedContents, openHome } from './support/fixtures.ts';
 import { contentsOf } from './support/contents.ts';
-import { crashedHome, snapshot, spoiltHome } from './support/broken-homes.ts';
+import { crashedHome, openUnchecked, overwritePages, snapshot, spoiltHome } from './support/broken-homes.ts';
 
 const [CHAT] = expectedContents(7).chats;
 
@@ -28,10 +28,9 @@ it.each([
   const services = openHome(home);
   const folder = setAsideIn(home);
   expect(snapshot(folder)).toEqual(before);
-  expect(services.store.notice.value).toEqual({
-    kind: 'set-aside',
-    message: expect.stringContaining(folder),
-  });
+  expect(services.store.notice.value).toMatchObject({ kind: 'recovered' });
+  // It has every chat's row, and nothing else.
+  expect(services.chats.list.value.map(({ title }) => title)).toEqual(Array(3).fill('Only in the log'));
   expect(services.presets.create({ name: 'Afresh' }).name).toBe('Afresh');
 });
 
@@ -41,7 +40,7 @@ it('the command line says where it went, and the app says so until that is dismi
   const { code, stderr } = await gesso(['preset', 'list'], { home });
   expect(code).toBe(0);
   expect(stderr).toContain(setAsideIn(home));
-  expect(stderr).toContain(`There is no backup in ${join(home, 'backups')}.`);
+  expect(stderr).toContain('There is no backup to go back to, so Gesso began a new one.');
 
   const app = openHome(home);
   expect(stderr).toContain(app.store.notice.value.message);
@@ -61,24 +60,24 @@ it('a second damaged file does not take the place of the first', async () => {
   expect(folders.map((name) => readFileSync(join(home, 'damaged', name, 'gesso.db'), 'utf8'))).toEqual(texts);
 });
 
-it('damage that only the first queries meet is set aside in the same start', () => {
+it('damage that the start finds is mended in the same start', () => {
   const home = spoiltHome('canvases');
   const before = snapshot(home);
-  expect(openHome(home).store.notice.value?.kind).toBe('set-aside');
+  expect(openHome(home).store.notice.value?.kind).toBe('recovered');
   expect(snapshot(setAsideIn(home)).database).toBe(before.database);
 });
 
 it('damage that one process meets stops the writing of another', () => {
   const home = spoiltHome();
-  const [app, other] = [openHome(home), openHome(home)];
+  const [app, other] = [openUnchecked(home), openHome(home)];
   expect(() => other.chats.get(CHAT.id)).toThrow('is damaged');
   app.store.notice.refresh();
   expect(() => app.presets.create({ name: 'Too late' })).toThrow('is damaged');
 });
 
-it('damage that a query meets stops all writing, and is set aside once no process has the file open', async () => {
+it('damage that a query meets stops all writing, and is mended once no process has the file open', async () => {
   const home = spoiltHome();
-  const app = openHome(home);
+  const app = openUnchecked(home);
   app.presets.create({ name: 'Only in the log' });
   const before = snapshot(home);
   expect(() => app.chats.get(CHAT.id)).toThrow(/gesso\.db is damaged.*start it again/);
@@ -90,13 +89,32 @@ it('damage that a query meets stops all writing, and is set aside once no proces
   expect(existsSync(join(home, 'damaged'))).toBe(false);
 
   await app.close();
-  expect(openHome(home).chats.list.value).toEqual([]);
+  const { chats, presets } = await contentsOf(openHome(home));
+  expect(chats).toMatchObject(expectedContents(7).chats);
+  expect(presets.map(({ name }) => name)).toContain('Only in the log');
   expect(snapshot(setAsideIn(home))).toEqual(before);
+});
+
+it('so does damage that a search meets as it reads its matches', async () => {
+  const home = fixtureHome(11);
+  const first = openHome(home);
+  expect(JSON.stringify(await first.chats.search.find('why'))).toContain('Why');
+  const index = `SELECT pageno FROM dbstat WHERE name = 'search_index_idx'`;
+  const pages = first.database.prepare(index).pluck().all();
+  await first.close();
+  overwritePages(home, pages);
+
+  const app = openUnchecked(home);
+  await expect(app.chats.search.find('why')).rejects.toThrow('is damaged');
+  await app.close();
+  const { chats, store } = openHome(home);
+  expect(store.notice.value.message).toContain('Nothing is missing.');
+  expect(JSON.stringify(await chats.search.find('why'))).toContain('Why');
 });
 
 it('a backup that is put in the place of a damaged file is kept', async () => {
   const home = spoiltHome();
-  const app = openHome(home);
+  const app = openUnchecked(home);
   expect(() => app.chats.get(CHAT.id)).toThrow('is damaged');
   await app.close();
   copyFileSync(fixturePath(7, 'db'), join(home, 'gesso.db'));

@@ -1,6 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, chownSync, copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  chmodSync,
+  chownSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { sourcesAt } from '../../main/chat-files/sources.ts';
 import { openDatabase } from '../../main/store/database.ts';
@@ -70,6 +78,42 @@ describe('a full disk', () => {
     disk.free();
     expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(7));
   });
+
+  it.for([11, 'the present one'])('does not stop an export, in format %s', async (format, { skip }) => {
+    const disk = smallDisk();
+    skip(!disk, NO_MOUNT);
+    const home = fixtureHome(11, disk.folder);
+    if (format !== 11) await openHome(home).close();
+    disk.fill();
+    const { code, stdout } = await gesso(['chat', 'export', '--all'], { home });
+    expect(code).toBe(0);
+    expect(JSON.parse(stdout)).toHaveLength(expectedContents(11).chats.length);
+    disk.free();
+    expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(11));
+  });
+
+  it.for(['alone', 'beside the app', 'before an upgrade'])(
+    'is freed by gesso rm, %s',
+    async (when, { skip }) => {
+      const disk = smallDisk(8);
+      skip(!disk, NO_MOUNT);
+      const home = disk.folder;
+      const file = join(home, 'models', 'acme', 'large', 'large.gguf');
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, Buffer.alloc(4 << 20));
+      openDatabase(join(home, 'gesso.db'), MIGRATIONS.slice(0, when === 'before an upgrade' ? 11 : undefined))
+        .exec(
+          `INSERT INTO models (name, path, managed, bytes, architecture, family, parameters, quantization, added_at)
+         VALUES ('large', 'acme/large/large.gguf', 1, ${4 << 20}, 'llama', 'autoregressive', 1, 'F32', 1)`,
+        )
+        .close();
+      if (when === 'beside the app') openHome(home);
+      disk.fill();
+      const { code, stdout, stderr } = await gesso(['rm', 'large'], { home });
+      expect([code, stdout], stderr).toEqual([0, expect.stringContaining('Removed large')]);
+      expect([existsSync(file), openHome(home).library.models.value]).toEqual([false, []]);
+    },
+  );
 
   it('with no room for the backup leaves the file in its old format', ({ skip }) => {
     const disk = smallDisk(3);

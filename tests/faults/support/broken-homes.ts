@@ -2,9 +2,13 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openDatabase, type Database } from '../../../main/store/database.ts';
+import { lockFile } from '../../../main/store/lock.ts';
 import { MIGRATIONS } from '../../../main/store/migrations/index.ts';
+import { wipeOldKeys } from '../../../main/store/old-keys.ts';
 import { temporaryHome } from '../../support/home.ts';
-import { fixtureHome } from './fixtures.ts';
+import { fixtureHome, openHome } from './fixtures.ts';
+
+export const PAGE_SIZE = 4096;
 
 /** Hashes of the database in a folder, and of its write-ahead log. */
 export function snapshot(folder: string) {
@@ -36,9 +40,26 @@ export function spoiltHome(table = 'messages', name = 'data') {
   const database = openDatabase(join(fixtureHome(7, home), 'gesso.db'));
   // A start erases a chat that was deleted over a day ago, and would meet the damage sooner than the test means it to.
   database.prepare('UPDATE chats SET deleted_at = ? WHERE deleted_at NOT NULL').run(Date.now());
+  wipeOldKeys(database);
   const page = database.prepare('SELECT rootpage FROM sqlite_schema WHERE name = ?').pluck().get(table);
-  const size = database.pragma('page_size', { simple: true });
   database.close();
-  writeFileSync(database.name, readFileSync(database.name).fill(0xa5, (page - 1) * size, page * size));
+  overwritePages(home, [page], 0xa5);
   return home;
+}
+
+export function overwritePages(home: string, pages: number[], fill: number | Buffer = 0) {
+  const path = join(home, 'gesso.db');
+  const bytes = readFileSync(path);
+  for (const page of pages) bytes.fill(fill, (page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+  writeFileSync(path, bytes);
+}
+
+/** Opens the folder as if another Gesso were there already, so that the start does not check the file. */
+export function openUnchecked(home: string) {
+  const other = lockFile(join(home, 'gesso.db.lock'), 'shared');
+  try {
+    return openHome(home);
+  } finally {
+    other.release();
+  }
 }

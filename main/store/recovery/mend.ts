@@ -1,0 +1,180 @@
+import type { Database } from '../database.ts';
+import { readColumns } from '../schema.ts';
+import { keyText, type Salvage } from './salvage.ts';
+
+// Salvage and top-up go row by row. This makes documents of the rows again, so that each one opens.
+
+const DOCUMENTS = [
+  {
+    table: 'chats',
+    parts: 'messages',
+    link: 'chat_id',
+    head: 'leaf_id',
+    text: 'content',
+    index: 'messages_by_chat',
+  },
+  {
+    table: 'canvases',
+    parts: 'runs',
+    link: 'canvas_id',
+    head: 'run_id',
+    text: 'prompt',
+    index: 'runs_by_canvas',
+  },
+] as const;
+type Kind = (typeof DOCUMENTS)[number];
+
+const GAP_NOTICE = 'Messages before this one were lost when the database was damaged.';
+
+/** What became of a chat or canvas that the damage touched. */
+export interface Fate {
+  table: Kind['table'];
+  parts: Kind['parts'];
+  title: string;
+  /** Where its title and settings came from. */
+  head: 'file' | 'backup' | 'lost';
+  partsFromBackup: number;
+  /** 'some' if a link shows that parts are lost, and no index says how many. */
+  partsLost: number | 'some';
+  partsTorn: number;
+}
+
+/** `restored` has, for each table, the rowids of what came from the backup. */
+export function mend(database: Database, salvage: Salvage, restored: Map<string, number[]>): Fate[] {
+  const fates = DOCUMENTS.flatMap((kind) => mendDocuments(database, kind, salvage, restored));
+  closeGaps(database);
+  // A canvas cannot be shown without a run.
+  database.exec('DELETE FROM canvases WHERE id NOT IN (SELECT canvas_id FROM runs)');
+  dropDangling(database);
+  return fates;
+}
+
+function mendDocuments(
+  database: Database,
+  kind: Kind,
+  salvage: Salvage,
+  restored: Map<string, number[]>,
+): Fate[] {
+  const { table, parts, link, head } = kind;
+  const ids = (sql: string, list?: unknown[]): string[] =>
+    database
+      .prepare<unknown[], string>(sql)
+      .pluck()
+      .all(list ? [JSON.stringify(list)] : []);
+  const LISTED = 'IN (SELECT value FROM json_each(?))';
+  const partsHarm = salvage.harmTo(parts);
+
+  const headless = new Set(addLostHeads(database, kind, salvage, restored.get(parts) ?? []));
+  const fromBackup = new Set(ids(`SELECT id FROM ${table} WHERE rowid ${LISTED}`, restored.get(table) ?? []));
+  const restoredParts = tally(
+    ids(`SELECT ${link} FROM ${parts} WHERE rowid ${LISTED}`, restored.get(parts) ?? []),
+  );
+  const torn = tally(
+    ids(`SELECT ${link} FROM ${parts} WHERE json_array(id) ${LISTED}`, [...(partsHarm?.torn ?? [])]),
+  );
+  const before = tally(((partsHarm && salvage.readIndex(kind.index)) ?? []).map(([id]) => String(id)));
+  const after = tally(ids(`SELECT ${link} FROM ${parts}`));
+  const broken = new Set(
+    ids(`SELECT id FROM ${table} WHERE ${head} NOT IN (SELECT id FROM ${parts})
+         UNION SELECT ${link} FROM ${parts} WHERE parent_id NOT IN (SELECT id FROM ${parts})`),
+  );
+
+  // A row from the backup does not know of the parts that came after it.
+  const showNewest = database.prepare(
+    `UPDATE ${table} SET (${head}, updated_at) = (newest.id, newest.created_at)
+     FROM (SELECT id, created_at FROM ${parts} WHERE ${link} = :id ORDER BY rowid DESC LIMIT 1) AS newest
+     WHERE ${table}.id = :id AND (newest.created_at > updated_at
+                                  OR NOT EXISTS (SELECT 1 FROM ${parts} WHERE ${parts}.id = ${head}))`,
+  );
+  const documents = database
+    .prepare<[], { id: string; title: string }>(`SELECT id, title FROM ${table}`)
+    .all();
+  return documents.flatMap(({ id, title }) => {
+    const lost = (before.get(id) ?? 0) - (after.get(id) ?? 0);
+    const fate: Fate = {
+      table,
+      parts,
+      title,
+      head: headless.has(id) ? 'lost' : fromBackup.has(id) ? 'backup' : 'file',
+      partsFromBackup: restoredParts.get(id) ?? 0,
+      partsLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,
+      partsTorn: torn.get(id) ?? 0,
+    };
+    if (fate.head === 'file' && fate.partsLost === 0 && fate.partsFromBackup + fate.partsTorn === 0)
+      return [];
+    showNewest.run({ id });
+    return fate;
+  });
+}
+
+/** Gives a row to each document that has lost its own but not its parts, and returns their ids. */
+function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredParts: number[]): string[] {
+  const { table, parts, link, text } = kind;
+  const harm = salvage.harmTo(table);
+  if (!harm) return [];
+  const orphans = database
+    .prepare<[string], { id: string; title: string; createdAt: number; salvaged: number }>(
+      `SELECT ${link} AS id, min(rowid), 'Recovered: ' || substr(${text}, 1, 40) AS title, created_at AS createdAt,
+              total(rowid NOT IN (SELECT value FROM json_each(?))) AS salvaged
+       FROM ${parts} WHERE ${link} NOT IN (SELECT id FROM ${table}) GROUP BY ${link}`,
+    )
+    .all(JSON.stringify(restoredParts))
+    .filter(({ id, salvaged }) => harm.keys?.has(keyText([id])) ?? salvaged > 0);
+  const required = readColumns(database, table).filter(
+    ({ notnull, dflt_value }) => notnull && dflt_value === null,
+  );
+  const insert = database.prepare(
+    `INSERT INTO ${table} (${required.map(({ name }) => name).join()})
+     VALUES (${required.map(({ name }) => `:${name}`).join()})`,
+  );
+  // Whoever reads a column of JSON takes an empty one for its default.
+  const blanks = Object.fromEntries(required.map(({ name, type }) => [name, type === 'TEXT' ? '' : 0]));
+  for (const { id, title, createdAt } of orphans)
+    insert.run({
+      ...blanks,
+      id,
+      title: title.replace(/\s+/g, ' '),
+      created_at: createdAt,
+      updated_at: createdAt,
+    });
+  return orphans.map(({ id }) => id);
+}
+
+/** A message whose parent is lost follows the one that was stored before it, and the next reply says so. */
+function closeGaps(database: Database): void {
+  const ORPHANS = 'SELECT id FROM messages WHERE parent_id NOT IN (SELECT id FROM messages)';
+  database
+    .prepare(
+      `UPDATE messages SET notices = json_insert(notices, '$[#]', ?)
+       WHERE role = 'assistant' AND json_valid(notices) AND (id IN (${ORPHANS}) OR parent_id IN (${ORPHANS}))`,
+    )
+    .run(GAP_NOTICE);
+  database.exec(
+    `UPDATE messages SET parent_id = (
+       SELECT id FROM messages AS earlier WHERE earlier.chat_id = messages.chat_id AND earlier.rowid < messages.rowid
+       ORDER BY earlier.rowid DESC LIMIT 1)
+     WHERE id IN (${ORPHANS})`,
+  );
+}
+
+/** Does to a row that refers to a lost one what deleting that one would have done. */
+function dropDangling(database: Database): void {
+  const check = database.prepare<[], { table: string; row: number; column: string; action: string }>(
+    `SELECT dangling."table", dangling.rowid AS row, link."from" AS "column", link.on_delete AS action
+     FROM pragma_foreign_key_check AS dangling
+     JOIN pragma_foreign_key_list(dangling."table") AS link ON link.id = dangling.fkid`,
+  );
+  for (let found = check.all(); found.length > 0; found = check.all()) {
+    for (const { table, row, column, action } of found) {
+      const change =
+        action === 'SET NULL' ? `UPDATE "${table}" SET "${column}" = NULL` : `DELETE FROM "${table}"`;
+      database.prepare(`${change} WHERE rowid = ?`).run(row);
+    }
+  }
+}
+
+function tally(ids: string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const id of ids) counts.set(id, (counts.get(id) ?? 0) + 1);
+  return counts;
+}
