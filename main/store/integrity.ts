@@ -5,7 +5,7 @@ import { readTables } from './schema.ts';
  * SQLite does not notice when the last page of a long value is zeroed. That page holds over 3,500 bytes of the row,
  * so some text then ends in at least this many zeros.
  */
-export const ZEROED_TAIL = 1024;
+const ZEROED_TAIL = 1024;
 
 export function corruption(finding: string): Error {
   return new Sqlite.SqliteError(finding, 'SQLITE_CORRUPT');

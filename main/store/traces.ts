@@ -60,6 +60,8 @@ export function insertTrace(database: Database, messageId: string, trace: Stored
   const text = JSON.stringify(facts);
   const bytes = blobs.reduce((sum, { length }) => sum + length, Buffer.byteLength(text));
   inTransaction(database, () => {
+    // The trace of a stopped reply comes late, and its chat may have been erased by then.
+    if (!database.prepare('SELECT 1 FROM messages WHERE id = ?').get(messageId)) return;
     const excess = traceBytes(database) + bytes - budget;
     if (excess > 0) {
       database

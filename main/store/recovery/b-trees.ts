@@ -1,4 +1,3 @@
-import { ZEROED_TAIL } from '../integrity.ts';
 import { PAGE_SIZE, type Pages } from './pages.ts';
 
 // SQLite's b-trees and records. Nothing here trusts a byte: a read that leaves its page throws a RangeError, which
@@ -13,7 +12,9 @@ const MAX_LOCAL = { table: PAGE_SIZE - 35, index: Math.floor(((PAGE_SIZE - 12) *
 /** By serial type: null, six widths of integer, a float, and the constants 0 and 1. */
 const NUMBER_SIZES = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0];
 
-const CUT_MARK = '\n\n[The rest was lost when the database was damaged.]';
+/** A text that ends in these was overwritten or cut off there. */
+const ZEROS = Buffer.alloc(4);
+export const CUT_MARK = '\n\n[The rest was lost when the database was damaged.]';
 
 export type Value = null | number | bigint | string | Buffer;
 type Kind = keyof typeof MAX_LOCAL;
@@ -134,10 +135,9 @@ function* readOverflow(pages: Pages, first: number, size: number): Generator<Buf
 function decode(types: number[], body: Buffer): ReturnType<Cell['read']> {
   let at = 0;
   const fields = types.map((type) => ({ type, bytes: body.subarray(at, (at += sizeOfType(type))) }));
-  const zeros = Buffer.alloc(ZEROED_TAIL);
   const isTorn =
     body.length < at ||
-    fields.some(({ type, bytes }) => letterOf(type) === 'T' && bytes.subarray(-ZEROED_TAIL).equals(zeros));
+    fields.some(({ type, bytes }) => letterOf(type) === 'T' && bytes.subarray(-ZEROS.length).equals(ZEROS));
   let mark = CUT_MARK;
   const values = fields.map(({ type, bytes }): Value => {
     if (letterOf(type) !== 'T') return decodeBinary(type, bytes);

@@ -2,7 +2,7 @@ import type { Statement } from 'better-sqlite3';
 import { refuseNewer, type Database } from '../database.ts';
 import { MIGRATIONS } from '../migrations/index.ts';
 import { isRowid, keyOf, type Table } from '../schema.ts';
-import { listLeaves, readCells, walkTree, type Cell, type Value } from './b-trees.ts';
+import { CUT_MARK, listLeaves, readCells, walkTree, type Cell, type Value } from './b-trees.ts';
 import { listFormats, type Format, type Layout } from './formats.ts';
 import { PAGE_SIZE, type Pages } from './pages.ts';
 
@@ -153,6 +153,9 @@ export class Salvage {
   #copyRow(table: Layout, cell: Cell, harm: Harm, wanted?: Set<string>): boolean {
     const { values, key, isTorn } = toRow(table, cell);
     if (wanted?.has(key) === false) return false;
+    // Without its key, or that of its parent, a row belongs nowhere.
+    const cut = table.columns[isTorn ? values.findIndex((value) => String(value).endsWith(CUT_MARK)) : -1];
+    if (cut && (cut.pk > 0 || cut.name.endsWith('_id'))) return false;
     const names = table.columns.slice(0, values.length).map(({ name }) => `"${name}"`);
     const sql = `INSERT OR IGNORE INTO "${table.name}" (rowid, ${names.join()}) VALUES (?${',?'.repeat(names.length)})`;
     const insert = this.#inserts.get(sql) ?? this.#target.prepare(sql);
