@@ -50,8 +50,12 @@ export function cellsAt(frames: readonly Frame[], position = frames.length - 1):
   return cells;
 }
 
+function letterOf(kind: Letter['kind'], text: string, tokens: number, cell: number): Letter {
+  return { kind, text, tokens, cell, address: -1, typed: false, pin: null };
+}
+
 export function gapOf(tokens: number): Letter {
-  return { kind: 'open', text: '', tokens, cell: -1, address: -1, typed: false, pin: null };
+  return letterOf('open', '', tokens, -1);
 }
 
 /** A run's letters. Where the model has laid out no cells, each word of the segments stands for a token. */
@@ -68,23 +72,20 @@ export function lettersOf(segments: readonly Segment[], cells: readonly Cell[], 
 function spellSegment(segment: Segment): Letter[] {
   if (segment.type === 'gap') return [gapOf(segment.tokens)];
   const words = segment.text.match(/\s*(?:[\p{L}\p{M}]+|\S)|\s+/gu) ?? [];
-  return spell(words.map((text) => ({ text, state: 'pinned' }))).map((letter) => ({ ...letter, cell: -1 }));
+  const letters = spell(words.map((text) => ({ text, state: 'pinned' })));
+  for (const letter of letters) letter.cell = -1;
+  return letters;
 }
 
 function spell(cells: readonly Pick<Cell, 'text' | 'state'>[]): Letter[] {
   let tokens = 0;
   return cells.flatMap(({ text, state }, cell): Letter[] => {
     const kind = KINDS[state];
-    if (kind === 'open' || kind === 'unused') return [{ ...gapOf(1), kind, cell }];
+    if (kind === 'open' || kind === 'unused') return [letterOf(kind, '', 1, cell)];
     // The first tokens of a character that spans several have no text.
     tokens = cells[cell - 1]?.state === state && cells[cell - 1]?.text === '' ? tokens + 1 : 1;
     const bearer = Array.from(text.trimEnd() || text).length - 1;
-    return Array.from(text, (letter, at) => ({
-      ...gapOf(at === bearer ? tokens : 0),
-      kind,
-      text: letter,
-      cell,
-    }));
+    return Array.from(text, (letter, at) => letterOf(kind, letter, at === bearer ? tokens : 0, cell));
   });
 }
 

@@ -39,7 +39,7 @@ export type CanvasSettings = z.infer<typeof canvasSettingsSchema>;
 
 const MOST_SEGMENTS = 16_384;
 const MOST_GAP_TOKENS = 65_536;
-const LONGEST_TEMPLATE = 500_000;
+const LONGEST_TEMPLATE = 200_000;
 
 /** Text that must stay, or a gap of so many tokens to fill. */
 export const segmentSchema = z.discriminatedUnion('type', [

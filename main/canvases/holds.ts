@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff';
 import { countTokens, gapOf, lettersOf, withGaps, type Letter } from '../../contract/canvas-edits.ts';
 import type { Segment } from '../../contract/canvas.ts';
-import type { Holds, Stretch } from '../../contract/canvases.ts';
+import type { Holds } from '../../contract/canvases.ts';
 
 /** Two texts that differ by more words than this count as unrelated, which bounds the time to compare them. */
 const MOST_EDITS = 1000;
@@ -24,15 +24,13 @@ interface Hunk {
 /** The stored form of what letters are marked with. */
 export function holdsOf(letters: readonly Letter[]): Holds {
   const holds: Holds = { typed: [], pins: [] };
-  const extend = (stretch: Stretch | undefined, address: number): boolean => {
-    if (stretch?.end === address) stretch.end++;
-    return stretch?.end === address + 1;
-  };
-  for (const { address, typed, pin } of letters.toSorted((one, other) => one.address - other.address)) {
-    const own = { start: address, end: address + 1 };
-    if (typed && !extend(holds.typed.at(-1), address)) holds.typed.push(own);
-    const last = holds.pins.at(-1);
-    if (pin !== null && !(last?.id === pin && extend(last, address))) holds.pins.push({ ...own, id: pin });
+  const held = letters.filter(({ typed, pin }) => typed || pin !== null);
+  for (const { address, typed, pin } of held.sort((one, other) => one.address - other.address)) {
+    const [lastTyped, lastPin] = [holds.typed.at(-1), holds.pins.at(-1)];
+    if (typed && lastTyped?.end === address) lastTyped.end++;
+    else if (typed) holds.typed.push({ start: address, end: address + 1 });
+    if (lastPin?.id === pin && lastPin.end === address) lastPin.end++;
+    else if (pin !== null) holds.pins.push({ id: pin, start: address, end: address + 1 });
   }
   return holds;
 }
@@ -109,6 +107,7 @@ function setIntoGap(shown: Letter[], template: Letter[]): Letter[] {
 
 /** For each letter of `to` in a passage that both texts have, that letter in `from`. */
 function sharedPassages(from: readonly Letter[], to: readonly Letter[]): Map<Letter, Letter> {
+  if (from.length === 0) return new Map();
   const words = wordsOf(to, false);
   const passages: Hunk[][] = [[]];
   for (const hunk of hunksOf(

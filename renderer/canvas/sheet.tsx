@@ -39,6 +39,7 @@ export function Sheet({ canvas, position, newest }: Props): ReactNode {
   );
   const scroller = useRef<HTMLDivElement>(null);
   const playing = useOpenCanvas((open) => open.playing);
+  const isEmpty = newest.every(({ state }) => state === 'unused');
   const lookAway = useFrontier(scroller, cells, live || playing);
 
   return (
@@ -61,13 +62,17 @@ export function Sheet({ canvas, position, newest }: Props): ReactNode {
             typed={edit.typed}
           />
         </Selectable>
-        {!live && !edit.possible && run.status !== 'failed' && (
+        {!live && isEmpty && run.status !== 'failed' && (
           <p className="m-auto text-muted">Nothing was written.</p>
         )}
         <RunNotices canvas={canvas} />
       </div>
       <div className="flex min-h-11 shrink-0 flex-wrap items-center justify-end gap-1.5 py-1 pr-3 pl-6">
-        {edit.possible ? <EditBar cells={newest} edit={edit} /> : <span id={EDIT_HELP_ID} />}
+        {edit.possible && (!isEmpty || edit.pins.size > 0) ? (
+          <EditBar cells={newest} edit={edit} />
+        ) : (
+          <span id={EDIT_HELP_ID} />
+        )}
       </div>
       <div className="flex h-12 shrink-0 items-center gap-1 border-t pr-3 pl-6">
         <Timeline frames={frames} position={position} />

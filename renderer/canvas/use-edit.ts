@@ -132,8 +132,8 @@ export function useEdit(canvas: Canvas, cells: readonly Cell[]): Edit {
     },
     redo: () => {
       const pending = pinning.current;
-      if (selected || pending?.holds !== holds) return start(planned);
-      attempt(() => pending.stored.then(() => redoRun(canvas, handle, { type: 'rest' })));
+      if (selected || pending?.holds !== holds) start(planned);
+      else attempt(() => pending.stored.then(() => redoRun(canvas, handle, { type: 'rest' })));
     },
     redoEnding:
       model?.family === 'block' && ending && obstacleTo(ending) === null ? () => start(ending) : null,
@@ -152,9 +152,10 @@ export function useEdit(canvas: Canvas, cells: readonly Cell[]): Edit {
       attempt(() => api().canvases.unpinAll({ canvasId }));
     },
     editAsTemplate: () => {
-      if (draft.template === draft.basis?.template || !isUnsent(draft, runs)) return fillTemplate();
-      change({ templateOff: false });
-      offer('The template holds text that you have not run yet.', 'Replace it', fillTemplate);
+      if (draft.template !== draft.basis?.template && isUnsent(draft, runs)) {
+        change({ templateOff: false });
+        offer('The template holds text that you have not run yet.', 'Replace it', fillTemplate);
+      } else fillTemplate();
     },
   };
 }

@@ -24,7 +24,8 @@ export async function denoise(canvasId: string | null, handle: DraftHandle): Pro
   const request = { ...(await onScreen(handle)), segments: parseTemplate(template ?? '') };
   if (canvasId !== null) {
     await api().canvases.run({ canvasId, ...request, basis: draft.basis?.runId });
-    return noteStarted(canvasId, canvasId, template);
+    noteStarted(canvasId, canvasId, template);
+    return;
   }
   handle.change({ model: request.model });
   const started = await api().canvases.start(request);

@@ -115,6 +115,6 @@ test('a template past a limit is refused before it is tokenised', async () => {
     /tokens in its gaps, and may have 65,536/,
   );
   await refuse(Array.from({ length: 20_000 }, () => gap(1))).toThrow(/texts and gaps, and may have 16,384/);
-  await refuse([text('a'.repeat(600_000)), gap(1)]).toThrow(/characters, and may have 500,000/);
+  await refuse([text('a'.repeat(600_000)), gap(1)]).toThrow(/characters, and may have 200,000/);
   await refuse([text('a'.repeat(20_000)), gap(1)]).toThrow(/20,000 characters does not fit/);
 });
