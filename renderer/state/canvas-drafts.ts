@@ -122,7 +122,9 @@ export function useCanvasDraft(canvasId: string | null): DraftHandle {
     change: (change) => {
       useDrafts.setState((drafts) => {
         const key = canvasId ?? NEW_CANVAS;
-        return { [key]: { ...(drafts[key] ?? draft), model: model?.name ?? draft.model, ...change } };
+        const current = drafts[key] ?? draft;
+        // A model that was offered stays, whatever joins the library while the user types.
+        return { [key]: { ...current, ...(offered && { model: model?.name ?? null }), ...change } };
       });
     },
   };
