@@ -7,12 +7,12 @@ export const PATIENCE = { timeout: 60_000, interval: 50 };
 /** What Chromium itself prints when a test has stopped the server, or offered a wrong secret. */
 const CONNECTION_ERROR = /^WebSocket connection to|ERR_CONNECTION_REFUSED/;
 
+/** The page drops a second press that comes sooner than a person can aim, unless a key comes in between. */
+export const takeAim = (page: Page) => page.evaluate(`void dispatchEvent(new KeyboardEvent('keydown'))`);
+
 let aims = false;
 
-/**
- * The page drops a second press that comes sooner than a person can aim. A locator's click or key is aimed, so it
- * is told so first, by a key in between. `dblclick`, `page.mouse` and `page.keyboard` stay as hasty as they are.
- */
+/** Makes each action of a locator an aimed one. `page.mouse` and `page.keyboard` stay as hasty as they are. */
 function aimLocators(page: Page) {
   if (aims) return;
   aims = true;
@@ -20,7 +20,7 @@ function aimLocators(page: Page) {
   for (const action of ['click', 'dblclick', 'press']) {
     const act = prototype[action];
     prototype[action] = async function (this: Locator, ...options: unknown[]) {
-      await this.page().evaluate(`void dispatchEvent(new KeyboardEvent('keydown'))`);
+      await takeAim(this.page());
       return act.apply(this, options);
     };
   }
