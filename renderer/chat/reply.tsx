@@ -1,9 +1,9 @@
 import { clsx } from 'clsx';
 import { RotateCcw } from 'lucide-react';
 import { Fragment, memo, type ReactNode } from 'react';
+import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Message } from '../../contract/chats.ts';
 import { Cells } from '../canvas/cells.tsx';
-import { cellsAt } from '../canvas/replay.ts';
 import { Button } from '../components/button.tsx';
 import { QuietFold } from '../components/fold.tsx';
 import { Notice } from '../components/notice.tsx';

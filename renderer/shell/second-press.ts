@@ -60,21 +60,20 @@ function guardClicks(): void {
   function onPointerDown(event: PointerEvent): void {
     const { clientX: x, clientY: y, timeStamp: time } = event;
     const control = controlOf(event.target);
-    const first = event.button === 0 ? lastClick : null;
-    suspect =
-      first !== null &&
-      Math.hypot(x - first.x, y - first.y) <= SLIP_PX &&
-      // Two clicks on text select a word.
-      (first.control ?? control) !== null &&
-      !isStep(first, control);
-    dropping = suspect && time - (first?.time ?? 0) < DOUBLE_MS;
-    lastKey = null;
-    lastClick =
-      event.button === 0
-        ? { x, y, time, control: control ?? (dropping ? first?.control : null) ?? null }
-        : null;
-    if (lastClick) watchResult(lastClick);
-    if (dropping) drop(event);
+    const first = lastClick;
+    [suspect, dropping, lastClick, lastKey] = [false, false, null, null];
+    if (event.button !== 0) return;
+    lastClick = { x, y, time, control };
+    watchResult(lastClick);
+    if (!first || Math.hypot(x - first.x, y - first.y) > SLIP_PX) return;
+
+    // Two clicks on text select a word.
+    suspect = (first.control ?? control) !== null && !isStep(first, control);
+    dropping = suspect && time - first.time < DOUBLE_MS;
+    if (!dropping) return;
+    // A third click is as hasty, also where the first has left only a dialog's backdrop.
+    lastClick.control ??= first.control;
+    drop(event);
   }
 
   function onRest(event: MouseEvent): void {

@@ -55,7 +55,13 @@ function currentOf({ models, remotes, preferences }: Remote, own?: string): stri
   );
   const usable = kept.filter(({ problem }) => problem === null);
   const added = usable.find(({ foundIn }) => !foundIn);
-  return (chosen ?? added ?? remoteModels({ remotes })[0] ?? usable[0] ?? all[0])?.name;
+  return (
+    chosen ??
+    added ??
+    remoteModels({ remotes })[0] ??
+    usable[0] ??
+    kept.find(({ foundIn }) => !foundIn)
+  )?.name;
 }
 
 function chatOnShow({ screen, chatId } = useView.getState()): string {

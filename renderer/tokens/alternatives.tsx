@@ -7,7 +7,7 @@ import { TokenLabel } from './token-label.tsx';
 import { describeVerdict, formatShare, removerOf } from './wording.ts';
 
 const COLUMNS =
-  'grid grid-cols-[minmax(0,1fr)_minmax(0,1.2fr)_minmax(0,1.2fr)_1rem] items-center gap-x-4 px-2.5 @max-lg:grid-cols-[minmax(0,1fr)_3rem_4.5rem] @max-lg:gap-x-2';
+  'grid grid-cols-[minmax(0,1fr)_minmax(0,1.2fr)_minmax(0,1.2fr)_1rem] items-center gap-x-4 px-2.5 @max-lg:grid-cols-[minmax(0,1fr)_3rem_5.5rem] @max-lg:gap-x-2';
 
 function Share({ share, className }: { share: number; className: string }): ReactNode {
   return (

@@ -1,1 +1,0 @@
-export { cellsAt } from '../../contract/canvas-edits.ts';
