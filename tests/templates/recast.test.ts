@@ -67,6 +67,11 @@ test('a template that refuses whatever is done gives its own reason', () => {
   );
 });
 
+test('a template that refuses what a message says is not overruled', () => {
+  const source = "{{ raise_exception('No.') if 'secret' in messages[0].content }}{{ messages[0].content }}";
+  expect(() => prompted(source, [user('A secret')])).toThrow('refused this conversation: No.');
+});
+
 test.each(['NousResearch-Hermes-3-Llama-3.1-8B-tool_use', 'google-gemma-4-31B-it'])(
   '%s shows the type of a parameter that may be null',
   (name) => {

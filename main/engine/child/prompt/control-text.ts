@@ -11,8 +11,7 @@ export class ControlText {
   readonly #spellings: RegExp;
 
   constructor(vocabulary: Vocabulary, template: string) {
-    const tags = [...new Set(template.match(TEMPLATE_TAG))];
-    const wholeTags = tags.filter((tag) => vocabulary.tokenize(tag).length === 1);
+    const wholeTags = tagsOf(template).filter((tag) => vocabulary.tokenize(tag).length === 1);
     this.#vocabulary = vocabulary;
     this.#spellings = anyOf([...vocabulary.controlTokens.keys(), ...wholeTags]);
   }
@@ -60,6 +59,10 @@ export class ControlText {
     }
     yield upTo(text.length);
   }
+}
+
+export function tagsOf(template: string): string[] {
+  return [...new Set(template.match(TEMPLATE_TAG))];
 }
 
 /** Matches the longest of the spellings that start at one place. */

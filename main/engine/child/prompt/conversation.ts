@@ -5,6 +5,7 @@ import type { PromptMessage } from '../../generation.ts';
 import { genericHistory, hasObjectArguments, nativeHistory } from '../tools/tool-history.ts';
 import type { ToolUse } from '../tools/tool-use.ts';
 import { thinkingVariables, type ChatTemplate } from './chat-template.ts';
+import { tagsOf } from './control-text.ts';
 import type { MarkedText } from './jinja/marked-text.ts';
 import { RECASTINGS, type Recasting } from './recast.ts';
 
@@ -46,8 +47,11 @@ export function renderConversation(
   });
   const messages = nativeHistory(recast(given, recastings));
   const outcomes = [...recastings.map(({ outcome }) => outcome), ...(lost > 0 ? [LEFT_OUT] : [])];
-  const prompt = template.attempt(messages, variables);
-  if (prompt) return { prompt, history: () => template.render(messages, false, variables), outcomes };
+  const render = (openReply: boolean): MarkedText => template.render(messages, openReply, variables);
+  // gpt-oss's template refuses a reply that mentions its markers, which would end that chat for good.
+  const hasTag = tagsOf(template.source).some((tag) => messages.some(({ content }) => content.includes(tag)));
+  const prompt = hasTag ? template.attempt(messages, variables) : render(true);
+  if (prompt) return { prompt, history: () => render(false), outcomes };
   return {
     prompt: template.renderUnread(messages, true, variables),
     history: () => template.renderUnread(messages, false, variables),
