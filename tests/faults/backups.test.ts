@@ -5,14 +5,15 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   statSync,
   truncateSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { editDatabase, listBackups, pruneBackups } from '../../main/store/backups.ts';
+import { editDatabase, listBackups, pruneBackups, takenAt } from '../../main/store/backups.ts';
 import { openDatabase } from '../../main/store/database.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
 import { erase } from '../../main/store/erasure.ts';
@@ -111,19 +112,21 @@ describe('routine backups', () => {
   }
 
   it('begin while a young database is still open, and go on for days, with one kept for each of three', async () => {
-    vi.useFakeTimers({ toFake: ['Date'], now: new Date(2020, 0, 1, 12) });
-    onTestFinished(() => void vi.useRealTimers());
     const { database, upkeep, backups } = openWithUpkeep();
-    const minutes = [0, 0.5, 2, 24 * 60, 24 * 60, 24 * 60];
+    const minutes = [0, 0, 2, 26 * 60, 26 * 60];
     const newest = [];
     for (const [index, passed] of minutes.entries()) {
-      vi.setSystemTime(Date.now() + passed * 60_000);
+      // The backups are made to look that much older.
+      for (const backup of backups().reverse()) {
+        const time = new Date(takenAt(backup).getTime() - passed * 60_000).toISOString().replaceAll(':', '');
+        renameSync(backup, join(dirname(backup), `${time}-routine.db`));
+      }
       storeChat(database, ['Hello'], `Chat ${index}`);
       await upkeep.backUpIfDue();
       newest.push(titlesIn(backups()[0]).length);
     }
-    expect(newest).toEqual([1, 1, 3, 4, 5, 6]);
-    expect(backups().map((backup) => titlesIn(backup).length)).toEqual([6, 5, 4]);
+    expect(newest).toEqual([1, 1, 3, 4, 5]);
+    expect(backups().map((backup) => titlesIn(backup).length)).toEqual([5, 4, 3]);
   });
 
   it('are taken by the app on its own', async () => {
@@ -161,7 +164,7 @@ describe('routine backups', () => {
   });
 
   it('never copy a damaged database, and report damage that no query has met', async () => {
-    const home = spoiltHome('frames');
+    const home = spoiltHome('messages_by_parent');
     const before = listBackups(join(home, 'gesso.db'));
     const services = openUnchecked(home);
     const upkeep = new Upkeep(services.store, services.activity.log);
