@@ -60,8 +60,7 @@ function Finder(): ReactNode {
       value={text}
       onValueChange={(value, { reason }) => reason !== 'item-press' && setText(value)}
       itemToStringValue={({ title }: Choice) => title}
-      // Enter alone never reaches a destructive command: the user has to move to it.
-      autoHighlight={sections[0]?.items[0]?.destructive ? false : 'always'}
+      autoHighlight="always"
       keepHighlight
     >
       <div className="flex shrink-0 items-center gap-2.5 border-b px-4">

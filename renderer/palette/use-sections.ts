@@ -1,4 +1,13 @@
-import { Box, Brush, Ellipsis, MessageSquare, SwatchBook, TextSearch, type LucideIcon } from 'lucide-react';
+import {
+  Box,
+  Brush,
+  Ellipsis,
+  MessageSquare,
+  SwatchBook,
+  TextSearch,
+  X,
+  type LucideIcon,
+} from 'lucide-react';
 import { useState } from 'react';
 import type { ListEntry } from '../../contract/documents.ts';
 import { presetInUse } from '../../contract/presets.ts';
@@ -38,6 +47,7 @@ interface Results {
 }
 
 const PER_SECTION = 6;
+const CANCEL: Choice = { key: 'Cancel', title: 'Cancel', Icon: X, run: () => undefined };
 const DAY = new Intl.DateTimeFormat('en', { dateStyle: 'medium' });
 
 /** Folding ten thousand titles at every key would be felt. */
@@ -156,9 +166,10 @@ export function useSections(query: string): Results {
           Remove: destructive,
           Messages: answer.more ? [...hitChoices, showMore('Messages')] : hitChoices,
         };
-  return {
-    sections: Object.entries(choices).flatMap(([name, items]) => (items.length > 0 ? { name, items } : [])),
-    searching: answer.query !== query,
-    error: answer.error,
-  };
+  const sections = Object.entries(choices).flatMap(([name, items]) =>
+    items.length > 0 ? { name, items } : [],
+  );
+  // Enter takes the first row, so that one must never destroy anything.
+  if (sections[0]?.items[0]?.destructive) sections[0].items.unshift(CANCEL);
+  return { sections, searching: answer.query !== query, error: answer.error };
 }
