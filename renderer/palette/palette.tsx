@@ -8,7 +8,10 @@ import { usePalette } from './state.ts';
 import { useSections, type Choice, type Section } from './use-sections.ts';
 
 function choose({ run, stays }: Choice): void {
-  if (stays) return run();
+  if (stays) {
+    run();
+    return;
+  }
   flushSync(() => usePalette.setState({ open: false }));
   // The dialog first hands the focus back, so that the choice may then move it.
   setTimeout(run);

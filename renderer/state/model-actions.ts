@@ -65,7 +65,7 @@ function currentOf({ models, remotes, preferences }: Remote, own?: string): stri
 }
 
 function chatOnShow({ screen, chatId } = useView.getState()): string {
-  return (screen === 'chat' && chatId) || '';
+  return screen === 'chat' ? (chatId ?? '') : '';
 }
 
 export function currentModel(): string | undefined {

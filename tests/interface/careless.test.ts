@@ -240,7 +240,7 @@ browserTest(
     const cost = services.attachments.cost.bind(services.attachments);
 
     async function attachAndEnter(text: string) {
-      const entered = Promise.withResolvers<void>();
+      const entered = Promise.withResolvers();
       services.attachments.cost = (...asked) => entered.promise.then(() => cost(...asked));
       const chooser = page.waitForEvent('filechooser');
       await button(page, 'Attach files').click();
