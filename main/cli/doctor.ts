@@ -17,7 +17,9 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
   await withServices(async (services, signal) => {
     signal.addEventListener('abort', () => void services.engine.unload());
     const notice = services.store.notice.value;
-    if (notice) process.stderr.write([notice.message, ...notice.details, ''].join('\n'));
+    // A recovery by this very command has already been itemized.
+    const details = services.store.recovery ? [] : (notice?.details ?? []);
+    if (notice) process.stderr.write([notice.message, ...details, ''].join('\n'));
     const report = await examine(services);
     signal.throwIfAborted();
     process.stdout.write(`${json ? JSON.stringify(report) : formatReport(report)}\n`);

@@ -4,14 +4,13 @@ import type { Services } from '../services.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-type Line = Pick<LogLine, 'level' | 'text'>;
 type Work = (services: Services, signal: AbortSignal) => Promise<void> | void;
 
-export function formatLogLine({ level, text }: Line): string {
+export function formatLogLine({ level, text }: LogLine): string {
   return `[${level}] ${text}`;
 }
 
-function echoToStderr(line: Line): void {
+function echoToStderr(line: LogLine): void {
   process.stderr.write(`${formatLogLine(line)}\n`);
 }
 
@@ -21,7 +20,7 @@ function echoToStderr(line: Line): void {
  */
 export async function withServices(work: Work, echo = echoToStderr): Promise<void> {
   const { openServices } = await import('../services.ts');
-  await run(openServices({ echo }), work, echo);
+  await run(openServices({ echo }), work);
 }
 
 /**
@@ -44,9 +43,9 @@ export async function withServicesOnFullDisk(work: Work, redo?: Work): Promise<v
   if (services.database.memory && redo && !process.exitCode) await withServices(redo);
 }
 
-async function run(services: Services, work: Work, echo = echoToStderr): Promise<void> {
+async function run(services: Services, work: Work): Promise<void> {
   // The log has said the rest, but it takes no titles.
-  for (const text of services.store.recovery?.details ?? []) echo({ level: 'warn', text });
+  for (const text of services.store.recovery?.details ?? []) process.stderr.write(`${text}\n`);
   const stopping = new AbortController();
   let exitCode = 0;
   const stop = (name: NodeJS.Signals): void => {

@@ -99,6 +99,14 @@ describe('with no backup', () => {
     expect(store.notice.value.message).toContain('log of recent changes was damaged');
   });
 
+  it('a chat that the first release erased stays erased, though the list of free pages is lost', () => {
+    const { chats, pages, copy } = history(20, 7);
+    const home = copy();
+    const indexes = pages.filter(({ name }) => name.includes('autoindex')).map(({ number }) => number);
+    overwritePages(home, [1, ...indexes]);
+    expect(chatsIn(openHome(home).database)).toEqual(chats);
+  });
+
   it('an emptied file is not a fresh start in silence, but a first start is', () => {
     const home = temporaryHome();
     writeFileSync(pathIn(home), '');

@@ -5,6 +5,8 @@ import { PAGE_SIZE, type Pages } from './pages.ts';
 
 const [INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF] = [2, 5, 10, 13];
 const FILE_HEADER = 100;
+/** 64 GB. A number above it is rubbish, whereas one past the end of the file may be of a page that was cut off. */
+const MAX_PAGES = 2 ** 24;
 const OVERFLOW_SIZE = PAGE_SIZE - 4;
 /** How much of a record stays in its b-tree page. The rest goes to a chain of overflow pages. */
 const MIN_LOCAL = Math.floor(((PAGE_SIZE - 12) * 32) / 255) - 23;
@@ -53,18 +55,23 @@ export function walkTree(pages: Pages, root: number, kind: Kind): { found: numbe
 
 /** Every page that holds rows, whether or not a tree still leads to it. Free pages may hold deleted rows, and are left out. */
 export function listLeaves(pages: Pages): number[] {
-  const free = new Set<number>();
-  for (let trunk = pages.read(1).readUInt32BE(32); trunk > 1 && !free.has(trunk);) {
-    const bytes = pages.read(trunk);
-    const count = bytes.readUInt32BE(4);
-    if (bytes.readUInt32BE(0) > pages.count || count > PAGE_SIZE / 4 - 2) break;
-    free.add(trunk);
-    for (let index = 0; index < count; index++) free.add(bytes.readUInt32BE(8 + 4 * index));
-    trunk = bytes.readUInt32BE(0);
-  }
-  return Array.from({ length: pages.count }, (_, index) => index + 1).filter(
-    (page) => !free.has(page) && readNode(pages, page).type === TABLE_LEAF,
-  );
+  const all = Array.from({ length: pages.count }, (_, index) => index + 1);
+  const free = new Set(all.flatMap((page) => readFreeList(pages, page)));
+  return all.filter((page) => !free.has(page) && readNode(pages, page).type === TABLE_LEAF);
+}
+
+/**
+ * The free pages that a page lists, if it is a trunk of the free list. Trunks are known by their look, since the header
+ * that leads to them may be lost: the next trunk, a count, and that many different pages.
+ */
+function readFreeList(pages: Pages, page: number): number[] {
+  const bytes = pages.read(page);
+  const length = bytes.readUInt32BE(4);
+  if (bytes.readUInt32BE(0) >= MAX_PAGES || length > PAGE_SIZE / 4 - 2) return [];
+  const listed = Array.from({ length }, (_, index) => bytes.readUInt32BE(8 + 4 * index));
+  return listed.every((other) => other > 1 && other < MAX_PAGES) && new Set(listed).size === length
+    ? listed
+    : [];
 }
 
 /** The cells of a page that `walkTree` or `listLeaves` gave. One that cannot be read is undefined. */
@@ -127,7 +134,7 @@ function* readOverflow(pages: Pages, first: number, size: number): Generator<Buf
     seen.add(page);
     const bytes = pages.read(page);
     page = bytes.readUInt32BE(0);
-    if (left > OVERFLOW_SIZE ? page === 0 || page > 2 ** 24 : page !== 0) return;
+    if (left > OVERFLOW_SIZE ? page === 0 || page >= MAX_PAGES : page !== 0) return;
     yield bytes.subarray(4, 4 + left);
   }
 }
