@@ -46,17 +46,24 @@ export function listFormats(): Format[] {
 export function checkFormat(database: Database): void {
   const format = Number(database.pragma('user_version', { simple: true }));
   const actual = readTables(database);
-  const formats = listFormats();
-  const expected = formats[format - 1]?.tables ?? [];
+  const expected = tablesOf(Math.max(format, 0));
+  const known = format === MIGRATIONS.length ? expected : tablesOf(MIGRATIONS.length);
   const columnsOf = (tables: Table[], name: string): string | undefined =>
     tables
       .find((table) => table.name === name)
       ?.columns.map((column) => column.name)
       .join();
-  for (const { name } of formats.at(-1)?.tables ?? []) {
+  for (const { name } of known) {
     if (format < 0 || columnsOf(actual, name) !== columnsOf(expected, name))
       throw corruption(`its table ${name} is not that of format ${format}`);
   }
+}
+
+function tablesOf(format: number): Table[] {
+  const database = new Sqlite(':memory:').exec(MIGRATIONS.slice(0, format).join(''));
+  const tables = readTables(database);
+  database.close();
+  return tables;
 }
 
 function patternOf(table: Table, column: Column): string {

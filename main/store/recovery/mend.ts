@@ -31,6 +31,7 @@ export interface Fate {
   table: Kind['table'];
   parts: Kind['parts'];
   title: string;
+  isInTrash: boolean;
   /** Where its title and settings came from. */
   head: 'file' | 'backup' | 'lost';
   partsFromBackup: number;
@@ -87,14 +88,17 @@ function mendDocuments(
                                   OR NOT EXISTS (SELECT 1 FROM ${parts} WHERE ${parts}.id = ${head}))`,
   );
   const documents = database
-    .prepare<[], { id: string; title: string }>(`SELECT id, title FROM ${table}`)
+    .prepare<[], { id: string; title: string; deletedAt: number | null }>(
+      `SELECT id, title, deleted_at AS deletedAt FROM ${table}`,
+    )
     .all();
-  return documents.flatMap(({ id, title }) => {
+  return documents.flatMap(({ id, title, deletedAt }) => {
     const lost = (before.get(id) ?? 0) - (after.get(id) ?? 0);
     const fate: Fate = {
       table,
       parts,
       title,
+      isInTrash: deletedAt !== null,
       head: headless.has(id) ? 'lost' : fromBackup.has(id) ? 'backup' : 'file',
       partsFromBackup: restoredParts.get(id) ?? 0,
       partsLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,

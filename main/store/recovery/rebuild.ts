@@ -54,7 +54,12 @@ function fill(
   const tables = harmed.map(({ table, harm }) =>
     account(database, table, harm, restored.get(table.name) ?? []),
   );
-  return { salvagedRows: salvage.rows, tables, fates, chats: count(database, 'chats') };
+  return {
+    salvagedRows: salvage.rows,
+    tables,
+    fates,
+    chats: count(database, 'chats WHERE deleted_at IS NULL'),
+  };
 }
 
 function account(
@@ -70,10 +75,10 @@ function account(
     )
     .pluck()
     .all(JSON.stringify(restored));
-  const missing = harm.keys ? Math.max(harm.keys.size - count(database, name), 0) : 'unknown';
+  const missing = harm.keys ? Math.max(harm.keys.size - count(database, `"${name}"`), 0) : 'unknown';
   return { name, fromBackup, missing, torn: harm.torn.size };
 }
 
-function count(database: Database, table: string): number {
-  return Number(database.prepare(`SELECT count(*) FROM "${table}"`).pluck().get());
+function count(database: Database, from: string): number {
+  return Number(database.prepare(`SELECT count(*) FROM ${from}`).pluck().get());
 }

@@ -17,7 +17,7 @@ export interface Findings {
   state: 'damaged' | 'empty' | 'missing';
   isLogBroken: boolean;
   salvagedRows: number;
-  /** How many the new database has. */
+  /** How many the new database has, outside the Trash. */
   chats: number;
   tables: TableFindings[];
   fates: Fate[];
@@ -75,7 +75,8 @@ export function summarize(findings: Findings, folder: string): string {
     );
   }
 
-  const whole = findings.chats - findings.fates.filter(({ table }) => table === 'chats').length;
+  const whole =
+    findings.chats - findings.fates.filter(({ table, isInTrash }) => table === 'chats' && !isInTrash).length;
   const headless = findings.fates.filter(({ head }) => head === 'lost');
   const heads = total(tables, ({ name }) => headless.filter(({ table }) => table === name).length);
   const rows = total(tables, (table) => (table.missing === 'unknown' ? 0 : table.missing));
@@ -106,7 +107,10 @@ export function itemize({ salvagedRows, fates, tables }: Findings): string[] {
   const quote = (title: string): string => `“${title.replace(/\s+/g, ' ')}”`;
   const documents = fates
     .toSorted((a, b) => Number(hasLoss(b)) - Number(hasLoss(a)))
-    .map((fate) => `The ${nounOf(fate.table)[0]} ${quote(fate.title)}: ${describeFate(fate)}.`);
+    .map(
+      (fate) =>
+        `The ${nounOf(fate.table)[0]} ${quote(fate.title)}${fate.isInTrash ? ', in the Trash' : ''}: ${describeFate(fate)}.`,
+    );
   const others = tables.flatMap(({ name, fromBackup }) =>
     fromBackup.flatMap((label) =>
       label === null ? [] : `The ${nounOf(name)[0]} ${quote(label)}: from the backup.`,

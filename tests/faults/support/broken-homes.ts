@@ -33,7 +33,7 @@ export function crashedHome(change = rename, migrations = MIGRATIONS) {
   return crashed;
 }
 
-/** The first fixture, brought up to date, with rubbish over the first page of one table. */
+/** The first fixture, brought up to date, with rubbish over the pages of one table or index. */
 export function spoiltHome(table = 'messages', name = 'data') {
   const home = join(temporaryHome(), name);
   mkdirSync(home);
@@ -41,9 +41,9 @@ export function spoiltHome(table = 'messages', name = 'data') {
   // A start erases a chat that was deleted over a day ago, and would meet the damage sooner than the test means it to.
   database.prepare('UPDATE chats SET deleted_at = ? WHERE deleted_at NOT NULL').run(Date.now());
   wipeOldKeys(database);
-  const page = database.prepare('SELECT rootpage FROM sqlite_schema WHERE name = ?').pluck().get(table);
+  const pages = database.prepare('SELECT pageno FROM dbstat WHERE name = ?').pluck().all(table);
   database.close();
-  overwritePages(home, [page], 0xa5);
+  overwritePages(home, pages, 0xa5);
   return home;
 }
 
