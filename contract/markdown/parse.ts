@@ -1,7 +1,9 @@
 import { decodeHTMLStrict } from 'entities/decode';
 import {
+  Lexer,
   Marked,
   Tokenizer,
+  type Links,
   type MarkedToken,
   type Token,
   type TokenizerExtension,
@@ -17,6 +19,10 @@ export type Paragraph = Tokens.Paragraph & { earlier?: Token[][] };
 export type MarkdownNode = Exclude<MarkedToken, Tokens.Paragraph> | Paragraph | Formula;
 
 const OPENABLE = /^(?:https?:\/\/|mailto:)/i;
+/** A line such as `[1]: https://example.com`. Models put these anywhere, also straight under "Sources:". */
+const DEFINITION = /^ {0,3}\[[^[\]\n]+\]:[ \t]*<?(?:https?:\/\/|mailto:).*/gim;
+/** A label with no words of its own before it: [1], [docs], and each of [1][2]. */
+const CITATION = /^\[\d+\]|^\[[^[\]\n]+\](?!\[)/;
 
 /** Marks that Markdown would swallow, though a model means them as they stand: what precedes each, and the mark. */
 const LITERALS: [before: RegExp, literal: RegExp][] = [
@@ -27,6 +33,8 @@ const LITERALS: [before: RegExp, literal: RegExp][] = [
   // Patterns of file names: *.ts, src/**/x.
   [/(?:)/, /^\*(?=\.\w)/],
   [/\/$/, /^\*+(?=[/.])[/.*]*/],
+  // Indices: rows[i][1].
+  [/\w$/, /^\[\D\w*\](?=\[)/],
   // Python's special names.
   [/(?:)/, /^__[a-z][a-z\d]*(?:_[a-z\d]+)*__/],
   // Windows paths: C:\_work\.git, \\server\share.
@@ -70,7 +78,16 @@ const marked = new Marked(cjkFriendly(), {
     autolink(source) {
       return ifOpenable(Tokenizer.prototype.autolink.call(this, source));
     },
-    // A footnote or a source, such as "[1]: …", would be taken for a link's definition, which is never shown.
+    // A citation keeps its brackets, or "in 2019[1]" would read "in 20191".
+    reflink(source, links) {
+      const raw = CITATION.exec(source)?.[0];
+      if (raw === undefined) return false;
+      const target = this.lexer.state.inLink ? undefined : links[raw.slice(1, -1).toLowerCase()];
+      return (
+        target && { ...target, type: 'link', raw, text: raw, tokens: [{ type: 'text', raw, text: raw }] }
+      );
+    },
+    // Markdown hides a definition, but in a reply it is also a source or a footnote. `definitionsIn` finds its link.
     def: () => undefined,
     // HTML is text like any other.
     html: () => undefined,
@@ -85,7 +102,13 @@ export function nodesOf(tokens: Token[]): MarkdownNode[] {
 
 /** A model's text as the app shows it and exports it. */
 export function parse(source: string): MarkdownNode[] {
-  return nodesOf(marked.lexer(source));
+  const lexer = new Lexer(marked.defaults);
+  Object.assign(lexer.tokens.links, definitionsIn(source));
+  return nodesOf(lexer.lex(source));
+}
+
+function definitionsIn(source: string): Links {
+  return Lexer.lex(source.match(DEFINITION)?.join('\n\n') ?? '').links;
 }
 
 /** What an inline node with no markup of its own reads as. */

@@ -32,6 +32,7 @@ const LITERAL = [
   'Write <br> or <b>this</b> <!-- here',
   '[1]: https://example.com/a\n[^2]: Ibid.',
   'a\n=\nb',
+  'in 2019[1][2], rows[i][1] and [a][b]\n[1]: https://example.com/a\n[b]: javascript:c',
 ];
 
 describe('a reply keeps every character', () => {
@@ -61,6 +62,23 @@ describe('a reply keeps every character', () => {
     ['```py title=a.py\nx\n```', 'py title=a.py'],
   ])('and the meaning of %j', (text, html) => {
     expect(markup(parse(text))).toContain(html);
+  });
+
+  test('of a reference link, which leads where its definition says', () => {
+    const sources =
+      '[1]: https://example.com/a "A"\n[2]: https://example.com/b\n[Docs]: https://example.com/c';
+    const html = markup(
+      parse(`See [the **guide**][1], [docs][] and ![a map][2].[1][2]\n\nSources:\n${sources}`),
+    );
+    expect(wordsIn(html)).toBe(`See the guide, docs and a map.[1][2]Sources:\n${sources}`);
+    const links = [...html.matchAll(/<a href="https:..example.com.(\w)".*?<\/a>/gs)];
+    expect(links.slice(0, 5).map(([link, page]) => `${wordsIn(link)} ${page}`)).toEqual([
+      'the guide a',
+      'docs c',
+      'a map b',
+      '[1] a',
+      '[2] b',
+    ]);
   });
 
   test.each([
