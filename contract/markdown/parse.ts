@@ -28,8 +28,16 @@ const CITATION = /^\[\d+\]|^\[[^[\]\n]+\](?!\[)/;
 const LITERALS: [before: RegExp, literal: RegExp][] = [
   // Ranges and estimates: 3~5, ~10.
   [/(?:)/, /^~(?!~)/],
-  // Products and powers: a*b, 2*(x+1), x**2, a**b + c.
-  [/[\w)\]]$/, /^\*(?=[\w(-])|^\*\*(?=[\d(-]|\w+\s*[-+/=,)])/],
+  // Products, powers and starred words: a*b, 2*π*(x+1), x**2, a**b + c, f**k.
+  [/[\w)\]α-ω]$/, /^\*(?=[\w(α-ω-])|^\*\*(?=[\d(-]|\w+\s*[-+/=,)])/],
+  [/[a-z]$/i, /^\*+(?=[a-z]{1,3}\b(?!\*))/],
+  // An asterisk by itself in brackets or quotes: COUNT(*), a[*], "*".
+  [/[([{"'“‘]$/, /^\*+(?=[)\]}"'”’])/],
+  // The marks of a comment: /* note */.
+  [/\/$/, /^\*+(?=\s)/],
+  [/\s$/, /^\*+(?=\/)[/.*]*/],
+  // A shrug.
+  [/¯$/, /^\\_\(ツ\)_/],
   // Patterns of file names: *.ts, src/**/x.
   [/(?:)/, /^\*(?=\.\w)/],
   [/\/$/, /^\*+(?=[/.])[/.*]*/],
@@ -67,6 +75,8 @@ const marked = new Marked(cjkFriendly(), {
   extensions: [...MATH_SYNTAX, literals],
   tokenizer: {
     table,
+    // ">= 5" is a comparison, and ">>> x" is Python's prompt.
+    blockquote: (source) => (/^ *(?:>=|>>>)/.test(source) ? undefined : false),
     // A lone "=" or "-" is a line of a sum, and underlines no heading. False hands over to the library's own rule.
     lheading(source) {
       const underline = this.rules.block.lheading.exec(source)?.[2] ?? '';

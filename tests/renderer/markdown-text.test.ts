@@ -33,6 +33,12 @@ const LITERAL = [
   '[1]: https://example.com/a\n[^2]: Ibid.',
   'a\n=\nb',
   'in 2019[1][2], rows[i][1] and [a][b]\n[1]: https://example.com/a\n[b]: javascript:c',
+  'COUNT(*) or COUNT(*), a[*].b[*].c, "*" and "*"',
+  '/* one */ and /** two */',
+  '2*π*r, f**k and s**t',
+  String.raw`¯\_(ツ)_/¯`,
+  '>= 5',
+  '>>> print(1)',
 ];
 
 describe('a reply keeps every character', () => {
@@ -57,6 +63,10 @@ describe('a reply keeps every character', () => {
     [
       '*a* **b**/**c** ~~d~~ __Two words__',
       '<em>a</em> <strong>b</strong>/<strong>c</strong> <del>d</del> <strong>Two',
+    ],
+    [
+      'un**believ**able, **re**do (*so*) "**x**"',
+      'un<strong>believ</strong>able, <strong>re</strong>do (<em>so</em>)',
     ],
     ['3. three\n2. two', '<li value="2">'],
     ['```py title=a.py\nx\n```', 'py title=a.py'],
