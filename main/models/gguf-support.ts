@@ -5,7 +5,7 @@ import type { GgufHeader } from './gguf-header.ts';
 export const LLAMA_RELEASE = 'v0.4.0';
 
 /** Raise the number with any change to the rules below, so that files which were scanned are judged again. */
-export const SUPPORT_VERSION = `${LLAMA_RELEASE}/1`;
+export const SUPPORT_VERSION = `${LLAMA_RELEASE}/2`;
 
 /** Those of that release. A test holds the list to its source. */
 export const LLAMA_ARCHITECTURES = `
@@ -46,6 +46,8 @@ const FOREIGN_ROPE_KEYS = [
 
 const NEEDS_ROPE_SECTIONS = /^qwen(35|3vl)(moe)?$/;
 
+const LLAMA_3_TOKENS = 128_256;
+
 type Model = Omit<GgufHeader, 'dataOffset'>;
 
 /** What marks a file that Ollama converted for its own engine, as its `llama/compat` folder describes them. */
@@ -75,6 +77,10 @@ export function obstacleTo(architecture: string, model: Model): string | null {
   if (architecture === OWN_ARCHITECTURE) return null;
   if (!LLAMA_ARCHITECTURES.includes(architecture)) {
     return `its architecture, "${architecture}", is unknown to llama.cpp ${LLAMA_RELEASE}`;
+  }
+  const isLlama3 = model.arrayLengths.get('tokenizer.ggml.tokens') === LLAMA_3_TOKENS;
+  if (isLlama3 && (model.metadata.get('tokenizer.ggml.pre') ?? 'default') === 'default') {
+    return 'it is an early conversion of Llama 3 that names no pre-tokenizer, so every prompt would be split wrongly';
   }
   const mark = ollamaMark(architecture, model);
   return mark ? `it is laid out for Ollama’s own engine (${mark}), and not for llama.cpp` : null;

@@ -303,7 +303,7 @@ describe('a found model', () => {
     const params = JSON.stringify({ temperature: 1.3, stop: ['Arr!'], num_ctx: 2048, tfs_z: 0.5 });
     inOllama(user, 'library/base/latest', { model });
     inOllama(user, 'library/pirate/latest', { model, params, system: 'Talk like a pirate.\n' });
-    inOllama(user, 'library/torn/latest', { model, params: '{', adapter: 'weights' });
+    inOllama(user, 'library/torn/latest', { model, params: '{', messages: '[]' });
     expect(await names()).toEqual(['base', 'pirate', 'torn']);
     expect(resolve('base')).toMatchObject({ systemPrompt: '', settings: { temperature: 0.6, stop: [] } });
     expect(resolve('pirate')).toMatchObject({
@@ -315,7 +315,7 @@ describe('a found model', () => {
     expect(presets.ownSettings('pirate').warnings).toEqual([expect.stringContaining('tfs_z')]);
     expect(presets.ownSettings('torn').warnings).toEqual([
       expect.stringContaining('parameters could not be used'),
-      expect.stringContaining('adapter'),
+      expect.stringContaining('MESSAGE'),
     ]);
   });
 });

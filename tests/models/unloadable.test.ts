@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { searchWordsFor } from '../../contract/hub.ts';
 import { starters } from '../../main/models/catalogue.ts';
 import { checkGguf } from '../../main/models/gguf-check.ts';
-import { LLAMA_ARCHITECTURES, LLAMA_RELEASE } from '../../main/models/gguf-support.ts';
+import { LLAMA_ARCHITECTURES, LLAMA_RELEASE, obstacleTo } from '../../main/models/gguf-support.ts';
 import { thisMachine } from '../../main/models/machine.ts';
 import { parseHubReference } from '../../main/models/reference.ts';
 import { checkOutLlama } from '../../scripts/native/headers.ts';
@@ -63,6 +63,33 @@ test.each([
   const name = tag.replace('/', ':');
   expect(await scan()).toMatchObject([{ name, problem: expect.stringMatching(problem) }]);
   expect(() => library.get(name)).toThrow(problem);
+});
+
+test('a tag that needs an adapter is marked, and its base model is not', async () => {
+  const { user, scan } = setUp();
+  inOllama(user, 'library/base/latest', { model: GGUF });
+  inOllama(user, 'library/tuned/latest', { model: GGUF, adapter: 'weights' });
+  expect(await scan()).toMatchObject([
+    { name: 'base', problem: null },
+    { name: 'tuned', problem: expect.stringContaining('needs its adapter') },
+  ]);
+});
+
+test('Llama 3 with no pre-tokenizer is marked, and another model with none says so as it loads', async () => {
+  const arrayLengths = new Map([['tokenizer.ggml.tokens', 128_256]]);
+  const obstacleWith = (...names: string[]) => {
+    const metadata = new Map(names.map((name) => ['tokenizer.ggml.pre', name]));
+    return obstacleTo('llama', { metadata, arrayLengths, tensors: [] });
+  };
+  expect(obstacleWith()).toContain('names no pre-tokenizer');
+  expect(obstacleWith('default')).toContain('names no pre-tokenizer');
+  expect(obstacleWith('llama-bpe')).toBeNull();
+
+  const path = await randomModel('llama', { metadata: { 'tokenizer.ggml.pre': null } });
+  expect(await gesso(['run', '-m', path, '--max-tokens', '1', 'Hello'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('names no pre-tokenizer'),
+  });
 });
 
 test('llama.cpp’s own layouts are not marked', async () => {

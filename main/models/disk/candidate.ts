@@ -14,7 +14,7 @@ export interface Candidate {
   /** What its app calls it. */
   name?: string;
   /** What Ollama lays over the weights, by the paths of the blobs. */
-  layers?: { params?: string; system?: string; adapter?: string };
+  layers?: { params?: string; system?: string; adapter?: string; messages?: string };
 }
 
 export interface Findings {

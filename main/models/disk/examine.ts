@@ -33,7 +33,9 @@ export async function sight(candidate: Candidate): Promise<Sighting> {
     paths: string[],
   ): Promise<({ size: number; mtimeMs: number; ctimeMs: number } | null)[]> =>
     Promise.all(paths.map((file) => stat(file).catch(() => null)));
-  const blobs = [layers.params, layers.system, layers.adapter].filter((blob) => blob !== undefined);
+  const blobs = [layers.params, layers.system, layers.adapter, layers.messages].filter(
+    (blob) => blob !== undefined,
+  );
   const [parts, extras] = await Promise.all([statusesOf(partsOf(path)), statusesOf(blobs)]);
   const layerNames = blobs.map((blob) => basename(blob)).join();
   const versions = [...parts, ...extras].map((file) => file && [file.size, file.mtimeMs, file.ctimeMs]);
@@ -78,7 +80,10 @@ export async function examine(sighting: Sighting): Promise<Examined> {
 }
 
 /** For a file that is whole. The hub has most of Ollama's models in llama.cpp's own layout. */
-function problemOf({ obstacle }: GgufSummary, { foundIn, name = '' }: Sighting): string | null {
+function problemOf({ obstacle }: GgufSummary, { foundIn, layers, name = '' }: Sighting): string | null {
+  if (layers?.adapter) {
+    return 'Gesso cannot run this tag: it needs its adapter, and Gesso loads none. Merge the adapter into the weights, or choose the base model.';
+  }
   if (obstacle === null) return null;
   const problem = `Gesso cannot run this file: ${obstacle}.`;
   if (foundIn !== 'ollama') return `${problem} Choose another model.`;

@@ -39,7 +39,12 @@ export async function inOllamaStore(store: string, walk: Walk): Promise<Findings
       return layer && join(store, 'blobs', layer.digest.replace(':', '-'));
     };
     const path = blobOf('model');
-    const layers = { params: blobOf('params'), system: blobOf('system'), adapter: blobOf('adapter') };
+    const layers = {
+      params: blobOf('params'),
+      system: blobOf('system'),
+      adapter: blobOf('adapter'),
+      messages: blobOf('messages'),
+    };
     if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers });
     else if (data)
       findings.leftOut.push(`${name} has no GGUF file: it runs in the cloud, or in Ollama alone.`);
@@ -62,7 +67,7 @@ function nameOf(manifest: string): string {
 export async function settingsIn({
   params,
   system,
-  adapter,
+  messages,
 }: NonNullable<Candidate['layers']>): Promise<OwnSettings> {
   const draft = new Draft();
   const read = async (path: string | undefined, what: string, use: (text: string) => void): Promise<void> => {
@@ -80,7 +85,8 @@ export async function settingsIn({
   await read(system, 'system prompt', (text) => {
     draft.systemPrompt = text.trim();
   });
-  if (adapter) draft.warnings.push('Ollama runs this model with an adapter, and Gesso runs it without.');
+  if (messages)
+    draft.warnings.push('Ollama begins each chat with this model’s MESSAGE lines, and Gesso does not.');
   const { settings, systemPrompt, load, warnings } = draft;
   return { settings, load, warnings, ...(systemPrompt !== '' && { systemPrompt }) };
 }

@@ -150,10 +150,19 @@ export function placeModel(
         )
       : info('model.pool.none', 'The GPU runs every layer, so no CPU threads are kept'),
     ...unusedOptions(model),
+    ...guessedTokenizer(fit),
     ...sizing.outcomes,
     ...library.fallbacks,
   ];
   return { placement, outcomes };
+}
+
+/** llama.cpp tells only its own log. Files from before May 2024 have no such name. */
+function guessedTokenizer({ model, file }: Fit): Outcome[] {
+  const { model: kind, pre } = file.metadata.tokenizer.ggml;
+  if (kind !== 'gpt2' || pre !== undefined) return [];
+  const message = `The file of ${model.name} names no pre-tokenizer, so prompts may be split otherwise than in training, and replies be worse. Download a newer conversion of it.`;
+  return [warning('model.tokenizer.guessed', message)];
 }
 
 function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
