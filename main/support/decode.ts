@@ -47,8 +47,6 @@ export class FileDecoder {
   #held = Buffer.alloc(0);
   #encoding = 'utf-8';
   #decoder: ReturnType<typeof iconv.getDecoder> | undefined;
-  /** Tells a bad byte from a U+FFFD that the file really has. */
-  readonly #strict = new TextDecoder('utf-8', { fatal: true });
   #damaged = false;
 
   /** What the user should know about how the file was read. */
@@ -81,45 +79,50 @@ export class FileDecoder {
       this.#decoder = iconv.getDecoder(this.#encoding);
     }
     const text = this.#decoder.write(bytes);
-    this.#damaged ||= this.#encoding === 'utf-8' ? !this.#continuesUtf8(bytes) : text.includes('\uFFFD');
+    // A U+FFFD that the file really has is no damage.
+    this.#damaged ||= text.includes('\uFFFD') && !bytes.includes('\uFFFD');
     return text;
-  }
-
-  #continuesUtf8(bytes: Buffer): boolean {
-    try {
-      this.#strict.decode(bytes, { stream: true });
-      return true;
-    } catch {
-      return false;
-    }
   }
 }
 
+/** The detector's answer, except in the three cases that it gets wrong. */
 function encodingOf(bytes: Buffer): string {
-  // The detector does not say which way a byte order mark points, and can mistake the order of ASCII in UTF-16.
+  // It does not say which way a byte order mark points, and takes a short text in UTF-16 for binary data.
   if (bytes.toString('hex', 0, 2) === 'fffe' || bytes[1] === 0) return 'utf-16-le';
   if (bytes.toString('hex', 0, 2) === 'feff' || bytes[0] === 0) return 'utf-16-be';
-  if (!bytes.includes(0) && isMostlyUtf8(bytes)) return 'utf-8';
-  // The detector reads only the start of what it is given, and a long run of ASCII would tell it nothing.
-  const first = bytes.findIndex((byte) => byte === 0 || byte > 0x7f);
-  const guesses = chardet.detectAll(bytes.subarray(first - (first % 1024)).subarray(0, SAMPLE_BYTES), {
-    includeEncodings: [...UNICODE_ENCODINGS, ...LEGACY_ENCODINGS.keys()],
-    compatNames: false,
-    ignoreThreshold: true,
-  });
+
+  // It rules UTF-8 out at the first bad byte. Half of a short text in an East Asian encoding can be UTF-8 by chance.
+  const share = utf8ShareOf(bytes);
+  if (share >= 0.9) return 'utf-8';
+  const guesses = detect(bytes);
   const [best] = guesses;
+  const isEastAsian = best && best.confidence >= FAINT && /^(zh|ja|ko)/.test(best.language ?? '');
+  if (share >= 0.5 && !isEastAsian) return 'utf-8';
   if (!best?.encoding) throw notText();
+
+  // It picks an alphabet at random for "£5".
   const western = guesses.find(({ encoding }) => encoding === 'cp1252')?.confidence ?? 0;
   if (best.confidence < Math.min(FAINT, 3 * western)) return 'cp1252';
   return { 'utf-8-sig': 'utf-8', euc_jis_2004: 'euc-jp' }[best.encoding] ?? best.encoding;
 }
 
-/** The detector rules UTF-8 out at the first bad byte. Other encodings, read as UTF-8, are bad bytes for the most part. */
-function isMostlyUtf8(bytes: Buffer): boolean {
-  if (isUtf8(bytes)) return true;
+/** The detector reads only the start of what it is given, and a long run of ASCII would tell it nothing. */
+function detect(bytes: Buffer): ReturnType<typeof chardet.detectAll> {
+  const first = bytes.findIndex((byte) => byte === 0 || byte > 0x7f);
+  return chardet.detectAll(bytes.subarray(first - (first % 1024)).subarray(0, SAMPLE_BYTES), {
+    includeEncodings: [...UNICODE_ENCODINGS, ...LEGACY_ENCODINGS.keys()],
+    compatNames: false,
+    ignoreThreshold: true,
+  });
+}
+
+/** Of the characters beyond ASCII, the share that are sound when read as UTF-8. */
+function utf8ShareOf(bytes: Buffer): number {
+  if (bytes.includes(0)) return 0;
+  if (isUtf8(bytes)) return 1;
   const text = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
   const beyondAscii = text.replaceAll(/\p{ASCII}+/gu, '');
-  return 2 * beyondAscii.replaceAll('\uFFFD', '').length >= beyondAscii.length;
+  return beyondAscii === '' ? 1 : beyondAscii.replaceAll('\uFFFD', '').length / beyondAscii.length;
 }
 
 function notText(): Error {

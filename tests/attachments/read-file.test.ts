@@ -59,6 +59,16 @@ describe('text', () => {
     }
   });
 
+  test.each([
+    ['gb18030', '学校目录时间系统状态未知，没什么问题。小王说他一直在写代码，通知图片也已准备好了。'],
+    ['cp949', '다음 주 월요일 오전 아홉 시에 회의실에서 회의를 합니다.'],
+  ] as const)('of a few words in %s is not taken for damaged UTF-8', async (encoding, words) => {
+    for (let start = 0; start + 12 <= words.length; start++) {
+      const text = words.slice(start, start + 12);
+      expect((await readFile(Buffer.from(iconv.encode(text, encoding)))).text).toBe(text);
+    }
+  });
+
   test.each(['# Notes\nhello', '会议纪要：下周一上午九点开会。\n', 'Привет, мир'])(
     'in UTF-16 needs no byte order mark: %j',
     async (text) => {

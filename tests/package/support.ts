@@ -10,6 +10,7 @@ import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { SOCKET_PATH } from '../../contract/app.ts';
 import type { Client } from '../../contract/rpc.ts';
+import { inFont, mappedFont, pdf } from '../attachments/pdf.ts';
 import { temporaryHome } from '../support/home.ts';
 import { realModel } from '../support/real-model.ts';
 
@@ -49,12 +50,18 @@ async function chatThrough(address: string) {
   }
 }
 
-/** `gesso run` answers on the real model, and `gesso web` serves the page and answers a chat. */
+/** `gesso run` answers on the real model and reads a PDF, and `gesso web` serves the page and answers a chat. */
 export async function expectMainJob(gesso: string, place = outside()) {
   const model = join(place.cwd, 'model.gguf');
   copyFileSync((await realModel()).path, model);
-  const question = ['run', '-m', model, '--temperature', '0', '--max-tokens', '12', QUESTION];
+  const question = ['run', '--no-stdin', '-m', model, '--temperature', '0', '--max-tokens', '12', QUESTION];
   expect((await execute(gesso, question, place)).stdout).toContain('Paris');
+
+  // Without the character maps this PDF has no text, and is refused.
+  const page = inFont(Buffer.from('会议', 'utf16le').swap16());
+  const reading = execute(gesso, ['run', '-m', model, '--max-tokens', '1'], place);
+  reading.child.stdin?.end(pdf([page], { font: mappedFont('GB1', 'UniGB-UCS2-H') }));
+  expect((await reading).stderr).not.toContain('could not be read');
 
   const web = spawn(gesso, ['web', '--port', '0'], { ...place, stdio: ['ignore', 'pipe', 'ignore'] });
   const closed = once(web, 'close');
