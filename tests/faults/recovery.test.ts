@@ -49,6 +49,8 @@ describe('with no backup', () => {
     );
     for (const [title, { length }] of lost)
       expect(stderr).toContain(`The chat “${title}”: ${length} message`);
+    const exported = await gesso(['chat', 'export', '--all'], { home });
+    expect([exported.stderr, JSON.parse(exported.stdout).length]).toEqual(['', 200]);
     // A title is the start of a prompt.
     expect(readFileSync(join(home, 'logs', 'gesso.log'), 'utf8')).not.toContain('“Chat');
   });

@@ -87,7 +87,8 @@ export function summarize(findings: Findings, folder: string): string {
   );
   const isIncomplete = Boolean(missing || torn) || uncounted.size > 0 || findings.fates.some(hasLoss);
   return sentences(
-    `The database was ${state}, and Gesso rebuilt it. ${formatCount(whole, 'chat')} came through untouched.`,
+    `The database was ${state}, and Gesso rebuilt it.`,
+    whole > 0 && `${formatCount(whole, 'chat')} came through untouched.`,
     skipped,
     restored && `From the backup of ${date}: ${restored}.`,
     missing && `Missing: ${missing}.`,

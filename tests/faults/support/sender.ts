@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openServices } from '../../../main/services.ts';
 
 const [home, model] = process.argv.slice(2);
-const { chats, database, close } = openServices({ home });
+const { chats, database, presets, close } = openServices({ home });
 const mark = (moment: string) => writeSync(1, `MARK ${moment}\n`);
 const savedText = database.prepare(`SELECT content FROM messages WHERE status = 'streaming'`).pluck();
 
 const options = { systemPrompt: '', settings: { temperature: 0 } };
+// SQLite syncs a new log's header whatever it is told, so the message must not be the first write.
+presets.create({ name: 'First' });
 mark('send');
 const chatId = chats.start('Go on', model, options);
 mark('load');
