@@ -71,6 +71,7 @@ appTest(
       .toBeGreaterThan(0);
     await page.getByText(/Qwen/).first().waitFor();
     await button(page, 'Cancel').click();
+    await button(page, 'Delete it').click();
 
     await button(page, 'Download and start').click();
     await composer(page).waitFor();
