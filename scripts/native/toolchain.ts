@@ -21,6 +21,8 @@ export const DEFINES = [
   'NAPI_CPP_EXCEPTIONS',
   'NODE_ADDON_API_CPP_EXCEPTIONS_ALL',
   'NODE_API_NO_EXTERNAL_BUFFERS_ALLOWED',
+  // Without it, a worker thread that is ended inside a call to the addon aborts the whole process.
+  'NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
 ];
 
 const ARCHITECTURES: Record<InstructionSet, Architecture> = { avx2: 'x64', avx512: 'x64', neon: 'arm64' };
