@@ -48,9 +48,15 @@ test.each<[string, string[], PromptMessage[], RegExp]>([
   ['Qwen3-Coder', ['arguments-wrapped'], [user('Hi'), calling('{"on": tr'), result('Lit')], /\n\{"on": tr\n/],
   [
     'openai-gpt-oss-120b',
-    ['text-unread'],
+    ['markers-hidden'],
     [user('Hi'), assistant('Say <|channel|>final<|message|>.'), user('Oh')],
-    /Say </,
+    /Say <\|channel\|>final<\|message\|>\./,
+  ],
+  [
+    'openai-gpt-oss-120b',
+    ['markers-hidden'],
+    [user('Hi'), { ...calling(), reasoning: 'Think <|channel|>final<|message|>.' }, result('Lit')],
+    /Think <\|channel\|>final<\|message\|>\./,
   ],
 ])('%s: %j', (name, kinds, messages, pattern) => {
   expect(prompted(templateNamed(name), messages)).toEqual({ kinds, prompt: expect.stringMatching(pattern) });
@@ -68,8 +74,10 @@ test('a template that refuses whatever is done gives its own reason', () => {
 });
 
 test('a template that refuses what a message says is not overruled', () => {
-  const source = "{{ raise_exception('No.') if 'secret' in messages[0].content }}{{ messages[0].content }}";
-  expect(() => prompted(source, [user('A secret')])).toThrow('refused this conversation: No.');
+  const source =
+    "{{ raise_exception('No.') if 'secret' in messages[0].content }}<turn>{{ messages[0].content }}";
+  for (const text of ['A secret', 'A secret and a <turn>'])
+    expect(() => prompted(source, [user(text)])).toThrow('refused this conversation: No.');
 });
 
 test.each(['NousResearch-Hermes-3-Llama-3.1-8B-tool_use', 'google-gemma-4-31B-it'])(

@@ -54,11 +54,6 @@ export class ChatTemplate {
     }
   }
 
-  /** As `render`, but the template is not shown what the messages say, so it can neither cut nor refuse that. */
-  renderUnread(messages: TemplateMessage[], openReply: boolean, variables: Variables = {}): MarkedText {
-    return unread(this.render.bind(this))(messages, openReply, variables);
-  }
-
   /** The prompt for a reply, or undefined if the template refuses. A template that runs away still throws. */
   attempt(messages: TemplateMessage[], variables: Variables): MarkedText | undefined {
     try {

@@ -1,19 +1,21 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Outcome } from '../../../../contract/activity.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { PromptMessage } from '../../generation.ts';
 import { genericHistory, hasObjectArguments, nativeHistory } from '../tools/tool-history.ts';
 import type { ToolUse } from '../tools/tool-use.ts';
-import { thinkingVariables, type ChatTemplate } from './chat-template.ts';
+import { thinkingVariables, type ChatTemplate, type Variables } from './chat-template.ts';
 import { tagsOf } from './control-text.ts';
-import type { MarkedText } from './jinja/marked-text.ts';
+import { MarkedText } from './jinja/marked-text.ts';
+import { substitute } from './jinja/members.ts';
 import { RECASTINGS, type Recasting } from './recast.ts';
 
 const PROBES = /Gesso\d+Probe/gi;
 
-const UNREAD = info(
-  'prompt.text-unread',
-  "The model's template refuses a marker in a message, so the messages are put in without its reading them",
+const TAGS_HIDDEN = info(
+  'prompt.markers-hidden',
+  "The model's template refuses a marker in a message, so that is put in as plain text once the template has run",
 );
 const LEFT_OUT = warning(
   'prompt.left-out',
@@ -45,18 +47,37 @@ export function renderConversation(
     const shown = template.attempt(nativeHistory(messages), variables);
     return shown ? probes - new Set(shown.value.match(PROBES)).size : Infinity;
   });
-  const messages = nativeHistory(recast(given, recastings));
+  const messages = recast(given, recastings);
   const outcomes = [...recastings.map(({ outcome }) => outcome), ...(lost > 0 ? [LEFT_OUT] : [])];
-  const render = (openReply: boolean): MarkedText => template.render(messages, openReply, variables);
-  // gpt-oss's template refuses a reply that mentions its markers, which would end that chat for good.
-  const hasTag = tagsOf(template.source).some((tag) => messages.some(({ content }) => content.includes(tag)));
-  const prompt = hasTag ? template.attempt(messages, variables) : render(true);
-  if (prompt) return { prompt, history: () => render(false), outcomes };
-  return {
-    prompt: template.renderUnread(messages, true, variables),
-    history: () => template.renderUnread(messages, false, variables),
-    outcomes: [...outcomes, UNREAD],
-  };
+  const history = nativeHistory(messages);
+  const prompt = template.attempt(history, variables);
+  if (prompt) return { prompt, history: () => template.render(history, false, variables), outcomes };
+  const render = withTagsHidden(template, messages, variables);
+  return { prompt: render(true), history: () => render(false), outcomes: [...outcomes, TAGS_HIDDEN] };
+}
+
+/**
+ * gpt-oss's template refuses a reply that mentions its markers, which would end that chat for good. So placeholders
+ * stand in for those while it runs. A refusal for any other reason still throws.
+ */
+function withTagsHidden(
+  template: ChatTemplate,
+  messages: PromptMessage[],
+  variables: Variables,
+): (openReply: boolean) => MarkedText {
+  const tags = tagsOf(template.source);
+  const mark = randomUUID();
+  const hide = (text = ''): string =>
+    tags.reduce((hidden, tag, index) => hidden.replaceAll(tag, `${mark}${index}_`), text);
+  const history = nativeHistory(
+    messages.map((each) => ({ ...each, content: hide(each.content), reasoning: hide(each.reasoning) })),
+  );
+  return (openReply) =>
+    substitute(
+      template.render(history, openReply, variables),
+      new RegExp(`${mark}(\\d+)_`, 'g'),
+      ([, index]) => MarkedText.foreign(tags[Number(index)] ?? ''),
+    );
 }
 
 /** A template that takes two plain exchanges in a row takes any number, so a long chat has a short outline. */
@@ -77,8 +98,9 @@ function withoutRepeats(messages: PromptMessage[]): PromptMessage[] {
 function outlineOf(messages: PromptMessage[]): { outline: PromptMessage[]; probes: number } {
   let probes = 0;
   const probe = (): string => `Gesso${probes++}Probe`;
-  const outline = messages.map(({ content, toolCalls = [], ...rest }) => ({
+  const outline = messages.map(({ content, reasoning, toolCalls = [], ...rest }) => ({
     ...rest,
+    reasoning: reasoning && 'So.',
     content: content.trim() && (toolCalls.length > 0 ? 'So.' : probe()),
     toolCalls: toolCalls.map((call) => ({
       id: call.id,
