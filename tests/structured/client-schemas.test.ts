@@ -28,7 +28,7 @@ test("zod's host name keeps its format, although its pattern is too intricate", 
 });
 
 test('an unknown format is reported at each place that has it', () => {
-  const { notice } = compile({ prefixItems: several(2, () => ({ format: 'path' })) });
+  const { notice } = compile({ prefixItems: several(2, () => ({ format: 'colour' })) });
   expect(notice).toContain('format at #/prefixItems/0, format at #/prefixItems/1.');
 });
 
@@ -46,11 +46,12 @@ describe('tools whose strings have limits, where a string is written as it is', 
       parameters: z.toJSONSchema(z.object({ a: z.string().max(most) })),
     }));
     const { accepts, notice } = prepare(coder, { tools });
-    const takes = (index: number, length: number) =>
+    const takesText = (index: number, text: string) =>
       accepts(
-        `<tool_call>\n<function=t${index}>\n<parameter=a>\n${'x'.repeat(length)}\n</parameter>\n</function>\n</tool_call>`,
+        `<tool_call>\n<function=t${index}>\n<parameter=a>\n${text}\n</parameter>\n</function>\n</tool_call>`,
       );
-    return { takes, notice };
+    const takes = (index: number, length: number) => takesText(index, 'x'.repeat(length));
+    return { takes, takesText, notice };
   };
 
   test('are all held to a limit that they share', () => {
@@ -58,11 +59,57 @@ describe('tools whose strings have limits, where a string is written as it is', 
     expect([takes(29, 500), takes(29, 501), notice]).toEqual([true, false, '']);
   });
 
-  test('are held to the first long limits and to short ones, and the rest is reported', () => {
-    const { takes, notice } = offer([...several(19, (index) => 500 + index), 10]);
-    expect([takes(17, 517), takes(17, 518)]).toEqual([true, false]);
-    expect([takes(18, 600), takes(19, 10), takes(19, 11)]).toEqual([true, true, false]);
-    expect(notice).toMatch(/yourself: maxLength at #\/properties\/a of t18\.$/);
+  test('are each held to a limit of any size', () => {
+    const limits = [...several(40, (index) => 500 + index), 10, 64, 10_000];
+    const { takes, notice } = offer(limits);
+    for (const index of [0, 12, 39, 40, 41, 42]) {
+      const most = limits[index];
+      expect([0, most - 1, most, most + 1].map((length) => takes(index, length))).toEqual([
+        true,
+        true,
+        true,
+        false,
+      ]);
+    }
+    expect(notice).toBe('');
+  });
+
+  test('cannot hold the closing tag at any place, but may hold other tags', () => {
+    const { takesText } = offer([2000]);
+    for (let place = 0; place < 70; place++) {
+      const withTag = (tag: string) => takesText(0, `${'x'.repeat(place)}\n</${tag}>x`);
+      expect([withTag('parameter'), withTag('p')]).toEqual([false, true]);
+    }
+  });
+});
+
+describe('under strict', () => {
+  const strict = (schema: object) => prepare(model, { format: { type: 'schema', schema, strict: true } });
+
+  test.each<[object, string, unknown]>([
+    [
+      { format: 'uri', minLength: 1, maxLength: 2083 },
+      `https://a.b/${'c'.repeat(300)}`,
+      `a:${'c'.repeat(2082)}`,
+    ],
+    [{ format: 'path' }, '/a b', 1],
+    [{ format: 'password' }, 'a', 1],
+    [{ format: 'uuid7' }, '0f8fad5b-d9cb-769f-a165-70867728950e', '0f8fad5b-d9cb-469f-a165-70867728950e'],
+    [{ format: 'base64' }, 'YQ==', 'YQ='],
+    [{ format: 'ipvanyaddress' }, '::1', 'a'],
+    [z.toJSONSchema(z.hash('md5')), 'a'.repeat(32), 'a'],
+    [z.toJSONSchema(z.string().startsWith('a').endsWith('b')), 'ab', 'ba'],
+  ])("pydantic's or zod's %j is enforced", (schema, valid, invalid) => {
+    const { accepts, notice } = strict(schema);
+    expect([accepts(JSON.stringify(valid)), accepts(JSON.stringify(invalid)), notice]).toEqual([
+      true,
+      false,
+      '',
+    ]);
+  });
+
+  test('a keyword that JSON Schema does not have is reported, and not refused', () => {
+    expect(strict({ type: 'integer', unit: 'kg' }).notice).toContain('unit at #');
   });
 });
 

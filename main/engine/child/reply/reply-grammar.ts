@@ -71,9 +71,11 @@ export function compileReply(
 }
 
 function checkStrict(schema: SchemaDocument | undefined): void {
-  if (schema?.rigour !== 'strict' || schema.unenforced.size === 0) return;
+  if (schema?.rigour !== 'strict') return;
+  const unmet = [...schema.unenforced.difference(schema.nonstandard)];
+  if (unmet.length === 0) return;
   schema.fail(
-    `is strict, but these keywords cannot be enforced: ${someOf([...schema.unenforced])}. Remove them, or set strict to false`,
+    `is strict, but these keywords cannot be enforced: ${someOf(unmet)}. Remove them, or set strict to false`,
   );
 }
 

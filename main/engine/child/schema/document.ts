@@ -6,6 +6,7 @@ import {
   isSchema,
   isUnknown,
   keywordsSchema,
+  UNSUPPORTED,
   type Branch,
   type Keywords,
   type Schema,
@@ -29,6 +30,8 @@ export class SchemaDocument {
   readonly root: Schema;
   /** Each as `keyword at pointer`. */
   readonly unenforced = new Set<string>();
+  /** Those of them that JSON Schema does not have, such as `unit`. No value is invalid for one of these. */
+  readonly nonstandard = new Set<string>();
   readonly rigour: Rigour;
   /** What errors call it. */
   readonly #title: string;
@@ -88,7 +91,11 @@ export class SchemaDocument {
   /** Notes the keywords that are never enforced, misspelt ones included. */
   reportUnread(branch: Branch): void {
     for (const { unknown, pointer } of branch) {
-      for (const name of unknown) this.unenforced.add(`${name} at ${pointer}`);
+      for (const name of unknown) {
+        const place = `${name} at ${pointer}`;
+        this.unenforced.add(place);
+        if (!UNSUPPORTED.test(name)) this.nonstandard.add(place);
+      }
     }
   }
 

@@ -108,6 +108,10 @@ export const KEYWORDS_OF = {
 const ANNOTATION =
   /^(x-.*|\$(schema|id|anchor|(dynamic|recursive)Anchor|comment|defs|vocabulary)|id|definitions|title|markdownDescription|default|examples?|deprecated|readOnly|writeOnly|discriminator|enum(Descriptions|Names)|propertyOrdering|errorMessage|content(Encoding|MediaType|Schema))$/;
 
+/** The keywords of JSON Schema that ask something of a value, and are never enforced. */
+export const UNSUPPORTED =
+  /^(if|then|else|(min|max)Contains|contains|dependencies|dependent(Required|Schemas)|unevaluated(Items|Properties)|\$(dynamic|recursive)Ref)$/;
+
 export function isUnknown(keyword: string): boolean {
   return !Object.hasOwn(keywordsSchema.shape, keyword) && !ANNOTATION.test(keyword);
 }

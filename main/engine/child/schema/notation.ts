@@ -9,12 +9,12 @@ import {
   sequence,
   type Expression,
 } from '../grammar/expression.ts';
-import { ANY_TEXT, both, concatenate, exactly, not } from '../grammar/language.ts';
+import { ANY_TEXT, both, concatenate, either, exactly, not, type Language } from '../grammar/language.ts';
 import { regex, spelt } from '../grammar/pattern.ts';
 import { ANY_CHARACTER, includes, rangesOf, subtract, union, type Ranges } from '../grammar/ranges.ts';
 import type { SchemaDocument } from './document.ts';
 import type { Schema } from './keywords.ts';
-import { languageOf, type Texts } from './strings.ts';
+import { anyLength, languageOf, type Texts } from './strings.ts';
 
 /** How a text is written, whether it is known or is the model's to choose. */
 export interface Quoting {
@@ -88,21 +88,50 @@ const JSON_STRING: Quoting = {
   },
 };
 
+/** A long limit on a text that is written as it is gets counted in blocks of this many characters. */
+const BLOCK = 32;
+
 /** Text as it is between two marks. It cannot hold the `end` that a reader looks for. */
 export function verbatim(mark: string, end: string): Quoting {
   const written = (texts: Texts): Expression => {
     const endless = not(concatenate([ANY_TEXT, exactly(end), ANY_TEXT]));
-    return sequence([
-      literal(mark),
-      spelt(both([languageOf(texts), endless]), sharing(character), texts.mostStates),
-      literal(mark),
+    return spelt(both([languageOf(texts), endless]), sharing(character), texts.mostStates);
+  };
+  const anyText = rule(() => written(anyLength(ANY_TEXT)));
+
+  const parts = new Map<string, Expression>();
+  const part = (min: number, max: number): Expression => {
+    const key = `${min} ${max}`;
+    const shared = parts.get(key) ?? rule(() => written({ language: withoutHalves(end), min, max }));
+    parts.set(key, shared);
+    return shared;
+  };
+  const inside = (texts: Texts): Expression => {
+    const { language, min, max } = texts;
+    if (languageOf(texts) === ANY_TEXT) return anyText;
+    if (language !== ANY_TEXT || min >= BLOCK || max < 2 * BLOCK || max === Infinity) return written(texts);
+    const [block, blocks] = [part(BLOCK, BLOCK), Math.floor(max / BLOCK)];
+    return choice([
+      part(min, BLOCK - 1),
+      sequence([repeat(block, 1, blocks - 1), part(0, BLOCK - 1)]),
+      sequence([repeat(block, blocks, blocks), part(0, max % BLOCK)]),
     ]);
   };
-  const anyText = rule(() => written({ language: ANY_TEXT, min: 0, max: Infinity }));
   return {
     known: (text) => (text.includes(end) ? choice([]) : literal(mark + text + mark)),
-    any: (texts) => (languageOf(texts) === ANY_TEXT ? anyText : written(texts)),
+    any: (texts) => sequence([literal(mark), inside(texts), literal(mark)]),
   };
+}
+
+/** The texts that neither close nor open with half of `end` or more, so that it cannot span two of them. */
+function withoutHalves(end: string): Language {
+  const halves = Array.from({ length: end.length - 1 }, (_, index) => {
+    const [before, after] = [end.slice(0, index + 1), end.slice(index + 1)];
+    return concatenate(
+      before.length >= after.length ? [ANY_TEXT, exactly(before)] : [exactly(after), ANY_TEXT],
+    );
+  });
+  return not(either(halves));
 }
 
 /** Bounded, or a model that has lost its way writes white space until the context is full. */

@@ -55,7 +55,7 @@ export class StringRules {
     // Each document has to hear of an unknown format or pattern, even where the rule is known.
     const texts = stringsOf(document, branch);
     const rules = this.#rules.get(quoting) ?? new Map<string, Expression | null>();
-    const key = JSON.stringify(EXPENDABLE.map((name) => valuesOf(branch, name)));
+    const key = JSON.stringify([texts.max, ...EXPENDABLE.map((name) => valuesOf(branch, name))]);
     const known = rules.get(key);
     if (known !== undefined) return known;
 

@@ -12,8 +12,12 @@ import {
 import { matching, matchingWhole } from '../grammar/pattern.ts';
 import { ANY_CHARACTER } from '../grammar/ranges.ts';
 import type { SchemaDocument } from './document.ts';
-import { NUMBER_FORMATS, PATTERN_NAME, STRING_FORMATS } from './formats.ts';
-import { countsOf, type Branch } from './keywords.ts';
+import { NUMBER_FORMATS, PATTERN_NAME, PURPOSE, STRING_FORMATS } from './formats.ts';
+import { countsOf, valuesOf, type Branch } from './keywords.ts';
+
+/** pydantic limits every URL to 2,083 characters, which takes too many states. A shorter limit keeps a reply valid. */
+const URL_FORMAT = /^[ui]ri/;
+const LONGEST_STRICT_URL = 400;
 
 /** The texts of a language whose length, in code points, is within bounds. */
 export interface Texts {
@@ -31,10 +35,12 @@ export function languageOf({ language, min, max }: Texts): Language {
 }
 
 export function stringsOf(document: SchemaDocument, branch: Branch): Texts {
+  const hasPattern = valuesOf(branch, 'pattern').length > 0;
   const languages = branch.flatMap((keywords) => {
     const { pattern, notPattern, notEnum = [], format = '' } = keywords;
     const source = STRING_FORMATS.get(format);
-    const asksNothing = NUMBER_FORMATS.has(format) || (pattern !== undefined && PATTERN_NAME.test(format));
+    const asksNothing =
+      NUMBER_FORMATS.has(format) || PURPOSE.test(format) || (hasPattern && PATTERN_NAME.test(format));
     if (!source && !asksNothing) document.report([keywords], ['format']);
     const matches = pattern === undefined ? ANY_TEXT : attempt(() => matching(pattern));
     if (!matches) document.report([keywords], ['pattern']);
@@ -43,7 +49,13 @@ export function stringsOf(document: SchemaDocument, branch: Branch): Texts {
     const unlisted = not(either(notEnum.filter((value) => typeof value === 'string').map(exactly)));
     return [matches ?? ANY_TEXT, fails ?? ANY_TEXT, unlisted, source ? matchingWhole(source) : ANY_TEXT];
   });
-  return { language: both(languages), ...countsOf(branch, 'Length') };
+  const { min, max } = countsOf(branch, 'Length');
+  const isShortened =
+    document.rigour === 'strict' &&
+    max !== Infinity &&
+    min <= LONGEST_STRICT_URL &&
+    valuesOf(branch, 'format').some((format) => URL_FORMAT.test(format));
+  return { language: both(languages), min, max: isShortened ? Math.min(max, LONGEST_STRICT_URL) : max };
 }
 
 /** Undefined where it cannot be expressed. */
