@@ -118,7 +118,8 @@ function detect(bytes: Buffer): ReturnType<typeof chardet.detectAll> {
 
 /** Of the characters beyond ASCII, the share that are sound when read as UTF-8. */
 function utf8ShareOf(bytes: Buffer): number {
-  if (bytes.includes(0)) return 0;
+  // Russian or Arabic in UTF-16 is all ASCII, half of it control characters. A stray NUL alone is no sign of that.
+  if (bytes.includes(0) && bytes.some((byte) => byte > 0 && byte < 9)) return 0;
   if (isUtf8(bytes)) return 1;
   const text = new TextDecoder().decode(bytes, { stream: bytes.length >= SAMPLE_BYTES });
   const beyondAscii = text.replaceAll(/\p{ASCII}+/gu, '');

@@ -109,6 +109,11 @@ describe('text', () => {
     ['a .docx', zipSync({ 'word/document.xml': bytes('<w/>') }), /Save it as a PDF or as text/],
     ['a model', bytes('GGUF\x03\0\0\0'), /It is a model/],
     ['a program', bytes('\x7FELF\x02\x01\x01\0\0\0'), /not text/],
+    [
+      'text with a NUL',
+      Buffer.from('Notes for Zoë\n\nThe café opens at 9, “sharp”.\n  - bring €5\0\n'),
+      /NUL bytes/,
+    ],
     ['a blank file', bytes(' \r\n'), /empty/],
     ['too much text', Buffer.alloc(MAX_TEXT_BYTES + 1, 'a'), /over 4.0 MB/],
     ['too large a PDF', Buffer.alloc(MAX_PDF_BYTES + 1, '%PDF-'), /over 50 MB/],
