@@ -40,14 +40,16 @@ test('while one request is prepared, a reply streams on and a new one is answere
 });
 
 test('requests that are cancelled while they are prepared end at once, and leave no thread at work', async () => {
-  const { ask, holding } = await startGated();
+  const { ask, engine, holding } = await startGated();
   const stop = new AbortController();
-  // As many as there may be threads.
-  const held = Array.from({ length: 4 }, () => ask('Hold', {}, { signal: stop.signal }));
+  // As many as there may be threads. Some are ended inside a call to the addon.
+  const held = ['Hold', 'Hold', 'Spin', 'Spin'].map((text) => ask(text, {}, { signal: stop.signal }));
   await holding(4);
+  const { pid } = engine;
   stop.abort();
   for (const reply of held) expect(await reply).toMatchObject({ finishReason: 'cancelled', tokens: [] });
   expect((await ask('Hello')).tokens).toHaveLength(16);
+  expect(engine.pid).toBe(pid);
 });
 
 test('a request that takes too much memory to prepare is refused, and the engine lives', async () => {
