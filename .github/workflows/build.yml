@@ -45,7 +45,8 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -qq --no-install-recommends xvfb qemu-user g++-aarch64-linux-gnu fonts-noto-color-emoji
+          sudo apt-get install -qq --no-install-recommends xvfb qemu-user g++-aarch64-linux-gnu fonts-noto-color-emoji \
+            dbus-daemon gnome-keyring
           python3 -m venv .cache/tools
           .cache/tools/bin/pip install --quiet --requirement .ci/requirements.txt
           "$CONDA/bin/conda" create --quiet --yes --prefix "$PWD/.cache/llama-server" --override-channels \

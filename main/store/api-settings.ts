@@ -2,7 +2,7 @@ import { apiSettingsSchema, DEFAULT_API_SETTINGS, type ApiSettings } from '../..
 import type { Database } from './database.ts';
 import { jsonText, validFields } from './json.ts';
 import { hasKey, readKey, removeKey, saveKey } from './keys.ts';
-import { apiKeyPlaceholder } from './migrations/014-keys.ts';
+import { apiKeyPlaceholder } from './migrations/012-keys.ts';
 import { readRow, writeFields } from './preference-rows.ts';
 
 /** They are rows among the preferences. */

@@ -6,7 +6,7 @@ import { explain, faultOf, translating } from './failures.ts';
 import { createPrivate, sizeOf } from './files.ts';
 import { checkIntegrity } from './integrity.ts';
 import { saveKey } from './keys.ts';
-import { extractKeys, KEYLESS_FORMAT } from './migrations/014-keys.ts';
+import { extractKeys, KEYLESS_FORMAT } from './migrations/012-keys.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 
 export type Database = Sqlite.Database;

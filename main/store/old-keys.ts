@@ -4,7 +4,7 @@ import { editDatabase } from './backups.ts';
 import { emptyLog, inTransaction, type Database } from './database.ts';
 import { faultOf } from './failures.ts';
 import { backupFolder } from './files.ts';
-import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './migrations/014-keys.ts';
+import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './migrations/012-keys.ts';
 import { readRow, writeRow } from './preference-rows.ts';
 
 /**

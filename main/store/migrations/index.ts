@@ -10,9 +10,9 @@ import { attachments } from './009-attachments.ts';
 import { foundModels } from './010-found-models.ts';
 import { traces } from './011-traces.ts';
 import { trash } from './012-trash.ts';
-import { pins } from './013-pins.ts';
-import { keys } from './014-keys.ts';
-import { searchOrder } from './015-search-order.ts';
+import { pins } from './012-pins.ts';
+import { keys } from './012-keys.ts';
+import { searchOrder } from './012-search-order.ts';
 
 /** A file's `user_version` is how many of these it has had. Append only, and never edit a released one. */
 export const MIGRATIONS: readonly string[] = [
