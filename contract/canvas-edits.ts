@@ -61,10 +61,11 @@ export function gapOf(tokens: number): Letter {
 /** A run's letters. Where the model has laid out no cells, each word of the segments stands for a token. */
 export function lettersOf(segments: readonly Segment[], cells: readonly Cell[], holds: Holds): Letter[] {
   const letters = cells.length > 0 ? spell(cells) : joinSegments(segments).flatMap(spellSegment);
-  const numbered = ['given', 'written'].flatMap((kind) => letters.filter((letter) => letter.kind === kind));
-  for (const [address, letter] of numbered.entries()) letter.address = address;
+  const ofKind = (kind: Letter['kind']): Letter[] => letters.filter((letter) => letter.kind === kind);
+  const numbered = ofKind('given').concat(ofKind('written'));
+  numbered.forEach((letter, address) => (letter.address = address));
   const within = ({ start, end }: Stretch): Letter[] => numbered.slice(start, end);
-  for (const letter of holds.typed.flatMap(within)) letter.typed = true;
+  for (const stretch of holds.typed) for (const letter of within(stretch)) letter.typed = true;
   for (const pin of holds.pins) for (const letter of within(pin)) letter.pin = pin.id;
   return letters;
 }
@@ -78,15 +79,24 @@ function spellSegment(segment: Segment): Letter[] {
 }
 
 function spell(cells: readonly Pick<Cell, 'text' | 'state'>[]): Letter[] {
+  const letters: Letter[] = [];
   let tokens = 0;
-  return cells.flatMap(({ text, state }, cell): Letter[] => {
+  for (const [cell, { text, state }] of cells.entries()) {
     const kind = KINDS[state];
-    if (kind === 'open' || kind === 'unused') return [letterOf(kind, '', 1, cell)];
+    if (kind === 'open' || kind === 'unused') {
+      letters.push(letterOf(kind, '', 1, cell));
+      continue;
+    }
     // The first tokens of a character that spans several have no text.
     tokens = cells[cell - 1]?.state === state && cells[cell - 1]?.text === '' ? tokens + 1 : 1;
-    const bearer = Array.from(text.trimEnd() || text).length - 1;
-    return Array.from(text, (letter, at) => letterOf(kind, letter, at === bearer ? tokens : 0, cell));
-  });
+    const bearerEnd = (text.trimEnd() || text).length;
+    let end = 0;
+    for (const letter of text) {
+      end += letter.length;
+      letters.push(letterOf(kind, letter, end === bearerEnd ? tokens : 0, cell));
+    }
+  }
+  return letters;
 }
 
 export function countTokens(letters: readonly Letter[]): number {

@@ -1,10 +1,14 @@
-import { diffArrays } from 'diff';
+import { diffArrays, type ArrayChange } from 'diff';
 import { countTokens, gapOf, lettersOf, withGaps, type Letter } from '../../contract/canvas-edits.ts';
 import type { Segment } from '../../contract/canvas.ts';
 import type { Holds } from '../../contract/canvases.ts';
+import { formatCount } from '../../contract/format.ts';
 
-/** Two texts that differ by more words than this count as unrelated, which bounds the time to compare them. */
-const MOST_EDITS = 1000;
+// Texts are compared on the thread that carries every reply. These two limits keep that to a moment.
+const LONGEST_TEMPLATE = 50_000;
+/** Of two texts that differ by more words than this, only the start and the end are compared. */
+const MOST_EDITS = 500;
+
 /** Fewer words in a row may be the same in two texts by chance. */
 const FEWEST_SHARED_WORDS = 3;
 const LONGEST_QUOTE = 60;
@@ -37,6 +41,13 @@ export function holdsOf(letters: readonly Letter[]): Holds {
 
 /** A template's letters. The user typed all of it, but for passages of `basis` that the model wrote. */
 export function templateLetters(segments: readonly Segment[], basis: readonly Letter[]): Letter[] {
+  const texts = segments.filter((segment) => segment.type === 'text');
+  if (texts.reduce((sum, { text }) => sum + text.length, 0) > LONGEST_TEMPLATE) {
+    throw new Error(
+      `The template is longer than the ${formatCount(LONGEST_TEMPLATE, 'character')} that a canvas takes. ` +
+        'Shorten it, or run it with `gesso canvas`.',
+    );
+  }
   return markTyped(lettersOf(segments, [], { typed: [], pins: [] }), basis);
 }
 
@@ -60,16 +71,20 @@ export function carryPins(from: readonly Letter[], to: readonly Letter[]): Lette
  * that lies where they were. Throws if there is no such gap.
  */
 export function keepPins(shown: readonly Letter[], template: readonly Letter[]): Letter[] {
-  if (shown.every(({ pin }) => pin === null)) return [...template];
+  if (!hasPin(shown)) return [...template];
   // The user's words are matched first, so that the same word in a gap is not taken for one of them.
   const hunks = hunksOf(wordsOf(shown, true), wordsOf(template, true), typedKey).flatMap((hunk) =>
-    hunk.shared ? hunk : hunksOf(hunk.from, hunk.to, key),
+    hunk.shared || !hunk.from.some(hasPin) ? hunk : hunksOf(hunk.from, hunk.to, key),
   );
   return hunks.flatMap((hunk) => {
     if (!hunk.shared) return setIntoGap(hunk.from.flat(), hunk.to.flat());
     const sources = new Map(pairsOf(hunk));
     return hunk.to.flat().map((letter) => ({ ...letter, pin: sources.get(letter)?.pin ?? null }));
   });
+}
+
+function hasPin(letters: readonly Letter[]): boolean {
+  return letters.some(({ pin }) => pin !== null);
 }
 
 function setIntoGap(shown: Letter[], template: Letter[]): Letter[] {
@@ -149,16 +164,18 @@ function wordsOf(letters: readonly Letter[], partsTyped: boolean): Word[] {
 }
 
 function textOf(letters: readonly Letter[]): string {
-  return letters.map(({ text }) => text).join('');
+  return letters.reduce((all, { text }) => all + text, '');
 }
 
 /** Empty for a gap, which matches nothing. */
 function key(word: Word): string {
-  return textOf(word).trim() || textOf(word);
+  const text = textOf(word);
+  return text.trim() || text;
 }
 
 function typedKey(word: Word): string {
-  return key(word) && `${word[0]?.typed ? 'typed' : 'written'} ${key(word)}`;
+  const text = key(word);
+  return text && `${word[0]?.typed ? 'typed' : 'written'} ${text}`;
 }
 
 function hunksOf(from: Word[], to: Word[], keyOf: (word: Word) => string): Hunk[] {
@@ -167,8 +184,8 @@ function hunksOf(from: Word[], to: Word[], keyOf: (word: Word) => string): Hunk[
   const common = new Set(fromKeys).intersection(new Set(toKeys));
   common.delete('');
   const isCommon = (text: string): boolean => common.has(text);
-  const changes =
-    diffArrays(fromKeys.filter(isCommon), toKeys.filter(isCommon), { maxEditLength: MOST_EDITS }) ?? [];
+  const [one, other] = [fromKeys.filter(isCommon), toKeys.filter(isCommon)];
+  const changes = diffArrays(one, other, { maxEditLength: MOST_EDITS }) ?? diffEnds(one, other);
   const sharedIn = (keys: string[], absent: 'added' | 'removed'): number[] => {
     const isShared = changes.flatMap((change) =>
       change[absent] ? [] : change.value.map(() => !change.added && !change.removed),
@@ -188,4 +205,18 @@ function hunksOf(from: Word[], to: Word[], keyOf: (word: Word) => string): Hunk[
     [fromStart, toStart] = [fromAt + 1, toAt + 1];
   }
   return hunks.filter((hunk) => hunk.from.length + hunk.to.length > 0);
+}
+
+/** A diff that takes all between the shared start and the shared end as replaced. */
+function diffEnds(from: string[], to: string[]): Omit<ArrayChange<string>, 'count'>[] {
+  const shortest = Math.min(from.length, to.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && from[start] === to[start]) start++;
+  while (start + end < shortest && from.at(-1 - end) === to.at(-1 - end)) end++;
+  return [
+    { value: from.slice(0, start), added: false, removed: false },
+    { value: from.slice(start, from.length - end), added: false, removed: true },
+    { value: to.slice(start, to.length - end), added: true, removed: false },
+    { value: from.slice(from.length - end), added: false, removed: false },
+  ];
 }

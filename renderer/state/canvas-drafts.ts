@@ -46,6 +46,9 @@ const useDrafts = create<Partial<Record<string, CanvasDraft>>>()(
   persist(() => ({}), { name: 'gesso.canvas-drafts' }),
 );
 
+// Another tab writes the same storage, whole.
+addEventListener('storage', () => void useDrafts.persist.rehydrate());
+
 forgetErased((isErased) => {
   const kept = Object.entries(useDrafts.getState()).filter(([id]) => id === NEW_CANVAS || !isErased(id));
   useDrafts.setState(Object.fromEntries(kept), true);

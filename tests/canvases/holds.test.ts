@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { cellsAt, lettersOf, type Letter } from '../../contract/canvas-edits.ts';
+import { cellsAt, lettersOf, segmentsOf, type Letter } from '../../contract/canvas-edits.ts';
 import type { Canvas, NextRun, Redo } from '../../contract/canvases.ts';
 import { formatTemplate, parseTemplate } from '../../contract/template.ts';
+import { keepPins, templateLetters } from '../../main/canvases/holds.ts';
 import { seededNoise } from '../../main/engine/child/denoise/noise.ts';
 import { FORMATS, fixtureHome } from '../faults/support/fixtures.ts';
 import { randomDiffusionModel, TELLER_MODEL } from '../support/diffusion-models.ts';
@@ -15,7 +16,7 @@ const HOT = { temperature: 1, length: 16, seed: 1 };
 const lettersOn = ({ run, frames, holds }: Canvas) => lettersOf(run.segments, cellsAt(frames), holds);
 const textOf = (letters: Letter[]) => letters.map(({ text }) => text).join('');
 
-/** One canvas, and what a user can do with user. */
+/** One canvas, and what a user can do with it. */
 async function open(path: string, first: Partial<NextRun>, found?: { home: string }) {
   let services = await servicesWith(path, found?.home);
   const canvasId = found
@@ -128,6 +129,16 @@ describe('a pin', () => {
     expect(formatTemplate(run.segments)).toBe(`Rome is the [_] of Italy, and the [_] of the ${last}.`);
   });
 
+  it('stays in its place when a long passage beside it becomes a gap', () => {
+    const passage = ' and so on'.repeat(500);
+    const shown = templateLetters(parseTemplate(`It was dark${passage} until the sun rose and so on`), []);
+    for (const letter of shown.slice(-14, -10)) letter.pin = 'rose';
+    const template = 'It was dark[_9] until the sun rose and so on';
+    const kept = keepPins(shown, templateLetters(parseTemplate(template), shown));
+    expect(formatTemplate(segmentsOf(kept))).toBe(template);
+    expect(textOf(kept.filter(({ pin }) => pin !== null))).toBe('rose');
+  });
+
   it('is not redone by a block model, which says why', async () => {
     const user = await open(await randomDiffusionModel('block-qwen3'), { prompt: 'Go', settings: HOT });
     user.pin({ start: 8, end: 10 });
@@ -181,6 +192,9 @@ it('redoes at 0.7 only where nobody has set a temperature', async () => {
 it('refuses a request past a limit, or about a run that is no longer on show, and stores nothing', async () => {
   const user = await open(TELLER_MODEL, { prompt: 'sort 5 3 9' });
   await expect(user.denoise({ prompt: 'a'.repeat(2_000_001) })).rejects.toThrow('2,000,000 characters');
+  await expect(user.denoise({ segments: parseTemplate(`${'a'.repeat(50_001)}[_]`) })).rejects.toThrow(
+    '50,000',
+  );
   await expect(user.denoise({ segments: parseTemplate('[_65536] [_]') })).rejects.toThrow('may have 65,536');
   await expect(user.redo({ type: 'selection', start: 0, end: 1, extra: 1e9 })).rejects.toThrow(
     'may have 65,536',
