@@ -23,6 +23,8 @@ const OPENABLE = /^(?:https?:\/\/|mailto:)/i;
 const DEFINITION = /^ {0,3}\[[^[\]\n]+\]:[ \t]*<?(?:https?:\/\/|mailto:).*/gim;
 /** A label with no words of its own before it: [1], [docs], and each of [1][2]. */
 const CITATION = /^\[\d+\]|^\[[^[\]\n]+\](?!\[)/;
+/** A model that repeats itself can open thousands of quotes or lists on a line, which would overflow the stack. */
+const RUNAWAY = /^(?: *(?:>|[-+*] |\d+[.)] )){12}/;
 
 /** Marks that Markdown would swallow, though a model means them as they stand: what precedes each, and the mark. */
 const LITERALS: [before: RegExp, literal: RegExp][] = [
@@ -35,7 +37,9 @@ const LITERALS: [before: RegExp, literal: RegExp][] = [
   [/[([{"'“‘]$/, /^\*+(?=[)\]}"'”’])/],
   // The marks of a comment: /* note */.
   [/\/$/, /^\*+(?=\s)/],
-  [/\s$/, /^\*+(?=\/)[/.*]*/],
+  [/\s$/, /^\*\/(?!\S)/],
+  // Masks and blanks: ****1234, ____.
+  [/(?:)/, /^(?:\*{4,}|_{4,})/],
   // A shrug.
   [/¯$/, /^\\_\(ツ\)_/],
   // Patterns of file names: *.ts, src/**/x.
@@ -76,7 +80,8 @@ const marked = new Marked(cjkFriendly(), {
   tokenizer: {
     table,
     // ">= 5" is a comparison, and ">>> x" is Python's prompt.
-    blockquote: (source) => (/^ *(?:>=|>>>)/.test(source) ? undefined : false),
+    blockquote: (source) => (/^ *(?:>=|>>>)/.test(source) || RUNAWAY.test(source) ? undefined : false),
+    list: (source) => (RUNAWAY.test(source) ? undefined : false),
     // A lone "=" or "-" is a line of a sum, and underlines no heading. False hands over to the library's own rule.
     lheading(source) {
       const underline = this.rules.block.lheading.exec(source)?.[2] ?? '';

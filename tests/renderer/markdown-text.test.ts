@@ -37,6 +37,7 @@ const LITERAL = [
   '/* one */ and /** two */',
   '2*π*r, f**k and s**t',
   String.raw`¯\_(ツ)_/¯`,
+  'card ****1234****, ____a____',
   '>= 5',
   '>>> print(1)',
 ];
@@ -68,10 +69,16 @@ describe('a reply keeps every character', () => {
       'un**believ**able, **re**do (*so*) "**x**"',
       'un<strong>believ</strong>able, <strong>re</strong>do (<em>so</em>)',
     ],
+    ['edit **/etc/hosts** or */tmp*', '<strong>/etc/hosts</strong> or <em>/tmp</em>'],
     ['3. three\n2. two', '<li value="2">'],
     ['```py title=a.py\nx\n```', 'py title=a.py'],
   ])('and the meaning of %j', (text, html) => {
     expect(markup(parse(text))).toContain(html);
+  });
+
+  test.each(['> ', '1. ', '- > '])('of a line that repeats %j without end', (mark) => {
+    const text = `${mark.repeat(3000)}a`;
+    expect(wordsIn(markup(parse(text)))).toBe(text);
   });
 
   test('of a reference link, which leads where its definition says', () => {
