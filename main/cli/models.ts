@@ -5,7 +5,7 @@ import type { RemoteEngine } from '../../contract/remotes.ts';
 import { addFolderCommands } from './models-folders.ts';
 import { addLoadCommands } from './models-load.ts';
 import { tabulate } from './table.ts';
-import { withServices } from './with-services.ts';
+import { withServicesOnFullDisk } from './with-services.ts';
 
 const COLUMNS: [heading: string, cell: (model: Model) => string][] = [
   ['NAME', (model) => model.name],
@@ -55,7 +55,7 @@ export function addModelsCommand(program: Command): void {
     .description('list the models in the library, and those that other apps have on this computer')
     .option('--json', 'print them as a JSON array')
     .action(({ json }: { json?: true }) =>
-      withServices(async ({ library, remotes, paths }) => {
+      withServicesOnFullDisk(async ({ library, remotes, paths }) => {
         await library.finder.scan();
         if (json) process.stdout.write(`${JSON.stringify(library.models.value)}\n`);
         else show(library.models.value, remotes.list.value);

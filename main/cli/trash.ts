@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { bytesHeld, formatTimeLeft, type TrashItem } from '../../contract/trash.ts';
+import type { Services } from '../services.ts';
 import { tabulate } from './table.ts';
-import { withServices } from './with-services.ts';
+import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 /** How many characters of an id are listed, and are enough to name a thing. */
 const SHORT_ID = 8;
@@ -36,7 +37,7 @@ export function addTrashCommand(program: Command): void {
 }
 
 function list({ json }: { json?: true }): Promise<void> {
-  return withServices(({ trash }) => {
+  return withServicesOnFullDisk(({ trash }) => {
     const items = trash.list.value;
     const rows = items.map((item) => [
       item.id.slice(0, SHORT_ID),
@@ -80,10 +81,13 @@ function restore(words: string[], flags: { all?: true }): Promise<void> {
 }
 
 function erase(words: string[], flags: { all?: true }): Promise<void> {
-  return withServices(async ({ trash }) => {
+  async function work({ trash, database }: Services): Promise<void> {
     const items = pick(trash.list.value, words, flags);
+    // On a full disk, the models' files go first, to make room for the database to open.
+    if (database.memory) return trash.erase(items.filter(({ kind }) => kind === 'model'));
     await trash.erase(items);
     const held = bytesHeld(items) > 0 ? `, which held ${formatBytes(bytesHeld(items))}` : '';
     process.stdout.write(`Erased ${formatCount(items.length, 'item')}${held}.\n`);
-  });
+  }
+  return withServicesOnFullDisk(work, work);
 }

@@ -92,28 +92,51 @@ describe('a full disk', () => {
     expect(await contentsOf(openHome(home))).toMatchObject(expectedContents(11));
   });
 
+  /** Returns the path of the model's file. */
+  function addLargeModel(home: string, format?: number) {
+    const file = join(home, 'models', 'acme', 'large', 'large.gguf');
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, Buffer.alloc(4 << 20));
+    openDatabase(join(home, 'gesso.db'), MIGRATIONS.slice(0, format))
+      .exec(
+        `INSERT INTO models (name, path, managed, bytes, architecture, family, parameters, quantization, added_at)
+         VALUES ('large', 'acme/large/large.gguf', 1, ${4 << 20}, 'llama', 'autoregressive', 1, 'F32', 1)`,
+      )
+      .close();
+    return file;
+  }
+
   it.for(['alone', 'beside the app', 'before an upgrade'])(
     'is freed by gesso rm, %s',
     async (when, { skip }) => {
       const disk = smallDisk(8);
       skip(!disk, NO_MOUNT);
       const home = disk.folder;
-      const file = join(home, 'models', 'acme', 'large', 'large.gguf');
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, Buffer.alloc(4 << 20));
-      openDatabase(join(home, 'gesso.db'), MIGRATIONS.slice(0, when === 'before an upgrade' ? 11 : undefined))
-        .exec(
-          `INSERT INTO models (name, path, managed, bytes, architecture, family, parameters, quantization, added_at)
-         VALUES ('large', 'acme/large/large.gguf', 1, ${4 << 20}, 'llama', 'autoregressive', 1, 'F32', 1)`,
-        )
-        .close();
+      const file = addLargeModel(home, when === 'before an upgrade' ? 11 : undefined);
       if (when === 'beside the app') openHome(home);
       disk.fill();
+      expect((await gesso(['models'], { home })).stdout).toContain('large');
       const { code, stdout, stderr } = await gesso(['rm', 'large'], { home });
       expect([code, stdout], stderr).toEqual([0, expect.stringContaining('Removed large')]);
       expect([existsSync(file), openHome(home).library.models.value]).toEqual([false, []]);
     },
   );
+
+  it('is freed by emptying the Trash', async ({ skip }) => {
+    const disk = smallDisk(8);
+    skip(!disk, NO_MOUNT);
+    const home = disk.folder;
+    const file = addLargeModel(home);
+    const { trash, presets, close } = openHome(home);
+    await trash.remove({ kind: 'model', id: 'large' });
+    await trash.remove({ kind: 'preset', id: presets.create({ name: 'Old' }).id });
+    await close();
+    disk.fill();
+    expect((await gesso(['trash'], { home })).stdout).toContain('large');
+    const { code, stdout, stderr } = await gesso(['trash', 'erase', '--all'], { home });
+    expect([code, stdout], stderr).toEqual([0, 'Erased 2 items, which held 4.2 MB.\n']);
+    expect([existsSync(file), openHome(home).trash.list.value]).toEqual([false, []]);
+  });
 
   it('with no room for the backup leaves the file in its old format', ({ skip }) => {
     const disk = smallDisk(3);
