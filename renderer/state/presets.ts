@@ -1,5 +1,6 @@
 import { useEffect, useMemo } from 'react';
 import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
 import type { Family } from '../../contract/canvas.ts';
 import { modelLayer, presetLayer, stackLayers, type Layer, type Stack } from '../../contract/layers.ts';
 import type { Model } from '../../contract/models.ts';
@@ -82,15 +83,24 @@ export function unlessDeleted({ presets }: PresetList, preset: PresetReference):
   return preset === null || presets.some(({ id }) => id === preset) ? preset : undefined;
 }
 
+/** The defaults as this page last saw them. They are kept, since the command line may change them while it is closed. */
+const useSeen = create<Partial<Pick<PresetList, 'choices'>>>()(
+  persist(() => ({}), { name: 'gesso.preset-defaults' }),
+);
+
+useRemote.subscribe(({ ready, presets: { choices } }) => {
+  if (ready && choices !== useSeen.getState().choices) useSeen.setState({ choices });
+});
+
 /**
  * Tells of each preset as it becomes a model's default in the app. A draft that names it then goes back to the model's
  * default: it has the same preset with that model, and does not carry it to the others.
  */
 export function onNewDefault(listener: (presetId: string) => void): void {
-  useRemote.subscribe(({ presets }, previous) => {
-    if (!previous.ready || presets === previous.presets) return;
-    for (const { model, audience, presetId } of presets.choices) {
-      if (audience === 'app' && presetInUse(previous.presets, { model, audience })?.id !== presetId)
+  useSeen.subscribe(({ choices = [] }, { choices: before = choices }) => {
+    const inApp = before.filter(({ audience }) => audience === 'app');
+    for (const { model, audience, presetId } of choices) {
+      if (audience === 'app' && !inApp.some((old) => old.model === model && old.presetId === presetId))
         listener(presetId);
     }
   });

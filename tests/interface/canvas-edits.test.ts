@@ -89,6 +89,18 @@ browserTest('typed text outlives Template off and on, Redo the rest and Edit as 
   expect(await field(page, 'Template').inputValue()).toBe(shown().text);
 });
 
+browserTest('typing in another tab leaves a canvas’s draft alone', async () => {
+  const { page } = await serve(TELLER_MODEL);
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await button(other, 'Template').click();
+  await field(other, 'Template').fill('Once there [_3]');
+  await expect.poll(() => field(page, 'Template').inputValue(), PATIENCE).toBe('Once there [_3]');
+  await field(page, 'Prompt').fill(FOX);
+  await other.reload();
+  expect(await field(other, 'Template').inputValue()).toBe('Once there [_3]');
+});
+
 browserTest('Try again and a redo run what is on the screen, and never another model', async () => {
   const { page, services, shown } = await serve(TELLER_MODEL);
   const { id } = services.presets.create({ name: 'Cold', settings: { temperature: 0 } });

@@ -34,6 +34,21 @@ browserTest(
   },
 );
 
+browserTest('a preset that becomes a default while the app is closed reaches no other model', async () => {
+  const { page, server, model, presets, preferences } = await setUp('vllm');
+  const { id } = presets.create({ name: 'Cool', settings: { temperature: 0.3 } });
+  await button(page, 'Sampling').click();
+  await button(page, 'Preset: none').click();
+  await page.getByRole('menuitemradio', { name: 'Cool' }).click();
+  await button(page, 'Preset: Cool').first().waitFor();
+  await page.goto('about:blank');
+  presets.choose(model, 'app', id);
+  preferences.update({ model: REMOTE });
+  await page.goto(server.address);
+  await button(page, `Model: ${REMOTE}`).waitFor();
+  expect(await field(page, 'Temperature').inputValue()).toBe('0.8');
+});
+
 browserTest('the panel shows what a remote model is sent, and an alias can name one', async () => {
   const { page, mock, presets, preferences } = await setUp('someone');
   presets.choose(
