@@ -1,10 +1,11 @@
 // What agents and other clients send in their ordinary work.
 import { describe, expect, test } from 'vitest';
 import { POSITIONS, randomBert } from '../embeddings/random-bert.ts';
+import { mockServer } from '../remotes/mock-server.ts';
 import { randomModel } from '../support/random-model.ts';
 import { failureOf, HI, serveApi } from './support.ts';
 
-const { model, names, openai, ollama, send, setPolicy, watchEngine } = await serveApi(
+const { model, names, openai, ollama, send, services, setPolicy, watchEngine } = await serveApi(
   [await randomModel('llama'), await randomBert(1)],
   { contextLength: 1024 },
 );
@@ -114,5 +115,24 @@ describe('embeddings', () => {
     expect(
       (await openai.chat.completions.create({ model: 'gpt-4o', messages: HI, max_tokens: 1 })).model,
     ).toBe(model);
+  });
+
+  test('of a remote model are truncated too, to nearly all that it takes', async () => {
+    const mock = await mockServer('vllm');
+    await services.remotes.add({ name: 'far', url: mock.url });
+    const [{ name }] = services.remotes.models();
+    mock.answer = (response) => {
+      const input = mock.bodies.at(-1).input as string[];
+      if (input.some(({ length }) => length > 1000))
+        return response.writeHead(400).end('{"error":"The maximum context length is 250 tokens."}');
+      const data = input.map(({ length }, index) => ({ index, embedding: [length, 1] }));
+      return response.end(JSON.stringify({ data }));
+    };
+    const input = ['short', 'a'.repeat(50_000)];
+    const { embeddings, warnings } = await ollama.embed({ model: name, input });
+    const [short, cut] = embeddings.map(([length, one]) => Math.round(length / one));
+    expect([short, cut > 930 && cut <= 1000]).toEqual([5, true]);
+    expect(warnings).toEqual([expect.stringMatching(/^Truncated .*: input\[1\]\.$/)]);
+    expect((await send('/api/embed', { model: name, input, truncate: false })).status).toBe(400);
   });
 });
