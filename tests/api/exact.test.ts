@@ -1,6 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { cancelledResult } from '../../main/engine/generation.ts';
 import { remoteRequest } from '../../main/remotes/request.ts';
 import { delta, finish, mockServer, sse } from '../remotes/mock-server.ts';
+import { randomDiffusionModel } from '../support/diffusion-models.ts';
 import { randomModel } from '../support/random-model.ts';
 import { HI, serveApi } from './support.ts';
 
@@ -169,5 +171,27 @@ describe('strict', () => {
       true,
     ]);
     expect((await answering(calling('{"a":["'), call)).text).toContain('"finish_reason":"length"');
+  });
+
+  test("checks a diffusion model's call, and refuses it a format", async () => {
+    const { name } = await services.library.resolve(await randomDiffusionModel('llada'));
+    const [[path, call, reply]] = ASKS(true);
+    expect((await post(path, { ...reply, model: name })).status).toBe(400);
+
+    // No diffusion model that runs here writes a call.
+    const generate = vi.spyOn(services.engine, 'generate');
+    onTestFinished(() => generate.mockRestore());
+    const calling = (json: string) => {
+      const toolCalls = [{ id: 'a', name: 'act', arguments: json }];
+      generate.mockImplementation(async function* () {
+        yield { type: 'done', result: { ...cancelledResult(), finishReason: 'stop', toolCalls } };
+      });
+      return post(path, { ...call, tool_choice: 'auto', model: name }, UNIQUE);
+    };
+    expect((await calling('{"a":["x"]}')).status).toBe(200);
+    expect(await calling('{"a":["x","x"]}')).toEqual({
+      status: 400,
+      text: expect.stringContaining('breaks uniqueItems'),
+    });
   });
 });

@@ -32,10 +32,10 @@ test('an unknown format is reported at each place that has it', () => {
   expect(notice).toContain('format at #/prefixItems/0, format at #/prefixItems/1.');
 });
 
-test('a number that is too intricate is refused, with its place', () => {
-  expect(() => compile(`{"items": {"minimum": ${'1'.repeat(900)}, "maximum": ${'8'.repeat(999)}}}`)).toThrow(
-    expect.objectContaining({ code: 'invalid', message: expect.stringContaining('at #/items.') }),
-  );
+test('a number that is too intricate keeps its bounds, and its step is reported with its place', () => {
+  const { accepts, notice } = compile({ items: { multipleOf: 97, minimum: 1e300 } });
+  expect([`[2${'0'.repeat(300)}]`, '[97]'].map(accepts)).toEqual([true, false]);
+  expect(notice).toContain('multipleOf at #/items.');
 });
 
 describe('tools whose strings have limits, where a string is written as it is', () => {
