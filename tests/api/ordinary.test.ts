@@ -78,6 +78,8 @@ test.each([
   ['/v1/completions', { prompt: 'a' }],
   ['/v1/responses', { input: 'a' }],
   ['/v1/messages', { messages: HI }],
+  ['/api/chat', { messages: HI }],
+  ['/api/generate', { prompt: 'a' }],
 ])('store: false keeps a request off the disk, on %s', async (path, body) => {
   const asked = watchEngine();
   await send(path, { ...short, ...body, store: false });

@@ -29,12 +29,13 @@ export const commonFields = z.object({
   logprobs: z.boolean().optional(),
   top_logprobs: rivalCount.optional(),
   keep_alive: z.union([z.number(), name]).optional(),
+  store: settingFields.shape.store,
   options: options.optional(),
 });
 export type CommonFields = z.infer<typeof commonFields>;
 
 export function commonAsk(body: CommonFields): Pick<Ask, 'model' | 'format' | 'settings'> {
-  const { model, format, think } = body;
+  const { model, format, think, store } = body;
   const { num_predict: limit, ...settings } = body.options ?? {};
   return {
     model,
@@ -43,6 +44,7 @@ export function commonAsk(body: CommonFields): Pick<Ask, 'model' | 'format' | 's
       ...(think !== undefined && { thinking: think !== false }),
       ...(typeof think === 'string' && thinkingAt(think)),
       ...settings,
+      ...(store === false && { store }),
       // -2 is "until the context is full", where every reply ends, and 0 is an option that was not set.
       ...(limit && { max_tokens: Math.max(limit, -1) }),
       ...logprobSettings(rivalsWanted(body)),
