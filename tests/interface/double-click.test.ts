@@ -181,7 +181,7 @@ const SIDEBAR_AND_TRASH: Step[] = [
   {
     first({ store }) {
       vi.spyOn(store.notice, 'refresh').mockReturnValue();
-      store.notice.set({ kind: 'set-aside', message: 'Some news.' });
+      store.notice.set({ kind: 'recovered', message: 'Some news.', details: [] });
     },
     on: (page) => button(page.getByRole('main'), 'Dismiss'),
     calls: 'data.dismissNotice',
