@@ -25,14 +25,16 @@ export function DatabaseNotice(): ReactNode {
       action={past && <Button onClick={() => attempt(() => api().data.dismissNotice())}>Dismiss</Button>}
     >
       <p className="font-medium">{TITLES[notice.kind]}</p>
-      <p>{notice.message}</p>
-      {notice.details.length > 0 && (
-        <ul aria-label="What was affected" tabIndex={0} className="mt-1.5 max-h-24 overflow-y-auto">
-          {notice.details.map((line, index) => (
-            <li key={index}>{line}</li>
-          ))}
-        </ul>
-      )}
+      <div tabIndex={0} className="max-h-[18vh] overflow-y-auto">
+        <p>{notice.message}</p>
+        {notice.details.length > 0 && (
+          <ul aria-label="What was affected" className="mt-1.5">
+            {notice.details.map((line, index) => (
+              <li key={index}>{line}</li>
+            ))}
+          </ul>
+        )}
+      </div>
     </Notice>
   );
 }
