@@ -1,7 +1,6 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { Contender, Side } from '../../contract/compare.ts';
 import { api } from '../connection/connection.ts';
+import { createKept } from '../state/kept.ts';
 import { setOwnModel } from '../state/model-actions.ts';
 import { attempt } from '../state/toasts.ts';
 import { openChat } from '../state/view.ts';
@@ -15,11 +14,12 @@ interface Setup {
   seed: number;
 }
 
-export const useSetup = create<Setup>()(
-  persist((): Setup => ({ text: '', contenders: [{}, {}], sameSeed: true, seed: -1 }), {
-    name: 'gesso.compare',
-  }),
-);
+export const useSetup = createKept<Setup>('gesso.compare', {
+  text: '',
+  contenders: [{}, {}],
+  sameSeed: true,
+  seed: -1,
+});
 
 export function changeContender(side: Side, changes: Partial<Contender>): void {
   useSetup.setState(({ contenders: [left, right] }) => ({

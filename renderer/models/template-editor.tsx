@@ -1,17 +1,14 @@
 import { useId, useState, type ReactNode } from 'react';
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { LoadChange } from '../../contract/engine.ts';
 import type { Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
+import { createKept } from '../state/kept.ts';
 import { attempt, messageOf } from '../state/toasts.ts';
 
 /** By model. A template that is being written outlasts the dialog and the page. */
-const useDrafts = create<Partial<Record<string, string>>>()(
-  persist(() => ({}), { name: 'gesso.template-drafts' }),
-);
+const useDrafts = createKept<Partial<Record<string, string>>>('gesso.template-drafts', {});
 
 export function TemplateEditor({
   model: { name, load, problem },

@@ -1,5 +1,3 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import { canvasSettingApplies } from '../../contract/canvas-defaults.ts';
 import { CANVAS_SETTING_NAMES } from '../../contract/canvas-guide.ts';
 import { canvasObstacle, type CanvasSettings } from '../../contract/canvas.ts';
@@ -8,6 +6,7 @@ import type { Model } from '../../contract/models.ts';
 import type { PresetReference } from '../../contract/presets.ts';
 import { formatTemplate } from '../../contract/template.ts';
 import { forgetErased } from '../trash/actions.ts';
+import { createKept } from './kept.ts';
 import { useModels } from './model-actions.ts';
 import { useOpenCanvas } from './open-canvas.ts';
 import { onNewDefault, unlessDeleted, useInherited, usePresets, type Inherited } from './presets.ts';
@@ -42,12 +41,7 @@ export interface DraftHandle {
 const NEW_CANVAS = 'new';
 const BLANK: CanvasDraft = { model: null, prompt: '', template: null, settings: {} };
 
-const useDrafts = create<Partial<Record<string, CanvasDraft>>>()(
-  persist(() => ({}), { name: 'gesso.canvas-drafts' }),
-);
-
-// Another tab writes the same storage, whole.
-addEventListener('storage', () => void useDrafts.persist.rehydrate());
+const useDrafts = createKept<Partial<Record<string, CanvasDraft>>>('gesso.canvas-drafts', {});
 
 forgetErased((isErased) => {
   const kept = Object.entries(useDrafts.getState()).filter(([id]) => id === NEW_CANVAS || !isErased(id));

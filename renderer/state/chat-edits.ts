@@ -1,7 +1,6 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { Message } from '../../contract/chats.ts';
 import { forgetErased } from '../trash/actions.ts';
+import { createKept } from './kept.ts';
 import { offer } from './toasts.ts';
 
 interface Edit {
@@ -12,10 +11,7 @@ interface Edit {
 }
 
 /** What has been typed over a message and not saved, by the message's id. Like a draft, it outlasts the page. */
-export const useEdits = create<Partial<Record<string, Edit>>>()(persist(() => ({}), { name: 'gesso.edits' }));
-
-// Another tab writes the same storage, whole.
-addEventListener('storage', () => void useEdits.persist.rehydrate());
+export const useEdits = createKept<Partial<Record<string, Edit>>>('gesso.edits', {});
 
 forgetErased((isErased) => {
   for (const [id, edit] of Object.entries(useEdits.getState())) {

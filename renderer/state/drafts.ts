@@ -1,7 +1,6 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { ChatOptions } from '../../contract/chats.ts';
 import { forgetErased } from '../trash/actions.ts';
+import { createKept } from './kept.ts';
 import { onNewDefault } from './presets.ts';
 
 interface Drafts {
@@ -13,14 +12,10 @@ interface Drafts {
 
 const NEW_CHAT = 'new';
 
-export const useDrafts = create<Drafts>()(
-  persist((): Drafts => ({ texts: {}, options: { systemPrompt: '', settings: {} } }), {
-    name: 'gesso.drafts',
-  }),
-);
-
-// Another tab keeps its drafts in the same place.
-addEventListener('storage', () => void useDrafts.persist.rehydrate());
+export const useDrafts = createKept<Drafts>('gesso.drafts', {
+  texts: {},
+  options: { systemPrompt: '', settings: {} },
+});
 
 onNewDefault((presetId) => {
   const { options } = useDrafts.getState();

@@ -1,17 +1,14 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { Model, Transfer } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import { api } from '../connection/connection.ts';
 import { forgetErased } from '../trash/actions.ts';
+import { createKept } from './kept.ts';
 import { useRemote, type Remote } from './remote.ts';
 import { attempt, offer, toasts } from './toasts.ts';
 import { openCanvas, useView } from './view.ts';
 
 /** By chat: the model of one that was carried on from Compare, until the user chooses another there. */
-const useOwnModels = create<Partial<Record<string, string>>>()(
-  persist(() => ({}), { name: 'gesso.chat-models' }),
-);
+const useOwnModels = createKept<Partial<Record<string, string>>>('gesso.chat-models', {});
 
 forgetErased((isErased) => {
   for (const chatId of Object.keys(useOwnModels.getState()).filter(isErased)) setOwnModel(chatId, undefined);

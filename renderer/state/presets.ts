@@ -1,6 +1,5 @@
 import { useEffect, useMemo } from 'react';
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { Family } from '../../contract/canvas.ts';
 import { modelLayer, presetLayer, stackLayers, type Layer, type Stack } from '../../contract/layers.ts';
 import type { Model } from '../../contract/models.ts';
@@ -14,6 +13,7 @@ import {
 } from '../../contract/presets.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import { api, useConnection } from '../connection/connection.ts';
+import { createKept } from './kept.ts';
 import { useRemote } from './remote.ts';
 import { attempt, messageOf, reportError } from './toasts.ts';
 
@@ -84,12 +84,11 @@ export function unlessDeleted({ presets }: PresetList, preset: PresetReference):
 }
 
 /** The defaults as this page last saw them. They are kept, since the command line may change them while it is closed. */
-const useSeen = create<Partial<Pick<PresetList, 'choices'>>>()(
-  persist(() => ({}), { name: 'gesso.preset-defaults' }),
-);
+const useSeen = createKept<Partial<Pick<PresetList, 'choices'>>>('gesso.preset-defaults', {});
 
-useRemote.subscribe(({ ready, presets: { choices } }) => {
-  if (ready && choices !== useSeen.getState().choices) useSeen.setState({ choices });
+useRemote.subscribe(({ ready, presets }, previous) => {
+  if (ready && (!previous.ready || presets !== previous.presets))
+    useSeen.setState({ choices: presets.choices });
 });
 
 /**

@@ -101,6 +101,16 @@ browserTest('typing in another tab leaves a canvas’s draft alone', async () =>
   expect(await field(other, 'Template').inputValue()).toBe('Once there [_3]');
 });
 
+browserTest('a draft that is too large to save stays on the page, and the user is told', async () => {
+  const { page } = await serve(TELLER_MODEL);
+  // Chromium keeps 5 × 2²⁰ characters for a page.
+  await page.evaluate(`localStorage.setItem('ballast', 'a'.repeat(5 * 2 ** 20 - 2000))`);
+  const prompt = `${FOX}. `.repeat(100);
+  await field(page, 'Prompt').fill(prompt);
+  await page.getByText('There is no room to save unsent text').first().waitFor();
+  expect(await field(page, 'Prompt').inputValue()).toBe(prompt);
+});
+
 browserTest('Try again and a redo run what is on the screen, and never another model', async () => {
   const { page, services, shown } = await serve(TELLER_MODEL);
   const { id } = services.presets.create({ name: 'Cold', settings: { temperature: 0 } });
