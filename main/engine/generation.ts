@@ -115,6 +115,8 @@ export interface GenerationResult {
 /** What a request yields. It ends with `done`, or throws an error that is fit to show. */
 export type GenerationEvent =
   | { type: 'reading'; completed: number; total: number }
+  /** Only for the API: the request is sound, and goes on to the queue. */
+  | { type: 'prepared' }
   | { type: 'notice'; message: string }
   /** A remote engine has fallen silent. The message holds until the next event. */
   | { type: 'waiting'; message: string }

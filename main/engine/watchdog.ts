@@ -35,7 +35,9 @@ export function isFromTextThread(method: keyof Calls, answer: Answer): boolean {
   if (method === 'count' || answer.type === 'error') return true;
   const event = answer.type === 'event' && answer.event;
   if (typeof event !== 'object' || !('type' in event)) return false;
-  return event.type === 'notice' || (event.type === 'frame' && event.frame.step === 0);
+  return (
+    event.type === 'notice' || event.type === 'prepared' || (event.type === 'frame' && event.frame.step === 0)
+  );
 }
 
 /**

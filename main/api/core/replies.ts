@@ -43,6 +43,8 @@ export async function startReplies(
   const events = on(channel, 'event', { close: ['end'] }) as AsyncIterable<[ReplyEvent]>;
   const accepted = Promise.withResolvers<undefined>();
   const accept = (): void => accepted.resolve(undefined);
+  const sound = Promise.withResolvers<undefined>();
+  const onPrepared = (): void => sound.resolve(undefined);
   const failed = new AbortController();
   const signal = AbortSignal.any([exchange.signal, failed.signal]);
   setMaxListeners(0, signal);
@@ -51,11 +53,11 @@ export async function startReplies(
   let turn = Promise.resolve();
   const run = async (request: Prepared, choice: number): Promise<void> => {
     // A prompt that will be refused goes to the engine once, and not with each of its copies.
-    if (choice % copiesEach > 0) await accepted.promise;
+    if (choice % copiesEach > 0) await Promise.race([sound.promise, accepted.promise]);
     // Handing over a large request takes a while, so other clients are served between two.
     if (choice > 0) await (turn = turn.then(() => exchange.pace.rest()));
     failed.signal.throwIfAborted();
-    await follow(exchange, request, { choice, signal, accept, emit });
+    await follow(exchange, request, { choice, signal, onPrepared, accept, emit });
   };
   await exchange.pace.rest();
   Promise.all(requests.map(run)).then(
@@ -82,13 +84,14 @@ export async function collect(replies: Replies): Promise<Finished[]> {
 interface Follower {
   choice: number;
   signal: AbortSignal;
+  onPrepared: () => void;
   accept: () => void;
   emit: (event: ReplyEvent) => void;
 }
 
 async function follow(exchange: Exchange, prepared: Prepared, follower: Follower): Promise<void> {
   const { model, request } = prepared;
-  const { choice, signal, accept, emit } = follower;
+  const { choice, signal, onPrepared, accept, emit } = follower;
   const { record } = exchange;
   const logprobs: SpeltLogprobs[] = [];
   /** Those of tokens whose text has not come yet, such as the first half of a character. */
@@ -102,7 +105,8 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
   };
 
   for await (const event of exchange.services.engine.generate(model, request, signal)) {
-    if (event.type === 'waiting') continue;
+    if (event.type === 'prepared') onPrepared();
+    if (event.type === 'prepared' || event.type === 'waiting') continue;
     if (event.type === 'notice') {
       exchange.warn(event.message);
       continue;

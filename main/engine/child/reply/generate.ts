@@ -86,6 +86,7 @@ export async function generate(
     }
   };
 
+  if (request.origin === 'api') caller.emit({ type: 'prepared' });
   tally.add(...plan.outcomes);
   plan.notices.forEach(notify);
   notifyOfTrim(prompt);
