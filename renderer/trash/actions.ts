@@ -3,6 +3,7 @@ import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Model } from '../../contract/models.ts';
 import { bytesHeld, DISK_FULL, type Thing, type TrashItem } from '../../contract/trash.ts';
 import { api } from '../connection/connection.ts';
+import { scanDisk } from '../state/disk.ts';
 import { useRemote } from '../state/remote.ts';
 import { attempt, offer, toasts } from '../state/toasts.ts';
 import { askFirst } from './confirmation.tsx';
@@ -29,7 +30,9 @@ export function removeModel({ name, bytes, managed, foundIn }: Model): void {
     : `${foundIn ? 'Hid' : 'Forgot'} ${name}; its file is untouched`;
   attempt(async () => {
     try {
-      await moveToTrash({ kind: 'model', id: name }, name, { news });
+      await moveToTrash({ kind: 'model', id: name }, name, { news, onUndone: scanDisk });
+      // The count of hidden models comes with a scan.
+      if (foundIn) scanDisk();
     } catch (error) {
       if (!(managed && error instanceof ORPCError && error.code === DISK_FULL)) throw error;
       askFirst({

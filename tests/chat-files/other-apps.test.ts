@@ -200,7 +200,7 @@ describe('a thread from Jan', () => {
       for (let index = 0; index < count; index++) yield bytes;
     }
     const read = (isHolding: boolean) =>
-      Array.fromAsync(jsonItems(Readable.from(lines(20, 1000)), 1e4, () => isHolding));
+      Array.fromAsync(jsonItems(Readable.from(lines(20, 1e5)), 1e6, () => isHolding));
     expect(await read(false)).toHaveLength(20);
     await expect(read(true)).rejects.toThrow('over the limit');
     if (FULL)

@@ -82,9 +82,9 @@ describe('the watchdog', () => {
 
   it('takes no work of the thread that reports it for effort', () => {
     const milliseconds = ({ user, system }) => (user + system) / 1000;
-    const [all, before, own] = [process.cpuUsage(), effortSoFar(), process.threadCpuUsage()];
+    const [all, before, own] = [process.cpuUsage(), effortSoFar(0), process.threadCpuUsage()];
     while (milliseconds(process.threadCpuUsage(own)) < 200);
-    const effort = effortSoFar().processorMs - before.processorMs;
+    const effort = effortSoFar(0).processorMs - before.processorMs;
     expect(milliseconds(process.cpuUsage(all)) - effort).toBeGreaterThan(100);
   });
 
