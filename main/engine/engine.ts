@@ -97,8 +97,12 @@ export class Engine {
       yield* this.#remote.generate(model.remote, request, signal, Object.keys(model.options));
       return;
     }
-    const sent = yield* this.#call(model, 'generate', request, signal, request.origin !== 'api');
-    if (!sent) yield { type: 'done', result: cancelledResult() };
+    let isDone = false;
+    for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
+      isDone = event.type === 'done';
+      yield event;
+    }
+    if (!isDone) yield { type: 'done', result: cancelledResult() };
   }
 
   /** Where a model runs, if it is loaded with these very options. */
@@ -179,16 +183,16 @@ export class Engine {
     throw new Error('This engine knows of no remote ones.');
   }
 
-  /** Returns false if the call was aborted before the model saw it. */
+  /** Yields nothing if the call is aborted before the model sees it. */
   async *#call<Method extends 'generate' | 'count' | 'embed'>(
     model: ModelChoice,
     method: Method,
     input: Calls[Method]['input'],
     signal?: AbortSignal,
     urgent = false,
-  ): AsyncGenerator<Calls[Method]['event'], boolean> {
+  ): AsyncGenerator<Calls[Method]['event'], void> {
     while (!signal?.aborted && this.#isLeaving(model)) await this.#untilStaying(model, signal);
-    if (signal?.aborted) return false;
+    if (signal?.aborted) return;
     const resident = this.#residentFor(model);
     const holds = [resident.hold()];
     const release = (): void => {
@@ -207,7 +211,7 @@ export class Engine {
         if (turn.waits) this.#activity.record(TAKING_TURNS);
         if (turn.waits) await unlessAborted(Promise.race([turn.begun, resident.process.ended]), signal);
       }
-      if (signal?.aborted) return false;
+      if (signal?.aborted) return;
       // The model is free as soon as it has answered, however slowly the answer is read.
       const events = resident.process.call(method, input, signal, release);
       if ('owner' in input && input.owner !== undefined) resident.chats.add(input.owner);
@@ -220,7 +224,6 @@ export class Engine {
         }
         yield event;
       }
-      return true;
     } finally {
       release();
     }

@@ -26,6 +26,7 @@ test('sums up a model as an independent reader does', async () => {
   const path = fileWith('a.gguf', GGUF);
   expect(await checkGguf(path)).toEqual({
     path,
+    obstacle: null,
     bytes: GGUF.length,
     parameters: reference.parameterCount,
     architecture: 'llama',

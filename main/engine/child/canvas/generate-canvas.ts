@@ -2,7 +2,7 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
 import { canvasOutcomes } from '../../../sampler/outcomes.ts';
 import { warning } from '../../../support/outcomes.ts';
-import { cancelledResult, type GenerationRequest } from '../../generation.ts';
+import type { GenerationRequest } from '../../generation.ts';
 import type { Failure } from '../decode/scheduler.ts';
 import type { CanvasEvent } from '../denoise/messages.ts';
 import type { DiffusionModel } from '../load/load-model.ts';
@@ -30,10 +30,7 @@ export async function generateCanvas(
     { task: 'canvas', request, sampler: model.options.sampler },
     caller.signal,
   );
-  if (!packed) {
-    caller.emit({ type: 'done', result: cancelledResult() });
-    return;
-  }
+  if (!packed) return;
   const plan = { ...packed, start: unpackStart(packed.start, request) };
   const { job } = plan;
   const segments = request.canvas?.segments ?? [];

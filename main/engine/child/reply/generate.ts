@@ -1,7 +1,7 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
 import { drawOutcomes } from '../../../sampler/outcomes.ts';
-import { cancelledResult, type GenerationEvent, type GenerationRequest } from '../../generation.ts';
+import type { GenerationEvent, GenerationRequest } from '../../generation.ts';
 import type { JobEvent } from '../decode/messages.ts';
 import type { AutoregressiveModel } from '../load/load-model.ts';
 import { unpackStart } from '../prepare/start.ts';
@@ -31,10 +31,7 @@ export async function generate(
     { task: 'reply', request, sampler: model.options.sampler },
     caller.signal,
   );
-  if (!plan) {
-    caller.emit({ type: 'done', result: cancelledResult() });
-    return;
-  }
+  if (!plan) return;
   const { job } = plan;
   const { prompt, shorterPrompt } = job;
   const text = new ReplyText(vocabulary, settings.stop, unpackStart(plan.start, request));
