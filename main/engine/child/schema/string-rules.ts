@@ -11,6 +11,8 @@ const EXPENDABLE = ['maxLength', 'minLength', 'pattern', 'notPattern', 'notEnum'
 /** A larger automaton takes long to build and much of the grammar's room, so all of those share a budget. */
 const SMALL_STATES = 1000;
 const LARGE_BUDGET = 120_000;
+/** A pattern that is large by itself takes several times as long for each state as a count of characters does. */
+const PATTERN_WEIGHT = 5;
 const MOST_FAILURES = 128;
 /** Finding that a pattern is too intricate takes as long as building its limit. So the limit falls as patterns fail. */
 const PATTERN_LIMITS = [
@@ -66,7 +68,8 @@ export class StringRules {
     const mostStates = Math.min(Math.max(this.#statesLeft, SMALL_STATES), limit?.states ?? MOST_STATES);
     const body = attempt(() => quoting.any({ ...texts, mostStates }));
     const built = body ? statesIn(body) : mostStates;
-    if (built > SMALL_STATES) this.#statesLeft -= built;
+    const weight = hasPattern && texts.max === Infinity ? PATTERN_WEIGHT : 1;
+    if (built > SMALL_STATES) this.#statesLeft -= built * weight;
     if (!body && hasPattern) this.#patternFailures++;
     if (!body && ++this.#failures > MOST_FAILURES) {
       document.fail(`brings the kinds of string that are too intricate to enforce to over ${MOST_FAILURES}`);
