@@ -1,8 +1,8 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { LoadOptions, Memory, Placement } from '../../../../contract/engine.ts';
 
-// Fitted to `bench memory`, on Linux. A change to the engine's heap flags moves them.
-const BASE_BYTES = 178e6;
+// Fitted to `bench memory`, on Linux. A change to the engine's heap flags or its threads moves them.
+const BASE_BYTES = 238e6;
 const BYTES_PER_TOKEN = 900;
 const BYTES_PER_MERGE = 480;
 
