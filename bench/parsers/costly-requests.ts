@@ -64,5 +64,5 @@ export const COSTLY_REQUESTS: CostlyRequest[] = [
     body: () =>
       chat('Hi', { logit_bias: Object.fromEntries(times(40_000, (token) => [token, -1] as const)) }),
   },
-  { name: 'a remote engine that hangs', body: () => chat('Hi', { model: 'silent/model' }), patienceMs: 3000 },
+  { name: 'a remote engine that hangs', body: () => chat('Hi', { model: 'model@silent' }), patienceMs: 3000 },
 ];

@@ -14,7 +14,7 @@ import { COSTLY_REQUESTS, ORDINARY, TEMPLATE, type CostlyRequest } from './costl
 
 /** Work that goes on after the answer would show in this time. */
 const AFTERMATH_MS = 1500;
-const GIVE_UP_MS = 20_000;
+const GIVE_UP_MS = 70_000;
 
 interface Disturbance {
   pauseMs: number;

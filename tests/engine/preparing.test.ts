@@ -71,7 +71,7 @@ test.each(['app', 'api'])(
     const request = { messages: [user('word '.repeat(2e6))], settings: resolveSettings({}), origin };
     await expect(Array.fromAsync(engine.generate(model, request))).rejects.toMatchObject({
       code: 'context-overflow',
-      message: expect.stringMatching(/more than \d\d,\d{3} tokens/),
+      message: expect.stringMatching(/more than 102,048 tokens/),
     });
   },
 );

@@ -14,6 +14,8 @@ const SPARE_THREAD_MS = 10_000;
 const GRACE_MS = 500;
 const DEADLINE_SECONDS = 60;
 const HEAP_MB = 768;
+/** For llama.cpp's regular expressions, which recurse once for each character of a word. */
+const STACK_MB = 16;
 
 interface Pending extends PromiseWithResolvers<unknown> {
   order: Order;
@@ -97,7 +99,7 @@ export class Preparer {
     const worker = new Worker(entryPoint('./thread', import.meta.url), {
       name: 'prepare',
       workerData: this.#setup,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, stackSizeMb: STACK_MB },
     });
     const thread: Thread = { worker, task: undefined, processorMs: 0 };
     this.#threads.add(thread);

@@ -2,7 +2,7 @@
 // the stack on a very long one. A call into llama.cpp also cannot be interrupted. So a long text goes in pieces.
 
 /** A piece is at least this many characters long and at most twice that, unless it ends in a long run. */
-const PIECE_LENGTH = 8192;
+const PIECE_LENGTH = 4096;
 const LONGEST_RUN = 2048;
 const RUN = new RegExp(
   [String.raw`[\p{L}\p{M}]`, String.raw`\p{N}`, String.raw`[^\p{L}\p{N}]`]
