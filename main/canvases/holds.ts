@@ -63,7 +63,12 @@ export function markTyped(letters: readonly Letter[], basis: readonly Letter[]):
 export function carryPins(from: readonly Letter[], to: readonly Letter[]): Letter[] {
   const text = to.filter((letter) => letter.text !== '');
   const sources = sharedPassages(from, text);
-  return to.map((letter) => ({ ...letter, pin: letter.pin ?? sources.get(letter)?.pin ?? null }));
+  // A pin that the version has already stays where it is, even if the same words come again elsewhere.
+  const held = new Set(to.map(({ pin }) => pin));
+  return to.map((letter) => {
+    const carried = sources.get(letter)?.pin ?? null;
+    return { ...letter, pin: letter.pin ?? (held.has(carried) ? null : carried) };
+  });
 }
 
 /**
