@@ -218,7 +218,7 @@ function inlineOf(node: MarkdownNode): PhrasingContent | PhrasingContent[] {
 function writeFormula({ tex, display }: Formula, { stack }: State): string {
   const inert = tex
     .replaceAll(/\s+/g, ' ')
-    .replaceAll(/<(?=\S)|!(?=\[)|\](?=\()/g, '$& ')
+    .replaceAll(/<(?=\S)|!(?=\[)|\](?=\()|:(?=\/\/)|www(?=\.)/gi, '$& ')
     .replaceAll('`', '‘');
   const fitted = stack.includes('tableCell')
     ? inert.replaceAll('\\|', '\\Vert{}').replaceAll('|', '\\vert{}')

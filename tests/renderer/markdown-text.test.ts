@@ -179,10 +179,14 @@ describe('an export as Markdown, in a viewer that allows HTML,', () => {
     ],
   ];
 
-  test.each([...PIECES.slice(0, 6), '- ```\n  a', '$$\n<x y>\n\n```\n$$', '$![a](https://example.com/a_b)$'])(
-    'runs, loads and swallows nothing for %j',
-    expectInert,
-  );
+  test.each([
+    ...PIECES.slice(0, 6),
+    '- ```\n  a',
+    '$$\n<x y>\n\n```\n$$',
+    '$![a](https://example.com/a_b)$',
+    '$$https://example.com$$<script>',
+    '$www.a.b$<script>',
+  ])('runs, loads and swallows nothing for %j', expectInert);
 
   test('nor for any mixture of marks', async () => {
     const texts = fc
