@@ -26,7 +26,7 @@ export interface Calls {
   slots: { input: null; event: Load };
   /** Holds all work until it is cancelled. Its events only show that the process lives. */
   standBy: { input: null; event: boolean };
-  /** The chats were erased: it ends once none of their text can be reused or reach the disk. */
+  /** Takes the ids of erased chats. The call ends once none of their text can be reused or reach the disk. */
   forget: { input: string[]; event: never };
   /** One step of a trace, taken again. It needs no model. */
   replay: { input: ReplayInput; event: Replay };
