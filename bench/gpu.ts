@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { defaultThreads, openLibrary } from '../main/engine/child/load/library.ts';
+import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
 import { say } from '../scripts/support/script.ts';
-import { writeFullSize } from '../tests/diffusion-gemma/support/full-size.ts';
+import { writeFullSize } from '../tests/native/diffusion-gemma/support/full-size.ts';
 import { canvasRows } from './gpu/canvas.ts';
 import { decodeRows } from './gpu/decode.ts';
 import { writeDecodeModel } from './gpu/model.ts';

@@ -1,7 +1,7 @@
 import type { LoadOptions } from '../contract/engine.ts';
 import { formatBytes, formatCount } from '../contract/format.ts';
 import { Activity } from '../main/activity/activity.ts';
-import { Engine } from '../main/engine/engine.ts';
+import { Engine } from '../main/engine/supervisor/engine.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { estimateRow, fill } from './memory/compare.ts';
 import { gpuRows } from './memory/gpu.ts';

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { defaultThreads, openLibrary } from '../main/engine/child/load/library.ts';
+import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { clientRows, type Load } from './serve/clients.ts';
 import { lookupRows } from './serve/lookup.ts';

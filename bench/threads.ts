@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { openLibrary } from '../main/engine/child/load/library.ts';
-import { affinitiesOf, planThreads } from '../main/engine/child/threads/plan.ts';
-import { thisTopology } from '../main/engine/child/threads/topology.ts';
+import { openLibrary } from '../main/engine/process/load/library.ts';
+import { affinitiesOf, planThreads } from '../main/engine/process/hardware/threads/plan.ts';
+import { thisTopology } from '../main/engine/process/hardware/threads/topology.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
 import { median, pairedRatio } from './support/statistics.ts';

@@ -1,7 +1,7 @@
 import { resolveSettings, type SettingsPatch } from '../contract/settings.ts';
 import { Activity } from '../main/activity/activity.ts';
-import { Engine } from '../main/engine/engine.ts';
-import type { GenerationResult, ModelChoice } from '../main/engine/generation.ts';
+import { Engine } from '../main/engine/supervisor/engine.ts';
+import type { GenerationResult, ModelChoice } from '../main/inference/generation.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';

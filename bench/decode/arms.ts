@@ -1,11 +1,11 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { LlamaContextSequence, SequenceEvaluateOptions, Token } from 'node-llama-cpp';
 import type { Settings } from '../../contract/settings.ts';
-import { Batcher } from '../../main/engine/child/decode/batcher.ts';
-import type { JobEvent } from '../../main/engine/child/decode/messages.ts';
-import { Outbox } from '../../main/engine/child/decode/outbox.ts';
-import type { Vocabulary } from '../../main/engine/child/prompt/vocabulary.ts';
-import type { ContextOptions, NativeContext } from '../../main/native/runtime.ts';
+import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
+import type { JobEvent } from '../../main/engine/process/jobs/messages.ts';
+import { Outbox } from '../../main/engine/process/decode/outbox.ts';
+import type { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { drawOutcomes } from '../../main/sampler/outcomes.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import type { Draw } from '../../main/sampler/types.ts';

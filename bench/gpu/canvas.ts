@@ -1,4 +1,4 @@
-import type { NativeDiffusionGemma } from '../../main/native/diffusion-gemma.ts';
+import type { NativeDiffusionGemma } from '../../main/engine/process/addon/diffusion-gemma.ts';
 import { canvasOutcomes } from '../../main/sampler/outcomes.ts';
 import { seededRandom } from '../../tests/sampler/support/peer.ts';
 import { median } from '../support/statistics.ts';

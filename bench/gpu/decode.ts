@@ -1,8 +1,8 @@
 import { resolveSettings, type Settings } from '../../contract/settings.ts';
-import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/child/decode/capacity.ts';
-import { Vocabulary } from '../../main/engine/child/prompt/vocabulary.ts';
-import { loadAddon } from '../../main/native/addon.ts';
-import type { NativeContext } from '../../main/native/runtime.ts';
+import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/decode/capacity.ts';
+import { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import type { NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';
 import { bareForward, ourLoop, type OurContext } from '../decode/arms.ts';
 import { FIRST_ROUNDS, race, timed, type Pair } from './race.ts';

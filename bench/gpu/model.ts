@@ -1,5 +1,5 @@
-import { typed, writeGguf, type Metadata, type Tensor } from '../../main/models/import/gguf-writer.ts';
-import { TOKEN_TYPE } from '../../main/models/import/tokenizer/vocabulary.ts';
+import { typed, writeGguf, type Metadata, type Tensor } from '../../main/models/convert/gguf-writer.ts';
+import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { seededRandom } from '../../tests/sampler/support/peer.ts';
 import { POOL_BLOCKS, roundPool } from '../../tests/support/block-pool.ts';
 import { BYTE_TOKENS } from '../../tests/support/random-model-values.ts';

@@ -1,6 +1,9 @@
 import type { Settings } from '../../contract/settings.ts';
-import type { DiffusionGemmaAddon, NativeDiffusionGemma } from '../../main/native/diffusion-gemma.ts';
-import type { ContextOptions, NativeModel, RuntimeAddon } from '../../main/native/runtime.ts';
+import type {
+  DiffusionGemmaAddon,
+  NativeDiffusionGemma,
+} from '../../main/engine/process/addon/diffusion-gemma.ts';
+import type { ContextOptions, NativeModel, RuntimeAddon } from '../../main/engine/process/addon/runtime.ts';
 import { loadPeerAddon } from '../../tests/sampler/support/peer.ts';
 
 /** llama.cpp's own decode loop and samplers. */

@@ -8,7 +8,7 @@
 #include "../../tests/native/peer/llama_chain.h"
 #include "binding/arguments.h"
 #include "binding/model_binding.h"
-#include "runtime/model.h"
+#include "llama/model.h"
 
 #define LLAMA(name) reinterpret_cast<decltype(&::llama_##name)>(runtime::find_function("llama_" #name))
 

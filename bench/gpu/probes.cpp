@@ -12,9 +12,9 @@
 
 #include "binding/arguments.h"
 #include "binding/diffusion_gemma_binding.h"
+#include "llama/llama_api.h"
 #include "models/ggml/ggml_api.h"
-#include "runtime/llama_api.h"
-#include "sampler/shared_library.h"
+#include "platform/shared_library.h"
 
 namespace gesso::bench {
 namespace {

@@ -1,6 +1,6 @@
 import { resolveSettings } from '../../contract/settings.ts';
-import type { Engine } from '../../main/engine/engine.ts';
-import type { ModelChoice } from '../../main/engine/generation.ts';
+import type { Engine } from '../../main/engine/supervisor/engine.ts';
+import type { ModelChoice } from '../../main/inference/generation.ts';
 import type { Row } from '../support/suite.ts';
 
 const TOLERANCE = 0.1;

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import type { LoadOptions } from '../../contract/engine.ts';
 import { formatCount } from '../../contract/format.ts';
 import { Activity } from '../../main/activity/activity.ts';
-import { Engine } from '../../main/engine/engine.ts';
+import { Engine } from '../../main/engine/supervisor/engine.ts';
 import type { Row } from '../support/suite.ts';
 import { estimateRow, fill } from './compare.ts';
 import { sizeableModel, type WeightType } from './models.ts';

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { typed, type Metadata } from '../../main/models/import/gguf-writer.ts';
+import { typed, type Metadata } from '../../main/models/convert/gguf-writer.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import {
   BLOCKS,
   readRawGguf,
   writeRawGguf,
   type RawTensor,
-} from '../../tests/diffusion-gemma/support/raw-gguf.ts';
+} from '../../tests/native/diffusion-gemma/support/raw-gguf.ts';
 import { llamaFixtures } from '../../tests/support/llama-source.ts';
 import { seededValues } from '../../tests/support/random-model-values.ts';
 import { layerMatrices } from '../support/llama-layer.ts';

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import { typed, writeGguf } from '../../main/models/import/gguf-writer.ts';
-import { chatGptExport } from '../../tests/chat-files/chatgpt-export.ts';
+import { typed, writeGguf } from '../../main/models/convert/gguf-writer.ts';
+import { chatGptExport } from '../../tests/workspace/exchange/chatgpt-export.ts';
 import { WRITERS } from '../../tests/faults/support/calls.ts';
-import { safetensorsOf } from '../../tests/import/support/safetensors.ts';
+import { safetensorsOf } from '../../tests/models/convert/support/safetensors.ts';
 import type { ReaderName } from './readers.ts';
 
 export interface Case {

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openServices } from '../../main/services.ts';
+import { openServices } from '../../main/services/services.ts';
 import { realModel } from '../../tests/support/real-model.ts';
 import { startGesso, type Server } from '../serve/servers.ts';
 import type { Row } from '../support/suite.ts';

@@ -24,26 +24,26 @@ async function callReader(title: string): Promise<Read> {
 /** Each loads its parser and nothing else, before the clock starts. */
 export const READERS = {
   async preset(): Promise<Read> {
-    const { readPreset } = await import('../../main/presets/import/index.ts');
+    const { readPreset } = await import('../../main/settings/presets/import/index.ts');
     return (path) => readPreset('preset', readFileSync(path));
   },
   async chats(): Promise<Read> {
-    const { readChats } = await import('../../main/chat-files/read-chats.ts');
+    const { readChats } = await import('../../main/workspace/exchange/read-chats.ts');
     return async (path) => {
       const chats = readChats(createReadStream(path));
       while (!(await chats.next()).done);
     };
   },
   safetensors: async (): Promise<Read> =>
-    (await import('../../main/models/import/safetensors.ts')).readSafetensors,
+    (await import('../../main/models/convert/safetensors.ts')).readSafetensors,
   async tokenizer(): Promise<Read> {
-    const { readJson } = await import('../../main/models/import/files.ts');
+    const { readJson } = await import('../../main/models/convert/files.ts');
     return (path) => readJson(dirname(path), basename(path));
   },
-  gguf: async (): Promise<Read> => (await import('../../main/models/gguf-check.ts')).checkGguf,
+  gguf: async (): Promise<Read> => (await import('../../main/gguf/check.ts')).checkGguf,
   async text(): Promise<Read> {
-    const { StopStrings } = await import('../../main/engine/child/reply/stop-strings.ts');
-    const { ReasoningSplitter } = await import('../../main/engine/child/reply/reasoning-splitter.ts');
+    const { StopStrings } = await import('../../main/engine/process/text/reply/stop-strings.ts');
+    const { ReasoningSplitter } = await import('../../main/engine/process/text/reply/reasoning-splitter.ts');
     const stops = new StopStrings(['\nUser:', '\nObservation:', '<|end|>', 'thin ice']);
     const splitter = new ReasoningSplitter({ open: '<think>', close: '</think>' }, '');
     return streaming((piece) => splitter.push(stops.push(piece)));

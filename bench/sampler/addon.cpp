@@ -16,7 +16,7 @@
 #include "../../tests/native/peer/llama_chain.h"
 #include "binding/arguments.h"
 #include "binding/sampler_config.h"
-#include "runtime/context.h"
+#include "llama/context.h"
 #include "sampler/canvas.h"
 #include "sampler/cpu/instruction_sets.h"
 

@@ -1,6 +1,6 @@
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import type { Engine } from '../../main/engine/engine.ts';
-import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/engine/generation.ts';
+import type { Engine } from '../../main/engine/supervisor/engine.ts';
+import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/inference/generation.ts';
 
 /** A whole reply. It is seeded, yet free to reuse a prompt and to guess ahead. */
 export async function ask(

@@ -1,7 +1,7 @@
 import { resolveSettings } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
-import { Engine } from '../../main/engine/engine.ts';
-import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/engine/generation.ts';
+import { Engine } from '../../main/engine/supervisor/engine.ts';
+import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/inference/generation.ts';
 import { median } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import { ask } from './ask.ts';

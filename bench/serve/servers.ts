@@ -25,7 +25,7 @@ export function startGesso({ path, options }: Served, home: string, extras: stri
   const { contextLength, threads, parallel } = options;
   const flags = ['--context-length', contextLength, '--threads', threads, '--parallel', parallel];
   const args = [
-    join(ROOT, 'main', 'cli', 'main.ts'),
+    join(ROOT, 'main', 'frontends', 'cli', 'main.ts'),
     'serve',
     '-m',
     path,

@@ -1,7 +1,7 @@
 import { glob, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Quantization } from './import/encodings.ts';
-import { importSafetensors } from './import/index.ts';
+import type { Quantization } from './convert/encodings.ts';
+import { importSafetensors } from './convert/index.ts';
 import type { Task } from './progress.ts';
 
 export type { Quantization };

@@ -4,12 +4,12 @@ import { basename, join } from 'node:path';
 import type { Model } from '../../contract/models.ts';
 import { convert, convertedBytes, parseQuantization } from './conversion.ts';
 import { digestOf } from './files.ts';
-import { filesToImport } from './import/index.ts';
+import { filesToImport } from './convert/index.ts';
 import { withLock } from './lock.ts';
-import { checkDisk, describeShortfall, fits, type Machine } from './machine.ts';
+import { checkDisk, describeShortfall, fits, type Machine } from '../support/machine.ts';
 import type { Task } from './progress.ts';
 import type { Shelf } from './shelf.ts';
-import { stemOf } from './split.ts';
+import { stemOf } from '../gguf/split.ts';
 
 /** Hugging Face's cache names a model's folder for its commit, and an ancestor for its repository. */
 const CACHE_SNAPSHOT = /models--[^/\\]+--(?<repo>[^/\\]+)[/\\]snapshots[/\\]\w+$/;

@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { GGMLFileQuantizationType, GGUF_QUANT_RE } from '@huggingface/gguf';
 import type { Model } from '../../contract/models.ts';
-import type { GgufSummary } from './gguf-check.ts';
-import { stemOf } from './split.ts';
+import type { GgufSummary } from '../gguf/check.ts';
+import { stemOf } from '../gguf/split.ts';
 
 const QUANTIZATION = new RegExp(`(?<![a-z0-9])(?<label>${GGUF_QUANT_RE.source}|FP16|FP32)(?![a-z0-9])`, 'gi');
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isCutShort } from './gguf-check.ts';
-import { partsOf } from './split.ts';
+import { isCutShort } from '../gguf/check.ts';
+import { partsOf } from '../gguf/split.ts';
 
 // The models folder, or a folder in it, may be a link to one that another app fills with files of the same names.
 

@@ -9,7 +9,7 @@ import * as store from '../store/trash.ts';
 import { messageOf } from '../support/errors.ts';
 import { hiddenReason } from './disk/absence.ts';
 import { realPathOf } from './ownership.ts';
-import { partsOf } from './split.ts';
+import { partsOf } from '../gguf/split.ts';
 
 /** Whole seconds, which a copy of the data folder keeps. Null if there is no such file. */
 function stampOf(path: string): string | null {

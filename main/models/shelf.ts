@@ -5,11 +5,11 @@ import type { Database } from '../store/database.ts';
 import * as found from '../store/found-models.ts';
 import { listModelLoads } from '../store/model-load.ts';
 import { listModels, renewModel, saveModel, type ModelRecord, type StoredModel } from '../store/models.ts';
-import { checkGguf } from './gguf-check.ts';
+import { checkGguf } from '../gguf/check.ts';
 import { isOwnDownload, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
 import { Removal } from './removal.ts';
-import { partsOf, stemOf } from './split.ts';
+import { partsOf, stemOf } from '../gguf/split.ts';
 
 function sizeOf(path: string): number | null {
   try {

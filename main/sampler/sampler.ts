@@ -1,6 +1,6 @@
 import type { Outcome } from '../../contract/activity.ts';
 import type { Settings } from '../../contract/settings.ts';
-import { loadAddon } from '../native/addon.ts';
+import { loadAddon } from '../engine/process/addon/addon.ts';
 import { breakerOf, spellBreakers } from './breakers.ts';
 import { samplerEnvironment } from './environment.ts';
 import { planStages } from './stages.ts';

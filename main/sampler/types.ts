@@ -92,7 +92,7 @@ export interface Draw extends Route {
   error?: string;
   /** Set when `top_logprobs` is above 0. */
   logprobs?: TokenLogprobs;
-  /** A record, as main/traces/record.ts reads it. Set when the sampler traces. */
+  /** A record, as main/sampler/trace-record.ts reads it. Set when the sampler traces. */
   trace?: Uint32Array;
   algorithm: Algorithm;
   /** How many logits were NaN, when any was. */

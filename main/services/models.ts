@@ -1,15 +1,15 @@
 import type { Family } from '../../contract/canvas.ts';
 import type { Activity } from '../activity/activity.ts';
-import { Engine } from '../engine/engine.ts';
-import type { ModelChoice } from '../engine/generation.ts';
-import { Planner } from '../engine/planner.ts';
+import { Engine } from '../engine/supervisor/engine.ts';
+import type { ModelChoice } from '../inference/generation.ts';
+import { Planner } from '../engine/supervisor/planner.ts';
 import { Hub } from '../models/hub/hub.ts';
 import { ModelLibrary } from '../models/library.ts';
 import { Transfers } from '../models/transfers.ts';
-import { UserPreferences } from '../preferences/preferences.ts';
-import { Presets } from '../presets/presets.ts';
-import { RemoteRunner } from '../remotes/remote-runner.ts';
-import { Remotes } from '../remotes/remotes.ts';
+import { UserPreferences } from '../settings/preferences.ts';
+import { Presets } from '../settings/presets/presets.ts';
+import { RemoteRunner } from '../inference/remotes/remote-runner.ts';
+import { Remotes } from '../inference/remotes/remotes.ts';
 import type { DataPaths } from '../store/data-folder.ts';
 import type { Database } from '../store/database.ts';
 

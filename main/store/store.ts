@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import type { DataNotice } from '../../contract/data.ts';
 import type { Log } from '../activity/log.ts';
-import { Polled } from '../models/polled.ts';
+import { Polled } from '../support/polled.ts';
 import { listBackups, removeDatabase } from './backups.ts';
 import * as damage from './damage.ts';
 import { cannotOpen, closeUntouched, openCopy, openDatabase, type Database } from './database.ts';

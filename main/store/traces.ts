@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { settingsPatchSchema, type SettingsPatch } from '../../contract/settings.ts';
-import { glossarySchema, type ReplyTrace } from '../traces/reply-trace.ts';
+import { glossarySchema, type ReplyTrace } from '../inference/reply-trace.ts';
 import { inTransaction, type Database } from './database.ts';
 import { eraseBy } from './erasure.ts';
 import { jsonText } from './json.ts';

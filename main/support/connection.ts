@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setDefaultCACertificates } from 'node:tls';
 import { Worker } from 'node:worker_threads';
 import { EnvHttpProxyAgent, fetch, Pool, type Dispatcher, type RequestInit, type Response } from 'undici';
-import { unlessAborted } from '../engine/unless-aborted.ts';
+import { unlessAborted } from './unless-aborted.ts';
 
 /** In the form of the variables of these names. An empty string is none. */
 export interface Proxies {

@@ -11,7 +11,7 @@
 #include "binding/sampler_binding.h"
 #include "binding/thread_pool_binding.h"
 #include "binding/tokenizer_binding.h"
-#include "runtime/llama_api.h"
+#include "llama/llama_api.h"
 
 namespace {
 

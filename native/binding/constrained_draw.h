@@ -26,7 +26,8 @@ class ConstrainedDraw {
   // the draw is left with no token.
   bool settle(sampler::Draw& draw);
 
-  // Adds the fields of a ConstrainedDraw in main/native/constraint.ts to the draw at this offset.
+  // Adds the fields of a ConstrainedDraw in main/engine/process/addon/constraint.ts to the draw at this
+  // offset.
   void describe(size_t offset, Napi::Object draw) const;
 
  private:

@@ -7,8 +7,8 @@
 #include "binding/model_binding.h"
 #include "binding/sampler_binding.h"
 #include "binding/tokenizer_binding.h"
-#include "runtime/context.h"
-#include "runtime/masked_context.h"
+#include "llama/context.h"
+#include "llama/masked_context.h"
 
 namespace gesso::binding {
 namespace {

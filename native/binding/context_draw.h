@@ -15,7 +15,7 @@ namespace gesso::binding {
 // Draws the tokens of one step, for all its requests at once. Its memory is reused from step to step.
 class StepDrawer {
  public:
-  // Takes the Picks of main/native/runtime.ts, and returns the Draws of each.
+  // Takes the Picks of main/engine/process/addon/runtime.ts, and returns the Draws of each.
   Napi::Array draw(const Napi::Array& picks, sampler::dispatch::Router& router,
                    std::span<const sampler::Row> rows);
 

@@ -6,7 +6,7 @@
 
 namespace gesso::binding {
 
-// Adds what main/native/diffusion-gemma.ts declares as DiffusionGemmaAddon.
+// Adds what main/engine/process/addon/diffusion-gemma.ts declares as DiffusionGemmaAddon.
 void export_diffusion_gemma(Napi::Env env, Napi::Object exports);
 
 // The model inside an instance of DiffusionGemma. Throws for any other value, and once it is closed.

@@ -2,7 +2,7 @@
 
 #include "binding/arguments.h"
 #include "binding/model_binding.h"
-#include "runtime/embedder.h"
+#include "llama/embedder.h"
 
 namespace gesso::binding {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "binding/arguments.h"
 #include "models/ggml/devices.h"
+#include "platform/shared_library.h"
 #include "sampler/gpu/cuda/driver.h"
-#include "sampler/shared_library.h"
 
 namespace gesso::binding {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "runtime/model.h"
+#include "llama/model.h"
 
 namespace gesso::binding {
 

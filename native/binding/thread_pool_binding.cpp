@@ -1,7 +1,7 @@
 #include "binding/thread_pool_binding.h"
 
 #include "binding/arguments.h"
-#include "runtime/thread_pool.h"
+#include "llama/thread_pool.h"
 
 namespace gesso::binding {
 namespace {

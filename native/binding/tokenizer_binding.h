@@ -2,11 +2,11 @@
 
 #include <napi.h>
 
-#include "runtime/tokenizer.h"
+#include "llama/tokenizer.h"
 
 namespace gesso::binding {
 
-// Adds `Tokenizer` and `formatBuiltIn`, as main/native/runtime.ts declares them.
+// Adds `Tokenizer` and `formatBuiltIn`, as main/engine/process/addon/runtime.ts declares them.
 void export_tokenizer(Napi::Env env, Napi::Object exports);
 
 Napi::Value to_js(Napi::Env env, const runtime::VocabularyTables& tables);

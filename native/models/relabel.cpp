@@ -4,10 +4,10 @@
 #include <map>
 #include <stdexcept>
 
+#include "llama/llama_api.h"
 #include "models/ggml/gguf_file.h"
 #include "models/ggml/mapped_file.h"
 #include "models/repacking.h"
-#include "runtime/llama_api.h"
 
 namespace gesso::models {
 namespace {

@@ -6,11 +6,11 @@
 #include <optional>
 #include <stdexcept>
 
+#include "platform/workers.h"
 #include "sampler/cpu/canvas_reducer.h"
 #include "sampler/cpu/instruction_sets.h"
 #include "sampler/formulas.h"
 #include "sampler/reference/canvas_row.h"
-#include "sampler/workers.h"
 
 namespace gesso::sampler {
 namespace {

@@ -62,7 +62,8 @@ class Trace {
 
   [[nodiscard]] std::span<Entry> entries() { return entries_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
-  // For the draw that this trace is part of, which has a token. main/traces/record.ts gives the layout.
+  // For the draw that this trace is part of, which has a token. main/sampler/trace-record.ts gives the
+  // layout.
   [[nodiscard]] std::vector<uint32_t> record(const Draw& draw) const;
 
  private:

@@ -22,4 +22,4 @@ export function bundledNode(root) {
   return join(packageFolder(root, 'node'), 'bin', process.platform === 'win32' ? 'node.exe' : 'node');
 }
 
-export const BUILT_COMMAND_LINE = join(ROOT, 'dist', 'main', 'cli', 'main.js');
+export const BUILT_COMMAND_LINE = join(ROOT, 'dist', 'main', 'frontends', 'cli', 'main.js');

@@ -2,7 +2,14 @@ import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 
 /** What talks to the user, and the transport that front ends share. The rest of main/ is services. */
-const FRONT_ENDS = ['main/desktop', 'main/web', 'main/cli', 'main/api', 'main/rpc', 'main/page'];
+const FRONT_ENDS = [
+  'main/frontends/desktop',
+  'main/frontends/web',
+  'main/frontends/cli',
+  'main/frontends/api',
+  'main/frontends/rpc',
+  'main/page',
+];
 
 /** The folders of ours that each layer may import. Tests, benchmarks and scripts may import anything. */
 const REACH: Record<string, string[]> = {
@@ -14,8 +21,8 @@ const REACH: Record<string, string[]> = {
 
 /** Packages that only some folders may import. */
 const CONFINED: Record<string, string[]> = {
-  electron: ['main/desktop', 'preload', 'tests'],
-  'node-llama-cpp': ['main/engine/child', 'tests', 'bench'],
+  electron: ['main/frontends/desktop', 'preload', 'tests'],
+  'node-llama-cpp': ['main/engine/process', 'tests', 'bench'],
 };
 
 const RUNS_IN_PAGE = ['contract', 'renderer', 'preload'];
@@ -48,7 +55,7 @@ export function includeViolation(file: string, header: string): string | null {
   if (header.includes('..')) return 'Name a header by its path from native/.';
   const isNode = /^(napi|node_api|js_native_api|node\.h)/.test(header) || within(header, ['binding']);
   if (isNode && !within(file, ['native/binding'])) return 'Only native/binding knows Node.';
-  const isLlama = /^(llama|ggml|gguf)/.test(header) || within(header, ['runtime', 'models']);
+  const isLlama = /^(llama|ggml|gguf)/.test(header) || within(header, ['llama', 'models']);
   if (isLlama && within(file, ['native/sampler'])) return 'The sampler knows nothing of llama.cpp.';
   return null;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { Activity } from '../../main/activity/activity.ts';
-import { readingOutcomes } from '../../main/engine/child/reply/prompt-outcomes.ts';
+import { readingOutcomes } from '../../main/engine/process/text/reply/prompt-outcomes.ts';
 import { temporaryHome } from '../support/home.ts';
 
 const outcome = (kind: string, message: string, count = 1) => ({

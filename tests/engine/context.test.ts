@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
-import { openLibrary } from '../../main/engine/child/load/library.ts';
-import { Vocabulary } from '../../main/engine/child/prompt/vocabulary.ts';
-import { loadAddon } from '../../main/native/addon.ts';
-import type { ContextOptions, NativeContext, Run } from '../../main/native/runtime.ts';
+import { openLibrary } from '../../main/engine/process/load/library.ts';
+import { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import type { ContextOptions, NativeContext, Run } from '../../main/engine/process/addon/runtime.ts';
 import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';
 import { randomModel } from '../support/random-model.ts';
 

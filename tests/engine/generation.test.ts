@@ -1,6 +1,6 @@
 import type { Token } from 'node-llama-cpp';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { openLibrary } from '../../main/engine/child/load/library.ts';
+import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { EXACT, startEngine, system, user } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 import { realModel } from '../support/real-model.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { PromptMessage } from '../../main/engine/generation.ts';
+import type { PromptMessage } from '../../main/inference/generation.ts';
 import { assistant, EXACT, startEngine, system, user } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 

@@ -9,8 +9,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { PromptCache } from '../../main/engine/child/decode/cache/prompt-cache.ts';
-import type { CacheNote } from '../../main/engine/child/decode/messages.ts';
+import { PromptCache } from '../../main/engine/process/text/disk-cache/prompt-cache.ts';
+import type { CacheNote } from '../../main/engine/process/jobs/messages.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
 import { bytes, openModel, startBatcher } from './support/batcher.ts';

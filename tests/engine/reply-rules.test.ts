@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BannedPhrases } from '../../main/engine/child/decode/rules/banned-phrases.ts';
-import { ThinkingBudget } from '../../main/engine/child/decode/rules/thinking-budget.ts';
+import { BannedPhrases } from '../../main/engine/process/decode/rules/banned-phrases.ts';
+import { ThinkingBudget } from '../../main/engine/process/decode/rules/thinking-budget.ts';
 import { startEngine } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 import { realModel } from '../support/real-model.ts';

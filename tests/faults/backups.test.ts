@@ -18,7 +18,7 @@ import { openDatabase } from '../../main/store/database.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
 import { erase } from '../../main/store/erasure.ts';
 import { Upkeep } from '../../main/store/upkeep.ts';
-import { storeChat } from '../chats/support.ts';
+import { storeChat } from '../workspace/chats/support.ts';
 import { temporaryHome } from '../support/home.ts';
 import { contentsOf, rowsOf } from './support/contents.ts';
 import { NO_POSIX } from './support/disk.ts';

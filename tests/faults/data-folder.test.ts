@@ -10,11 +10,11 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { sourcesAt } from '../../main/chat-files/sources.ts';
+import { sourcesAt } from '../../main/workspace/exchange/sources.ts';
 import { openDatabase } from '../../main/store/database.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
 import { NODE_PATH } from '../../main/support/installation.ts';
-import { chatGptExport } from '../chat-files/chatgpt-export.ts';
+import { chatGptExport } from '../workspace/exchange/chatgpt-export.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import {
   ENDLESS,

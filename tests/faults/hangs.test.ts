@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
-import type { Calls } from '../../main/engine/protocol.ts';
+import type { Calls } from '../../main/engine/protocol/calls.ts';
 import {
   effortSoFar,
   IDLE_MINUTES,
@@ -11,7 +11,7 @@ import {
   TICK_MS,
   Watchdog,
   type Effort,
-} from '../../main/engine/watchdog.ts';
+} from '../../main/engine/supervisor/watchdog.ts';
 import { assistant, startEngine, user } from '../support/engine.ts';
 import { FULL } from '../support/full.ts';
 import { temporaryHome } from '../support/home.ts';

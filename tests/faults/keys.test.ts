@@ -10,14 +10,14 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { ApiControl } from '../../main/api/control.ts';
+import { ApiControl } from '../../main/frontends/api/control.ts';
 import { withSavedToken } from '../../main/models/hub/saved-token.ts';
 import { readApiKey, writeApiSettings } from '../../main/store/api-settings.ts';
 import { copyDatabase, editDatabase } from '../../main/store/backups.ts';
 import { openDatabase } from '../../main/store/database.ts';
 import { describeKeys } from '../../main/store/keys.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import { fixtureHome, openHome } from './support/fixtures.ts';
 import { hasKeyring, NO_KEYRING, startKeyring, useBus } from './support/keyring.ts';

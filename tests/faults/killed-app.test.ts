@@ -2,12 +2,12 @@ import { copyFileSync, globSync, readFileSync, utimesSync, writeFileSync } from 
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
-import { sourcesAt } from '../../main/chat-files/sources.ts';
-import type { Services } from '../../main/services.ts';
+import { sourcesAt } from '../../main/workspace/exchange/sources.ts';
+import type { Services } from '../../main/services/services.ts';
 import { listBackups } from '../../main/store/backups.ts';
 import { openDatabase } from '../../main/store/database.ts';
 import { MIGRATIONS } from '../../main/store/migrations/index.ts';
-import { chatGptExport } from '../chat-files/chatgpt-export.ts';
+import { chatGptExport } from '../workspace/exchange/chatgpt-export.ts';
 import { FULL } from '../support/full.ts';
 import { temporaryHome } from '../support/home.ts';
 import { testServices } from '../support/services.ts';

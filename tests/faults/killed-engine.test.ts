@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { finished } from '../canvases/support.ts';
+import { finished } from '../workspace/canvases/support.ts';
 import { randomDiffusionModel } from '../support/diffusion-models.ts';
 import { FULL } from '../support/full.ts';
 import { ENDLESS, eventually, finishedReply, lastMessage, SHORT, testServices } from '../support/services.ts';

@@ -2,12 +2,12 @@ import { readFileSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { checkGguf } from '../../main/models/gguf-check.ts';
-import { headerIn } from '../../main/models/gguf-header.ts';
-import { readJson } from '../../main/models/import/files.ts';
-import { typed, writeGguf } from '../../main/models/import/gguf-writer.ts';
-import { readSafetensors } from '../../main/models/import/safetensors.ts';
-import { safetensorsOf } from '../import/support/safetensors.ts';
+import { checkGguf } from '../../main/gguf/check.ts';
+import { headerIn } from '../../main/gguf/header.ts';
+import { readJson } from '../../main/models/convert/files.ts';
+import { typed, writeGguf } from '../../main/models/convert/gguf-writer.ts';
+import { readSafetensors } from '../../main/models/convert/safetensors.ts';
+import { safetensorsOf } from '../models/convert/support/safetensors.ts';
 import { fileWith } from '../models/fixtures.ts';
 import { FULL } from '../support/full.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import type { Services } from '../../main/services.ts';
-import { startWebServer } from '../../main/web/server.ts';
+import type { Services } from '../../main/services/services.ts';
+import { startWebServer } from '../../main/frontends/web/server.ts';
 import { browserTest, newPage } from '../interface/support/app.ts';
 import { button, expectAccessible } from '../interface/support/page.ts';
 import { openUnchecked, spoiltHome } from './support/broken-homes.ts';

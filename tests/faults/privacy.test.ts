@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 import { GGUF } from '../models/fixtures.ts';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { randomDiffusionModel } from '../support/diffusion-models.ts';
 import { temporaryHome } from '../support/home.ts';
 import { HUB_TOKEN, startMockHub } from '../support/mock-hub.ts';
@@ -43,7 +43,7 @@ async function travel() {
     teller: await randomDiffusionModel('llada'),
   };
 
-  const gesso = [NODE_PATH, join(ROOT, 'main', 'cli', 'main.ts'), 'web', '--port', '0'];
+  const gesso = [NODE_PATH, join(ROOT, 'main', 'frontends', 'cli', 'main.ts'), 'web', '--port', '0'];
   const [command, ...args] = canTrace ? ['strace', ...TRACE, join(notes, 'calls'), ...gesso] : gesso;
   const unproxied = Object.entries(process.env).filter(([name]) => !/_proxy$/i.test(name));
   const app = spawn(command, args, {
@@ -107,7 +107,7 @@ const journey = () => (travelled ??= travel());
 
 it('main and the engine reach nothing until the user names a hub or a server, and then only those', async () => {
   const { offline, online, asked, programs } = await journey();
-  expect(programs).toContain(join(ROOT, 'main', 'engine', 'child', 'main.ts'));
+  expect(programs).toContain(join(ROOT, 'main', 'engine', 'process', 'main.ts'));
   expect([offline.node, online.node]).toEqual([new Set(), asked]);
 });
 

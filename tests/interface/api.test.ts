@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { ApiControl } from '../../main/api/control.ts';
+import { ApiControl } from '../../main/frontends/api/control.ts';
 import { hasApiKey, readApiSettings } from '../../main/store/api-settings.ts';
 import { listenOnLoopback } from '../support/mock-hub.ts';
 import { eventually } from '../support/services.ts';

@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
-import { servicesWith } from '../canvases/support.ts';
+import { servicesWith } from '../workspace/canvases/support.ts';
 import { randomDiffusionModel, TELLER_MODEL } from '../support/diffusion-models.ts';
 import { browserTest, servePage } from './support/app.ts';
 import { cell, runText, selectByDragging, sheet } from './support/canvas.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { servicesWith } from '../canvases/support.ts';
+import { servicesWith } from '../workspace/canvases/support.ts';
 import { randomDiffusionModel, TELLER_MODEL } from '../support/diffusion-models.ts';
 import { temporaryHome } from '../support/home.ts';
 import { realMaskedLm } from '../support/real-model.ts';

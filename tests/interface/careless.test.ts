@@ -1,8 +1,8 @@
 import type { Page } from 'playwright-core';
 import { expect, onTestFinished, vi } from 'vitest';
-import { openServices } from '../../main/services.ts';
-import { storeChat } from '../chats/support.ts';
-import { mockServer } from '../remotes/mock-server.ts';
+import { openServices } from '../../main/services/services.ts';
+import { storeChat } from '../workspace/chats/support.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
 import { browserTest, serveApp, servePage } from './support/app.ts';

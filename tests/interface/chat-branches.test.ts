@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { storeChat } from '../chats/support.ts';
+import { storeChat } from '../workspace/chats/support.ts';
 import { browserTest, serveApp } from './support/app.ts';
 import {
   ask,

@@ -1,10 +1,10 @@
 import { EventEmitter, on } from 'node:events';
 import { expect, onTestFinished } from 'vitest';
 import { PORT_GRANT, PORT_REQUEST, type Command } from '../../contract/app.ts';
-import { servePage } from '../../main/page/page.ts';
-import { servePort } from '../../main/rpc/message-port.ts';
-import { createRouter } from '../../main/rpc/router.ts';
-import { startWebServer } from '../../main/web/server.ts';
+import { servePage } from '../../main/frontends/page.ts';
+import { servePort } from '../../main/frontends/rpc/message-port.ts';
+import { createRouter } from '../../main/frontends/rpc/router.ts';
+import { startWebServer } from '../../main/frontends/web/server.ts';
 import { randomModel } from '../support/random-model.ts';
 import { browserTest, newPage, realServices, serveApp } from './support/app.ts';
 import {

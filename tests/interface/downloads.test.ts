@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { filesIn, folderWith, GGUF, HALF } from '../models/fixtures.ts';
-import { fixtureText } from '../presets/support.ts';
+import { fixtureText } from '../settings/presets/support.ts';
 import { startWeb, temporaryHome } from '../support/home.ts';
 import { HUB_TOKEN, startMockHub } from '../support/mock-hub.ts';
 import { browserTest, newPage } from './support/app.ts';

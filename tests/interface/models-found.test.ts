@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { openServices } from '../../main/services.ts';
-import { startWebServer } from '../../main/web/server.ts';
-import { BREAD } from '../chat-files/other-apps.ts';
+import { openServices } from '../../main/services/services.ts';
+import { startWebServer } from '../../main/frontends/web/server.ts';
+import { BREAD } from '../workspace/exchange/other-apps.ts';
 import { folderWith, GGUF, ggufWith } from '../models/fixtures.ts';
 import { environmentOf, inLmStudio, inOllama, put } from '../models/other-apps.ts';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { browserTest, newPage, servePage } from './support/app.ts';
 import {
   ask,

@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect, onTestFinished, vi } from 'vitest';
-import { openServices } from '../../main/services.ts';
+import { openServices } from '../../main/services/services.ts';
 import { folderWith, GGUF, HALF } from '../models/fixtures.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { browserTest, servePage } from './support/app.ts';

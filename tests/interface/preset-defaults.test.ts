@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { testServices } from '../support/services.ts';
 import { browserTest, servePage } from './support/app.ts';
 import { ask, button, enter, field, openNew, PATIENCE, untilFocused } from './support/page.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
-import { fixturePath } from '../presets/support.ts';
+import { fixturePath } from '../settings/presets/support.ts';
 import { TELLER_MODEL } from '../support/diffusion-models.ts';
 import { browserTest, serveApp } from './support/app.ts';
 import { runText } from './support/canvas.ts';

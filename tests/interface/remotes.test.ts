@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { randomModel } from '../support/random-model.ts';
 import { browserTest, serveApp } from './support/app.ts';
 import { button, composer, expectAccessible, PATIENCE } from './support/page.ts';

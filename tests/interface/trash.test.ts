@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
-import { storeChat } from '../chats/support.ts';
+import { storeChat } from '../workspace/chats/support.ts';
 import { GGUF } from '../models/fixtures.ts';
 import { put } from '../models/other-apps.ts';
-import { mockServer } from '../remotes/mock-server.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
 import { testServices } from '../support/services.ts';
 import { browserTest, servePage } from './support/app.ts';
 import { button, composer, expectAccessible, PATIENCE, untilFocused } from './support/page.ts';

@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import { openServices } from '../../main/services.ts';
+import { openServices } from '../../main/services/services.ts';
 import { folderWith } from './fixtures.ts';
 import { environmentOf } from './other-apps.ts';
 

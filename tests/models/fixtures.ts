@@ -14,10 +14,10 @@ import { onTestFinished } from 'vitest';
 import { readHubSettings, type HubSettings } from '../../main/models/hub/settings.ts';
 import { ModelLibrary } from '../../main/models/library.ts';
 import type { TransferProgress } from '../../main/models/progress.ts';
-import { partsOf } from '../../main/models/split.ts';
+import { partsOf } from '../../main/gguf/split.ts';
 import { openDatabase } from '../../main/store/database.ts';
-import { writeCheckpoint } from '../import/support/checkpoint.ts';
-import { RECIPES } from '../import/support/recipes.ts';
+import { writeCheckpoint } from './convert/support/checkpoint.ts';
+import { RECIPES } from './convert/support/recipes.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { randomModel, type RandomModelOptions } from '../support/random-model.ts';
 

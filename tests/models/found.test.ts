@@ -1,14 +1,14 @@
 import { chmodSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { examine } from '../../main/cli/doctor-report.ts';
-import { checkGguf } from '../../main/models/gguf-check.ts';
+import { examine } from '../../main/frontends/cli/doctor-report.ts';
+import { checkGguf } from '../../main/gguf/check.ts';
 import { openFixture } from '../faults/support/fixtures.ts';
 import { setUp } from './empty-computer.ts';
 import { filesIn, folderWith, GGUF, ggufWith, splitGguf } from './fixtures.ts';
 import { inHubCache, inJan, inLmStudio, inOllama, put, stateOf } from './other-apps.ts';
 
-vi.mock('../../main/models/gguf-check.ts', { spy: true });
+vi.mock('../../main/gguf/check.ts', { spy: true });
 
 const NO_LINKS = process.platform === 'win32';
 const NOBODY = 65_534;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { recommend, verdictOf } from '../../main/models/hub/fit.ts';
-import { openServices } from '../../main/services.ts';
+import { openServices } from '../../main/services/services.ts';
 import { temporaryHome } from '../support/home.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { realModel } from '../support/real-model.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { answerOf } from '../../main/models/hub/problems.ts';
-import { openServices } from '../../main/services.ts';
+import { openServices } from '../../main/services/services.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import { HUB_TOKEN, startMockHub, STRANGER_TOKEN } from '../support/mock-hub.ts';
 import { GGUF, splitGguf } from './fixtures.ts';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { transferReporter } from '../../main/cli/progress.ts';
+import { transferReporter } from '../../main/frontends/cli/progress.ts';
 
 const ERASE = '\x1b[1A\x1b[2K';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { isBuiltin } from 'node:module';
 import { join, relative } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CHECK_MODEL } from '../../main/native/diffusion-gemma-check.ts';
+import { CHECK_MODEL } from '../../main/engine/process/addon/diffusion-gemma-check.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { temporaryHome } from '../support/home.ts';
 import { execute, expectMainJob, outside } from './support.ts';

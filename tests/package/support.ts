@@ -10,7 +10,7 @@ import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { SOCKET_PATH } from '../../contract/app.ts';
 import type { Client } from '../../contract/rpc.ts';
-import { inFont, mappedFont, pdf } from '../attachments/pdf.ts';
+import { inFont, mappedFont, pdf } from '../workspace/attachments/pdf.ts';
 import { temporaryHome } from '../support/home.ts';
 import { realModel } from '../support/real-model.ts';
 

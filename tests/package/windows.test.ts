@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { describeDeath } from '../../main/engine/death.ts';
+import { describeDeath } from '../../main/engine/protocol/death.ts';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 import { packVisualCppRuntime } from '../../scripts/package/visual-cpp.ts';
 import { filesIn, folderWith, GGUF, setUp, splitGguf } from '../models/fixtures.ts';
@@ -47,7 +47,7 @@ test('a rename that is refused at first, as antivirus does, is tried again', asy
   const calls = join(folderWith(), 'calls');
   // strace counts each thread's calls apart.
   const env = { ...process.env, GESSO_HOME: home, HF_ENDPOINT: hub.endpoint, UV_THREADPOOL_SIZE: '1' };
-  const pull = [NODE_PATH, join(ROOT, 'main', 'cli', 'main.ts'), 'pull', 'hf:acme/tiny'];
+  const pull = [NODE_PATH, join(ROOT, 'main', 'frontends', 'cli', 'main.ts'), 'pull', 'hf:acme/tiny'];
   const { stdout } = await execute('strace', ['--seccomp-bpf', ...REFUSE, '-o', calls, ...pull], { env });
   expect(stdout).toBe('tiny\n');
   expect(readFileSync(calls, 'utf8').match(/tiny\.gguf.*INJECTED/g)).toHaveLength(2);

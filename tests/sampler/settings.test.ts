@@ -7,7 +7,7 @@ import {
   resolveSettings,
   type SettingsPatch,
 } from '../../contract/settings.ts';
-import { addSettingFlags, settingsFromFlags } from '../../main/cli/setting-flags.ts';
+import { addSettingFlags, settingsFromFlags } from '../../main/frontends/cli/setting-flags.ts';
 import { sequencesWithin, spellBreakers } from '../../main/sampler/breakers.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { blankVocabulary } from './support/peer.ts';

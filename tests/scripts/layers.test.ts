@@ -18,13 +18,13 @@ describe('TypeScript', () => {
   test.each([
     ['contract/a.ts', '../main/support/errors.ts'],
     ['contract/a.ts', 'node:fs'],
-    ['renderer/chat/a.tsx', '../../main/services.ts'],
+    ['renderer/chat/a.tsx', '../../main/services/services.ts'],
     ['renderer/a.ts', 'electron'],
     ['preload/a.ts', '../renderer/main.tsx'],
-    ['main/chats/a.ts', '../cli/main.ts'],
-    ['main/services.ts', './rpc/router.ts'],
-    ['main/web/a.ts', '../../tests/support/home.ts'],
-    ['main/cli/a.ts', 'electron/main'],
+    ['main/workspace/chats/a.ts', '../cli/main.ts'],
+    ['main/services/services.ts', './rpc/router.ts'],
+    ['main/frontends/web/a.ts', '../../tests/support/home.ts'],
+    ['main/frontends/cli/a.ts', 'electron/main'],
     ['main/engine/a.ts', 'node-llama-cpp'],
   ])('%s may not import %s', async (file, specifier) => {
     expect(await breaches(file, `import '${specifier}';`)).toBe(1);
@@ -33,10 +33,10 @@ describe('TypeScript', () => {
   test.each([
     ['renderer/chat/a.tsx', '../../contract/rpc.ts'],
     ['preload/a.ts', 'electron'],
-    ['main/desktop/a.ts', 'electron'],
+    ['main/frontends/desktop/a.ts', 'electron'],
     ['main/activity/a.ts', 'electron-log/node.js'],
-    ['main/cli/a.ts', '../web/server.ts'],
-    ['main/engine/child/a.ts', 'node-llama-cpp'],
+    ['main/frontends/cli/a.ts', '../web/server.ts'],
+    ['main/engine/process/a.ts', 'node-llama-cpp'],
     ['bench/a.ts', 'node-llama-cpp'],
   ])('%s may import %s', async (file, specifier) => {
     expect(await breaches(file, `import '${specifier}';`)).toBe(0);
@@ -49,7 +49,7 @@ describe('TypeScript', () => {
     "export { app } from 'electron';",
     "type App = import('electron').App;",
   ])('the rule sees `%s`', async (code) => {
-    expect(await breaches('main/chats/a.ts', code)).toBe(1);
+    expect(await breaches('main/workspace/chats/a.ts', code)).toBe(1);
   });
 });
 
@@ -59,10 +59,10 @@ test.each([
   ['native/sampler/a.cpp', '"runtime/model.h"', 1],
   ['native/sampler/a.cpp', '"../runtime/model.h"', 1],
   ['native/sampler/a.cpp', '<napi.h>', 1],
-  ['native/runtime/a.cpp', '<node_api.h>', 1],
-  ['native/runtime/a.cpp', '"binding/sampler_binding.h"', 1],
-  ['native/runtime/a.cpp', '<llama.h>', 0],
-  ['native/runtime/a.cpp', '"sampler/row.h"', 0],
+  ['native/llama/a.cpp', '<node_api.h>', 1],
+  ['native/llama/a.cpp', '"binding/sampler_binding.h"', 1],
+  ['native/llama/a.cpp', '<llama.h>', 0],
+  ['native/llama/a.cpp', '"sampler/row.h"', 0],
   ['native/binding/a.cpp', '<napi.h>', 0],
 ])('C++: %s including %s is %i breach', (file, header, count) => {
   expect(includeFindings(file, `#include <vector>\n#include ${header}\n`)).toHaveLength(count);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { insertAttachment } from '../../main/store/attachments.ts';
 import { setDeleted } from '../../main/store/documents.ts';
 import { isRewriteDue } from '../../main/store/erasure.ts';
-import { storeChat } from '../chats/support.ts';
+import { storeChat } from '../workspace/chats/support.ts';
 import { openHome } from '../faults/support/fixtures.ts';
 import { temporaryHome } from '../support/home.ts';
 

@@ -1,15 +1,19 @@
 import { applyFrame, type CanvasSettings, type Cell, type Segment } from '../../contract/canvas.ts';
 import type { LoadOptions } from '../../contract/engine.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { generateCanvas } from '../../main/engine/child/canvas/generate-canvas.ts';
-import { Scheduler, type Failure } from '../../main/engine/child/decode/scheduler.ts';
-import { canvasRunner, openDenoiser } from '../../main/engine/child/denoise/denoiser.ts';
-import type { CanvasEvent, CanvasJob, StepEvent } from '../../main/engine/child/denoise/messages.ts';
-import type { Noise } from '../../main/engine/child/denoise/noise.ts';
-import { openLibrary } from '../../main/engine/child/load/library.ts';
-import { prepareModel } from '../../main/engine/child/load/load-model.ts';
-import type { GenerationEvent, GenerationRequest, PromptMessage } from '../../main/engine/generation.ts';
-import { checkGguf } from '../../main/models/gguf-check.ts';
+import { generateCanvas } from '../../main/engine/process/text/canvas/generate-canvas.ts';
+import { Scheduler, type Failure } from '../../main/engine/process/decode/scheduler.ts';
+import { canvasRunner, openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
+import type {
+  CanvasEvent,
+  CanvasJob,
+  StepEvent,
+} from '../../main/engine/process/decode/denoising/messages.ts';
+import type { Noise } from '../../main/engine/process/decode/denoising/noise.ts';
+import { openLibrary } from '../../main/engine/process/load/library.ts';
+import { prepareModel } from '../../main/engine/process/load/load-model.ts';
+import type { GenerationEvent, GenerationRequest, PromptMessage } from '../../main/inference/generation.ts';
+import { checkGguf } from '../../main/gguf/check.ts';
 
 export interface Extras {
   segments?: Segment[];

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECK_MODEL } from '../../main/native/diffusion-gemma-check.ts';
+import { CHECK_MODEL } from '../../main/engine/process/addon/diffusion-gemma-check.ts';
 import { ROOT } from '../../main/support/installation.ts';
 
-export const FIXTURES = join(ROOT, 'tests', 'diffusion-gemma', 'fixtures');
+export const FIXTURES = join(ROOT, 'tests', 'native', 'diffusion-gemma', 'fixtures');
 
 /**
  * A trained DiffusionGemma with a canvas of 8. Its template shows it only the last message.

@@ -4,7 +4,7 @@ import type { CanvasSettings } from '../../contract/canvas.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { randomModel, type RandomModelOptions } from './random-model.ts';
 
-const FIXTURES = join(ROOT, 'tests', 'diffusion', 'fixtures');
+const FIXTURES = join(ROOT, 'tests', 'engine', 'diffusion', 'fixtures');
 
 const block = (length: number, shift: boolean) => ({
   'gesso.diffusion.family': 'block',

@@ -2,8 +2,8 @@ import { onTestFinished } from 'vitest';
 import type { LoadOptions } from '../../contract/engine.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
-import { Engine } from '../../main/engine/engine.ts';
-import type { GenerationEvent, PromptMessage } from '../../main/engine/generation.ts';
+import { Engine } from '../../main/engine/supervisor/engine.ts';
+import type { GenerationEvent, PromptMessage } from '../../main/inference/generation.ts';
 
 export const system = (content: string): PromptMessage => ({ role: 'system', content });
 export const user = (content: string): PromptMessage => ({ role: 'user', content });

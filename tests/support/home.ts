@@ -34,7 +34,7 @@ export function temporaryHome() {
 
 /** Starts the command line and leaves it running: `output` grows as it prints. */
 export function startGesso(args: string[], { home = temporaryHome(), input = '', env }: RunOptions = {}) {
-  const child = spawn(NODE_PATH, [join(ROOT, 'main', 'cli', 'main.ts'), ...args], {
+  const child = spawn(NODE_PATH, [join(ROOT, 'main', 'frontends', 'cli', 'main.ts'), ...args], {
     env: { ...process.env, GESSO_HOME: home, ...env },
   });
   cleanUps.push(() => child.kill());

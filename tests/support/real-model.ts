@@ -3,7 +3,7 @@ import { rename, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { convert, type Quantization } from '../../main/models/conversion.ts';
 import { digestOf } from '../../main/models/files.ts';
-import { filesToImport } from '../../main/models/import/index.ts';
+import { filesToImport } from '../../main/models/convert/index.ts';
 import { withLock } from '../../main/models/lock.ts';
 import { Task } from '../../main/models/progress.ts';
 import { ROOT } from '../../main/support/installation.ts';
@@ -41,7 +41,7 @@ async function download(repo: string, folder: string) {
 }
 
 function importerVersion() {
-  const sources = globSync('main/models/import/**/*.ts', { cwd: ROOT }).sort();
+  const sources = globSync('main/models/convert/**/*.ts', { cwd: ROOT }).sort();
   return digestOf(...sources.map((source) => readFileSync(join(ROOT, source), 'utf8')));
 }
 

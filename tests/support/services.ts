@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import type { ChatEvent } from '../../contract/chats.ts';
-import { openServices, type Services } from '../../main/services.ts';
+import { openServices, type Services } from '../../main/services/services.ts';
 import { temporaryHome } from './home.ts';
 import { randomModel } from './random-model.ts';
 

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import type { Services } from '../../main/services.ts';
+import type { Services } from '../../main/services/services.ts';
 
 /**
  * Holds back the real engine's frames until the test lets them through, since a tiny model finishes sooner

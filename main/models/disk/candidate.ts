@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { FoundIn } from '../../../contract/model-folders.ts';
-import { partsOf } from '../split.ts';
+import { partsOf } from '../../gguf/split.ts';
 
 /** What may be a model, going by names alone. */
 export interface Candidate {

@@ -4,10 +4,10 @@ import { searchWordsFor } from '../../../contract/hub.ts';
 import type { FoundFile } from '../../store/found-models.ts';
 import { messageOf } from '../../support/errors.ts';
 import { hubCopyOf } from '../catalogue.ts';
-import { checkGguf, type GgufSummary } from '../gguf-check.ts';
-import { SUPPORT_VERSION } from '../gguf-support.ts';
+import { checkGguf, type GgufSummary } from '../../gguf/check.ts';
+import { SUPPORT_VERSION } from '../../gguf/support.ts';
 import { chooseName, factsOf, quantizationIn } from '../naming.ts';
-import { partsOf } from '../split.ts';
+import { partsOf } from '../../gguf/split.ts';
 import type { Candidate } from './candidate.ts';
 import { settingsIn } from './ollama.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DiskError } from '../machine.ts';
+import { DiskError } from '../../support/machine.ts';
 import type { Task } from '../progress.ts';
 import type { HubClient } from './client.ts';
 import { TransientError } from './failures.ts';

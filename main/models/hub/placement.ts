@@ -6,7 +6,7 @@ import { renameFile } from '../../support/rename.ts';
 import type { Task } from '../progress.ts';
 import type { HubReference } from '../reference.ts';
 import type { Shelf } from '../shelf.ts';
-import { partsOf } from '../split.ts';
+import { partsOf } from '../../gguf/split.ts';
 import { KEPT } from './download.ts';
 
 interface Request {

@@ -1,8 +1,8 @@
 import type { Quantization } from '../../../contract/hub.ts';
-import { fitsOnDisk } from '../machine.ts';
+import { fitsOnDisk } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
-import { partsOf } from '../split.ts';
+import { partsOf } from '../../gguf/split.ts';
 import { missingParts, type Variant } from './variants.ts';
 
 /** From the most bits a weight down. */

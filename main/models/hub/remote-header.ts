@@ -1,4 +1,4 @@
-import { HeaderError, headerIn, type GgufHeader } from '../gguf-header.ts';
+import { HeaderError, headerIn, type GgufHeader } from '../../gguf/header.ts';
 import type { HubClient } from './client.ts';
 import { TransientError } from './failures.ts';
 import type { HubFile } from './snapshot.ts';

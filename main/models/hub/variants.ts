@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { formatBytes } from '../../../contract/format.ts';
 import { UnavailableError } from '../errors.ts';
-import { describeShortfall, fits, fitsComfortably, type Machine } from '../machine.ts';
+import { describeShortfall, fits, fitsComfortably, type Machine } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
-import { partsOf, stemOf } from '../split.ts';
+import { partsOf, stemOf } from '../../gguf/split.ts';
 import { totalBytes } from './download.ts';
 import type { HubFile } from './snapshot.ts';
 

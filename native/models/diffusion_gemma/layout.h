@@ -10,7 +10,7 @@
 
 namespace gesso::models::diffusion_gemma {
 
-// What the caller chooses. See DiffusionGemmaLayout in main/native/diffusion-gemma.ts.
+// What the caller chooses. See DiffusionGemmaLayout in main/engine/process/addon/diffusion-gemma.ts.
 struct LayoutOptions {
   int32_t context_length;
   int32_t gpu_layers;

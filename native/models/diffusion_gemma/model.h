@@ -7,17 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "llama/tensor_source.h"
 #include "models/diffusion_gemma/graph.h"
 #include "models/diffusion_gemma/network.h"
 #include "models/ggml/scheduler.h"
-#include "runtime/tensor_source.h"
 #include "sampler/dispatch/router.h"
 #include "sampler/row.h"
 
 namespace gesso::models::diffusion_gemma {
 
-// DiffusionGemma with the cache of one sequence. main/native/diffusion-gemma.ts describes each call.
-// A call that is refused throws and changes nothing.
+// DiffusionGemma with the cache of one sequence. main/engine/process/addon/diffusion-gemma.ts describes each
+// call. A call that is refused throws and changes nothing.
 class Model {
  public:
   // Takes all the memory that it will need. `on_progress` is given a fraction from 0 to 1.

@@ -1,6 +1,6 @@
 #include "models/ggml/ggml_api.h"
 
-#include "runtime/llama_api.h"
+#include "llama/llama_api.h"
 
 namespace gesso::models {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "runtime/llama_errors.h"
+#include "llama/llama_errors.h"
 
 namespace gesso::models {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "runtime/llama_errors.h"
-#include "runtime/thread_pool.h"
+#include "llama/llama_errors.h"
+#include "llama/thread_pool.h"
 
 namespace gesso::models {
 namespace {

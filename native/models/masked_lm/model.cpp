@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "runtime/llama_errors.h"
-#include "runtime/thread_pool.h"
+#include "llama/llama_errors.h"
+#include "llama/thread_pool.h"
 
 namespace gesso::models::masked_lm {
 namespace {

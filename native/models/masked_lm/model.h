@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "llama/batch.h"
+#include "llama/model.h"
 #include "models/masked_lm/head.h"
-#include "runtime/batch.h"
-#include "runtime/model.h"
 #include "sampler/row.h"
 
 namespace gesso::models::masked_lm {

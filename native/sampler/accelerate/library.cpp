@@ -1,6 +1,6 @@
 #include "sampler/accelerate/library.h"
 
-#include "sampler/shared_library.h"
+#include "platform/shared_library.h"
 
 namespace gesso::sampler::accelerate {
 namespace {

@@ -1,9 +1,9 @@
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
-import { Batcher, type BatcherOptions } from '../../../main/engine/child/decode/batcher.ts';
-import type { Job, JobEvent } from '../../../main/engine/child/decode/messages.ts';
-import { Vocabulary } from '../../../main/engine/child/prompt/vocabulary.ts';
-import { loadAddon } from '../../../main/native/addon.ts';
-import type { ContextOptions, Run } from '../../../main/native/runtime.ts';
+import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
+import type { Job, JobEvent } from '../../../main/engine/process/jobs/messages.ts';
+import { Vocabulary } from '../../../main/engine/process/text/prompt/vocabulary.ts';
+import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
+import type { ContextOptions, Run } from '../../../main/engine/process/addon/runtime.ts';
 import { prepareSampler } from '../../../main/sampler/sampler.ts';
 import { cpuLibrary } from '../../support/denoiser.ts';
 import { randomModel, type RandomModelOptions } from '../../support/random-model.ts';

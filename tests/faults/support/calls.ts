@@ -1,7 +1,7 @@
-import { SchemaDocument } from '../../../main/engine/child/schema/document.ts';
-import { CallParser } from '../../../main/engine/child/tools/call-parser.ts';
-import { GEMMA_QUOTE } from '../../../main/engine/child/tools/gemma-arguments.ts';
-import { SYNTAXES } from '../../../main/engine/child/tools/syntaxes.ts';
+import { SchemaDocument } from '../../../main/engine/process/text/schema/document.ts';
+import { CallParser } from '../../../main/engine/process/text/tools/call-parser.ts';
+import { GEMMA_QUOTE } from '../../../main/engine/process/text/tools/gemma-arguments.ts';
+import { SYNTAXES } from '../../../main/engine/process/text/tools/syntaxes.ts';
 
 export interface Arguments {
   text: string;

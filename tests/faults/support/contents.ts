@@ -1,4 +1,4 @@
-import type { Services } from '../../../main/services.ts';
+import type { Services } from '../../../main/services/services.ts';
 import { readApiKey, readApiSettings } from '../../../main/store/api-settings.ts';
 import type { Database } from '../../../main/store/database.ts';
 

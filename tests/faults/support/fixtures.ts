@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openServices } from '../../../main/services.ts';
+import { openServices } from '../../../main/services/services.ts';
 import { temporaryHome } from '../../support/home.ts';
 
 const FOLDER = join(import.meta.dirname, '..', 'fixtures');

@@ -1,5 +1,5 @@
-import { writeCheckpoint } from '../../import/support/checkpoint.ts';
-import { RECIPES } from '../../import/support/recipes.ts';
+import { writeCheckpoint } from '../../models/convert/support/checkpoint.ts';
+import { RECIPES } from '../../models/convert/support/recipes.ts';
 import { temporaryHome } from '../../support/home.ts';
 
 /** Safetensors that take long enough to convert for a kill to land in the middle. */

@@ -1,7 +1,7 @@
 // Sends messages and lets a reply stream, for strace to watch. Each line on stdout marks a moment among its system calls.
 import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openServices } from '../../../main/services.ts';
+import { openServices } from '../../../main/services/services.ts';
 
 const [home, model] = process.argv.slice(2);
 const { chats, database, presets, close } = openServices({ home });

@@ -3,7 +3,7 @@ import { enableCompileCache } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 enableCompileCache();
-const { openServices } = await import('../../../main/services.ts');
+const { openServices } = await import('../../../main/services/services.ts');
 
 const [activity, home, subject] = process.argv.slice(2);
 const tell = (fact: object) => process.stdout.write(`${JSON.stringify(fact)}\n`);
@@ -35,7 +35,7 @@ const ACTIVITIES = {
   },
 
   async importChats() {
-    const { sourcesAt } = await import('../../../main/chat-files/sources.ts');
+    const { sourcesAt } = await import('../../../main/workspace/exchange/sources.ts');
     const onProgress = ({ added }) => tell({ begun: true, added });
     onProgress(await openServices({ home }).chatFiles.import(await sourcesAt([subject]), { onProgress }));
   },

@@ -1,9 +1,9 @@
 import { _electron, type Browser, type Page } from 'playwright-core';
 import { afterAll, onTestFinished, test } from 'vitest';
-import { installedElectron } from '../../../main/desktop/launch.ts';
-import { openServices, type Services } from '../../../main/services.ts';
+import { installedElectron } from '../../../main/frontends/desktop/launch.ts';
+import { openServices, type Services } from '../../../main/services/services.ts';
 import { ROOT } from '../../../main/support/installation.ts';
-import { startWebServer } from '../../../main/web/server.ts';
+import { startWebServer } from '../../../main/frontends/web/server.ts';
 import { startWeb, temporaryHome } from '../../support/home.ts';
 import { realModel } from '../../support/real-model.ts';
 import { findChromium, launchChromium, NO_CHROMIUM } from './chromium.ts';

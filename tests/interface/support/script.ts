@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cancelledResult, type GenerationEvent } from '../../../main/engine/generation.ts';
-import type { Services } from '../../../main/services.ts';
+import { cancelledResult, type GenerationEvent } from '../../../main/inference/generation.ts';
+import type { Services } from '../../../main/services/services.ts';
 
 /** Cuts text into pieces about as long as a model's tokens. */
 export function piecesOf(text: string) {

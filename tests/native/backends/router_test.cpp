@@ -1,4 +1,5 @@
-// Needs the stand-ins for Apple's libraries and NVIDIA's driver: tests/backends/router.test.ts runs it.
+// Needs the stand-ins for Apple's libraries and NVIDIA's driver:
+// tests/engine/process/hardware/backends/router.test.ts runs it.
 #include "sampler/dispatch/router.h"
 
 #include <algorithm>

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "binding/arguments.h"
-#include "runtime/llama_api.h"
-#include "sampler/shared_library.h"
+#include "llama/llama_api.h"
+#include "platform/shared_library.h"
 
 // Calls a function of llama.cpp that the product has no use for, and so no entry in its table.
 #define LLAMA(name) reinterpret_cast<decltype(&::llama_sampler_##name)>(find("llama_sampler_" #name))

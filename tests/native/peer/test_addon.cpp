@@ -6,8 +6,8 @@
 
 #include "binding/arguments.h"
 #include "binding/sampler_binding.h"
+#include "llama/model.h"
 #include "llama_chain.h"
-#include "runtime/model.h"
 
 // The sampler's bindings on rows from JavaScript, which the product never allows, and llama.cpp's samplers
 // to compare with. tests/sampler/support/test-addon.ts declares it.

@@ -1,13 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { openLibrary } from '../../../main/engine/child/load/library.ts';
+import { openLibrary } from '../../../main/engine/process/load/library.ts';
 import type { SamplerVocabulary } from '../../../main/sampler/types.ts';
 import { buildNative } from '../../../scripts/native/build.ts';
 
 const SOURCES = [
-  'native/sampler/**/*.cpp',
-  'native/runtime/*.cpp',
+  'native/{platform,sampler}/**/*.cpp',
+  'native/llama/*.cpp',
   'native/binding/sampler_*.cpp',
   'tests/native/peer/llama_chain.cpp',
 ];

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "sampler/shared_library.h"
+#include "platform/shared_library.h"
 
 namespace gesso::sampler::gpu::cuda {
 namespace {

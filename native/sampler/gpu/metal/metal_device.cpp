@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#include "platform/shared_library.h"
 #include "sampler/gpu/embedded.h"
 #include "sampler/gpu/metal/metal_buffer.h"
 #include "sampler/gpu/metal/objc.h"
-#include "sampler/shared_library.h"
 
 namespace gesso::sampler::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "sampler/gpu/metal/objc.h"
 
-#include "sampler/shared_library.h"
+#include "platform/shared_library.h"
 
 namespace gesso::sampler::gpu::objc {
 

@@ -10,9 +10,9 @@
 
 #include "../recorder.h"
 #include "../rig.h"
+#include "platform/shared_library.h"
 #include "sampler/gpu/cuda/resources.h"
 #include "sampler/sampler.h"
-#include "sampler/shared_library.h"
 
 namespace gesso::test {
 namespace {

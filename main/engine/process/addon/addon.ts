@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { SamplerAddon } from '../../../sampler/types.ts';
+import { ADDON_PATH } from '../../../support/installation.ts';
+import type { ConstraintAddon } from './constraint.ts';
+import type { DiffusionGemmaAddon } from './diffusion-gemma.ts';
+import type { EmbedderAddon } from './embedder.ts';
+import type { MaskedLmAddon } from './masked-lm.ts';
+import type { RuntimeAddon } from './runtime.ts';
+import type { ThreadPoolAddon } from './thread-pool.ts';
+
+export type Addon = RuntimeAddon &
+  ConstraintAddon &
+  SamplerAddon &
+  DiffusionGemmaAddon &
+  MaskedLmAddon &
+  EmbedderAddon &
+  ThreadPoolAddon;
+
+let addon: Addon | undefined;
+
+export function loadAddon(): Addon {
+  if (!addon && !existsSync(ADDON_PATH)) {
+    throw new Error('The native addon has not been built. Run `npm start` or `npm test` once.');
+  }
+  addon ??= createRequire(import.meta.url)(ADDON_PATH) as Addon;
+  return addon;
+}

@@ -1,0 +1,165 @@
+import type { CanvasReduction, CanvasRequest, Draw, NativeSampler } from '../../../sampler/types.ts';
+import type { NativeConstraint } from './constraint.ts';
+
+export interface VocabularyTables {
+  /** Token i is `bytes.subarray(offsets[i], offsets[i + 1])`. A control token is spelt out. */
+  bytes: Uint8Array;
+  offsets: Int32Array;
+  /** llama.cpp's `llama_token_attr` bits. */
+  attributes: Int32Array;
+  endTokens: Int32Array;
+  suppressedTokens: Int32Array;
+  /** -1 where the vocabulary has none. */
+  bos: number;
+  eos: number;
+  /** What comes before each part, when a model fills in the middle. */
+  prefix: number;
+  suffix: number;
+  middle: number;
+  addsBos: boolean;
+}
+
+export interface NativeTokenizer {
+  /** Adds no BOS, and treats the spelling of a control token as ordinary text. */
+  tokenize(text: string): Int32Array;
+  tables(): VocabularyTables;
+  chatTemplate(): string | null;
+}
+
+/** An opaque handle on loaded weights. */
+export interface NativeModel {
+  readonly brand: unique symbol;
+}
+
+export interface ContextOptions {
+  /** In tokens, shared by all sequences. */
+  length: number;
+  /** The most tokens in one step. */
+  batchSize: number;
+  sequences: number;
+  outputsPerSequence: number;
+  threads: number;
+  /** Unset leaves the choice to llama.cpp. */
+  flashAttention?: boolean;
+  copyLogits?: boolean;
+  /** Caches keys and values as 32-bit floats, and not as 16-bit ones. */
+  preciseCache?: boolean;
+  /** ggml's numbers for the types of the cached keys and values, which are otherwise 16-bit floats. */
+  keyType?: number;
+  valueType?: number;
+}
+
+/** Consecutive tokens of one sequence. */
+export interface Run {
+  sequence: number;
+  position: number;
+  tokens: Int32Array;
+  /** How many of the last tokens get a row of logits. */
+  outputs: number;
+}
+
+/** One request's rows of a step. */
+export interface RowPick {
+  sampler: NativeSampler;
+  row: number;
+  /** The tokens that the rows after the first follow from. A row is drawn from only if its guess was drawn. */
+  guesses?: Int32Array;
+  /** Tokens that the first row may not draw. */
+  banned?: Int32Array;
+  constraint?: NativeConstraint;
+}
+
+/** What a model with recurrent state asks of the runs of a step: equal lengths, and perhaps consecutive ids. */
+export type Lockstep = 'none' | 'equal-runs' | 'equal-neighbours';
+
+/** Every call blocks until it is done. Logits stay on the native side. */
+export interface NativeContext {
+  /** Why logits are copied; null when they are read in place. */
+  readonly copyReason: string | null;
+  /** Whether `truncate` can fail. */
+  readonly needsCheckpoints: boolean;
+  readonly lockstep: Lockstep;
+  readonly vocabularySize: number;
+  /** A token's bytes. A control token has none, unless it is spelt out. */
+  piece(token: number, spellControl: boolean): Uint8Array;
+  tables(): VocabularyTables;
+  /** One forward pass over runs in rising order of sequence. A step that llama.cpp would split is refused. */
+  decode(runs: Run[]): void;
+  /**
+   * The same, but where the cache has no room it returns false and changes nothing. Where the context `overlaps`, a
+   * pass with outputs is only queued, and whatever needs it waits for it.
+   */
+  tryDecode(runs: Run[]): boolean;
+  readonly overlaps: boolean;
+  /** Waits for the last pass. Returns the milliseconds spent waiting for it since `tryDecode`, in `draw` too. */
+  finish(): number;
+  /** Draws for all requests of the last decode at once. The picks must cover its rows, in order. */
+  draw(picks: RowPick[]): Draw[][];
+  /** Draws from each row of the last decode, with the sampler at the same index. */
+  sample(samplers: NativeSampler[]): Draw[];
+  /** Keeps the first `length` tokens, or returns false and changes nothing. A length of 0 always succeeds. */
+  truncate(sequence: number, length: number): boolean;
+  /** The state that `truncate` cannot rewind. Restore it, then truncate to where it was taken. */
+  checkpoint(sequence: number): Uint8Array<ArrayBuffer>;
+  restore(sequence: number, checkpoint: Uint8Array): boolean;
+  /** Lets an empty sequence use the cells of another. It needs a checkpoint of its own, where those are needed. */
+  share(source: number, target: number): void;
+  /** All that a sequence holds, or null if that is more than `mostBytes`. */
+  save(sequence: number, mostBytes: number): Uint8Array<ArrayBuffer> | null;
+  /** After a failure the sequence must be emptied. */
+  load(sequence: number, state: Uint8Array): boolean;
+}
+
+/** One sequence of a masked or block diffusion model. The tokens of a pass see each other, and the cache before them. */
+export interface NativeMaskedContext {
+  readonly copyReason: string | null;
+  /**
+   * Forgets all from `position` on, and runs `tokens` there. `rows` are the rising indices into `tokens` that get
+   * logits. An architecture without a cache takes only position 0.
+   */
+  forward(position: number, tokens: Int32Array, rows: Int32Array): void;
+  /** Keeps the last pass's logits as those of the model without its prompt. */
+  keepUnconditional(): void;
+  /** Moves the last pass's logits away from the kept ones, by `weight` times the difference. */
+  guide(weight: number): void;
+  /** Reduces the rows of the last pass. The mask token has no chance in them. */
+  reduce(request: CanvasRequest): CanvasReduction;
+}
+
+export interface ModelOptions {
+  gpuLayers: number;
+  /** False reads the weights into memory. By default the file is mapped. */
+  mapped?: boolean;
+  /** Loads the file as this architecture, and not as the one that it names. The weights are read, not mapped. */
+  architecture?: string;
+  onProgress?: (fraction: number) => void;
+}
+
+export interface Gpu {
+  name: string;
+  integrated: boolean;
+  freeBytes: number;
+  totalBytes: number;
+}
+
+export interface RuntimeAddon {
+  /** Binds llama.cpp for every thread of the process. It comes before the rest. */
+  openLlama(libraryPaths: string[]): void;
+  /** The GPUs that llama.cpp spreads a model over, largest first: integrated ones only where there is no other. */
+  listGpus(): Gpu[];
+  /** The newest CUDA that NVIDIA's driver supports, such as `13.0`; null with no driver. Needs no `openLlama`. */
+  cudaDriverVersion(): string | null;
+  /** Sets an environment variable so that llama.cpp sees it, which on Windows `process.env` does not. */
+  setVariable(name: string, value: string): void;
+  /** Threads that give the same `key` share one vocabulary. */
+  Tokenizer: new (path: string, key?: string) => NativeTokenizer;
+  /** Formats with the built-in format that llama.cpp takes a Jinja template for; null if it knows none. */
+  formatBuiltIn(
+    template: string,
+    messages: { role: string; content: string }[],
+    openReply: boolean,
+  ): string | null;
+  loadModel(path: string, options: ModelOptions): NativeModel;
+  Context: new (model: NativeModel, options: ContextOptions) => NativeContext;
+  MaskedContext: new (model: NativeModel, options: ContextOptions, maskToken: number) => NativeMaskedContext;
+}

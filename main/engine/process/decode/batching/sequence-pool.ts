@@ -1,0 +1,166 @@
+import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
+import { now } from '../../../../support/clock.ts';
+import type { CacheNote, Reuse } from '../../jobs/messages.ts';
+import { inSameScope, isFromApi } from '../queue.ts';
+import { commonPrefixLength, Sequence, type Provenance, type Snapshot } from '../sequence.ts';
+
+/** Anything shorter is read again in a step or two, and is not worth a file. */
+const SHORTEST_STORED = 256;
+/** A file is written whole, so one that is to be replaced must have grown by this share, unless it is now or never. */
+const LEAST_GROWTH = 1 / 8;
+const LEAST_FINAL_GROWTH = 32;
+/**
+ * Idle cells slow the attention of every step, which llama.cpp takes over 256 cells at a time. This many are always
+ * kept, and more only where they are dear.
+ */
+const FREE_CELLS = 128;
+const STALE_AFTER_MS = 60_000;
+
+/** The way to the prompt cache on disk. */
+export interface Disk {
+  capBytes: number;
+  /** Whether the user lets it keep the API's prompts. */
+  keepsApi?: boolean;
+  tell: (note: CacheNote) => void;
+}
+
+/** The context's sequences. One that no request is using keeps what it has read, for as long as there is room. */
+export class SequencePool {
+  readonly #length: number;
+  readonly #disk: Disk | undefined;
+  readonly #all: Sequence[];
+  /** When each was released, the longest ago first. */
+  readonly #idle: Map<Sequence, number>;
+
+  constructor(context: NativeContext, limits: Pick<ContextOptions, 'sequences' | 'length'>, disk?: Disk) {
+    this.#length = limits.length;
+    this.#disk = disk;
+    this.#all = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id));
+    this.#idle = new Map(this.#all.map((sequence) => [sequence, 0]));
+  }
+
+  get vacancies(): number {
+    return this.#idle.size;
+  }
+
+  /** What a sequence holds for a request under way. Nothing if it is idle. */
+  inUse(id: number): readonly number[] {
+    const sequence = this.#all[id];
+    return sequence && !this.#idle.has(sequence) ? sequence.tokens : [];
+  }
+
+  /** How many tokens of a prompt are in memory, within the request's scope. */
+  reach(prompt: readonly number[], request: Provenance): number {
+    return Math.max(0, ...this.#scopeOf(request).map((sequence) => sequence.overlap(prompt).reach));
+  }
+
+  /** Whether the disk keeps prompts of the request's scope. */
+  hasDiskFor(request: Provenance): boolean {
+    return this.#disk !== undefined && (this.#disk.keepsApi === true || !isFromApi(request));
+  }
+
+  /** A sequence with the longest prefix of `prompt` that any in the request's scope holds, be it idle or in use. */
+  take(prompt: readonly number[], { origin, owner, ephemeral }: Provenance): { sequence: Sequence } & Reuse {
+    const matches = this.#scopeOf({ origin }).map((source) => {
+      const { shared, reach } = source.overlap(prompt);
+      const continues =
+        shared === source.length || (source.turnBoundary > 0 && shared >= source.turnBoundary);
+      return { source, shared, reach, inPlace: shared > 0 && continues && this.#idle.has(source) };
+    });
+    const furthest = Math.max(...matches.map(({ reach }) => reach));
+    const best =
+      matches.find(({ inPlace, shared }) => inPlace && shared >= furthest) ??
+      matches.find(({ reach }) => reach > 0 && reach === furthest);
+
+    const sequence = best?.inPlace ? best.source : this.#spare();
+    this.#idle.delete(sequence);
+    if (!best?.inPlace) this.#store(sequence);
+    if (best && best.source !== sequence) sequence.copy(best.source);
+    sequence.rewindTo(best?.shared ?? 0);
+    sequence.provenance = { origin, owner, ephemeral };
+    this.#tidy();
+    const shared = Math.max(0, ...matches.map((match) => match.shared));
+    return { sequence, reused: sequence.length, lost: shared - sequence.length };
+  }
+
+  release(sequence: Sequence): void {
+    this.#idle.set(sequence, now());
+  }
+
+  /** Keeps the text of chats that were erased from being reused or written to disk. */
+  forget(owners: readonly string[]): void {
+    for (const sequence of this.#all) {
+      if (!owners.some((owner) => owner === sequence.provenance.owner)) continue;
+      sequence.provenance.ephemeral = true;
+      if (this.#idle.has(sequence)) sequence.clear();
+    }
+  }
+
+  /** Empties the idle sequence that was used longest ago. False when all are empty. */
+  evict(): boolean {
+    const oldest = this.#idle.keys().find(({ length }) => length > 0);
+    if (!oldest) return false;
+    this.#store(oldest);
+    oldest.clear();
+    return true;
+  }
+
+  /** Replaces what a sequence holds, making room first. */
+  load(sequence: Sequence, snapshot: Snapshot): boolean {
+    sequence.clear();
+    const cells = (): number => this.#all.reduce((sum, { length }) => sum + length, snapshot.tokens.length);
+    while (cells() > this.#length && this.evict());
+    return sequence.load(snapshot);
+  }
+
+  /** One idle sequence that the disk lacks enough of, which then counts as stored. */
+  nextSnapshot(thorough: boolean): Snapshot | null {
+    for (const sequence of this.#idle.keys()) {
+      const snapshot = this.#snapshot(sequence, thorough);
+      if (snapshot) return snapshot;
+    }
+    return null;
+  }
+
+  #scopeOf(request: Provenance): Sequence[] {
+    return this.#all.filter(({ provenance }) => inSameScope(provenance, request));
+  }
+
+  /** The empty one with the lowest id, which keeps those in use together, or else the one used longest ago. */
+  #spare(): Sequence {
+    const empty = this.#all.find((sequence) => sequence.length === 0 && this.#idle.has(sequence));
+    const spare = empty ?? this.#idle.keys().next().value;
+    if (!spare) throw new Error('Every sequence is in use.');
+    return spare;
+  }
+
+  #tidy(): void {
+    let kept = 0;
+    for (const [sequence, since] of [...this.#idle].reverse()) {
+      const unstored = sequence.length - sequence.stored;
+      const cheap = unstored < SHORTEST_STORED && (sequence.stored === 0 || now() - since > STALE_AFTER_MS);
+      if (kept >= FREE_CELLS && cheap) sequence.clear();
+      kept += sequence.length;
+    }
+  }
+
+  #store(sequence: Sequence): void {
+    const snapshot = this.#snapshot(sequence, false);
+    if (snapshot) this.#disk?.tell({ type: 'evicted', snapshot });
+  }
+
+  #snapshot(sequence: Sequence, thorough: boolean): Snapshot | null {
+    const { length, stored, tokens, provenance } = sequence;
+    if (!this.#disk || !this.hasDiskFor(provenance) || provenance.ephemeral) return null;
+    const leastGrowth = thorough ? LEAST_FINAL_GROWTH : Math.max(SHORTEST_STORED, length * LEAST_GROWTH);
+    if (length < SHORTEST_STORED || length - stored < leastGrowth) return null;
+    const snapshot = sequence.snapshot(this.#disk.capBytes);
+    if (!snapshot) {
+      this.#disk.tell({ type: 'oversized' });
+      return null;
+    }
+    for (const other of this.#scopeOf(provenance))
+      other.stored = Math.max(other.stored, commonPrefixLength(other.tokens, tokens));
+    return snapshot;
+  }
+}

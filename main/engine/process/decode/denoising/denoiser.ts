@@ -1,0 +1,98 @@
+import { loadAddon } from '../../addon/addon.ts';
+import type { Runner } from '../scheduler.ts';
+import { Canvas } from './canvas.ts';
+import { denoise, type Run, type Schedule } from './loop.ts';
+import { MaskedSchedule } from './masked.ts';
+import type { CanvasEvent, CanvasJob, DenoiserSetup } from './messages.ts';
+import { seededNoise, type Noise } from './noise.ts';
+import { blockCausal, encoder, fullAttention } from './predictors.ts';
+import { Prefix } from './prefix.ts';
+import { UniformSchedule } from './uniform.ts';
+
+/** A loaded diffusion model. */
+export interface Denoiser {
+  copyReason: string | null;
+  /** Null where nothing outlasts a request. */
+  prefix: Prefix | null;
+  schedule(run: Run): Schedule;
+}
+
+const NO_ROWS = new Int32Array();
+
+export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: number) => void): Denoiser {
+  const { path, gpuLayers, context, traits } = setup;
+  const { threads, batchSize, flashAttention } = context;
+  const addon = loadAddon();
+
+  if (traits.family === 'uniform') {
+    const layout = { contextLength: context.length, gpuLayers, batchSize, flashAttention };
+    const network = new addon.DiffusionGemma(path, { ...layout, threads, onProgress });
+    const prefix = new Prefix({
+      truncate: (length) => network.truncate(length),
+      append(_, tokens) {
+        network.encode(tokens);
+      },
+    });
+    const schedule = (run: Run): Schedule =>
+      new UniformSchedule(run, { network, prefix, batchSize, stableSteps: traits.stableSteps });
+    return { copyReason: network.copyReason, prefix, schedule };
+  }
+
+  if (traits.family === 'masked-lm') {
+    const network = new addon.MaskedLm(path, { gpuLayers, threads });
+    const schedule = (run: Run): Schedule => new MaskedSchedule(run, encoder(run, network, traits), traits);
+    return { copyReason: null, prefix: null, schedule };
+  }
+
+  const model = addon.loadModel(path, {
+    gpuLayers,
+    mapped: setup.mapped,
+    architecture: setup.twin,
+    onProgress,
+  });
+  const network = new addon.MaskedContext(model, context, traits.maskToken);
+  if (traits.family === 'masked') {
+    const schedule = (run: Run): Schedule =>
+      new MaskedSchedule(run, fullAttention(run, network, traits), traits);
+    return { copyReason: network.copyReason, prefix: null, schedule };
+  }
+
+  const prefix = new Prefix({
+    // Every pass begins by forgetting what lies at its position and beyond.
+    truncate: () => true,
+    append(position, tokens) {
+      network.forward(position, tokens, NO_ROWS);
+    },
+  });
+  const schedule = (run: Run): Schedule =>
+    new MaskedSchedule(run, blockCausal(run, { network, prefix }, traits), traits);
+  return { copyReason: network.copyReason, prefix, schedule };
+}
+
+/** Gives each job the denoising loop. */
+export function canvasRunner(
+  denoiser: Denoiser,
+  noiseFor: (seed: number) => Noise = seededNoise,
+): Runner<CanvasJob, CanvasEvent> {
+  let origin: CanvasJob['origin'] | undefined;
+  return {
+    start(job, emit) {
+      // How much of a prompt was reused would tell the API what the user's own work says.
+      if (job.origin !== origin) denoiser.prefix?.clear();
+      origin = job.origin;
+      // Logits depend on how their prefix was batched, so a reply that must repeat starts from nothing.
+      if (job.reproducible) denoiser.prefix?.clear();
+      const run = { job, canvas: new Canvas(job), noise: noiseFor(job.settings.seed) };
+      const passes = denoise(run, denoiser.schedule(run));
+      return {
+        done: false,
+        step() {
+          const { value: event } = passes.next();
+          if (event) emit(event);
+          this.done = event?.type === 'end';
+        },
+      };
+    },
+    recover: () => denoiser.prefix?.clear(),
+  };
+}

@@ -1,0 +1,101 @@
+import { samplerEnvironment } from '../../../../sampler/environment.ts';
+import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.ts';
+import { now } from '../../../../support/clock.ts';
+import type { Canvas } from './canvas.ts';
+import type { Block, CanvasEvent, CanvasJob } from './messages.ts';
+import type { Noise } from './noise.ts';
+
+/** Work that pauses between forward passes, so that it can be cancelled there. Null is a pause with no news. */
+export type Passes<Result> = Generator<CanvasEvent | null, Result, void>;
+
+/** What a job runs on. */
+export interface Run {
+  job: CanvasJob;
+  canvas: Canvas;
+  noise: Noise;
+}
+
+/** What one step found at one position. */
+export interface Prediction {
+  index: number;
+  argmax: number;
+  drawn: number;
+  entropy: number;
+  confidence: number;
+  margin: number;
+  drawnProbability: number;
+}
+
+/** A reduction, but for its temperature, which is the schedule's. */
+export type StepRequest = Pick<CanvasRequest, 'uniforms' | 'backend' | 'check' | 'banned'>;
+
+/** How a family denoises. */
+export interface Schedule {
+  /** Keeps what the cache holds of the text before the first block. */
+  rewind(first: Block): { reused: number; lost: number };
+  begin(block: Block): Passes<void>;
+  /** Runs the model over the block. Returns the position that each row of logits predicts. */
+  forward(block: Block): Passes<number[]>;
+  reduce(request: StepRequest): CanvasReduction;
+  /** Puts predictions on the canvas, and returns whether the block is done. Pinned positions have none. */
+  accept(block: Block, predictions: Prediction[]): boolean;
+}
+
+/** The denoising loop of every family: block after block, step after step, until the reply ends. */
+export function* denoise({ job, canvas, noise }: Run, schedule: Schedule): Passes<void> {
+  const { check } = samplerEnvironment();
+  for (const [number, block] of job.blocks.entries()) {
+    if (number === 0) yield { type: 'started', ...schedule.rewind(block) };
+    yield* schedule.begin(block);
+    const start = Math.max(block.start, 0);
+    const next = job.blocks[number + 1]?.start ?? canvas.places.length;
+
+    for (let done = false; !done;) {
+      const startedAt = now();
+      const indices = yield* schedule.forward(block);
+      const predictedAt = now();
+      const reduction = schedule.reduce({
+        uniforms: noise.uniforms(indices.length),
+        backend: job.backend,
+        banned: job.banned,
+        check,
+      });
+      const predictions = predictionsOf(reduction, indices).filter(({ index }) => !canvas.isPinned(index));
+      done = schedule.accept(block, predictions);
+      yield {
+        type: 'step',
+        start,
+        places: canvas.places.slice(start, block.end),
+        final: done ? (canvas.end ?? next) : start,
+        entropy: meanEntropy(predictions),
+        reduction,
+        startedAt,
+        predictedAt,
+        endedAt: now(),
+      };
+    }
+    if (canvas.end !== null) break;
+  }
+  yield { type: 'end' };
+}
+
+export function meanEntropy(predictions: Prediction[]): number {
+  return predictions.reduce((sum, { entropy }) => sum + entropy, 0) / predictions.length;
+}
+
+function predictionsOf(reduction: CanvasReduction, indices: number[]): Prediction[] {
+  if (reduction.argmax.includes(-1)) {
+    throw new Error(
+      'The model gave no token a chance: its logits are not numbers. The file or its back end is faulty.',
+    );
+  }
+  return indices.map((index, row) => ({
+    index,
+    argmax: reduction.argmax[row] ?? -1,
+    drawn: reduction.drawn[row] ?? -1,
+    entropy: reduction.entropy[row] ?? NaN,
+    confidence: reduction.confidence[row] ?? NaN,
+    margin: reduction.margin[row] ?? NaN,
+    drawnProbability: reduction.drawnProbability[row] ?? NaN,
+  }));
+}

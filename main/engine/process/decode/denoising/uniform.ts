@@ -1,0 +1,105 @@
+import type { NativeDiffusionGemma } from '../../addon/diffusion-gemma.ts';
+import type { CanvasReduction } from '../../../../sampler/types.ts';
+import {
+  meanEntropy,
+  type Passes,
+  type Prediction,
+  type Run,
+  type Schedule,
+  type StepRequest,
+} from './loop.ts';
+import type { Block } from './messages.ts';
+import type { Prefix } from './prefix.ts';
+
+export interface UniformModel {
+  network: Pick<NativeDiffusionGemma, 'vocabularySize' | 'denoise' | 'reduce'>;
+  prefix: Prefix;
+  batchSize: number;
+  stableSteps: number;
+}
+
+/**
+ * DiffusionGemma's schedule. A block starts as random tokens. Each step keeps its draws at the surest positions and
+ * makes the rest random again, so nothing is frozen until the likeliest tokens hold still.
+ */
+export class UniformSchedule implements Schedule {
+  readonly #run: Run;
+  readonly #model: UniformModel;
+  #step = 0;
+  #unchangedSteps = 0;
+  #input: Int32Array = new Int32Array();
+  #previous: Prediction[] | null = null;
+
+  constructor(run: Run, model: UniformModel) {
+    this.#run = run;
+    this.#model = model;
+  }
+
+  rewind(first: Block): { reused: number; lost: number } {
+    return this.#model.prefix.rewindFor(this.#run.canvas.sequence(first.start));
+  }
+
+  *begin(block: Block): Passes<void> {
+    yield* this.#model.prefix.read(this.#run.canvas.sequence(block.start), this.#model.batchSize);
+    this.#step = 0;
+    this.#previous = null;
+    this.#renoise(block, []);
+  }
+
+  // eslint-disable-next-line require-yield -- a step is a single pass here
+  *forward({ start }: Block): Passes<number[]> {
+    this.#model.network.denoise(this.#input, this.#step === 0 ? null : this.#temperature(this.#step - 1));
+    return Array.from(this.#input, (_, offset) => start + offset);
+  }
+
+  reduce(request: StepRequest): CanvasReduction {
+    return this.#model.network.reduce({ ...request, temperature: this.#temperature(this.#step) });
+  }
+
+  accept(block: Block, predictions: Prediction[]): boolean {
+    const { job, canvas } = this.#run;
+    const { steps, stop_entropy, entropy_bound } = job.settings;
+    const unchanged = this.#previous?.every(({ argmax }, row) => argmax === predictions[row]?.argmax);
+    this.#unchangedSteps = unchanged ? this.#unchangedSteps + 1 : 0;
+    const stable = this.#unchangedSteps >= this.#model.stableSteps;
+    const done = ++this.#step === steps || (stable && meanEntropy(predictions) < stop_entropy);
+    const accepted = new Set(withinBound(predictions, entropy_bound));
+
+    for (const prediction of predictions) {
+      const state = done || accepted.has(prediction) ? 'settled' : 'draft';
+      canvas.set(prediction.index, { token: prediction.argmax, state, confidence: prediction.confidence });
+    }
+    this.#previous = predictions;
+    this.#renoise(block, accepted);
+    return done;
+  }
+
+  /** Entropies need a temperature to be measured at, so a greedy run stays at the final one. */
+  #temperature(step: number): number {
+    const { temperature, final_temperature: last, steps } = this.#run.job.settings;
+    return temperature === 0 ? last : last + ((temperature - last) * (steps - step)) / steps;
+  }
+
+  #renoise({ start, end }: Block, accepted: Iterable<Prediction>): void {
+    const { job, canvas, noise } = this.#run;
+    this.#input = noise.tokens(end - start, this.#model.network.vocabularySize);
+    for (const { index, drawn, argmax } of accepted) {
+      this.#input[index - start] = job.settings.temperature === 0 ? argmax : drawn;
+    }
+    canvas.places.slice(start, end).forEach(({ token, state }, offset) => {
+      if (state === 'pinned') this.#input[offset] = token;
+    });
+  }
+}
+
+/** The surest predictions: each is in while the entropies before it sum to at most `bound`, so the first always is. */
+function withinBound(predictions: Prediction[], bound: number): Prediction[] {
+  let spent = 0;
+  return predictions
+    .toSorted((first, second) => first.entropy - second.entropy)
+    .filter(({ entropy }) => {
+      const within = spent <= bound;
+      spent += entropy;
+      return within;
+    });
+}

@@ -1,0 +1,170 @@
+import type { NativeContext } from '../addon/runtime.ts';
+import type { GenerationRequest } from '../../../inference/generation.ts';
+
+/** Each can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
+const MAX_CHECKPOINTS = 4;
+
+export interface Checkpoint {
+  length: number;
+  state: Uint8Array<ArrayBuffer>;
+}
+
+/** Whose text some tokens are, which decides who may reuse them and whether they may reach the disk. */
+export type Provenance = Pick<GenerationRequest, 'origin' | 'owner' | 'ephemeral'>;
+
+/** A sequence outside its context. It owns its memory, which can be transferred to another thread. */
+export interface Snapshot extends Pick<Provenance, 'origin' | 'owner'> {
+  tokens: Int32Array<ArrayBuffer>;
+  turnBoundary: number;
+  state: Uint8Array<ArrayBuffer>;
+  /** Null for a model that can be rewound to any token. */
+  checkpoints: Checkpoint[] | null;
+}
+
+export function buffersOf(snapshot: Snapshot | null): ArrayBuffer[] {
+  if (!snapshot) return [];
+  return [snapshot, ...(snapshot.checkpoints ?? [])].map(({ state }) => state.buffer);
+}
+
+/** Frees a state at once. It can be gigabytes, and a thread that has gone idle collects no garbage. */
+export function discard({ state }: Snapshot): void {
+  state.buffer.transfer(0);
+}
+
+export function commonPrefixLength(first: ArrayLike<number>, second: ArrayLike<number>): number {
+  const limit = Math.min(first.length, second.length);
+  let length = 0;
+  while (length < limit && first[length] === second[length]) length++;
+  return length;
+}
+
+/**
+ * How many tokens of `prompt` match those that are held, and how many of them are sure to be kept by a model
+ * that can only go back to `checkpoints`. The last token is always left to read, for its logits.
+ */
+export function overlap(
+  held: ArrayLike<number>,
+  checkpoints: readonly { length: number }[] | null,
+  prompt: ArrayLike<number>,
+): { shared: number; reach: number } {
+  const shared = Math.min(commonPrefixLength(held, prompt), prompt.length - 1);
+  if (!checkpoints || shared === held.length) return { shared, reach: shared };
+  return { shared, reach: checkpoints.findLast(({ length }) => length <= shared)?.length ?? 0 };
+}
+
+/** One sequence of a context: the tokens that it holds, and the points that it can go back to. */
+export class Sequence {
+  readonly id: number;
+  /** That of the last prompt. A prompt that shares this much is the same conversation. */
+  turnBoundary = 0;
+  /** That of the last request to use it. */
+  provenance: Provenance = {};
+  /** How many of its first tokens are on disk. */
+  stored = 0;
+  readonly #context: NativeContext;
+  readonly #rigid: boolean;
+  #tokens: number[] = [];
+  #checkpoints: Checkpoint[] = [];
+  #bookmark: Checkpoint | undefined;
+
+  constructor(context: NativeContext, id: number) {
+    this.#context = context;
+    this.#rigid = context.needsCheckpoints;
+    this.id = id;
+  }
+
+  get tokens(): readonly number[] {
+    return this.#tokens;
+  }
+
+  get length(): number {
+    return this.#tokens.length;
+  }
+
+  get bookmarked(): number | undefined {
+    return this.#bookmark?.length;
+  }
+
+  overlap(prompt: ArrayLike<number>): ReturnType<typeof overlap> {
+    return overlap(this.#tokens, this.#rigid ? this.#checkpoints : null, prompt);
+  }
+
+  /** Notes that the model has run over `tokens`. */
+  append(tokens: Int32Array): void {
+    for (const token of tokens) this.#tokens.push(token);
+  }
+
+  /** Makes the present length a point to go back to, on a model that cannot simply be truncated. */
+  checkpoint(): void {
+    if (!this.#rigid || this.#checkpoints.at(-1)?.length === this.length) return;
+    this.#checkpoints = [...this.#checkpoints, this.#capture()].slice(-MAX_CHECKPOINTS);
+  }
+
+  /** A checkpoint within a reply. It replaces the last such, and displaces none of a turn's. */
+  bookmark(): void {
+    this.#bookmark = this.#capture();
+  }
+
+  /** Keeps the first `length` tokens, or as many of them as the model can go back to. */
+  rewindTo(length: number): void {
+    if (!this.#truncate(length) && !this.#restoreWithin(length)) this.clear();
+  }
+
+  clear(): void {
+    this.#truncate(0);
+  }
+
+  /** Becomes the same as `source`. The two share their cells of the cache, so this takes no room. */
+  copy(source: Sequence): void {
+    this.clear();
+    this.#context.share(source.id, this.id);
+    this.#tokens = [...source.#tokens];
+    this.#checkpoints = source.#checkpoints;
+    this.stored = source.stored;
+    // A window or a running state is overwritten as it goes on, so each sequence needs its own.
+    if (this.#rigid && !this.#context.restore(this.id, source.#capture().state)) this.clear();
+  }
+
+  /** Null if it would be larger than `mostBytes`. */
+  snapshot(mostBytes: number): Snapshot | null {
+    const state = this.#context.save(this.id, mostBytes);
+    const checkpoints = this.#rigid ? structuredClone(this.#checkpoints.slice(-1)) : null;
+    const { origin, owner } = this.provenance;
+    const tokens = Int32Array.from(this.#tokens);
+    return state && { tokens, turnBoundary: this.turnBoundary, state, checkpoints, origin, owner };
+  }
+
+  /** Returns false, and is left empty, if the context has no room for the snapshot or cannot use it. */
+  load({ tokens, state, checkpoints }: Snapshot): boolean {
+    this.clear();
+    if (!this.#context.load(this.id, state)) {
+      this.clear();
+      return false;
+    }
+    this.#tokens = [...tokens];
+    this.#checkpoints = checkpoints ?? [];
+    this.stored = tokens.length;
+    return true;
+  }
+
+  #capture(): Checkpoint {
+    return { length: this.length, state: this.#context.checkpoint(this.id) };
+  }
+
+  #truncate(length: number): boolean {
+    if (!this.#context.truncate(this.id, length)) return false;
+    this.#tokens.length = length;
+    this.#checkpoints = this.#checkpoints.filter((checkpoint) => checkpoint.length <= length);
+    if (this.#bookmark && this.#bookmark.length > length) this.#bookmark = undefined;
+    this.stored = Math.min(this.stored, length);
+    return true;
+  }
+
+  #restoreWithin(length: number): boolean {
+    const [checkpoint] = [...this.#checkpoints, ...(this.#bookmark ? [this.#bookmark] : [])]
+      .filter((candidate) => candidate.length <= length)
+      .sort((first, second) => second.length - first.length);
+    if (!checkpoint) return false;
+    return this.#context.restore(this.id, checkpoint.state) && this.#truncate(checkpoint.length);
+  }
+}

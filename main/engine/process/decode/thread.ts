@@ -1,0 +1,90 @@
+// The decode thread. While there is work it never waits for another thread.
+import { availableParallelism } from 'node:os';
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { loadAddon } from '../addon/addon.ts';
+import type { NativeContext } from '../addon/runtime.ts';
+import { messageOf } from '../../../support/errors.ts';
+import { canvasRunner, openDenoiser } from './denoising/denoiser.ts';
+import type { DenoiserSetup } from './denoising/messages.ts';
+import { Batcher } from './batching/batcher.ts';
+import { drive } from './drive.ts';
+import type { CacheNote, DecoderSetup, FromDecodeThread } from '../jobs/messages.ts';
+import { Outbox } from './outbox.ts';
+import { Scheduler } from './scheduler.ts';
+import { buffersOf, discard } from './sequence.ts';
+
+const CROWDED_WAIT_MS = 100;
+
+function post(message: FromDecodeThread<unknown>, transferred?: ArrayBuffer[]): void {
+  parentPort?.postMessage(message, transferred);
+}
+
+function tell(note: CacheNote): void {
+  post({ type: 'note', note }, buffersOf(note.type === 'evicted' ? note.snapshot : null));
+}
+
+let reported = 0;
+
+function onProgress(fraction: number): void {
+  if (fraction - reported < 0.01) return;
+  reported = fraction;
+  post({ type: 'progress', fraction });
+}
+
+/** With every core spinning, each message takes its time from the model, so tokens that can wait go in fewer. */
+function outboxFor(port: MessagePort, { pool }: DecoderSetup | DenoiserSetup): Outbox<unknown> {
+  const isCrowded = pool?.spin && pool.threads >= availableParallelism();
+  return new Outbox(port, isCrowded ? { longestWaitMs: CROWDED_WAIT_MS } : {});
+}
+
+function openDraft({ draft, context }: DecoderSetup): NativeContext | undefined {
+  if (!draft) return undefined;
+  const addon = loadAddon();
+  try {
+    const model = addon.loadModel(draft.path, { gpuLayers: draft.gpuLayers });
+    return new addon.Context(model, { ...context, outputsPerSequence: 1 });
+  } catch (error) {
+    throw new Error(`its draft model failed to load: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Loads the model and serves it. Returns why its logits are copied, if they are. */
+function open(port: MessagePort, setup: DecoderSetup | DenoiserSetup): string | null {
+  if (setup.pool) loadAddon().openThreadPool(setup.pool);
+  const outbox = outboxFor(port, setup);
+  if ('traits' in setup) {
+    const denoiser = openDenoiser(setup, onProgress);
+    drive(port, outbox, new Scheduler(canvasRunner(denoiser), outbox.add));
+    return denoiser.copyReason;
+  }
+  const addon = loadAddon();
+  const model = addon.loadModel(setup.path, { gpuLayers: setup.gpuLayers, mapped: setup.mapped, onProgress });
+  const context = new addon.Context(model, setup.context);
+  const batcher = new Batcher(context, {
+    limits: setup.context,
+    emit: outbox.add,
+    send: outbox.send,
+    speculation: setup.speculation ? { lookup: true, draft: openDraft(setup) } : undefined,
+    disk: setup.cache && { ...setup.cache, tell },
+  });
+  drive(port, outbox, batcher, (command) => {
+    if (command.type === 'restore') {
+      batcher.restore(command.id, command.snapshot);
+      if (command.snapshot) discard(command.snapshot);
+    } else if (command.type === 'forget') {
+      batcher.forget(command.owners);
+      post({ type: 'answer', value: null });
+    } else {
+      const snapshot = batcher.nextSnapshot(command.thorough);
+      post({ type: 'answer', value: snapshot }, buffersOf(snapshot));
+    }
+  });
+  return context.copyReason;
+}
+
+try {
+  if (parentPort)
+    post({ type: 'ready', copyReason: open(parentPort, workerData as DecoderSetup | DenoiserSetup) });
+} catch (error) {
+  post({ type: 'load-failed', message: messageOf(error) });
+}

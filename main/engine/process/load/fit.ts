@@ -1,0 +1,179 @@
+import type { GgufFileInfo } from 'node-llama-cpp';
+import type { Outcome } from '../../../../contract/activity.ts';
+import type { Memory, Placement } from '../../../../contract/engine.ts';
+import type { LoadPlan } from '../../../../contract/load-plan.ts';
+import type { PoolOptions } from '../addon/thread-pool.ts';
+import { info, warning } from '../../../support/outcomes.ts';
+import type { ModelToLoad } from '../../protocol/calls.ts';
+import type { Footprint } from '../../protocol/room.ts';
+import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
+import { thisTopology } from '../hardware/threads/topology.ts';
+import { NONE, sum } from './context-memory.ts';
+import { insightsInto } from './header.ts';
+import type { Library } from './library.ts';
+import { chooseLayout, defaultContextLength, planMemory, shortfallOf, type Layout } from './memory-plan.ts';
+import { placementOutcomes } from './placement-outcomes.ts';
+import { backendMemory, processBytes } from './process-memory.ts';
+import { sizingOf, type Sizing } from './sizing.ts';
+
+/** How a model is to lie on this machine. Only its header has been read. */
+export interface Fit {
+  model: ModelToLoad;
+  library: Library;
+  file: GgufFileInfo;
+  sizing: Sizing;
+  layout: Layout;
+  threads: ThreadPlan;
+  /** None where the CPU has next to nothing to compute. */
+  pool: PoolOptions | undefined;
+  footprint: Footprint;
+}
+
+/** The options that only a model which writes token by token has a use for. */
+const DECODING_OPTIONS = [
+  'parallel',
+  'speculation',
+  'draftModel',
+  'promptCacheMb',
+  'promptCacheApi',
+  'cacheTypeK',
+  'cacheTypeV',
+] as const;
+
+export async function fitModel(model: ModelToLoad, library: Library): Promise<Fit> {
+  const { options } = model;
+  const threads = planThreads(options, thisTopology(library.llama.cpuMathCores));
+  const { file, sizing } = await sizeProcess(model, library);
+  const { constraints } = sizing;
+  const layout = await planMemory(options, constraints);
+
+  const onCpu = layout.gpuLayers < sizing.totalLayers;
+  const usesPool = onCpu || model.family !== 'autoregressive' || threads.cpus.length > 0;
+  const footprint = {
+    memory: await constraints.estimate(layout),
+    gpuRoom: constraints.available.vram,
+    unified: constraints.unified,
+    busyThreads: onCpu ? threads.count : 0,
+    cores: threads.cores,
+  };
+  const pool = usesPool ? { threads: threads.count, cpus: threads.cpus, spin: onCpu } : undefined;
+  return { model, library, file, sizing, layout, threads, pool, footprint };
+}
+
+/** What `fitModel` would choose, and where that would throw for want of memory, why. */
+export async function planFit(model: ModelToLoad, library: Library): Promise<LoadPlan> {
+  const { file, sizing } = await sizeProcess(model, library);
+  const { constraints, totalLayers, weights } = sizing;
+  const layout = await chooseLayout(model.options, constraints);
+  const memory = await constraints.estimate(layout);
+  const shortfall = await shortfallOf(layout, constraints);
+  const own = overhead(file, model, library, layout);
+  return {
+    ...layout,
+    backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
+    totalLayers,
+    threads: planThreads(model.options, thisTopology(library.llama.cpuMathCores)).count,
+    trainedContextLength: constraints.trainedContextLength ?? null,
+    parallel: sizing.step(layout).sequences ?? 1,
+    memory,
+    weights,
+    context: Math.max(0, memory.ram + memory.vram - weights - own.ram - own.vram),
+    available: constraints.available,
+    unified: constraints.unified,
+    problem: shortfall && `${model.name} would not load: ${shortfall}.`,
+  };
+}
+
+/** The model, its draft model and the process that holds them. */
+async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<Fit, 'file' | 'sizing'>> {
+  const insights = await insightsInto(model.path, library.llama);
+  const file = insights.ggufFileInfo;
+  const sizing = await withDraft(sizingOf({ ...model, insights }, library), model, library);
+  const estimate = async (layout: Layout): Promise<Memory> =>
+    sum(await sizing.constraints.estimate(layout), overhead(file, model, library, layout));
+  return { file, sizing: { ...sizing, constraints: { ...sizing.constraints, estimate } } };
+}
+
+function overhead(
+  file: GgufFileInfo,
+  { options }: ModelToLoad,
+  { backend }: Library,
+  { gpuLayers }: Layout,
+): Memory {
+  return sum({ ram: processBytes(file), vram: 0 }, gpuLayers > 0 ? backendMemory(backend, options) : NONE);
+}
+
+/** A draft model has a context as long as the model's own, and goes to the GPU only if all of that does. */
+async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
+  const { draftPath: path } = model;
+  if (path === undefined) return sizing;
+  const draft = sizingOf({ ...model, path, insights: await insightsInto(path, library.llama) }, library);
+  const draftLayers = ({ gpuLayers }: Layout): number =>
+    gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;
+  const estimate = async (layout: Layout): Promise<Memory> => {
+    const own = await sizing.constraints.estimate(layout);
+    const more = await draft.constraints.estimate({ ...layout, gpuLayers: draftLayers(layout) });
+    return sum(own, more);
+  };
+  const weights = sizing.weights + draft.weights;
+  return { ...sizing, weights, draftLayers, constraints: { ...sizing.constraints, estimate } };
+}
+
+/** Where the model runs, and each decision and fallback on the way there. */
+export function placeModel(
+  fit: Fit,
+  copyReason: string | null,
+): { placement: Placement; outcomes: Outcome[] } {
+  const { model, library, sizing, layout, threads } = fit;
+  const placement: Placement = {
+    ...layout,
+    backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
+    totalLayers: sizing.totalLayers,
+    threads: threads.count,
+    logits: copyReason === null ? 'in-place' : 'copied',
+  };
+  const outcomes = [
+    ...placementOutcomes({
+      name: model.name,
+      options: model.options,
+      placement,
+      gpus: sizing.gpus,
+      trainedContextLength: sizing.constraints.trainedContextLength,
+      defaultContextLength: defaultContextLength(sizing.constraints),
+      copyReason,
+    }),
+    ...threads.outcomes,
+    fit.pool
+      ? info(
+          'model.pool.persistent',
+          'One pool of threads lasts as long as the model, and does all its CPU work',
+        )
+      : info('model.pool.none', 'The GPU runs every layer, so no CPU threads are kept'),
+    ...unusedOptions(model),
+    ...guessedTokenizer(fit),
+    ...sizing.outcomes,
+    ...library.fallbacks,
+  ];
+  return { placement, outcomes };
+}
+
+/** llama.cpp tells only its own log. Files from before May 2024 have no such name. */
+function guessedTokenizer({ model, file }: Fit): Outcome[] {
+  const { model: kind, pre } = file.metadata.tokenizer.ggml;
+  if (kind !== 'gpt2' || pre !== undefined) return [];
+  const message = `The file of ${model.name} names no pre-tokenizer, so prompts may be split otherwise than in training, and replies be worse. Download a newer conversion of it.`;
+  return [warning('model.tokenizer.guessed', message)];
+}
+
+function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
+  if (options.draftModel !== undefined && options.speculation === false) {
+    return [warning('model.options.unused', 'The draft model is not loaded, because speculation is off.')];
+  }
+  if (options.chatTemplate !== undefined && (pooling || family === 'masked-lm')) {
+    return [warning('model.options.unused', `${name} holds no chats, so it has no use for a chat template.`)];
+  }
+  const given = DECODING_OPTIONS.filter((option) => options[option] !== undefined);
+  if (given.length === 0 || (family === 'autoregressive' && !pooling)) return [];
+  const message = `${name} does not write token by token, so it has no use for ${given.join(' or ')}.`;
+  return [warning('model.options.unused', message)];
+}

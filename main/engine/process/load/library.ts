@@ -1,0 +1,75 @@
+import { getLlamaGpuTypes, type Llama } from 'node-llama-cpp';
+import type { Outcome } from '../../../../contract/activity.ts';
+import type { Family } from '../../../../contract/canvas.ts';
+import type { Placement } from '../../../../contract/engine.ts';
+import { loadAddon } from '../addon/addon.ts';
+import type { Gpu } from '../addon/runtime.ts';
+import { info } from '../../../support/outcomes.ts';
+import { tryCuda, type CudaFault } from '../hardware/gpu/cuda-trial.ts';
+import { Findings } from '../hardware/gpu/findings.ts';
+import { NO_TOOLKIT, usePlainVulkanArithmetic, withoutCudaOutcome } from '../hardware/gpu/nvidia.ts';
+import { planThreads } from '../hardware/threads/plan.ts';
+import { thisTopology } from '../hardware/threads/topology.ts';
+import { openBuild } from './build.ts';
+import { backendFallbacks } from './placement-outcomes.ts';
+
+/** The build of llama.cpp that suits this machine, bound to our addon. */
+export interface Library {
+  llama: Llama;
+  folder: string;
+  backend: Placement['backend'];
+  gpus: Gpu[];
+  fallbacks: Outcome[];
+}
+
+interface Purpose {
+  useGpu: boolean;
+  family?: Family;
+  findingsPath?: string;
+}
+
+export async function openLibrary({ useGpu, family, findingsPath }: Purpose): Promise<Library> {
+  if (!useGpu) {
+    // Apple silicon has one build, for Metal, which also runs a model on the CPU alone.
+    const hasCpuBuild = process.platform !== 'darwin' || process.arch !== 'arm64';
+    return { ...(await openBuild(hasCpuBuild ? false : 'auto')), backend: 'cpu', gpus: [], fallbacks: [] };
+  }
+  const drivers = (await getLlamaGpuTypes('supported')).filter((type) => type !== false);
+  const forced = forcedBuild();
+  const nvidia = loadAddon().cudaDriverVersion();
+  const cudaFault = nvidia && !forced ? await faultOf(nvidia, drivers.includes('cuda'), findingsPath) : null;
+  const mayUseVulkan = cudaFault !== null || (nvidia !== null && forced === 'vulkan');
+  const arithmetic = mayUseVulkan && family === 'uniform' ? usePlainVulkanArithmetic() : [];
+
+  const build = await openBuild(forced ?? { type: 'auto', exclude: cudaFault ? ['cuda'] : [] });
+  const gpus = loadAddon().listGpus();
+  const backend = (gpus.length > 0 && build.llama.gpu) || 'cpu';
+  const gpuNames = gpus.map(({ name }) => name);
+  const fallbacks = cudaFault
+    ? [withoutCudaOutcome(backend, cudaFault)]
+    : backendFallbacks(backend, gpuNames, drivers);
+  const choice = forced
+    ? [info('model.gpu.forced', `GESSO_GPU chose llama.cpp's ${forced} build`)]
+    : fallbacks;
+  return { ...build, backend, gpus, fallbacks: [...choice, ...(backend === 'vulkan' ? arithmetic : [])] };
+}
+
+async function faultOf(
+  driver: string,
+  hasToolkit: boolean,
+  findingsPath?: string,
+): Promise<CudaFault | null> {
+  return hasToolkit ? await tryCuda(driver, new Findings(findingsPath)) : NO_TOOLKIT;
+}
+
+function forcedBuild(): 'cuda' | 'vulkan' | undefined {
+  const value = process.env.GESSO_GPU ?? '';
+  if (value === '') return undefined;
+  if (value === 'cuda' || value === 'vulkan') return value;
+  throw new Error(`GESSO_GPU=${value} is not understood. Use cuda or vulkan, or unset it`);
+}
+
+/** GESSO_THREADS, or else the cores that this process may use. */
+export function defaultThreads(llama: Llama): number {
+  return planThreads({}, thisTopology(llama.cpuMathCores)).count;
+}

@@ -1,0 +1,184 @@
+import type { GgufFileInfo, GgufInsights } from 'node-llama-cpp';
+import type { Outcome } from '../../../../contract/activity.ts';
+import type { Memory } from '../../../../contract/engine.ts';
+import { readHeaderSync } from '../../../gguf/header.ts';
+import { obstacleTo } from '../../../gguf/support.ts';
+import { thisMachine } from '../../../support/machine.ts';
+import { loadAddon } from '../addon/addon.ts';
+import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
+import { warning } from '../../../support/outcomes.ts';
+import type { ModelToLoad } from '../../protocol/calls.ts';
+import { gpuRoom } from '../../protocol/room.ts';
+import { ROWS_PER_SLOT, slotsFor } from '../decode/capacity.ts';
+import { contextMemory, memoryOf, NONE, sum, type Step } from './context-memory.ts';
+import type { Library } from './library.ts';
+import type { Constraints, Layout } from './memory-plan.ts';
+import { backendMemory } from './process-memory.ts';
+import { hasCache, twinOf } from './traits.ts';
+
+/** A step cannot be interrupted, so on a CPU prompts are read in smaller ones. */
+const CPU_BATCH_SIZE = 128;
+const GPU_BATCH_SIZE = 512;
+/** Each step of a masked model runs over its whole context in one batch, whose memory grows with the square. */
+const LONGEST_DEFAULT_MASKED_CONTEXT = 2048;
+const MOST_MASKED_ROWS = 512;
+/** Most embedding models read a text in one pass too. */
+const LONGEST_DEFAULT_EMBEDDING_CONTEXT = 8192;
+
+/** What a model needs of this machine. */
+export interface Sizing {
+  constraints: Constraints;
+  totalLayers: number;
+  /** The bytes of its tensors. */
+  weights: number;
+  /** The GPUs that it may use. */
+  gpus: string[];
+  outcomes: Outcome[];
+  step(layout: Layout): Step;
+  /** Whether llama.cpp may map the file, and need not read it into memory. */
+  isMapped?(layout: Layout): boolean;
+  /** How many of a draft model's layers go to the GPU. */
+  draftLayers?(layout: Layout): number;
+}
+
+export interface Subject extends ModelToLoad {
+  insights: GgufInsights;
+}
+
+export function sizingOf(subject: Subject, library: Library): Sizing {
+  const { backend } = library;
+  // Asked afresh, since other models may have left since the library was opened.
+  const gpus = backend === 'cpu' ? [] : loadAddon().listGpus();
+  const freeBytes = gpus.reduce((bytes, gpu) => bytes + gpu.freeBytes, 0);
+  const totalBytes = gpus.reduce((bytes, gpu) => bytes + gpu.totalBytes, 0);
+  const vram = roomOn({ freeBytes, totalBytes }, subject, library);
+  const machine = {
+    available: { ram: thisMachine().memoryBytes, vram },
+    unified: backend === 'metal' || gpus.some((gpu) => gpu.integrated),
+  };
+  return subject.family === 'uniform'
+    ? ownGraph(subject, library, machine)
+    : llamaGraph(subject, library, machine);
+}
+
+/** The estimate counts the back end's own memory, which this process has already taken from what is free. */
+function roomOn(
+  gpu: Parameters<typeof gpuRoom>[0],
+  { neighbours }: Subject,
+  { llama, backend }: Library,
+): number {
+  const freeBytes = gpu.freeBytes + backendMemory(backend).vram;
+  return Math.max(0, gpuRoom({ ...gpu, freeBytes }, neighbours) - llama.vramPaddingSize);
+}
+
+function batchSizeFor({ contextLength, gpuLayers }: Layout): number {
+  return Math.min(contextLength, gpuLayers > 0 ? GPU_BATCH_SIZE : CPU_BATCH_SIZE);
+}
+
+type Machine = Pick<Constraints, 'available' | 'unified'>;
+
+function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizing {
+  const { family, pooling, insights, options } = subject;
+  const file = insights.ggufFileInfo;
+  // llama.cpp would say only that it cannot make sense of the file, and some of these it would run wrongly.
+  const obstacle = obstacleTo(file.metadata.general.architecture, readHeaderSync(subject.path));
+  if (obstacle !== null) throw new Error(obstacle);
+  const { totalLayers, trainContextSize } = insights;
+  if (family === 'masked-lm' && (options.contextLength ?? 0) > (trainContextSize ?? Infinity)) {
+    throw new Error(`it has only ${trainContextSize} positions. Choose a context no longer than that`);
+  }
+
+  const slots = slotsFor(file, options);
+  const step = (layout: Layout): Step => {
+    const { contextLength } = layout;
+    if (pooling) return { batchSize: readsInParts(subject) ? batchSizeFor(layout) : contextLength, rows: 0 };
+    if (family === 'masked-lm') return { batchSize: contextLength, rows: contextLength };
+    if (family === 'masked')
+      return { batchSize: contextLength, rows: Math.min(contextLength, MOST_MASKED_ROWS) };
+    if (family === 'block') return { batchSize: batchSizeFor(layout), rows: batchSizeFor(layout) };
+    return { batchSize: batchSizeFor(layout), rows: ROWS_PER_SLOT, sequences: slots };
+  };
+  // Metal takes all of a mapped file from its first tensor on the GPU to its last, and the output layer usually
+  // comes first. So leaving layers to the CPU would free nothing.
+  const isMapped = ({ gpuLayers }: Layout): boolean =>
+    library.backend !== 'metal' || gpuLayers === 0 || gpuLayers >= totalLayers;
+  const estimate = async (layout: Layout): Promise<Memory> => {
+    // llama.cpp cannot size a file with a head that it does not know, and such a model is small.
+    if (family === 'masked-lm') return { ram: 2 * insights.modelSize, vram: 0 };
+    const weights = await insights.estimateModelResourceRequirementsV2({
+      gpuLayers: layout.gpuLayers,
+      useMmap: isMapped(layout),
+    });
+    const context = await contextMemory(subject, layout, step(layout));
+    return sum(
+      memoryOf(weights),
+      context,
+      family === 'masked' ? maskedExtras(file, layout, totalLayers) : NONE,
+    );
+  };
+  const constraints = {
+    ...machine,
+    trainedContextLength: trainContextSize,
+    longestContext: pooling && trainContextSize,
+    longestDefaultContext: longestDefaultContext(subject),
+    offloadableLayers: library.backend === 'cpu' ? 0 : totalLayers,
+    estimate,
+  };
+  const gpus = library.gpus.map(({ name }) => name);
+  return { constraints, totalLayers, weights: insights.modelSize, gpus, outcomes: [], step, isMapped };
+}
+
+function longestDefaultContext({ family, pooling }: Subject): number | undefined {
+  if (pooling) return LONGEST_DEFAULT_EMBEDDING_CONTEXT;
+  return family === 'masked' ? LONGEST_DEFAULT_MASKED_CONTEXT : undefined;
+}
+
+/** Only where no token sees a later one, and the last speaks for them all. */
+function readsInParts({ pooling, insights }: Subject): boolean {
+  const { attention } = insights.ggufFileInfo.architectureMetadata as { attention?: { causal?: boolean } };
+  return pooling === 'last' && attention?.causal !== false;
+}
+
+/** What llama.cpp's estimate leaves out: logits on the host, and the cache that a twin architecture brings. */
+function maskedExtras(file: GgufFileInfo, { contextLength, gpuLayers }: Layout, totalLayers: number): Memory {
+  const { general, tokenizer } = file.metadata;
+  const keys = file.fullTensorInfo?.filter(({ name }) => name.endsWith('.attn_k.weight')) ?? [];
+  const width = keys.reduce((total, { dimensions }) => total + Number(dimensions[1]), 0);
+  const cache = twinOf(general.architecture) ? 2 * width * contextLength * Uint16Array.BYTES_PER_ELEMENT : 0;
+  const rows = hasCache(general.architecture) ? Math.min(contextLength, MOST_MASKED_ROWS) : contextLength;
+  const logits = rows * tokenizer.ggml.tokens.length * Float32Array.BYTES_PER_ELEMENT;
+  const onGpu = gpuLayers / totalLayers;
+  return { ram: logits + cache * (1 - onGpu), vram: cache * onGpu };
+}
+
+function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing {
+  const { path, options, insights } = subject;
+  const addon = loadAddon();
+  const { flashAttention } = options;
+  const { layers, canvasLength, trainedContextLength } = addon.describeDiffusionGemma(path);
+  const offered = library.backend === 'cpu' ? null : addon.diffusionGemmaGpu();
+  const fault = offered && checkDiffusionGemmaOnGpu(flashAttention);
+  const gpu = fault ? null : offered;
+  const message = `DiffusionGemma runs on the slower CPU, because on ${offered?.name} ${fault}. A newer GPU driver may mend that.`;
+
+  const [largest] = gpu ? addon.listGpus() : [];
+  const vram = largest ? roomOn(largest, subject, library) : 0;
+  const constraints = {
+    available: { ...machine.available, vram },
+    unified: machine.unified,
+    trainedContextLength,
+    offloadableLayers: gpu ? layers : 0,
+    estimate: (layout: Layout): Promise<Memory> =>
+      Promise.resolve(
+        addon.estimateDiffusionGemma(path, { ...layout, batchSize: batchSizeFor(layout), flashAttention }),
+      ),
+  };
+  return {
+    constraints,
+    totalLayers: layers,
+    weights: insights.modelSize,
+    gpus: gpu ? [gpu.name] : [],
+    outcomes: fault ? [warning('model.gpu-check.failed', message)] : [],
+    step: (layout) => ({ batchSize: batchSizeFor(layout), rows: canvasLength }),
+  };
+}

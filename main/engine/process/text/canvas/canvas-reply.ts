@@ -1,0 +1,145 @@
+import type { Outcome } from '../../../../../contract/activity.ts';
+import type { FinishReason } from '../../../../../contract/engine.ts';
+import type { GenerationEvent, GenerationResult } from '../../../../inference/generation.ts';
+import { Canvas, GAP } from '../../decode/denoising/canvas.ts';
+import type { StepEvent } from '../../decode/denoising/messages.ts';
+import type { DiffusionModel } from '../../load/load-model.ts';
+import { GrowingReply } from '../reply/growing-reply.ts';
+import { ReplyText, type Output } from '../reply/reply-text.ts';
+import type { CanvasRequest } from './canvas-request.ts';
+import { CanvasText } from './canvas-text.ts';
+import type { CanvasPlan } from './plan.ts';
+
+/** A canvas as it resolves: a frame for each step, and its text as that becomes final. */
+export class CanvasReply extends GrowingReply {
+  steps = 0;
+  readonly #plan: CanvasPlan;
+  readonly #gapsOnly: boolean;
+  /** In a template, a stop string ends only the gap that the model wrote it in. */
+  readonly #gapStops: readonly string[];
+  readonly #canvas: Canvas;
+  readonly #cells: CanvasText;
+  /** The positions in a frame, and those of them that have been given out as text. */
+  #size: number;
+  #final = 0;
+
+  constructor(
+    model: DiffusionModel,
+    request: CanvasRequest,
+    plan: CanvasPlan,
+    emit: (event: GenerationEvent) => void,
+  ) {
+    const { vocabulary, traits } = model;
+    const { job, template, start } = plan;
+    const canvas = new Canvas(job);
+    const cells = new CanvasText(canvas, template, vocabulary, start.markers);
+    const free = !request.canvas?.segments.length;
+    const gapsOnly = request.gapsOnly ?? false;
+    const { stop } = request.settings;
+    super(new ReplyText(cells, free || gapsOnly ? stop : [], start), job.prompt.length, emit);
+    this.#gapsOnly = gapsOnly;
+    this.#gapStops = free || gapsOnly ? [] : stop;
+    this.#plan = plan;
+    this.#canvas = canvas;
+    this.#cells = cells;
+    // Only a masked model looks at a free reply's whole length. The others' canvas grows as they go.
+    const grows = free && traits.family !== 'masked';
+    this.#size = Math.min(job.template.length, grows ? (job.blocks[0]?.end ?? 0) : Infinity);
+    this.#show(null, this.startedAt);
+  }
+
+  override get reachedStopString(): boolean {
+    const { tokens, tokenless } = this.#plan.template;
+    const endedLastGap = this.#cells.isCutOff(tokens.length - 1) && !tokenless.has(tokens.length);
+    return this.text.stopped || endedLastGap;
+  }
+
+  get reachedEndToken(): boolean {
+    return this.#canvas.end !== null;
+  }
+
+  /** Whether the model wrote nothing but end tokens in some gap. */
+  get leftGapEmpty(): boolean {
+    const { template, endTokens } = this.#plan.job;
+    const marks = this.#canvas.places.map(({ token }, index) => {
+      if (template[index] !== GAP) return '|';
+      return token === GAP || endTokens.includes(token) || index >= (this.#canvas.end ?? Infinity)
+        ? '_'
+        : 'x';
+    });
+    return /(^|\|)_+(\||$)/.test(marks.join(''));
+  }
+
+  add(step: StepEvent): void {
+    this.steps++;
+    this.timeStep(step.startedAt, step.endedAt, step.endedAt - step.predictedAt);
+    this.#size = Math.max(this.#size, step.start + step.places.length);
+    step.places.forEach((place, offset) => {
+      this.#canvas.set(step.start + offset, place);
+    });
+    this.#cells.respace();
+    const output = this.#textUpTo(step.final);
+    this.#show(step.entropy, step.endedAt);
+    this.send(output);
+  }
+
+  override finish(finishReason: FinishReason, dispatch: Outcome[]): GenerationResult {
+    const canvas = { settings: this.#plan.settings, steps: this.steps };
+    return { ...super.finish(finishReason, dispatch), canvas };
+  }
+
+  #textUpTo(final: number): Output {
+    const outputs: Output[] = [];
+    const { length } = this.#canvas.places;
+    const last = final === this.#canvas.end ? length : final;
+    while (this.#final < last && !this.text.stopped) {
+      const start = this.#final;
+      const isPinned = this.#canvas.isPinned(start);
+      const gapEnd = isPinned ? start + 1 : this.#cells.gapEnd(start);
+      const end = Math.min(gapEnd, final);
+      const wasCut = !isPinned && start < end && this.#cells.cutAtStop(start, end, this.#gapStops);
+      // The rest of this gap may yet complete a stop string.
+      if (this.#gapStops.length > 0 && !wasCut && gapEnd > last) break;
+      this.#final = wasCut ? gapEnd : Math.min(gapEnd, last);
+      outputs.push(...this.#given(~start), ...(isPinned ? this.#given(start) : this.#written(start, end)));
+      if (this.#final === length) outputs.push(...this.#given(~length));
+    }
+    return {
+      content: outputs.map(({ content }) => content).join(''),
+      reasoning: outputs.map(({ reasoning }) => reasoning).join(''),
+      calls: outputs.flatMap(({ calls }) => calls),
+    };
+  }
+
+  #given(index: number): Output[] {
+    if (this.#gapsOnly || (index < 0 && !this.#plan.template.tokenless.has(~index))) return [];
+    if (index < 0 || this.#cells.startsPin(index)) this.text.dropHalfCharacter();
+    return [this.text.replay(index)];
+  }
+
+  #written(start: number, end: number): Output[] {
+    const outputs: Output[] = [];
+    for (const [offset, { token }] of this.#canvas.places.slice(start, end).entries()) {
+      const index = start + offset;
+      if (this.#plan.job.endTokens.includes(token) || this.#cells.isCutOff(index)) continue;
+      this.tokens.push(token);
+      outputs.push(this.text.push(index));
+      const { stopString } = this.text;
+      if (stopString === undefined) continue;
+      // Only its last tokens are searched, since reasoning may hold the same string.
+      const first = Math.max(index + 1 - Buffer.byteLength(stopString), this.#plan.job.template.indexOf(GAP));
+      if (!this.#cells.cutAtStop(first, index + 1, [stopString]))
+        this.#cells.cutAtStop(index, index + 1, ['']);
+      break;
+    }
+    return outputs;
+  }
+
+  #show(entropy: number | null, at: number): void {
+    const changes = this.#cells.changes(this.#size);
+    this.emit({
+      type: 'frame',
+      frame: { ...changes, step: this.steps, entropy, elapsedMs: at - this.startedAt },
+    });
+  }
+}

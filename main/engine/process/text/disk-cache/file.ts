@@ -1,0 +1,143 @@
+// A file of the prompt cache: a signature, the header's length, the header, and then its parts, end to end.
+import { open, writeFile, type FileHandle } from 'node:fs/promises';
+import { crc32 } from 'node:zlib';
+import { z } from 'zod';
+import type { Snapshot } from '../../decode/sequence.ts';
+
+const SIGNATURE = 'GessoKV2';
+const PREAMBLE_BYTES = SIGNATURE.length + 2 * Uint32Array.BYTES_PER_ELEMENT;
+/** The text thread gets a turn after each, so that replies go on streaming. */
+const CHUNK_BYTES = 4 << 20;
+
+const count = z.int().min(0);
+const partSchema = z.object({ bytes: count, checksum: count });
+type Part = z.infer<typeof partSchema>;
+
+const headerSchema = z.object({
+  /** The model's file, a digest of everything that the state depends on, and the cap that the model had. */
+  model: z.object({
+    path: z.string(),
+    fingerprint: z.string(),
+    capBytes: z.number(),
+  }),
+  origin: z.enum(['app', 'api']),
+  turnBoundary: count,
+  tokens: partSchema,
+  state: partSchema,
+  checkpoints: z.array(partSchema.extend({ length: count })).nullable(),
+});
+
+export type Header = z.infer<typeof headerSchema>;
+
+/** What is read of a file to tell whether the rest is worth reading. */
+export interface Summary {
+  header: Header;
+  tokens: Int32Array<ArrayBuffer>;
+}
+
+async function describe(bytes: Uint8Array): Promise<Part> {
+  let checksum = 0;
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+    checksum = crc32(bytes.subarray(start, start + CHUNK_BYTES), checksum);
+    await new Promise(setImmediate);
+  }
+  return { bytes: bytes.length, checksum };
+}
+
+export async function writeSnapshot(
+  path: string,
+  model: Header['model'],
+  snapshot: Snapshot,
+): Promise<Header> {
+  const { origin = 'app', turnBoundary, state, checkpoints } = snapshot;
+  const tokens = new Uint8Array(snapshot.tokens.buffer);
+  const header: Header = {
+    model,
+    origin,
+    turnBoundary,
+    tokens: await describe(tokens),
+    state: await describe(state),
+    checkpoints:
+      checkpoints &&
+      (await Promise.all(
+        checkpoints.map(async ({ length, state }) => ({ length, ...(await describe(state)) })),
+      )),
+  };
+  const json = Buffer.from(JSON.stringify(header));
+  const preamble = Buffer.alloc(PREAMBLE_BYTES, SIGNATURE);
+  preamble.writeUInt32LE(crc32(json), preamble.writeUInt32LE(json.length, SIGNATURE.length));
+  const parts = [preamble, json, tokens, state, ...(checkpoints ?? []).map((checkpoint) => checkpoint.state)];
+  await writeFile(path, parts, { mode: 0o600, flag: 'wx' });
+  return header;
+}
+
+/** Reads a file's parts in turn. llama.cpp may abort on a state that is not as it wrote it, so each is checked. */
+class Reader {
+  readonly #file: FileHandle;
+  #left: number;
+
+  constructor(file: FileHandle, size: number) {
+    this.#file = file;
+    this.#left = size;
+  }
+
+  async summary(): Promise<Summary> {
+    const preamble = Buffer.from((await this.part({ bytes: PREAMBLE_BYTES })).buffer);
+    if (preamble.toString('latin1', 0, SIGNATURE.length) !== SIGNATURE)
+      throw new Error('it is in another format');
+    const [bytes, checksum] = [
+      preamble.readUInt32LE(SIGNATURE.length),
+      preamble.readUInt32LE(SIGNATURE.length + 4),
+    ];
+    const header = headerSchema.parse(
+      JSON.parse(Buffer.from(await this.part({ bytes, checksum })).toString()),
+    );
+    return { header, tokens: new Int32Array((await this.part(header.tokens)).buffer) };
+  }
+
+  async part({ bytes, checksum }: { bytes: number; checksum?: number }): Promise<Uint8Array<ArrayBuffer>> {
+    if (bytes > this.#left) throw new Error('it is cut short');
+    this.#left -= bytes;
+    const data = new Uint8Array(bytes);
+    let sum = 0;
+    for (let start = 0; start < bytes;) {
+      const chunk = data.subarray(start, start + CHUNK_BYTES);
+      const { bytesRead } = await this.#file.read(chunk, 0, chunk.length, null);
+      if (bytesRead === 0) throw new Error('it is cut short');
+      sum = crc32(chunk.subarray(0, bytesRead), sum);
+      start += bytesRead;
+    }
+    if (checksum !== undefined && sum !== checksum) throw new Error('its checksum is wrong');
+    return data;
+  }
+}
+
+async function reading<Result>(path: string, read: (reader: Reader) => Promise<Result>): Promise<Result> {
+  const file = await open(path);
+  try {
+    return await read(new Reader(file, (await file.stat()).size));
+  } finally {
+    await file.close();
+  }
+}
+
+export function readSummary(path: string): Promise<Summary> {
+  return reading(path, (reader) => reader.summary());
+}
+
+export function readSnapshot(path: string): Promise<Snapshot> {
+  return reading(path, async (reader) => {
+    const { header, tokens } = await reader.summary();
+    const state = await reader.part(header.state);
+    const checkpoints = [];
+    for (const part of header.checkpoints ?? []) {
+      checkpoints.push({ length: part.length, state: await reader.part(part) });
+    }
+    return {
+      tokens,
+      turnBoundary: header.turnBoundary,
+      state,
+      checkpoints: header.checkpoints && checkpoints,
+    };
+  });
+}

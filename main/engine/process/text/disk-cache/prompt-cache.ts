@@ -1,0 +1,135 @@
+import { createHash } from 'node:crypto';
+import type { Outcome } from '../../../../../contract/activity.ts';
+import { messageOf } from '../../../../support/errors.ts';
+import { VERSION } from '../../../../support/installation.ts';
+import { Tally, warning } from '../../../../support/outcomes.ts';
+import { versionOf } from '../../../protocol/model-file.ts';
+import type { DecoderSetup } from '../../jobs/messages.ts';
+import { inSameScope, isFromApi } from '../../decode/queue.ts';
+import { commonPrefixLength, overlap, type Provenance, type Snapshot } from '../../decode/sequence.ts';
+import type { Header, Summary } from './file.ts';
+import { CacheFolder, type Warn } from './folder.ts';
+
+/** A file is read whole, which does not pay for less than this share of it. */
+const LEAST_SHARE = 1 / 16;
+
+function fingerprintOf({ path, gpuLayers, context }: DecoderSetup): string {
+  const { flashAttention, preciseCache, keyType, valueType } = context;
+  const facts = [
+    VERSION,
+    path,
+    versionOf(path),
+    gpuLayers > 0,
+    flashAttention,
+    preciseCache,
+    keyType,
+    valueType,
+  ];
+  return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
+}
+
+/** One model's prompts on disk. Nothing here throws: what goes wrong becomes an outcome. */
+export class PromptCache {
+  readonly #folder: CacheFolder;
+  readonly #contextLength: number;
+  readonly #model: Header['model'];
+  readonly #outcomes = new Tally();
+  readonly #opened: Promise<unknown>;
+  /** Each with the end of its writing, in order. */
+  readonly #unwritten = new Map<Snapshot, Promise<void>>();
+
+  constructor(setup: DecoderSetup, { folder, capBytes, keepsApi }: NonNullable<DecoderSetup['cache']>) {
+    this.#contextLength = setup.context.length;
+    this.#model = { path: setup.path, fingerprint: fingerprintOf(setup), capBytes };
+    this.#folder = new CacheFolder(folder, this.#model, this.warn);
+    this.#opened = this.#attempt(async () => {
+      await this.#folder.sweep();
+      for (const [name, { header }] of this.#folder.files) {
+        if (!keepsApi && isFromApi(header) && header.model.path === setup.path)
+          await this.#folder.remove(name);
+      }
+    });
+  }
+
+  /** Settles when the writes that have been asked for are done. */
+  get settled(): Promise<unknown> {
+    return [...this.#unwritten.values()].at(-1) ?? this.#opened;
+  }
+
+  readonly warn: Warn = (kind, message) => {
+    this.#outcomes.add(warning(`prompt.cache.${kind}`, message));
+  };
+
+  /** What has gone wrong since the last call. */
+  takeOutcomes(): Outcome[] {
+    const outcomes = [...this.#outcomes.lines.values()];
+    this.#outcomes.lines.clear();
+    return outcomes;
+  }
+
+  /** The snapshot in the request's scope that holds the most of a prompt, if that is at least `least` tokens. */
+  async read(prompt: Int32Array, least: number, request: Provenance = {}): Promise<Snapshot | null> {
+    const gain = (tokens: Int32Array, checkpoints: { length: number }[] | null): number => {
+      const { reach } = overlap(tokens, checkpoints, prompt);
+      const pays = reach >= least && reach >= tokens.length * LEAST_SHARE;
+      return pays && tokens.length < this.#contextLength ? reach : 0;
+    };
+    await this.#opened;
+    for (const [snapshot, written] of [...this.#unwritten]) {
+      if (inSameScope(snapshot, request) && gain(snapshot.tokens, snapshot.checkpoints) > 0) await written;
+    }
+    const [best] = this.#scopeOf(request)
+      .map(([name, { tokens, header }]) => ({ name, tokens: gain(tokens, header.checkpoints) }))
+      .sort((first, second) => second.tokens - first.tokens);
+    return best?.tokens ? this.#attempt(() => this.#folder.read(best.name)) : null;
+  }
+
+  async write(snapshot: Snapshot): Promise<void> {
+    if (!this.#hasRoomFor(snapshot)) {
+      this.warn('behind', 'A prompt was not kept on disk, because earlier ones were still being written.');
+      return;
+    }
+    const written = this.settled.then(async () => {
+      await this.#attempt(() => this.#replace(snapshot));
+      this.#unwritten.delete(snapshot);
+    });
+    this.#unwritten.set(snapshot, written);
+    await written;
+  }
+
+  /** Each is in memory until it has been written, and the memory plan allows for one context's worth, up to the cap. */
+  #hasRoomFor(snapshot: Snapshot): boolean {
+    const all = [...this.#unwritten.keys(), snapshot];
+    const tokens = all.reduce((sum, { tokens }) => sum + tokens.length, 0);
+    const bytes = all.reduce((sum, { state }) => sum + state.length, 0);
+    return all.length === 1 || (tokens <= this.#contextLength && bytes <= this.#model.capBytes);
+  }
+
+  /** A conversation's earlier turns are of no use beside its latest. */
+  async #replace(snapshot: Snapshot): Promise<void> {
+    await this.#folder.add(snapshot);
+    for (const [name, { header, tokens }] of this.#scopeOf(snapshot)) {
+      const conversation = header.turnBoundary > 0 ? header.turnBoundary : tokens.length;
+      if (commonPrefixLength(tokens, snapshot.tokens) >= conversation) await this.#folder.remove(name);
+    }
+    await this.#folder.sweep();
+  }
+
+  /** This model's files in the request's scope. */
+  #scopeOf(request: Provenance): [string, Summary][] {
+    const { fingerprint } = this.#model;
+    return [...this.#folder.files].filter(
+      ([, { header }]) => header.model.fingerprint === fingerprint && inSameScope(header, request),
+    );
+  }
+
+  async #attempt<Result>(work: () => Promise<Result>): Promise<Result | null> {
+    try {
+      return await work();
+    } catch (error) {
+      const message = `The prompt cache in ${this.#folder.path} is not working, so prompts may be read again: ${messageOf(error)}`;
+      this.warn('failed', message);
+      return null;
+    }
+  }
+}

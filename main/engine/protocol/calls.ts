@@ -1,0 +1,70 @@
+import type { Outcome } from '../../../contract/activity.ts';
+import type { Family } from '../../../contract/canvas.ts';
+import type { Placement } from '../../../contract/engine.ts';
+import type { LoadPlan } from '../../../contract/load-plan.ts';
+import type { Pooling } from '../../gguf/family.ts';
+import type { Replay, ReplayInput } from '../../sampler/types.ts';
+import type { Load } from '../process/decode/scheduler.ts';
+import type { Diagnosis } from './diagnosis.ts';
+import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
+import type { GenerationEvent, GenerationRequest, ModelChoice } from '../../inference/generation.ts';
+import type { RequestErrorCode } from '../../inference/request-error.ts';
+import type { Footprint, Neighbours } from './room.ts';
+import type { Effort } from '../supervisor/watchdog.ts';
+
+/** What main can ask of the engine process. A process loads one model, once. */
+export interface Calls {
+  diagnose: { input: null; event: Diagnosis };
+  /** What `load` would take, from the header alone. */
+  measure: { input: ModelToLoad; event: Footprint };
+  /** The same in full, for the user to see, and also for a model that does not fit. */
+  plan: { input: ModelToLoad; event: LoadPlan };
+  load: { input: ModelToLoad; event: LoadEvent };
+  generate: { input: GenerationRequest; event: GenerationEvent };
+  count: { input: GenerationRequest; event: number };
+  /** No event from an embedding model, which has none. */
+  slots: { input: null; event: Load };
+  /** Holds all work until it is cancelled. Its events only show that the process lives. */
+  standBy: { input: null; event: boolean };
+  /** Takes the ids of erased chats. The call ends once none of their text can be reused or reach the disk. */
+  forget: { input: string[]; event: never };
+  /** One step of a trace, taken again. It needs no model. */
+  replay: { input: ReplayInput; event: Replay };
+  /** An event for each input, since one message with them all would hold up main. */
+  embed: { input: EmbeddingInput[]; event: Embeddings };
+}
+
+export interface ModelToLoad extends ModelChoice {
+  family: Family;
+  /** Makes it an embedding model. */
+  pooling?: Pooling;
+  /** The file of `options.draftModel`. */
+  draftPath?: string;
+  /** Where prompts are kept between runs. Without it they are not. */
+  cacheFolder?: string;
+  findingsPath?: string;
+  neighbours?: Neighbours;
+}
+
+export type LoadEvent =
+  | { type: 'planned'; footprint: Footprint }
+  | { type: 'progress'; fraction: number }
+  | { type: 'loaded'; placement: Placement };
+
+export type Call = {
+  [Method in keyof Calls]: { type: 'call'; id: number; method: Method; input: Calls[Method]['input'] };
+}[keyof Calls];
+
+export type CallEvent = Calls[keyof Calls]['event'];
+
+/** `pulse` is answered in kind. `retire` has the process cancel every call, save what is worth keeping, and end. */
+export type ToEngine = Call | { type: 'cancel'; id: number } | { type: 'pulse' } | { type: 'retire' };
+
+/** A call is answered by any number of events, then by one `end` or one `error`. */
+export type Answer =
+  | { type: 'event'; id: number; event: CallEvent }
+  | { type: 'end'; id: number }
+  | { type: 'error'; id: number; message: string; code?: RequestErrorCode };
+
+export type FromEngine =
+  Answer | { type: 'pulse'; effort: Effort } | { type: 'outcomes'; outcomes: Outcome[] };

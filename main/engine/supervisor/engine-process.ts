@@ -1,0 +1,165 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import type { Activity } from '../../activity/activity.ts';
+import { Inbox } from '../../support/inbox.ts';
+import { entryPoint, NODE_PATH } from '../../support/installation.ts';
+import { describeDeath } from '../protocol/death.ts';
+import type { CallEvent, Calls, FromEngine } from '../protocol/calls.ts';
+import { RequestError } from '../../inference/request-error.ts';
+import { pack, unpack } from '../protocol/wire.ts';
+import { isFromTextThread, Watchdog } from './watchdog.ts';
+
+const REMEMBERED_LINES = 40;
+/** Left alone, V8 lets over 150 MB of garbage build up under load, in memory that the model has more use for. */
+const HEAP_FLAGS = ['--max-semi-space-size=2', '--heap-growing-percent=30'];
+/** A prompt that takes longer to save is read again, which is better than a quit that hangs. */
+const RETIRE_MS = 5000;
+
+interface PendingCall {
+  method: keyof Calls;
+  events: Inbox<CallEvent>;
+  signal?: AbortSignal;
+  onEnd?: () => void;
+}
+
+/** One engine process, from its start to its end, and the calls under way in it. */
+export class EngineProcess {
+  /** Resolves when the process has gone, with why, in words fit to show. */
+  readonly ended: Promise<string>;
+  readonly #child: ChildProcess;
+  readonly #activity: Activity;
+  readonly #calls = new Map<number, PendingCall>();
+  readonly #lastOutput: string[] = [];
+  readonly #watchdog = new Watchdog({
+    pending: () => Array.from(this.#calls.values(), ({ method }) => method),
+    askPulse: () => this.#send({ type: 'pulse' }),
+    onHang: (reason) => void this.kill(reason),
+  });
+  #nextId = 0;
+  #endReason: string | undefined;
+
+  constructor(activity: Activity) {
+    this.#activity = activity;
+    // Not `fork`, which a packaged Electron refuses.
+    this.#child = spawn(NODE_PATH, [...HEAP_FLAGS, entryPoint('../process/main', import.meta.url)], {
+      // Nothing is written to its standard input, which is its lifeline.
+      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+      windowsHide: true,
+    });
+    this.#child.on('message', (text: string) => {
+      for (const message of unpack(text) as FromEngine[]) this.#receive(message);
+    });
+    for (const input of [this.#child.stdout, this.#child.stderr]) {
+      if (input) createInterface({ input }).on('line', this.#remember);
+    }
+    this.ended = new Promise((resolve) => {
+      this.#child.on('error', (error) => {
+        resolve(this.#end(`The engine could not be started: ${error.message}`));
+      });
+      this.#child.on('close', (code, signal) => {
+        resolve(this.#end(describeDeath(code, signal, this.#lastOutput)));
+      });
+    });
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  /** Yields a call's events. Aborting, or leaving the loop, cancels it. `onEnd` does not wait for the reader. */
+  async *call<Method extends keyof Calls>(
+    method: Method,
+    input: Calls[Method]['input'],
+    signal?: AbortSignal,
+    onEnd?: () => void,
+  ): AsyncGenerator<Calls[Method]['event'], void> {
+    if (this.#endReason !== undefined) throw new Error(this.#endReason);
+    const id = this.#nextId++;
+    const events = new Inbox<Calls[Method]['event']>();
+    const cancel = (): void => {
+      if (this.#calls.has(id)) this.#send({ type: 'cancel', id });
+    };
+    this.#calls.set(id, { method, events, signal, onEnd });
+    this.#watchdog.watch();
+    this.#send({ type: 'call', id, method, input });
+    if (signal?.aborted) cancel();
+    signal?.addEventListener('abort', cancel);
+    try {
+      yield* events;
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      cancel();
+      this.#calls.delete(id);
+    }
+  }
+
+  /** For a call that has one answer. */
+  async ask<Method extends keyof Calls>(
+    method: Method,
+    input: Calls[Method]['input'],
+  ): Promise<Calls[Method]['event']> {
+    for await (const answer of this.call(method, input)) return answer;
+    throw new Error(`The engine did not answer "${method}".`);
+  }
+
+  /** As `kill`, once the process has had a moment to save its prompts. */
+  async retire(reason: string): Promise<void> {
+    this.#end(reason);
+    this.#send({ type: 'retire' });
+    const deadline = setTimeout(() => this.#child.kill('SIGKILL'), RETIRE_MS);
+    await this.ended;
+    clearTimeout(deadline);
+  }
+
+  /** Ends the process at once. Calls under way fail with `reason`. */
+  async kill(reason: string): Promise<void> {
+    this.#end(reason);
+    this.#child.kill('SIGKILL');
+    await this.ended;
+  }
+
+  #send(message: object): void {
+    // A send fails only when the process has gone, which the close event reports with its cause.
+    this.#child.send(pack(message), () => undefined);
+  }
+
+  #receive(message: FromEngine): void {
+    if (message.type === 'outcomes') {
+      for (const outcome of message.outcomes) this.#activity.record(outcome);
+      return;
+    }
+    if (message.type === 'pulse') {
+      this.#watchdog.onPulse(message.effort);
+      return;
+    }
+    const { id } = message;
+    const call = this.#calls.get(id);
+    if (!call) return;
+    // It is the text thread that confirms a cancellation.
+    if (call.signal?.aborted || isFromTextThread(call.method, message)) this.#watchdog.onTextThreadAnswer();
+    else this.#watchdog.onAnswer();
+    if (message.type === 'event') call.events.put(message.event);
+    else if (message.type === 'end') this.#settle(id);
+    else if (message.code) this.#settle(id, new RequestError(message.code, message.message));
+    else this.#settle(id, new Error(message.message));
+  }
+
+  #settle(id: number, error?: Error): void {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    call?.events.close(error);
+    call?.onEnd?.();
+  }
+
+  readonly #remember = (line: string): void => {
+    if (line.trim() === '') return;
+    this.#activity.log.warn(`Engine: ${line}`);
+    if (this.#lastOutput.push(line) > REMEMBERED_LINES) this.#lastOutput.shift();
+  };
+
+  #end(reason: string): string {
+    this.#endReason ??= reason;
+    for (const id of this.#calls.keys()) this.#settle(id, new Error(this.#endReason));
+    return this.#endReason;
+  }
+}

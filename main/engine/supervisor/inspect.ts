@@ -1,0 +1,30 @@
+import { checkGguf } from '../../gguf/check.ts';
+import { messageOf } from '../../support/errors.ts';
+import type { ModelChoice } from '../../inference/generation.ts';
+import type { ModelToLoad } from '../protocol/calls.ts';
+
+export interface Surroundings {
+  /** Where prompts are kept between runs. Without it they are not. */
+  cacheFolder?: string;
+  /** Where the results of trials on this computer are kept. Without it they are not. */
+  findingsPath?: string;
+  /** The file that a draft model's name stands for. */
+  locate?: (reference: string) => string;
+}
+
+/** Checks a model's files, and its draft model's, before an engine process sees them. */
+export async function inspectModel(model: ModelChoice, surroundings: Surroundings): Promise<ModelToLoad> {
+  const { cacheFolder, findingsPath, locate = (path: string): string => path } = surroundings;
+  const { family, pooling } = await checkGguf(model.path);
+  const { draftModel, speculation = true } = model.options;
+  const drafts = draftModel !== undefined && speculation && family === 'autoregressive' && !pooling;
+  const draft = drafts ? await checkGguf(locate(draftModel)).catch(blameDraft) : undefined;
+  if (draft && (draft.family !== 'autoregressive' || draft.pooling)) {
+    throw new Error(`${draftModel} cannot be a draft model: it does not write text token by token.`);
+  }
+  return { ...model, family, pooling, draftPath: draft?.path, cacheFolder, findingsPath };
+}
+
+function blameDraft(error: unknown): never {
+  throw new Error(`The draft model cannot be used: ${messageOf(error)}`, { cause: error });
+}

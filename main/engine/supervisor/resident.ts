@@ -1,0 +1,124 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  DEFAULT_IDLE_MINUTES,
+  type LoadOptions,
+  type Placement,
+  type ResidentModel,
+} from '../../../contract/engine.ts';
+import type { EngineProcess } from './engine-process.ts';
+import type { ModelChoice } from '../../inference/generation.ts';
+import { changeSince, versionOf, type FileChange, type FileVersion } from '../protocol/model-file.ts';
+import type { Footprint } from '../protocol/room.ts';
+
+interface Owner {
+  changed: () => void;
+  idleFor: (minutes: number) => void;
+}
+
+/** One model and the process that holds it, from the first request for it until it is unloaded. */
+export class Resident {
+  readonly model: ModelChoice;
+  readonly process: EngineProcess;
+  readonly loaded = Promise.withResolvers<{ placement: Placement; footprint: Footprint }>();
+  /** Known once it has been given room. */
+  footprint: Footprint | undefined;
+  placement: Placement | undefined;
+  progress = 0;
+  /** The busy models whose room it needs. */
+  waitingFor: Resident[] = [];
+  /** Whether it was asked for by itself, and not only for a request. */
+  wanted = false;
+  /** Whether its file is no longer the one that it loaded. It finishes its replies, and takes no more. */
+  outdated = false;
+  /** The chats that it has been asked about. */
+  readonly chats = new Set<string>();
+  requests = 0;
+  lastUsed = Date.now();
+  readonly #owner: Owner;
+  readonly #fileVersion: FileVersion;
+  #idleMinutes = DEFAULT_IDLE_MINUTES;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #gone = false;
+
+  constructor(model: ModelChoice, process: EngineProcess, owner: Owner) {
+    this.model = model;
+    this.process = process;
+    this.#owner = owner;
+    this.#fileVersion = versionOf(model.path);
+  }
+
+  get fileChange(): FileChange | null {
+    return changeSince(this.#fileVersion, this.model.path);
+  }
+
+  holds(model: ModelChoice): boolean {
+    const { name, path, options } = this.model;
+    return (
+      !this.outdated &&
+      name === model.name &&
+      path === model.path &&
+      isDeepStrictEqual(layout(options), layout(model.options))
+    );
+  }
+
+  /** Keeps the model loaded until the function that it returns is called, which is safe to do twice. */
+  hold(): () => void {
+    let held = true;
+    this.requests++;
+    this.touch();
+    return () => {
+      if (!held) return;
+      held = false;
+      this.requests--;
+      this.touch();
+    };
+  }
+
+  keepFor(minutes = DEFAULT_IDLE_MINUTES): void {
+    this.#idleMinutes = minutes;
+    this.touch();
+  }
+
+  /** Starts the idle time afresh. */
+  touch(): void {
+    this.lastUsed = Date.now();
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = undefined;
+    if (this.#gone) return;
+    if (this.placement && this.requests === 0 && this.#idleMinutes > 0) {
+      this.#idleTimer = setTimeout(
+        this.#owner.idleFor,
+        this.#idleMinutes * 60_000,
+        this.#idleMinutes,
+      ).unref();
+    }
+    this.#owner.changed();
+  }
+
+  /** Fails the load and any request under way with `reason`. Resolves when the memory is back. */
+  end(reason: string): Promise<void> {
+    this.#gone = true;
+    clearTimeout(this.#idleTimer);
+    this.loaded.reject(new Error(reason));
+    return this.placement ? this.process.retire(reason) : this.process.kill(reason);
+  }
+
+  describe(): ResidentModel {
+    return {
+      name: this.model.name,
+      state: this.placement ? 'ready' : 'loading',
+      progress: this.progress,
+      waitingFor: this.waitingFor.map(({ model }) => model.name),
+      placement: this.placement ?? null,
+      memory: this.footprint?.memory ?? { ram: 0, vram: 0 },
+      requests: this.requests,
+      unloadsAt: this.#idleTimer ? this.lastUsed + this.#idleMinutes * 60_000 : null,
+    };
+  }
+}
+
+/** The options that only a fresh load can change. */
+function layout(options: LoadOptions): object {
+  const entries = Object.entries<unknown>(options);
+  return Object.fromEntries(entries.filter(([name, value]) => value !== undefined && name !== 'idleMinutes'));
+}

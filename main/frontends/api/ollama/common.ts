@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { integer } from '../../../../contract/settings.ts';
+import type { Ask } from '../core/ask.ts';
+import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
+import { effortSchema, settingFields, thinkingAt } from '../core/settings.ts';
+import { isObject } from '../http/body.ts';
+import type { ApiError } from '../http/errors.ts';
+import { name, schemaText, withoutNulls } from '../http/fields.ts';
+
+export function ollamaError({ message }: ApiError): object {
+  return { error: message };
+}
+
+/** Typed clients send null for each option that is not set. */
+const options = z.preprocess(
+  (given) => (isObject(given) ? withoutNulls(given) : given),
+  settingFields.omit({ top_logprobs: true }).extend({ num_predict: integer(-2).optional() }),
+);
+
+export const commonFields = z.object({
+  model: name.optional(),
+  stream: z.boolean().default(true),
+  format: z
+    .union([z.enum(['', 'json']), schemaText], { error: 'must be "json" or a JSON Schema' })
+    .optional(),
+  think: z
+    .union([z.boolean(), effortSchema], { error: 'must be true, false, low, medium or high' })
+    .optional(),
+  logprobs: z.boolean().optional(),
+  top_logprobs: rivalCount.optional(),
+  keep_alive: z.union([z.number(), name]).optional(),
+  store: settingFields.shape.store,
+  options: options.optional(),
+});
+export type CommonFields = z.infer<typeof commonFields>;
+
+export function commonAsk(body: CommonFields): Pick<Ask, 'model' | 'format' | 'settings'> {
+  const { model, format, think, store } = body;
+  const { num_predict: limit, ...settings } = body.options ?? {};
+  return {
+    model,
+    format: format === 'json' ? { type: 'json' } : format ? { type: 'schema', schema: format } : undefined,
+    settings: {
+      ...(think !== undefined && { thinking: think !== false }),
+      ...(typeof think === 'string' && thinkingAt(think)),
+      ...settings,
+      ...(store === false && { store }),
+      // -2 is "until the context is full", where every reply ends, and 0 is an option that was not set.
+      ...(limit && { max_tokens: Math.max(limit, -1) }),
+      ...logprobSettings(rivalsWanted(body)),
+    },
+  };
+}

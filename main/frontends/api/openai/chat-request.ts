@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { integer } from '../../../../contract/settings.ts';
+import type { PromptMessage } from '../../../inference/generation.ts';
+import { continuing, type Ask } from '../core/ask.ts';
+import type { Exchange } from '../core/exchange.ts';
+import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
+import { checkMedia, media } from '../core/media.ts';
+import { effortSchema, thinkingAt } from '../core/settings.ts';
+import { joinText, label, listUpTo, MOST, name, refused, textOr } from '../http/fields.ts';
+import { callSchema, functionCall, readCall, toolFields, toolsOf } from './chat-tools.ts';
+import { commonFields, formatFields, formatOf, MAX_CHOICES } from './common.ts';
+
+const NO_AUDIO = 'cannot be had: Gesso is text only';
+
+const content = textOr(
+  z.discriminatedUnion('type', [
+    z.object({ type: z.literal('text'), text: z.string(), cache_control: label }),
+    z.object({ type: z.literal('refusal'), refusal: z.string() }),
+    media(['image_url', 'input_audio', 'video_url', 'file']),
+  ]),
+);
+
+const message = z.discriminatedUnion('role', [
+  z.object({ role: z.enum(['system', 'developer', 'user']), content }),
+  z.object({
+    role: z.literal('assistant'),
+    content: content.nullish(),
+    refusal: z.string().nullish(),
+    reasoning_content: z.string().nullish(),
+    reasoning: z.string().nullish(),
+    tool_calls: listUpTo(MOST.calls, callSchema).nullish(),
+    function_call: functionCall.nullish(),
+    annotations: label,
+    parsed: label,
+  }),
+  z.object({ role: z.literal('tool'), content: content.nullish(), tool_call_id: name, name: label }),
+  z.object({ role: z.literal('function'), content: content.nullish(), name }),
+]);
+
+export const chatRequest = commonFields.extend({
+  ...formatFields.shape,
+  messages: listUpTo(MOST.messages, message).min(1, { error: 'must hold at least one message' }),
+  n: integer(1, MAX_CHOICES).default(1),
+  max_completion_tokens: integer(-1).optional(),
+  logprobs: z.boolean().optional(),
+  top_logprobs: rivalCount.optional(),
+  reasoning_effort: effortSchema.optional(),
+  ...toolFields.shape,
+  continue_final_message: z.boolean().optional(),
+  modalities: z.array(z.literal('text', { error: NO_AUDIO })).optional(),
+  audio: refused(NO_AUDIO),
+  web_search_options: refused('cannot be followed: Gesso does not search the web'),
+});
+export type ChatRequest = z.infer<typeof chatRequest>;
+
+export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
+  checkMedia(exchange, 'messages', body.messages, body.continue_final_message);
+  const messages = body.messages.map(promptMessage);
+  return {
+    model: body.model,
+    ...(body.continue_final_message ? continuing(messages) : { messages }),
+    ...toolsOf(exchange, body),
+    format: formatOf(body),
+    settings: {
+      ...thinkingAt(body.reasoning_effort),
+      ...body,
+      max_tokens: body.max_completion_tokens ?? body.max_tokens,
+      ...logprobSettings(rivalsWanted(body)),
+    },
+  };
+}
+
+function promptMessage(given: z.infer<typeof message>): PromptMessage {
+  const text = joinText(
+    Array.isArray(given.content)
+      ? given.content.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part))
+      : given.content,
+  );
+  if (given.role === 'tool') return { role: 'tool', content: text, toolCallId: given.tool_call_id };
+  // The calls that came before `tools` had no ids, so a function's name stands in.
+  if (given.role === 'function') return { role: 'tool', content: text, toolCallId: given.name };
+  if (given.role !== 'assistant') return { role: given.role === 'user' ? 'user' : 'system', content: text };
+  const older = given.function_call && [{ id: given.function_call.name, function: given.function_call }];
+  return {
+    role: 'assistant',
+    content: text || (given.refusal ?? ''),
+    reasoning: given.reasoning_content ?? given.reasoning ?? undefined,
+    toolCalls: (given.tool_calls ?? older)?.map(readCall),
+  };
+}

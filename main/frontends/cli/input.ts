@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { fstatSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_PDF_BYTES } from '../../../contract/attachments.ts';
+import { readFile } from '../../workspace/attachments/read-file.ts';
+import { decodeText } from '../../support/decode.ts';
+import { messageOf } from '../../support/errors.ts';
+
+/** After this long, the user is told what the command is waiting for. */
+const NOTICE_MS = 1500;
+/** After this long with no byte, a socket on stdin is taken for one that a program left open by mistake. */
+const SILENCE_MS = 5000;
+
+/**
+ * The piped or redirected input and then the arguments, since a model heeds a question best when it comes last.
+ * It is empty if there is neither.
+ */
+export async function readPrompt(
+  words: string[],
+  { stdin }: { stdin?: boolean },
+  isOptional = words.length > 0,
+): Promise<string> {
+  const input = stdin === false || process.stdin.isTTY ? '' : await readInput(isOptional);
+  return [input.trimEnd(), words.join(' ')].filter((part) => part.trim() !== '').join('\n\n');
+}
+
+/** Read as an attachment is. */
+async function readInput(isOptional: boolean): Promise<string> {
+  const notice = setTimeout(() => {
+    process.stderr.write(
+      'Waiting for stdin to end, as it joins the prompt. If none is meant, pass --no-stdin.\n',
+    );
+  }, NOTICE_MS);
+  try {
+    if (isOptional && (await wasLeftOpen())) return '';
+    const bytes = await readAtMost(process.stdin, MAX_PDF_BYTES);
+    clearTimeout(notice);
+    if (bytes.toString().trim() === '') return '';
+    const { text, notes } = await readFile(bytes);
+    warn('stdin', notes);
+    return text;
+  } catch (error) {
+    throw new Error(`The input on stdin cannot be used. ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/**
+ * A shell makes a pipe only when asked, so that is waited for however slow. Node's `exec` gives every program a
+ * socket, never ends it, and shows no notice until the program has left.
+ */
+async function wasLeftOpen(): Promise<boolean> {
+  if (!fstatSync(0).isSocket()) return false;
+  const arrival = once(process.stdin, 'readable');
+  if (await Promise.race([arrival, sleep(SILENCE_MS, false, { ref: false })])) return false;
+  warn('stdin', [`Nothing came in ${SILENCE_MS / 1000} seconds, so the prompt is sent alone.`]);
+  process.stdin.unref();
+  void arrival.then(() => {
+    if (process.stdin.readableLength > 0) throw new Error('Input came on stdin too late to join the prompt.');
+  });
+  return true;
+}
+
+/** The text of a file that a flag names. */
+export function readTextFile(path: string): string {
+  const { text, warnings } = decodeText(readFileSync(path));
+  warn(path, warnings);
+  return text;
+}
+
+function warn(source: string, warnings: string[]): void {
+  for (const warning of warnings) process.stderr.write(`[warn] ${source}: ${warning}\n`);
+}
+
+/** Stops just past the limit, so that a model given by mistake, or a pipe with no end, is refused at once. */
+export async function readAtMost(stream: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length > limit) break;
+  }
+  return Buffer.concat(chunks);
+}

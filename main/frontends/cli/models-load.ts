@@ -1,0 +1,120 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { loadOptionsSchema, type LoadOptions } from '../../../contract/engine.ts';
+import { formatBytes, formatCount } from '../../../contract/format.ts';
+import type { Origin } from '../../../contract/layers.ts';
+import type { LoadPlan } from '../../../contract/load-plan.ts';
+import type { Resolution } from '../../settings/presets/resolve.ts';
+import type { Services } from '../../services/services.ts';
+import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
+import { tabulate } from './table.ts';
+import { withServices } from './with-services.ts';
+
+type Name = keyof LoadOptions;
+
+const NAMES = loadOptionsSchema.keyof().options;
+const SOURCES: Record<Origin, string> = {
+  default: 'automatic',
+  preferences: 'your preferences',
+  model: 'this model',
+  preset: 'its preset',
+  request: 'the flag',
+};
+
+function flagOf(name: Name): string {
+  return name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** `cache-type` stands for both halves, as its flag does. */
+function refuseRemote({ remotes }: Services, name: string): void {
+  if (remotes.find(name))
+    throw new Error(`${name} runs on a remote engine, so it has no load settings here.`);
+}
+
+function addReset(flag: string, earlier: Name[] = []): Name[] {
+  const wanted = flag.replace(/^--|-file$/g, '');
+  const names = NAMES.filter((name) =>
+    ['all', flagOf(name), flagOf(name).replace(/-[kv]$/, '')].includes(wanted),
+  );
+  if (names.length > 0) return [...earlier, ...names];
+  throw new InvalidArgumentError(`It must be all, or one of ${NAMES.map(flagOf).join(', ')}.`);
+}
+
+function describe({ model, origins }: Resolution, plan: LoadPlan): string {
+  const { contextLength, gpuLayers, threads, parallel, memory, weights, context } = plan;
+  const { chatTemplate } = model.options;
+  const values = {
+    ...({ cacheTypeK: 'f16', cacheTypeV: 'f16', ...model.options } satisfies LoadOptions),
+    contextLength,
+    gpuLayers: `${gpuLayers} of ${plan.totalLayers}`,
+    threads,
+    parallel,
+    chatTemplate: chatTemplate ? formatCount(chatTemplate.length, 'character') : 'the file’s own',
+  };
+  const rows = NAMES.filter((name) => name in values).map((name) => [
+    flagOf(name),
+    String(values[name]),
+    SOURCES[origins.load[name] ?? 'default'],
+  ]);
+  const total = memory.ram + memory.vram;
+  const onGpu = memory.vram > 0 ? `, ${formatBytes(memory.vram)} of it on the GPU` : '';
+  const parts = `weights ${formatBytes(weights)}, context ${formatBytes(context)}, engine ${formatBytes(total - weights - context)}`;
+  return `${tabulate([['SETTING', 'VALUE', 'FROM'], ...rows])}\n${model.name} takes about ${formatBytes(total)} of memory${onGpu}: ${parts}.\n`;
+}
+
+async function show(
+  { presets, planner }: Services,
+  name: string,
+  load: LoadOptions,
+  json?: true,
+): Promise<void> {
+  const resolution = presets.resolve({ model: name, audience: 'app', overrides: { load } });
+  const plan = await planner.plan(resolution.model);
+  const facts = {
+    name: resolution.model.name,
+    load: resolution.model.options,
+    origins: resolution.origins.load,
+    plan,
+  };
+  process.stdout.write(json ? `${JSON.stringify(facts)}\n` : describe(resolution, plan));
+  if (plan.problem) process.stderr.write(`${plan.problem}\n`);
+}
+
+export function addLoadCommands(models: Command): void {
+  const json = (): true | undefined => models.opts<{ json?: true }>().json;
+  const showing = models
+    .command('show')
+    .description('say how a model would load and the memory that it would take; takes --json')
+    .argument('<name>')
+    .action((name: string, flags: object) =>
+      withServices(async (services) => {
+        refuseRemote(services, name);
+        await services.library.finder.scan();
+        await show(services, name, loadOptionsFromFlags(flags), json());
+      }),
+    );
+  const setting = models
+    .command('set')
+    .description('save load settings for one model, for the app, the command line and the API')
+    .argument('<name>')
+    .option(
+      '--reset <setting>',
+      'forget a setting, such as context-length, or all; may be repeated',
+      addReset,
+    )
+    .action((name: string, flags: { reset?: Name[] }) =>
+      withServices(async (services) => {
+        const { library } = services;
+        refuseRemote(services, name);
+        const set = loadOptionsFromFlags(flags);
+        if (!flags.reset && Object.keys(set).length === 0) {
+          throw new Error('No setting was given. `gesso models set --help` lists them.');
+        }
+        await library.finder.scan();
+        await library.changeLoad(name, { set, reset: flags.reset });
+        const model = library.describe(name);
+        process.stderr.write(`Saved the load settings of ${model.name}.\n`);
+        if (model.problem === null) await show(services, name, {}, json());
+      }),
+    );
+  for (const command of [showing, setting]) addLoadFlags(command);
+}

@@ -1,0 +1,82 @@
+import type { Command } from 'commander';
+import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
+import { checkCanChat, replyRequest } from '../../workspace/chats/request.ts';
+import type { GenerationRequest } from '../../inference/generation.ts';
+import { addCanvasFlags, CANVAS_ONLY_NAMES, canvasSettingsFromFlags } from './canvas-flags.ts';
+import { addFormatFlags, formatFromFlags } from './format-flags.ts';
+import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
+import { describeProfile, Profiler } from './profile.ts';
+import { addSettingFlags, flagOf, settingsFromFlags } from './setting-flags.ts';
+import { readPrompt } from './input.ts';
+import { chatInTerminal, type Turn } from './terminal-chat.ts';
+
+const CHAT_MODELS = {
+  suits: ({ family, embeds }: { family: Family; embeds: boolean }): boolean =>
+    family !== 'masked-lm' && !embeds,
+  fallback: (): null => null,
+  remote: true,
+};
+
+export function addRunCommand(program: Command): void {
+  const command = program
+    .command('run')
+    .description('stream one reply to the prompt and any piped input; with neither, chat in the terminal')
+    .option('--profile', 'split the time into prompt, forward, sample, text and transport')
+    .action(run);
+  addGeneratingFlags(command);
+  addFormatFlags(command);
+  addSettingFlags(command);
+  addCanvasFlags(command, CANVAS_ONLY_NAMES);
+}
+
+async function run(words: string[], flags: GeneratingFlags): Promise<void> {
+  // Everything that can be refused is refused before a download starts.
+  const patch = settingsFromFlags(flags);
+  const canvasSettings = canvasSettingsFromFlags(flags, CANVAS_ONLY_NAMES);
+  const format = formatFromFlags(flags);
+  const prompt = await readPrompt(words, flags);
+  const chats = words.length === 0 && process.stdin.isTTY;
+  if (prompt === '' && !chats) throw new Error('The prompt is empty. Give one as an argument, or on stdin.');
+  if (flags.json && chats) throw new Error('--json needs a prompt, as an argument or on stdin.');
+  if (flags.profile && chats) throw new Error('--profile needs a prompt, as an argument or on stdin.');
+  if (!flags.json && patch.top_logprobs) throw new Error('--top-logprobs needs --json, which prints them.');
+
+  await withModel(flags, CHAT_MODELS, async ({ services: { engine }, signal, transcript, resolve }) => {
+    const values = { settings: patch, canvas: canvasSettings };
+    const { model, family } = resolve(values);
+    if (family === 'autoregressive') refuseCanvasFlags(model.name, canvasSettings);
+    if (flags.profile && model.remote) throw new Error(`--profile cannot see into ${model.remote.engine}.`);
+    checkCanChat(model.name, family);
+    const requestFor = (turns: Turn[]): GenerationRequest => ({
+      ...replyRequest(resolve(values), turns),
+      format,
+    });
+
+    if (chats) {
+      transcript.note(`Loading ${model.name}…`);
+      signal.addEventListener('abort', () => void engine.unload());
+      await engine.load(model);
+      await chatInTerminal(
+        (turns, stop) => engine.generate(model, requestFor(turns), stop),
+        transcript,
+        signal,
+      );
+    } else {
+      const request = requestFor([{ role: 'user', content: prompt }]);
+      const profiler = new Profiler();
+      const result = await transcript.show(
+        profiler.watch(engine.generate(model, request, signal)),
+        flags.json,
+      );
+      const profile = flags.profile ? profiler.figures(result) : undefined;
+      if (flags.json) printJson(result, request.settings, { profile });
+      else if (profile) transcript.note(describeProfile(profile, result));
+    }
+  });
+}
+
+function refuseCanvasFlags(model: string, settings: CanvasSettings): void {
+  const given = Object.keys(settings).map(flagOf);
+  if (given.length > 0)
+    throw new Error(`${model} is not a diffusion model, so it has no use for ${given.join(' or ')}.`);
+}

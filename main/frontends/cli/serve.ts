@@ -1,0 +1,111 @@
+import { once } from 'node:events';
+import { InvalidArgumentError, type Command } from 'commander';
+import {
+  aliasSchema,
+  DEFAULT_API_SETTINGS,
+  keySchema,
+  originSchema,
+  type Alias,
+} from '../../../contract/api.ts';
+import { checkExposure, LOOPBACK } from '../api/http/access.ts';
+import type { Services } from '../../services/services.ts';
+import { readApiKey, readApiSettings } from '../../store/api-settings.ts';
+import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
+import { transferReporter } from './progress.ts';
+import { wholeNumber } from './whole-number.ts';
+import { withServices } from './with-services.ts';
+
+interface ServeFlags {
+  model?: string;
+  port?: number;
+  host: string;
+  alias?: Alias[];
+  allowOrigin?: string[];
+}
+
+export function addServeCommand(program: Command): void {
+  const command = program
+    .command('serve')
+    .description('serve the OpenAI, Anthropic and Ollama APIs, and print their address')
+    .option('-m, --model <model>', 'a model to load now, which also answers to every unknown name')
+    .option(
+      '--port <number>',
+      `the port, by default the app's or ${DEFAULT_API_SETTINGS.port}; 0 takes any free one`,
+      wholeNumber(0, 65_535),
+    )
+    .option('--host <address>', 'where to listen; beyond loopback it needs a key in GESSO_API_KEY', LOOPBACK)
+    .option(
+      '--alias <name=model>',
+      'another name for a model, in which * is any text; repeat it for more',
+      addAlias,
+    )
+    .option('--allow-origin <origin>', 'a site whose pages may call the API; repeat it for more', addOrigin)
+    .action(serve);
+  addLoadFlags(command);
+}
+
+/** Serves until Ctrl-C or SIGTERM, with what was set in the app and what the flags add to it. */
+async function serve(flags: ServeFlags): Promise<void> {
+  const { startApiServer } = await import('../api/server.ts');
+  await withServices(async (services, signal) => {
+    const saved = readApiSettings(services.database);
+    const key = keyFromEnvironment() ?? (await readApiKey(services.database, signal));
+    // Everything that can be refused is refused before a download starts.
+    checkExposure(flags.host, key);
+    await services.library.finder.scan();
+    const fallback = await loadAhead(services, flags, signal);
+    for (const { model } of flags.alias ?? []) services.chooseModel(model);
+    const policy = {
+      key,
+      fallback,
+      origins: [...saved.origins, ...(flags.allowOrigin ?? [])],
+      aliases: [...(flags.alias ?? []), ...saved.aliases],
+      load: loadOptionsFromFlags(flags),
+    };
+    const server = await startApiServer(services, {
+      host: flags.host,
+      port: flags.port ?? saved.port,
+      policy: () => policy,
+    });
+    process.stdout.write(`${server.addresses.join('\n')}\n`);
+    if (!signal.aborted) await once(signal, 'abort');
+    await server.close();
+  });
+}
+
+/** Fetches and loads the model of `-m`, so that a server that answers at all is ready. */
+async function loadAhead(
+  services: Services,
+  flags: ServeFlags,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (flags.model === undefined) return undefined;
+  const { name } =
+    services.remotes.find(flags.model) ??
+    (await services.library.resolve(flags.model, { signal, onProgress: transferReporter() }));
+  const overrides = { load: loadOptionsFromFlags(flags) };
+  signal.addEventListener('abort', () => void services.engine.unload());
+  await services.engine.load(services.presets.resolve({ model: name, audience: 'api', overrides }).model);
+  return name;
+}
+
+/** There is no flag for it, since every user of a machine can read another's command line. */
+function keyFromEnvironment(): string | undefined {
+  if (!process.env.GESSO_API_KEY) return undefined;
+  const { data, error } = keySchema.safeParse(process.env.GESSO_API_KEY);
+  if (error) throw new Error(`GESSO_API_KEY ${error.issues[0]?.message}.`);
+  return data;
+}
+
+function addAlias(text: string, earlier: Alias[] = []): Alias[] {
+  const [name, model] = text.split('=');
+  const { data, error } = aliasSchema.safeParse({ name, model });
+  if (error) throw new InvalidArgumentError('It must be a name and a model, such as "gpt-*=qwen3-4b".');
+  return [...earlier, data];
+}
+
+function addOrigin(text: string, earlier: string[] = []): string[] {
+  const { data, error } = originSchema.safeParse(text);
+  if (error) throw new InvalidArgumentError(`It ${error.issues[0]?.message}.`);
+  return [...earlier, data];
+}

@@ -1,0 +1,85 @@
+import { type Command, Option } from 'commander';
+import type { z } from 'zod';
+import { unescapeText } from '../../../contract/escapes.ts';
+import { SETTINGS_GUIDE } from '../../../contract/settings-guide.ts';
+import {
+  DEFAULT_SETTINGS,
+  integer,
+  parseSettings,
+  settingsSchema,
+  type Settings,
+  type SettingsPatch,
+} from '../../../contract/settings.ts';
+import { parseNumber } from '../../../contract/typed-number.ts';
+
+type Name = keyof Settings;
+
+const NAMES = Object.keys(SETTINGS_GUIDE) as Name[];
+
+/** The settings whose flag may be given many times, with the placeholder that the help shows. */
+const REPEATED: Partial<Record<Name, string>> = {
+  stop: 'text',
+  banned_phrases: 'text',
+  dry_sequence_breakers: 'text',
+  logit_bias: 'id=bias',
+};
+
+/** Gives `command` one flag for each setting: `top_p` is `--top-p`. */
+export function addSettingFlags(command: Command): void {
+  for (const name of NAMES) {
+    for (const option of optionsFor(name)) command.addOption(option.helpGroup('Sampling:'));
+  }
+}
+
+/** The settings given on the command line, checked. */
+export function settingsFromFlags(options: Record<string, unknown>): SettingsPatch {
+  const given = NAMES.flatMap((name) => {
+    const value = options[new Option(flagOf(name)).attributeName()];
+    return value === undefined ? [] : [[name, valueOf(name, value)]];
+  });
+  return parseSettings(Object.fromEntries(given));
+}
+
+export function flagOf(name: string): string {
+  return `--${name.replaceAll('_', '-')}`;
+}
+
+function optionsFor(name: Name): Option[] {
+  const flag = flagOf(name);
+  const { help } = SETTINGS_GUIDE[name];
+  const fallback = DEFAULT_SETTINGS[name];
+  if (typeof fallback === 'number') return [new Option(`${flag} <number>`, `${help} (default: ${fallback})`)];
+  if (typeof fallback === 'boolean' || fallback === null)
+    return [new Option(flag, help), new Option(`--no-${flag.slice(2)}`).hideHelp()];
+  const placeholder = REPEATED[name];
+  if (!placeholder) return [new Option(`${flag} <a,b,...>`, help)];
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return [new Option(`${flag} <${placeholder}>`, `${help} Repeat it for more.`).argParser(collect)];
+}
+
+function valueOf(name: Name, value: unknown): unknown {
+  if (typeof DEFAULT_SETTINGS[name] === 'number')
+    return numberOf(name, String(value), settingsSchema.shape[name]);
+  if (!Array.isArray(value)) return value;
+  const texts = value.map(String);
+  if (name === 'logit_bias') return Object.fromEntries(texts.map(biasEntry));
+  // A shell makes an empty list impossible to type, so a JSON list is taken too.
+  if (name === 'dry_sequence_breakers' && texts.length === 1 && /^\[.*\]$/s.test(texts.join('')))
+    return texts[0];
+  return texts.map(unescapeText);
+}
+
+function biasEntry(text: string): [string, unknown] {
+  const [, id = '', bias = ''] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  const token = parseNumber(id, integer(0)).data;
+  if (token === undefined) {
+    throw new Error(`--logit-bias takes a token id and a bias, such as 42=1.5 or 42=-inf, but got "${text}"`);
+  }
+  return [String(token), numberOf(`logit_bias.${token}`, bias, settingsSchema.shape.logit_bias.valueType)];
+}
+
+function numberOf(name: string, text: string, schema: z.ZodType): unknown {
+  const { data, error } = parseNumber(text, schema);
+  if (error) throw new Error(`${name} ${error.issues[0]?.message}`);
+  return data;
+}

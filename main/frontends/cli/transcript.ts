@@ -1,0 +1,74 @@
+import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
+import type { LiveCanvas } from './live-canvas.ts';
+import { draw, drawDim } from './terminal.ts';
+
+/** Prints replies as they stream: the text on stdout, and everything about it, dimmed, on stderr. */
+export class Transcript {
+  /** The stream whose last line has no newline yet. */
+  #open: NodeJS.WriteStream | undefined;
+  readonly #heldNotes: string[] = [];
+  /** While a diffusion model's canvas is drawn, nothing else may write to the terminal. */
+  #canvas: LiveCanvas | undefined;
+
+  /** A line beside the reply. In a terminal it waits for the reply's end, so as not to land mid-sentence. */
+  note(text: string): void {
+    if (this.#open === process.stderr || ((this.#canvas ?? this.#open?.isTTY) && process.stderr.isTTY))
+      this.#heldNotes.push(text);
+    else drawDim(process.stderr, `${text}\n`);
+  }
+
+  /** Shows a request's events and returns its result. With `quiet`, only its notices. */
+  async show(events: AsyncIterable<GenerationEvent>, quiet = false): Promise<GenerationResult> {
+    const held = { content: '', reasoning: '' };
+    try {
+      for await (const event of events) {
+        if (event.type === 'done') return event.result;
+        if (event.type === 'notice') this.note(event.message);
+        if (event.type === 'waiting') this.#interject(event.message);
+        if (quiet) continue;
+        if (event.type === 'frame' && process.stdout.isTTY && process.env.TERM !== 'dumb') {
+          this.#canvas ??= new (await import('./live-canvas.ts')).LiveCanvas(process.stdout);
+          this.#canvas.show(event.frame);
+        } else if (event.type === 'delta' && this.#canvas) {
+          held.content += event.content;
+          held.reasoning += event.reasoning;
+        } else if (event.type === 'delta') {
+          this.#print(event);
+        }
+      }
+      throw new Error('The engine ended the reply without a result.');
+    } finally {
+      this.#canvas?.erase();
+      this.#canvas = undefined;
+      this.#print(held);
+      this.#endLine();
+      for (const text of this.#heldNotes.splice(0)) this.note(text);
+    }
+  }
+
+  /** A note that would come too late if it were held until the reply ends. */
+  #interject(text: string): void {
+    if (this.#open === process.stderr || (this.#open?.isTTY && process.stderr.isTTY)) this.#endLine();
+    this.note(text);
+  }
+
+  #print({ content, reasoning }: { content: string; reasoning: string }): void {
+    this.#write(process.stderr, reasoning);
+    this.#write(process.stdout, content);
+  }
+
+  #write(stream: NodeJS.WriteStream, text: string): void {
+    if (text === '') return;
+    if (this.#open !== stream) this.#endLine();
+    // Reasoning is a result too, so in a pipe or a file it stays exact.
+    if (!stream.isTTY) draw(stream, text);
+    else if (stream === process.stderr) drawDim(stream, text);
+    else stream.write(text);
+    this.#open = stream;
+  }
+
+  #endLine(): void {
+    this.#open?.write('\n');
+    this.#open = undefined;
+  }
+}

@@ -1,0 +1,153 @@
+import type { Outcome } from '../../contract/activity.ts';
+import type { CanvasSettings, Frame, Segment } from '../../contract/canvas.ts';
+import type { FinishReason, LoadOptions, Timings, Usage } from '../../contract/engine.ts';
+import type { RemoteModel } from '../../contract/remotes.ts';
+import type { Settings } from '../../contract/settings.ts';
+import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
+import { parseExact } from '../support/exact-json.ts';
+import type { ReplyTrace } from './reply-trace.ts';
+
+/** A model file and how to load it. */
+export interface ModelChoice {
+  name: string;
+  path: string;
+  options: LoadOptions;
+  /** For a model on a remote engine, which has no path. */
+  remote?: RemoteModel;
+}
+
+/** A JSON Schema. One from outside is its JSON text, in which numbers and the order of keys stay as written. */
+export type JsonSchema = string | object;
+
+export interface Tool<Schema = unknown> {
+  name: string;
+  description?: string;
+  parameters: Schema;
+  /** A finished call is valid, or the request is refused. Otherwise the schema holds as far as it can. */
+  strict?: boolean;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text. */
+  arguments: string;
+}
+
+export interface PromptMessage {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string;
+  reasoning?: string;
+  toolCalls?: ToolCall[];
+  /** The call that a `tool` message answers. */
+  toolCallId?: string;
+}
+
+/** What the content of a reply must be. */
+export type Format =
+  | { type: 'json' }
+  | { type: 'schema'; schema: JsonSchema; strict?: boolean }
+  | { type: 'grammar'; gbnf: string };
+
+export interface TokenText {
+  token: number;
+  text: string;
+  bytes: number[];
+  logprob: number;
+}
+
+/** A token of the reply and its likeliest rivals, under the model's own distribution. */
+export interface SpeltLogprobs extends TokenText {
+  top: TokenText[];
+}
+
+export interface GenerationRequest {
+  messages: PromptMessage[];
+  settings: Settings;
+  /** For a diffusion model. With segments `messages` may be empty, and the reply is the whole canvas. */
+  canvas?: { settings: CanvasSettings; segments: Segment[] };
+  /** In place of `messages` and the chat template. With a suffix, the reply fills in the middle. */
+  raw?: { prompt: string | number[]; suffix?: string };
+  /** How the reply begins. Events and the result hold only what follows. */
+  continuation?: { content: string; reasoning: string } | { tokens: number[] };
+  /**
+   * Tokens that the reply goes on with, after any continuation. Their text is sent like any other, but for the first
+   * `known` characters, which the caller has. They count as prompt. A vocabulary of another size refuses them.
+   */
+  replay?: { tokens: number[]; known: number; vocabularySize: number };
+  /** Asks a local autoregressive model for the result's `trace`. */
+  trace?: boolean;
+  tools?: Tool<JsonSchema>[];
+  toolChoice?: 'auto' | 'none' | 'required' | { name: string };
+  parallelToolCalls?: boolean;
+  format?: Format;
+  /** The app, which is the default, goes first and has a long prompt trimmed. The API has one refused. */
+  origin?: 'app' | 'api';
+  /** Nothing of this request may reach the disk. */
+  ephemeral?: boolean;
+  /** The chat that this is part of. Its files in the prompt cache go when it does. */
+  owner?: string;
+}
+
+export interface GenerationResult {
+  text: string;
+  reasoning: string;
+  tokens: number[];
+  toolCalls?: ToolCall[];
+  finishReason: FinishReason;
+  /** The stop string that ended the reply. */
+  stopString?: string;
+  usage: Usage;
+  /** How many of the reply's tokens are its reasoning, with the markers around it. */
+  reasoningTokens?: number;
+  timings: Timings;
+  /** Null for a reply with no token. */
+  gauges: Gauges | null;
+  /** One entry per token when `top_logprobs` is above 0, else empty. */
+  logprobs: TokenLogprobs[];
+  trace?: ReplyTrace;
+  /** Where the model runs, and every path that this request took. */
+  dispatch: Outcome[];
+  /** From a diffusion model: the settings as resolved, and the denoising steps taken. */
+  canvas?: { settings: CanvasSettings; steps: number };
+}
+
+/** What a request yields. It ends with `done`, or throws an error that is fit to show. */
+export type GenerationEvent =
+  | { type: 'reading'; completed: number; total: number }
+  /** Only for the API: the request is sound, and goes on to the queue. */
+  | { type: 'prepared' }
+  | { type: 'notice'; message: string }
+  /** A remote engine has fallen silent. The message holds until the next event. */
+  | { type: 'waiting'; message: string }
+  | {
+      type: 'delta';
+      content: string;
+      reasoning: string;
+      tokenCount: number;
+      drawnAt: number;
+      logprobs?: SpeltLogprobs[];
+    }
+  /** `arguments` is the next piece of those of call number `index`. */
+  | ({ type: 'tool-call'; index: number } & ToolCall)
+  | { type: 'frame'; frame: Frame }
+  | { type: 'done'; result: GenerationResult };
+
+export function schemaValue(schema: JsonSchema): unknown {
+  return typeof schema === 'string' ? parseExact(schema) : schema;
+}
+
+/** The result of a request that was cancelled before the model saw it. */
+export function cancelledResult(): GenerationResult {
+  return {
+    text: '',
+    reasoning: '',
+    tokens: [],
+    finishReason: 'cancelled',
+    usage: { prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0 },
+    timings: { prompt_ms: 0, decode_ms: 0, sample_ms: 0 },
+    gauges: null,
+    logprobs: [],
+    dispatch: [],
+  };
+}

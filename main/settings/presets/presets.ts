@@ -1,0 +1,169 @@
+import { randomUUID } from 'node:crypto';
+import type { Family } from '../../../contract/canvas.ts';
+import {
+  NO_VALUES,
+  presetSchema,
+  type Audience,
+  type OwnSettings,
+  type Preset,
+  type PresetFields,
+  type PresetList,
+} from '../../../contract/presets.ts';
+import type { ModelChoice } from '../../inference/generation.ts';
+import { Polled } from '../../support/polled.ts';
+import { inTransaction, type Database } from '../../store/database.ts';
+import { readFoundSettings } from '../../store/found-models.ts';
+import { readModelLoad } from '../../store/model-load.ts';
+import * as store from '../../store/presets.ts';
+import { BUILT_IN_PRESETS } from './built-in.ts';
+import { checkedName, freeName, sameName } from './names.ts';
+import { OwnSettingsReader } from './own-settings.ts';
+import { resolve, type Resolution, type SettingsRequest } from './resolve.ts';
+
+const GONE = 'That preset no longer exists.';
+
+interface PresetsOptions {
+  database: Database;
+  /** Both throw for a model that is unknown or unusable. */
+  chooseModel: (name: string) => ModelChoice;
+  familyOf: (name: string) => Family;
+}
+
+/** The presets, and each model's choice among them. Every call reads afresh, since other processes write too. */
+export class Presets {
+  readonly list: Polled<PresetList>;
+  readonly #options: PresetsOptions;
+  readonly #own = new OwnSettingsReader();
+
+  constructor(options: PresetsOptions) {
+    this.#options = options;
+    this.list = new Polled(() => this.#read());
+  }
+
+  /** What one generation runs with. Throws if the model is unknown or unusable. */
+  resolve(request: SettingsRequest): Resolution {
+    const model = this.#options.chooseModel(request.model);
+    const family = this.#options.familyOf(request.model);
+    const { settings: ownSettings, ...ownValues } = this.#ownOf(model, family);
+    const chosenLoad = readModelLoad(this.#options.database, model.name);
+    return resolve(request, { model, family, list: this.#read(), ownSettings, ownValues, chosenLoad });
+  }
+
+  ownSettings(model: string): OwnSettings {
+    const { chooseModel, familyOf } = this.#options;
+    return this.#ownOf(chooseModel(model), familyOf(model));
+  }
+
+  /** By name, in any letter case, or by id. */
+  find(reference: string): Preset {
+    const presets = this.#all();
+    const preset = presets.find(({ id, name }) => id === reference || sameName(name, reference));
+    if (preset) return preset;
+    const names = presets.map(({ name }) => name).join(', ');
+    throw new Error(`There is no preset called "${reference}". There are ${names}.`);
+  }
+
+  /** A name that is taken gets a number, so that nothing is ever overwritten. */
+  create(fields: PresetFields): Preset {
+    return this.#save(() => ({
+      ...NO_VALUES,
+      description: '',
+      warnings: [],
+      ...fields,
+      id: randomUUID(),
+      name: freeName(fields.name ?? '', this.#all()),
+      builtIn: false,
+    }));
+  }
+
+  /** Adds the preset in a file of any format that Gesso knows. Throws, with the cause, if it cannot be read. */
+  async import(fileName: string, bytes: Uint8Array): Promise<Preset> {
+    // Loaded late, to keep start-up light.
+    const { readPresetOffThread } = await import('./import/index.ts');
+    const { load, warnings, ...fields } = await readPresetOffThread(fileName, bytes);
+    const { promptCacheApi, ...harmless } = load;
+    const refusal = 'promptCacheApi was left out: only you can choose to keep API prompts on disk.';
+    return this.create({
+      ...fields,
+      load: harmless,
+      warnings: promptCacheApi ? [...warnings, refusal] : warnings,
+    });
+  }
+
+  duplicate(id: string): Preset {
+    const original = this.#get(id);
+    return this.create({ ...original, name: `${original.name} copy` });
+  }
+
+  /** Replaces each field that is given, whole. */
+  update(id: string, fields: PresetFields): Preset {
+    return this.#save(() => {
+      const changed = { ...this.#changeable(id), ...fields };
+      const others = this.#all().filter((other) => other.id !== id);
+      return fields.name === undefined ? changed : { ...changed, name: checkedName(fields.name, others) };
+    });
+  }
+
+  remove(id: string): void {
+    store.markPresetDeleted(this.#options.database, this.#changeable(id).id, Date.now());
+    this.list.refresh();
+  }
+
+  /** Returns the name that it has now. */
+  restore(id: string): string {
+    return this.#save(() => {
+      const preset = store.readDeletedPreset(this.#options.database, id);
+      if (!preset) throw new Error(GONE);
+      return { ...preset, name: freeName(preset.name, this.#all()) };
+    }).name;
+  }
+
+  /** Makes a preset a model's default for one audience. Null leaves the model with its own settings. */
+  choose(model: string, audience: Audience, id: string | null): void {
+    const { database, chooseModel } = this.#options;
+    store.saveChoice(database, chooseModel(model).name, audience, id === null ? null : this.#get(id).id);
+    this.list.refresh();
+  }
+
+  /** What Ollama runs a model with lies over what its file recommends. */
+  #ownOf({ name, path }: ModelChoice, family: Family): OwnSettings {
+    const file = this.#own.read(path, family);
+    const app = readFoundSettings(this.#options.database, name);
+    const warnings = [...file.warnings, ...(app?.warnings ?? [])];
+    return { ...app, settings: { ...file.settings, ...app?.settings }, warnings };
+  }
+
+  #all(): Preset[] {
+    return [...store.listPresets(this.#options.database), ...BUILT_IN_PRESETS];
+  }
+
+  #read(): PresetList {
+    const presets = this.#all();
+    const choices = store.listChoices(this.#options.database);
+    return { presets, choices: choices.filter(({ presetId }) => presets.some(({ id }) => id === presetId)) };
+  }
+
+  #get(id: string): Preset {
+    const preset = this.#all().find((preset) => preset.id === id);
+    if (!preset) throw new Error(GONE);
+    return preset;
+  }
+
+  #changeable(id: string): Preset {
+    const preset = this.#get(id);
+    if (preset.builtIn) throw new Error(`"${preset.name}" is built in. Duplicate it, and change the copy.`);
+    return preset;
+  }
+
+  /** `make` runs under the write lock, so that two processes cannot take one name. */
+  #save(make: () => Preset): Preset {
+    const { database } = this.#options;
+    const saved = inTransaction(database, () => {
+      const preset = presetSchema.parse(make());
+      store.savePreset(database, preset);
+      return preset;
+    });
+    this.list.refresh();
+    return saved;
+  }
+}

@@ -1,0 +1,230 @@
+import { randomUUID } from 'node:crypto';
+import type { Chat, ChatEvent, ChatOptions, ContextUse, Message } from '../../../contract/chats.ts';
+import { withAttachedText } from '../attachments/prompt.ts';
+import { Documents, type DocumentKind, type DocumentsOptions } from '../recording/documents.ts';
+import type { Resolution } from '../../settings/presets/resolve.ts';
+import { readAttachments } from '../../store/attachments.ts';
+import { leaveBranch, showBranch } from '../../store/branches.ts';
+import * as store from '../../store/chats.ts';
+import { inTransaction } from '../../store/database.ts';
+import { readBranch, readMessage } from '../../store/messages.ts';
+import { Outline } from '../../store/outline.ts';
+import { wholeBeginning } from '../traces/beginnings.ts';
+import { isTracing, keepTrace } from '../traces/keeping.ts';
+import { contextUse, type Counter } from './context.ts';
+import { newMessage, newReply, versionOf } from './new-message.ts';
+import { Reply } from './reply.ts';
+import { replyRequest, type Beginning } from './request.ts';
+import { Search } from './search/search.ts';
+import { chatTitle } from './title.ts';
+import { mergeUpdates, type ChatUpdate } from './updates.ts';
+
+type Snapshot = Extract<ChatEvent, { type: 'snapshot' }>;
+
+const CHATS: DocumentKind<Chat, Snapshot, ChatUpdate> = {
+  table: 'chats',
+  progressTable: 'messages',
+  errors: {
+    gone: 'That chat no longer exists.',
+    busy: 'A reply is still being written in this chat. Stop it, or wait for it.',
+    busyElsewhere: 'Another Gesso process is writing a reply in this chat. Stop it there, or wait for it.',
+    closing: 'Gesso is closing, so the message was not sent.',
+  },
+  latest: (chat) => chat.messages.at(-1),
+  snapshot: (chat) => ({ type: 'snapshot', chat }),
+  merge: mergeUpdates,
+};
+
+/**
+ * The user's conversations. Each is a tree, of which one branch is on show; while a reply is written, it is that
+ * one. A finished message never changes: what would change it adds a sibling.
+ */
+export class Chats extends Documents<Chat, Snapshot, ChatUpdate, Reply> {
+  readonly search: Search;
+  readonly #counter: Counter;
+
+  constructor(options: DocumentsOptions & { engine: Counter }) {
+    super(options, CHATS);
+    this.search = new Search(options);
+    this.#counter = options.engine;
+  }
+
+  /** Returns the new chat's id. */
+  start(text: string, model: string, options: ChatOptions, attachmentIds: string[] = []): string {
+    const id = randomUUID();
+    this.#answer(id, model, () => {
+      store.insertChat(this.options.database, { id, title: '', updatedAt: Date.now(), ...options });
+      return this.#ask(this.get(id), this.#question(text, attachmentIds));
+    });
+    return id;
+  }
+
+  send(chatId: string, text: string, model: string, attachmentIds: string[] = []): void {
+    this.#answer(chatId, model, () => {
+      this.idle(chatId);
+      return this.#ask(this.get(chatId), this.#question(text, attachmentIds));
+    });
+  }
+
+  /** Answers the last question again. The earlier answer stays in the tree, as a sibling. */
+  retry(chatId: string, model: string): void {
+    this.#answer(chatId, model, () => {
+      const question = this.get(chatId).messages.findLast(({ role }) => role === 'user');
+      if (!question) throw new Error('This chat has no message to answer.');
+      return this.#forkAfter(chatId, question.id);
+    });
+  }
+
+  /** Starts another version of a reply, which may be given its beginning. Returns its id. */
+  regenerate(chatId: string, messageId: string, model: string, beginning?: Beginning): string {
+    const { role, parentId } = this.message(chatId, messageId);
+    if (role === 'user') throw new Error('Only a reply can be written again or continued.');
+    return this.#answer(chatId, model, () => this.#forkAfter(chatId, parentId), beginning);
+  }
+
+  /** Starts a version of a reply that goes on from its end. Returns its id. */
+  continue(chatId: string, messageId: string, model: string): string {
+    const beginning = wholeBeginning(this.options.database, this.message(chatId, messageId), model);
+    return this.regenerate(chatId, messageId, model, beginning);
+  }
+
+  /** Stores a version of a message with other text, and has `model` answer it if it is a question. Returns its id. */
+  edit(chatId: string, messageId: string, text: string, model?: string, attachmentIds?: string[]): string {
+    const { database } = this.options;
+    const version = versionOf(this.message(chatId, messageId), text);
+    if (version.role === 'user') {
+      if (attachmentIds) version.attachments = readAttachments(database, attachmentIds);
+      if (model === undefined) throw new Error('There is no model to answer. Add one under Models.');
+      this.#answer(chatId, model, () => this.#ask(this.#forkAfter(chatId, version.parentId), version));
+      return version.id;
+    }
+    if (attachmentIds?.length) throw new Error('Only a question can have files.');
+    if (text.trim() === '') throw new Error('The reply is empty. Type something to save.');
+    inTransaction(database, () => {
+      this.idle(chatId);
+      leaveBranch(database, chatId);
+      store.appendMessage(database, chatId, version);
+    });
+    this.changed(chatId);
+    return version.id;
+  }
+
+  /** Puts a message's branch on show, as it was last left. Returns how many messages come before it. */
+  show(chatId: string, messageId: string): number {
+    const { database } = this.options;
+    this.message(chatId, messageId);
+    const outline = new Outline(database, chatId);
+    if (!outline.branchTo(this.glance(chatId).messages.at(-1)?.id ?? null).includes(messageId)) {
+      inTransaction(database, () => {
+        this.idle(chatId);
+        showBranch(database, chatId, outline, messageId);
+      });
+      this.watchers.send(chatId, 'snapshot');
+    }
+    return outline.branchTo(messageId).length - 1;
+  }
+
+  /** One message, on whichever branch. */
+  message(chatId: string, messageId: string): Message {
+    const stored = readMessage(this.options.database, chatId, messageId);
+    if (!stored) throw new Error('That message no longer exists.');
+    return this.#current(stored);
+  }
+
+  /** The page that one of a chat's `earlierPages` names. */
+  page(chatId: string, lastId: string): Message[] {
+    this.message(chatId, lastId);
+    return store.readPage(this.options.database, chatId, lastId).map((stored) => this.#current(stored));
+  }
+
+  /** How much of a model's context the branch on show takes. Null where that is unknown. */
+  async context(chatId: string, model: string, signal?: AbortSignal): Promise<ContextUse | null> {
+    const chat = this.get(chatId);
+    const messages = withAttachedText(this.options.database, chat.messages);
+    return contextUse(this.#counter, this.#resolve(chat, model), messages, signal);
+  }
+
+  /** Applies from the next reply on. */
+  configure(chatId: string, options: ChatOptions): void {
+    store.setChatOptions(this.options.database, this.glance(chatId).id, options);
+    this.watchers.send(chatId, 'snapshot');
+  }
+
+  override refresh(): void {
+    super.refresh();
+    this.search.indexSoon();
+  }
+
+  protected load(chatId: string, brief: boolean): Chat | undefined {
+    const chat = store.readChat(this.options.database, chatId, brief);
+    if (!chat) return undefined;
+    const messages = chat.messages.map((stored) => this.#current(stored));
+    const last = messages.at(-1);
+    const draft = last?.status === 'streaming' ? this.recordings.get(last.id)?.draft : undefined;
+    return { ...chat, messages, ...(draft && { draft }) };
+  }
+
+  #current(stored: Message): Message {
+    return { ...stored, ...this.recordings.get(stored.id)?.row };
+  }
+
+  #resolve({ preset, systemPrompt, settings, canvasSettings: canvas }: Chat, model: string): Resolution {
+    const overrides = { settings, canvas, systemPrompt: systemPrompt || undefined };
+    return this.options.presets.resolve({ model, audience: 'app', preset, overrides });
+  }
+
+  /** Leaves the branch on show, and returns the chat as far as the message that a new branch will follow. */
+  #forkAfter(chatId: string, parentId: string | null): Chat {
+    const { database } = this.options;
+    const chat = this.idle(chatId);
+    leaveBranch(database, chatId);
+    return { ...chat, messages: readBranch(database, parentId).map((stored) => this.#current(stored)) };
+  }
+
+  /**
+   * Starts the answer to the chat that `prepare` returns. What `prepare` stores and the empty reply are one
+   * transaction, so a question is never stored without the reply that says what became of it.
+   */
+  #answer(chatId: string, modelName: string, prepare: () => Chat, beginning?: Beginning): string {
+    this.checkOpen();
+    const { database, log } = this.options;
+    const id = randomUUID();
+    this.recordings.begin(id, (lock) => {
+      const chat = prepare();
+      const resolved = this.#resolve(chat, modelName);
+      const row = newReply(resolved, {
+        id,
+        parentId: chat.messages.at(-1)?.id ?? null,
+        content: beginning?.content ?? '',
+        reasoning: beginning?.reasoning ?? '',
+      });
+      store.appendMessage(database, chatId, row);
+      const announce = this.watchers.send.bind(this.watchers, chatId);
+      const recording = new Reply({ database, log, row, lock, announce });
+      recording.onResult = (result) => keepTrace(this.options, row, resolved.model, result, beginning);
+      const request = {
+        ...replyRequest(resolved, withAttachedText(database, chat.messages), beginning),
+        owner: chatId,
+        trace: isTracing(database),
+      };
+      return { recording, model: resolved.model, request };
+    });
+    this.changed(chatId);
+    return id;
+  }
+
+  #question(content: string, attachmentIds: string[]): Partial<Message> {
+    return { content, attachments: readAttachments(this.options.database, attachmentIds) };
+  }
+
+  #ask(chat: Chat, fields: Partial<Message>): Chat {
+    const { database } = this.options;
+    const question = newMessage({ ...fields, role: 'user', parentId: chat.messages.at(-1)?.id ?? null });
+    if (question.content.trim() === '' && !question.attachments?.length)
+      throw new Error('The message is empty. Type something to send.');
+    const messages = [...chat.messages, question];
+    store.appendMessage(database, chat.id, question);
+    store.giveTitle(database, chat.id, chatTitle(messages));
+    return { ...chat, messages };
+  }
+}

@@ -1,0 +1,101 @@
+import { setImmediate } from 'node:timers/promises';
+import type { ExportFormat, ImportReport } from '../../../contract/chat-files.ts';
+import type { Chat } from '../../../contract/chats.ts';
+import type { Chats } from '../chats/chats.ts';
+import { readAttachedText } from '../../store/attachments.ts';
+import { readTree } from '../../store/chat-trees.ts';
+import type { Database } from '../../store/database.ts';
+import { listDocuments } from '../../store/documents.ts';
+import { toGesso } from './gesso.ts';
+import { importOnThread } from './import-thread.ts';
+import type { Source } from './sources.ts';
+
+/** An export is sent in pieces of about this many characters, and other work gets a turn between them. */
+const PIECE_LENGTH = 2 ** 17;
+
+export interface ImportOptions {
+  signal?: AbortSignal;
+  onProgress?: (report: ImportReport) => void;
+}
+
+/** Chats on their way to and from files. */
+export class ChatFiles {
+  readonly #database: Database;
+  readonly #chats: Pick<Chats, 'get' | 'reread'>;
+  #running: { stop: AbortController; done: Promise<ImportReport> } | undefined;
+
+  constructor(database: Database, chats: Pick<Chats, 'get' | 'reread'>) {
+    this.#database = database;
+    this.#chats = chats;
+  }
+
+  /** Markdown has the branch on show, and JSON every branch. */
+  export(chatId: string, format: ExportFormat): AsyncGenerator<string, void> {
+    const chat = this.#chats.get(chatId);
+    return inPieces(format === 'json' ? [`${this.#json(chatId) ?? ''}\n`] : this.#markdown(chat));
+  }
+
+  /** A JSON list, oldest chat first. */
+  exportAll(): AsyncGenerator<string, void> {
+    return inPieces(this.#all());
+  }
+
+  /** What could not be imported is in the report. So is what was stored before an abort, which does not throw. */
+  async import(sources: Source[], { signal, onProgress }: ImportOptions = {}): Promise<ImportReport> {
+    if (this.#running) throw new Error('Another import is running. Wait for it, or cancel it.');
+    const stop = new AbortController();
+    const stopped = AbortSignal.any([stop.signal, ...(signal ? [signal] : [])]);
+    const done = importOnThread(this.#database.name, sources, stopped, (report) => onProgress?.(report));
+    this.#running = { stop, done };
+    try {
+      return await done;
+    } finally {
+      this.#running = undefined;
+      // While it runs, the list follows the import as it does any other writer, a moment behind.
+      this.#chats.reread();
+    }
+  }
+
+  /** Returns once the running import, if any, has let go of the database. */
+  async cancel(): Promise<void> {
+    this.#running?.stop.abort();
+    await Promise.allSettled([this.#running?.done]);
+  }
+
+  readonly #textFor = (attachmentId: string): string => readAttachedText(this.#database, attachmentId);
+
+  #json(chatId: string): string | undefined {
+    const tree = readTree(this.#database, chatId);
+    return tree && JSON.stringify(toGesso(tree, this.#textFor), null, 2);
+  }
+
+  async *#markdown(chat: Chat): AsyncGenerator<string> {
+    // Loaded late, to keep start-up light.
+    yield* (await import('./markdown.ts')).toMarkdown(chat, this.#textFor);
+  }
+
+  *#all(): Generator<string> {
+    let separator = '';
+    yield '[';
+    for (const { id } of listDocuments(this.#database, 'chats').reverse()) {
+      const json = this.#json(id);
+      // It has been deleted in the meantime.
+      if (json === undefined) continue;
+      yield `${separator}\n${json}`;
+      separator = ',';
+    }
+    yield '\n]\n';
+  }
+}
+
+async function* inPieces(texts: Iterable<string> | AsyncIterable<string>): AsyncGenerator<string, void> {
+  let piece = '';
+  for await (const text of texts) {
+    piece += text;
+    if (piece.length < PIECE_LENGTH) continue;
+    yield piece;
+    piece = '';
+    await setImmediate();
+  }
+  if (piece !== '') yield piece;
+}

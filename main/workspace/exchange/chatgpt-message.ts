@@ -1,0 +1,103 @@
+import { jsonText } from '../../store/json.ts';
+import { fieldsOf, listOf, textOf, type Fields, type LeaveOut } from './found-chat.ts';
+import { fenced, linked } from './markdown.ts';
+import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';
+
+/** ChatGPT marks citations and names with private characters, and once did so with these brackets. */
+const MARKER = /\uE200([^\uE200\uE201]*)\uE201|【\d[^【】†]*†[^【】]*】|[\uE200-\uE206]/g;
+const MARKER_SEPARATOR = '\uE202';
+
+/** What a message of ChatGPT's showed to the user. Undefined if that was nothing. */
+export function saidIn(message: Fields, leaveOut: LeaveOut): Said | undefined {
+  const body = fieldsOf(message.content);
+  const metadata = fieldsOf(message.metadata);
+  const author = fieldsOf(message.author).role;
+  if (body.content_type === 'user_editable_context') leaveOut('instructions');
+  if (metadata.is_visually_hidden_from_conversation === true || author === 'system') return undefined;
+  if (/_editable_context$|^reasoning_recap$/.test(textOf(body.content_type))) return undefined;
+
+  const model = textOf(metadata.model_slug) || null;
+  const isTool = author === 'tool' || (textOf(message.recipient) || 'all') !== 'all';
+  if (isTool) leaveOut('tools');
+  // A picture that ChatGPT made comes from a tool, and is the whole of the reply.
+  const pieces = isTool ? listOf(body.parts).filter(isImage) : piecesOf(message, leaveOut);
+  const text = joined(pieces.map((piece) => textIn(piece, leaveOut)));
+  const reasoning = joined(listOf(body.thoughts).map((thought) => textOf(fieldsOf(thought).content)));
+
+  if (author === 'user' || (author !== 'assistant' && !isTool && model === null)) {
+    const content = joined([...uploadsIn(metadata, leaveOut), text]);
+    return content ? { role: 'user', content, reasoning: '', model: null } : undefined;
+  }
+  const content = withoutMarkers(text, metadata, leaveOut);
+  return content || reasoning ? { role: 'assistant', content, reasoning, model } : undefined;
+}
+
+function piecesOf({ content }: Fields, leaveOut: LeaveOut): unknown[] {
+  const { content_type: type, parts, text, language } = fieldsOf(content);
+  if (Array.isArray(parts)) return parts;
+  if (type === 'code' && typeof text === 'string')
+    return [fenced(text, textOf(language).replace(/^unknown$/, ''))];
+  const loose = [content, parts, text].filter((piece) => typeof piece === 'string');
+  if (loose.length === 0 && type !== 'thoughts') leaveOut('unknown');
+  return loose;
+}
+
+function isImage(part: unknown): boolean {
+  return fieldsOf(part).content_type === 'image_asset_pointer';
+}
+
+function textIn(part: unknown, leaveOut: LeaveOut): string {
+  // What was said aloud comes as an object with its transcript.
+  const text = typeof part === 'string' ? part : fieldsOf(part).text;
+  if (typeof text === 'string') return text;
+  if (isImage(part)) return imageLeftOut(leaveOut);
+  leaveOut(/audio|video/.test(textOf(fieldsOf(part).content_type)) ? 'recordings' : 'fields');
+  return '';
+}
+
+/** Pictures are listed here too, and are counted where they stand in the text. */
+function uploadsIn({ attachments }: Fields, leaveOut: LeaveOut): string[] {
+  return listOf(attachments)
+    .map(fieldsOf)
+    .filter((file) => !textOf(file.mime_type ?? file.mimeType).startsWith('image/') && !file.width)
+    .map(({ name }) => fileLeftOut(textOf(name), leaveOut));
+}
+
+function withoutMarkers(text: string, metadata: Fields, leaveOut: LeaveOut): string {
+  const references = listOf(metadata.content_references).map(fieldsOf);
+  const written = new Map(
+    references.map((reference) => [reference.matched_text, textOf(reference.alt) || linkTo(reference)]),
+  );
+  const sources = citedSources(text, listOf(metadata.citations).map(fieldsOf));
+  return text.replaceAll(MARKER, (marker, inside: string | undefined, index: number) => {
+    const [kind, label = ''] = (inside ?? '').split(MARKER_SEPARATOR);
+    const name = kind === 'entity' ? textOf(listOf(jsonText.parse(label))[1]) : kind === 'url' ? label : '';
+    const replacement = textOf(written.get(marker)) || name || linkTo(sources.get(index) ?? {});
+    if (replacement === '' && marker.length > 1) leaveOut('citations');
+    return replacement;
+  });
+}
+
+/** Older exports list the sources apart, each with its marker's place. This gives them by the marker's index. */
+function citedSources(text: string, citations: Fields[]): Map<number, Fields> {
+  const markers = [...text.matchAll(MARKER)].filter(([marker]) => marker.length > 1);
+  const byPlace = new Map(citations.map((citation) => [Number(citation.start_ix ?? NaN), citation]));
+  let [counted, characters] = [0, 0];
+  return new Map(
+    markers.map(({ index }, order) => {
+      // A place is counted in characters or in UTF-16 units. If it fits neither, only the order is left to go by.
+      characters += Array.from(text.slice(counted, index)).length;
+      counted = index;
+      const inOrder = markers.length === citations.length ? citations[order] : undefined;
+      return [index, fieldsOf((byPlace.get(characters) ?? byPlace.get(index) ?? inOrder)?.metadata)];
+    }),
+  );
+}
+
+/** Empty for a source with no address on the web, such as an uploaded file. */
+function linkTo(source: Fields): string {
+  const url = URL.parse(textOf(source.url ?? source.clicked_from_url));
+  if (!url || !/^https?:$/.test(url.protocol)) return '';
+  const title = textOf(source.title ?? source.clicked_from_title).trim() || url.host;
+  return ` (${linked(title, url.href)})`;
+}

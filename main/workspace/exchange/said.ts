@@ -1,0 +1,66 @@
+import type { Message } from '../../../contract/chats.ts';
+import { newMessage } from '../chats/new-message.ts';
+import { derivedId } from '../../support/derived-id.ts';
+import type { LeaveOut } from './found-chat.ts';
+
+/** What a message of another app's showed to the user. */
+export type Said = Pick<Message, 'role' | 'content' | 'reasoning' | 'model'> &
+  Partial<Pick<Message, 'status' | 'error'>>;
+
+type Words = Pick<Message, 'content' | 'reasoning'>;
+
+/** How reasoning opens and closes where an app has left it in the text of a reply. */
+const REASONING_MARKS = [
+  ['<think>', '</think>'],
+  ['<thought>', '</thought>'],
+  ['<|channel|>analysis<|message|>', '<|start|>assistant<|channel|>final<|message|>'],
+] as const;
+
+export function joined(texts: string[]): string {
+  return texts.filter((text) => text.trim() !== '').join('\n\n');
+}
+
+/** Counts it, and returns what stands in its place. */
+export function imageLeftOut(leaveOut: LeaveOut): string {
+  leaveOut('images');
+  return '[Image left out]';
+}
+
+export function fileLeftOut(name: string, leaveOut: LeaveOut): string {
+  leaveOut('files');
+  return name === '' ? '[File left out]' : `[File left out: ${name}]`;
+}
+
+/** A reply from its stretches of text, and of what its app knew to be reasoning. */
+export function replyOf(texts: string[], thoughts: string[]): Words {
+  const split = texts.map(splitReasoning);
+  const tidy = (pieces: string[]): string =>
+    joined(pieces.map((piece) => piece.replace(/^\n+/, '').trimEnd()));
+  return {
+    content: tidy(split.map(({ content }) => content)),
+    reasoning: tidy([...thoughts, ...split.map(({ reasoning }) => reasoning)]),
+  };
+}
+
+/** Only a mark at the very start counts, since a reply may well speak of one. */
+function splitReasoning(text: string): Words {
+  const opening = text.trimStart();
+  const marks = REASONING_MARKS.find(([open]) => opening.startsWith(open));
+  if (!marks) return { content: text, reasoning: '' };
+  const [open, close] = marks;
+  const [reasoning = '', ...rest] = opening.slice(open.length).split(close);
+  return { content: rest.join(close).trimStart(), reasoning: reasoning.replace(/<\|end\|>$/, '').trim() };
+}
+
+/**
+ * For an app that edits and deletes messages in place. The id follows from the words and from all that came before
+ * them, so that at the next import such a change is a new branch. `key` tells apart siblings with the same words.
+ */
+export function messageAfter(
+  parent: Message | undefined,
+  chatId: string,
+  { key, createdAt, ...said }: Said & { key: string; createdAt: number },
+): Message {
+  const id = derivedId(parent?.id ?? chatId, key, said.role, said.reasoning, said.content);
+  return newMessage({ ...said, id, parentId: parent?.id ?? null, createdAt });
+}

@@ -1,0 +1,201 @@
+#include "llama/context.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "llama/llama_errors.h"
+#include "llama/thread_pool.h"
+
+namespace gesso::runtime {
+namespace {
+
+constexpr llama_state_seq_flags kPartialState = LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY;
+constexpr llama_state_seq_flags kWholeState = 0;
+
+BatchLimits batch_limits(const Model& model, const ContextOptions& options) {
+  if (options.sequences < 1 || options.outputs_per_sequence < 1 || options.threads < 1 ||
+      options.batch_size < std::max(options.sequences, 2) || options.length < options.batch_size) {
+    throw std::invalid_argument("A context needs a sequence, an output, a thread, and a batch that fits it.");
+  }
+  return {.tokens = options.batch_size,
+          .sequences = options.sequences,
+          .outputs_per_sequence = options.outputs_per_sequence,
+          .lockstep = model.has_recurrent_state(),
+          .allows_gaps = api().llama_model_is_hybrid(model.get())};
+}
+
+llama_context_params context_params(const Model& model, const ContextOptions& options) {
+  llama_context_params params = api().llama_context_default_params();
+  params.n_ctx = options.length;
+  // One batch is one micro-batch, and a unified cache does not split it by sequence.
+  params.n_batch = params.n_ubatch = options.batch_size;
+  params.kv_unified = true;
+  params.n_seq_max = options.sequences;
+  params.n_outputs_max_per_seq = options.outputs_per_sequence;
+  params.n_outputs_max = std::min(options.batch_size, options.sequences * options.outputs_per_sequence);
+  if (api().llama_model_is_diffusion(model.get())) params.n_outputs_max = options.batch_size;
+  if (options.bidirectional) params.attention_type = LLAMA_ATTENTION_TYPE_NON_CAUSAL;
+  params.type_k = options.precise_cache ? GGML_TYPE_F32 : options.key_type;
+  params.type_v = options.precise_cache ? GGML_TYPE_F32 : options.value_type;
+  params.n_threads = params.n_threads_batch = options.threads;
+  params.swa_full = false;
+  params.no_perf = true;
+  if (options.flash_attention) {
+    params.flash_attn_type =
+        *options.flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+  }
+  return params;
+}
+
+}  // namespace
+
+Context::Context(std::shared_ptr<const Model> model, const ContextOptions& options)
+    : model_(std::move(model)),
+      batch_(batch_limits(*model_, options)),
+      tap_(options.sequences),
+      context_(nullptr, api().llama_free) {
+  forget_llama_errors();
+  context_.reset(api().llama_init_from_model(model_->get(), context_params(*model_, options)));
+  if (!context_) throw_llama_error("llama.cpp could not create its context");
+  use_thread_pool(context_.get());
+  if (api().llama_model_has_encoder(model_->get()) || (!has_cache() && !options.bidirectional)) {
+    throw std::runtime_error("it is an embedding or encoder model, not one that continues text");
+  }
+  copy_reason_ = options.copy_logits ? "copying was asked for" : start_tap();
+  if (copy_reason_) tap_.detach(context_.get());
+  overlaps_ = tap_.home() == sampler::dispatch::Home::kCuda;
+}
+
+// The tap leans on an experimental API, so it is trusted only once it has shown the very bits of the copy.
+std::optional<std::string> Context::start_tap() {
+  if (!has_cache()) return "llama.cpp always copies them for this architecture";
+  const int32_t count = std::min(batch_.limits().outputs_per_sequence, 2);
+  const int32_t size = model_->vocabulary_size();
+  const std::array<int32_t, 2> tokens{size / 3, size / 2};
+  const std::array<Run, 1> probe{{{.sequence = 0, .position = 0, .tokens = tokens, .outputs = count}}};
+  const auto run_probe = [&] {
+    forward(probe);
+    api().llama_memory_clear(api().llama_get_memory(context_.get()), /*data=*/false);
+  };
+
+  run_probe();
+  const float* logits = copied_logits();
+  const std::vector<float> expected(logits, logits + (static_cast<size_t>(count) * size));
+
+  if (!tap_.attach(context_.get())) return "llama.cpp refused to show where it writes them";
+  run_probe();
+  if (auto obstacle = tap_.obstacle()) return obstacle;
+  if (auto obstacle = router_.obstacle()) return obstacle;
+  const sampler::Row all{tap_.rows(count, size), count * size, sampler::Format::kF32};
+  if (all.data == nullptr || std::memcmp(router_.fetch({&all, 1}).front().data, expected.data(),
+                                         expected.size() * sizeof(float)) != 0) {
+    return "in a self-test, the logits read in place differed from the copy";
+  }
+  return std::nullopt;
+}
+
+void Context::forward(std::span<const Run> runs) {
+  finish();
+  tap_.defer(nullptr);
+  forget_llama_errors();
+  const int32_t status = api().llama_decode(context_.get(), batch_.assemble(runs));
+  if (status == 1) throw ContextFull();
+  if (status != 0) throw_llama_error("The forward pass failed");
+  if (overlaps_ && count_outputs(runs) > 0) return tap_.defer(context_.get());
+  api().llama_synchronize(context_.get());
+}
+
+double Context::finish() {
+  tap_.await();
+  return tap_.awaited_ms();
+}
+
+const float* Context::copied_logits() const {
+  const float* logits = api().llama_get_logits(context_.get());
+  if (logits == nullptr) throw std::runtime_error("the model produces no logits");
+  return logits;
+}
+
+void Context::decode(std::span<const Run> runs) {
+  launch(runs);
+  finish();
+}
+
+void Context::launch(std::span<const Run> runs) {
+  rows_.clear();
+  forward(runs);
+  const int32_t count = count_outputs(runs);
+  if (count == 0) return;
+
+  const int32_t size = model_->vocabulary_size();
+  const float* logits = copy_reason_ ? copied_logits() : tap_.rows(count, size);
+  if (logits == nullptr) throw std::runtime_error("llama.cpp split the step, and its logits are lost.");
+  const bool every_row = !has_cache();
+  for (int32_t index = 0; index < count; ++index) {
+    const int64_t row = every_row ? runs.front().output_indices[index] : index;
+    rows_.push_back({.data = logits + (row * size), .size = size, .format = sampler::Format::kF32});
+  }
+}
+
+bool Context::has_cache() const { return api().llama_get_memory(context_.get()) != nullptr; }
+
+bool Context::needs_checkpoints() const {
+  return model_->has_recurrent_state() || model_->sliding_window() > 0;
+}
+
+bool Context::truncate(int32_t sequence, int32_t length) {
+  llama_memory_t memory = api().llama_get_memory(context_.get());
+  const llama_seq_id id = checked(sequence);
+  if (memory == nullptr) return length == 0;
+  const int32_t window = model_->sliding_window();
+  // llama.cpp would let a sliding window rewind past what it still holds, and attend to a hole.
+  const bool rewinds = length > 0 && length <= api().llama_memory_seq_pos_max(memory, id);
+  if (rewinds && window > 0 && api().llama_memory_seq_pos_min(memory, id) > std::max(0, length - window)) {
+    return false;
+  }
+  return api().llama_memory_seq_rm(memory, id, length, -1);
+}
+
+std::vector<uint8_t> Context::checkpoint(int32_t sequence) {
+  const llama_seq_id id = checked(sequence);
+  std::vector<uint8_t> state(api().llama_state_seq_get_size_ext(context_.get(), id, kPartialState));
+  state.resize(
+      api().llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), id, kPartialState));
+  return state;
+}
+
+bool Context::restore(int32_t sequence, std::span<const uint8_t> checkpoint) {
+  return api().llama_state_seq_set_data_ext(context_.get(), checkpoint.data(), checkpoint.size(),
+                                            checked(sequence), kPartialState) > 0;
+}
+
+void Context::share(int32_t source, int32_t target) {
+  api().llama_memory_seq_cp(api().llama_get_memory(context_.get()), checked(source), checked(target), -1, -1);
+}
+
+size_t Context::saved_size(int32_t sequence) {
+  return api().llama_state_seq_get_size_ext(context_.get(), checked(sequence), kWholeState);
+}
+
+bool Context::save(int32_t sequence, std::span<uint8_t> state) {
+  return api().llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), checked(sequence),
+                                            kWholeState) == state.size();
+}
+
+bool Context::load(int32_t sequence, std::span<const uint8_t> state) {
+  return api().llama_state_seq_set_data_ext(context_.get(), state.data(), state.size(), checked(sequence),
+                                            kWholeState) == state.size();
+}
+
+llama_seq_id Context::checked(int32_t sequence) {
+  finish();
+  if (sequence < 0 || sequence >= batch_.limits().sequences) {
+    throw std::invalid_argument("The context has no such sequence.");
+  }
+  return sequence;
+}
+
+}  // namespace gesso::runtime

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "llama/llama_api.h"
+#include "llama/tensor_source.h"
+
+namespace gesso::runtime {
+
+// Finds the logits where the graph wrote them.
+//
+// llama_decode skips its copy of the logits when every sequence has a backend sampler. The tap is such a
+// sampler: it adds nothing to the graph, and only remembers the tensor that it is shown. That tensor holds
+// the rows of the last micro-batch, and is valid until the next decode.
+class LogitsTap final : public TensorSource {
+ public:
+  explicit LogitsTap(int32_t sequences);
+
+  // False when llama.cpp refuses backend samplers. The tap must outlive `context`, and attaches only once.
+  [[nodiscard]] bool attach(llama_context* context);
+  void detach(llama_context* context);
+
+  // After a decode with outputs: why no back end could read the tensor as rows of floats, if none could.
+  [[nodiscard]] std::optional<std::string> obstacle() const;
+
+  // The address of the first row, or null unless the tensor has exactly this shape.
+  [[nodiscard]] const float* rows(int32_t count, int32_t vocabulary_size) const;
+
+  // Leaves the wait for a decode to whoever first needs its logits, or its end. Null is no decode.
+  void defer(llama_context* context);
+  [[nodiscard]] bool is_being_written() const override { return running_ != nullptr; }
+  void await() override;
+  // The time that await() took over the last deferred decode.
+  [[nodiscard]] double awaited_ms() const { return awaited_ms_; }
+
+ private:
+  llama_context* running_ = nullptr;
+  double awaited_ms_ = 0;
+  std::vector<std::unique_ptr<llama_sampler, decltype(&llama_sampler_free)>> chains_;
+};
+
+}  // namespace gesso::runtime

@@ -1,0 +1,162 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { resolveSettings } from '../../../../contract/settings.ts';
+import { parseGbnf } from '../../../../main/engine/process/text/grammar/gbnf.ts';
+import { networkOf } from '../../../../main/engine/process/text/grammar/network.ts';
+import { createSampler, prepareSampler } from '../../../../main/sampler/sampler.ts';
+import { FULL } from '../../../support/full.ts';
+import {
+  bytes,
+  FREE_GUESSES,
+  onlyLetters,
+  openModel,
+  startBatcher,
+  type Request,
+} from '../../support/batcher.ts';
+
+const RUNS = { seed: 6, endOnFailure: true, numRuns: FULL ? 100 : 12 };
+const CLOSE = '</t>';
+const OPENINGS = ['', 'You are terse. '.repeat(5), 'You are kind, and slow to judge. '.repeat(4)];
+
+const plans = fc.record({
+  opening: fc.constantFrom(...OPENINGS),
+  question: fc.string({
+    unit: fc.constantFrom('a', 'b', 'c', ' '),
+    minLength: 1,
+    maxLength: 60,
+    size: 'max',
+  }),
+  origin: fc.constantFrom('app', 'api', 'api'),
+  seed: fc.nat(1000),
+  length: fc.integer({ min: 0, max: 48 }),
+  letters: fc.constantFrom('abc', 'abcd', 'xyz', 'wxyz'),
+  sampling: fc.constantFrom(
+    {},
+    {},
+    { temperature: 0 },
+    { mirostat: 2 },
+    { repeat_penalty: 1.3 },
+    { reproducible: true },
+  ),
+  phrases: fc.subarray(['AB', 'cca', 'xx', 'zyz']),
+  budget: fc.option(fc.nat(12), { freq: 2 }),
+  constrained: fc.boolean(),
+  endsAt: fc.subarray(['d']),
+});
+type Plan = fc.TypeOf<typeof plans>;
+
+const scripts = fc.array(
+  fc.record({ plan: plans, stepsAfter: fc.nat(12), cancels: fc.option(fc.nat(), { freq: 2 }) }),
+  { minLength: 4, maxLength: 12 },
+);
+
+/** The grammar has a reply alternate between its first two letters and its last two. */
+const alternatives = ({ letters }: Plan) => [`[${letters.slice(0, 2)}]`, `[${letters.slice(-2)}]`];
+
+function constraintOf(plan: Plan, vocabulary) {
+  const [first, second] = alternatives(plan);
+  const grammar = parseGbnf(`root ::= ("${CLOSE}"? ${first} "${CLOSE}"? ${second})*`, vocabulary);
+  return { ...networkOf(grammar), shownTokens: new Int32Array(), opening: new Uint8Array() };
+}
+
+function requestOf(plan: Plan, vocabulary): Request {
+  const prompt = `${plan.opening}${plan.question}>`;
+  const thinking = {
+    budget: plan.budget,
+    open: '<t>',
+    close: CLOSE,
+    closeTokens: [...bytes(CLOSE)],
+    opened: true,
+  };
+  return {
+    prompt,
+    turnBoundary: prompt.length - 1,
+    origin: plan.origin,
+    settings: { ...onlyLetters(plan.letters), ...plan.sampling, seed: plan.seed, max_tokens: plan.length },
+    endTokens: [...bytes(plan.endsAt.join(''))],
+    bans: plan.phrases.length > 0 ? { phrases: plan.phrases, markers: [] } : undefined,
+    constraint: plan.constrained ? constraintOf(plan, vocabulary) : undefined,
+    thinking: plan.budget === null ? undefined : thinking,
+  };
+}
+
+/** Holds of a reply that was cut off anywhere, too. */
+function expectObeys(text: string, plan: Plan) {
+  const budget = plan.budget ?? Infinity;
+  const closing = text.slice(budget, budget + CLOSE.length);
+  expect(closing).toBe(CLOSE.slice(0, closing.length));
+  for (const part of [text.slice(0, budget), text.slice(budget + CLOSE.length)]) {
+    expect(part).toMatch(new RegExp(`^[${plan.letters}]*$`));
+    for (const phrase of plan.phrases) expect(part).not.toContain(phrase.toLowerCase());
+  }
+  const [first, second] = alternatives(plan);
+  if (plan.constrained)
+    expect(text.replace(closing, '')).toMatch(new RegExp(`^(${first}${second})*${first}?$`));
+  for (const end of plan.endsAt) expect(text.slice(0, -1)).not.toContain(end);
+  expect(text.length).toBeLessThanOrEqual(plan.length);
+}
+
+test.each([
+  ['full attention', 'llama'],
+  ['a sliding window', 'gemma3'],
+  ['a hybrid model', 'lfm2'],
+  ['a recurrent model', 'mamba'],
+] as const)(
+  'on %s, requests that join, leave and finish at random each keep to their own rules',
+  async (_, architecture) => {
+    const crowded = await openModel(architecture, { length: 256, sequences: 3 });
+    const alone = await openModel(architecture, { length: 256, sequences: 1 });
+    const probe = createSampler(
+      prepareSampler(resolveSettings({}), alone.vocabulary).config,
+      new Int32Array(),
+    );
+    const seen = new Set<string>();
+
+    await fc.assert(
+      fc.property(scripts, (script) => {
+        const { submit, step, finish, replyTo, batcher, log } = startBatcher(crowded, {
+          speculation: { lookup: true, prices: FREE_GUESSES },
+          // Sampling throws unless the tap holds exactly one row for each sampler.
+          onPass(runs) {
+            crowded.context.sample(runs.flatMap(({ outputs }) => new Array(outputs).fill(probe)));
+          },
+        });
+        const cancelled = new Set<number>();
+        for (const { plan, stepsAfter, cancels } of script) {
+          const newest = submit(requestOf(plan, alone.vocabulary));
+          step(stepsAfter);
+          if (cancels === null) continue;
+          const id = cancels % (newest + 1);
+          batcher.cancel(id);
+          cancelled.add(id);
+          const eventsSoFar = replyTo(id).events.length;
+          step();
+          expect(replyTo(id).events).toHaveLength(eventsSoFar);
+        }
+        finish();
+        expect(log.filter(({ event }) => event.type === 'error')).toEqual([]);
+        expect(batcher.load).toEqual({ slots: 3, busy: 0, queued: 0 });
+
+        for (const [id, { plan }] of script.entries()) {
+          const { text, end, counts } = replyTo(id);
+          const expected = startBatcher(alone).ask(requestOf(plan, alone.vocabulary));
+          expectObeys(text, plan);
+          if (cancelled.has(id)) expect(text).toBe(expected.text.slice(0, text.length));
+          else expect({ text, end }).toEqual({ text: expected.text, end: expected.end });
+          for (const kind of Object.keys(counts)) seen.add(kind);
+        }
+      }),
+      RUNS,
+    );
+
+    const guessing = crowded.context.lockstep === 'none' ? 'speculation.lookup.accepted' : 'speculation.off';
+    const paths = [
+      'batch.shared',
+      'batch.queued',
+      'batch.gave-way',
+      'reply.backtracked',
+      'reply.thinking-budget',
+    ];
+    expect([...seen]).toEqual(expect.arrayContaining([...paths, guessing]));
+  },
+);

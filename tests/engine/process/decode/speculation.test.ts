@@ -1,0 +1,193 @@
+import { describe, expect, test, vi } from 'vitest';
+import { Prices, worthGuessing } from '../../../../main/engine/process/decode/speculation/economy.ts';
+import { Lookup } from '../../../../main/engine/process/decode/speculation/lookup.ts';
+import { bytes, FREE_GUESSES, onlyLetters, openModel, startBatcher } from '../../support/batcher.ts';
+
+const SAMPLINGS = [
+  ['greedy', { temperature: 0 }],
+  ['at a temperature', {}],
+  ['with penalties', { repeat_penalty: 1.2, dry_multiplier: 0.3 }],
+  ['under mirostat', { mirostat: 2 }],
+] as const;
+const priced = (price: number) => ({ ...FREE_GUESSES, quote: () => ({ tokenMs: Infinity, price }) });
+
+// A token is a function of its logits, the seed and its position. So replies that are equal for every seed
+// have one distribution.
+describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
+  const model = await openModel(architecture);
+  const twin = await openModel(architecture);
+  const shallow = await openModel(architecture, {}, { shallow: true });
+  const compare = (speculation, settings) =>
+    [1, 2, 3]
+      .map((seed) => {
+        const request = { prompt: 'abbabaab '.repeat(5), settings: { ...settings, seed, max_tokens: 60 } };
+        const plain = startBatcher(model).ask(request);
+        const { ask, passes } = startBatcher(model, {
+          speculation: { ...speculation, prices: FREE_GUESSES },
+        });
+        const { text, counts } = ask(request);
+        expect(text).toBe(plain.text);
+        const source = speculation.draft ? 'draft' : 'lookup';
+        const [guessed = 0, accepted = 0] = ['guessed', 'accepted'].map(
+          (name) => counts[`speculation.${source}.${name}`],
+        );
+        expect(passes.filter(([run]) => run.outputs > 0)).toHaveLength(60 - accepted);
+        return { guessed, accepted };
+      })
+      .reduce((sum, more) => ({
+        guessed: sum.guessed + more.guessed,
+        accepted: sum.accepted + more.accepted,
+      }));
+
+  test.each(SAMPLINGS)('prompt lookup changes no token, %s', (_, settings) => {
+    const { guessed, accepted } = compare({ lookup: true }, { ...onlyLetters('ab'), ...settings });
+    expect(accepted).toBeGreaterThan(0);
+    expect(guessed).toBeGreaterThan(accepted);
+  });
+
+  test.each(SAMPLINGS)('a poor draft model changes no token, %s', (_, settings) => {
+    const { guessed, accepted } = compare(
+      { lookup: false, draft: shallow.context },
+      { ...onlyLetters('abcd'), ...settings },
+    );
+    expect(accepted).toBeGreaterThan(0);
+    expect(guessed).toBeGreaterThan(accepted);
+  });
+
+  test('a perfect draft model is always right, even at a high temperature', () => {
+    const { guessed, accepted } = compare({ lookup: false, draft: twin.context }, onlyLetters('abcdefgh'));
+    expect(accepted).toBe(guessed);
+    expect(accepted).toBeGreaterThan(120);
+  });
+});
+
+describe('guessing switches itself off, and says so,', async () => {
+  const model = await openModel('llama');
+  const request = { prompt: 'abbabaab', settings: { ...onlyLetters('ab'), max_tokens: 100 } };
+
+  test('while a guess costs as much as a token', () => {
+    const { counts } = startBatcher(model, { speculation: { lookup: true, prices: priced(1) } }).ask(request);
+    expect(counts).toEqual({ 'speculation.lookup.paused': 1 });
+  });
+
+  test('while a draft model is mostly wrong, and tries it again later', async () => {
+    const { context: draft } = await openModel('gemma3');
+    const { ask, passes } = startBatcher(model, {
+      speculation: { lookup: false, draft, prices: priced(0.45) },
+    });
+    const { counts } = ask({ prompt: 'Hello', settings: { temperature: 0, max_tokens: 120 } });
+    const guessing = passes.flatMap(([run], index) => (run.outputs > 1 ? [index] : []));
+    expect(counts['speculation.draft.paused']).toBe(1);
+    expect(guessing.length).toBeLessThan(10);
+    expect(guessing.at(-1)).toBeGreaterThan(30);
+  });
+
+  test('for a reply that must repeat, and on a recurrent state', async () => {
+    const speculation = { lookup: true, prices: FREE_GUESSES };
+    const seeded = { ...request, settings: { ...request.settings, reproducible: true } };
+    expect(startBatcher(model, { speculation }).ask(seeded).counts).toEqual({ 'speculation.off': 1 });
+    expect(startBatcher(await openModel('lfm2'), { speculation }).ask(request).counts).toEqual({
+      'speculation.off': 1,
+    });
+  });
+});
+
+describe('a draft model with a full context', async () => {
+  const model = await openModel('llama', { length: 512 });
+  const { context: draft } = await openModel('llama', { length: 512 });
+  const speculation = { lookup: false, draft, prices: FREE_GUESSES };
+  const request = (prompt: string, seed = 1) => ({ prompt, settings: { seed, max_tokens: 30 } });
+  function start() {
+    for (const sequence of [0, 1, 2, 3]) draft.truncate(sequence, 0);
+    return startBatcher(model, { speculation });
+  }
+
+  test('guesses for requests that only fit by sharing a prompt', () => {
+    const requests = [1, 2, 3, 4].map((seed) => request('lorem '.repeat(50), seed));
+    const expected = requests.map((one) => startBatcher(model).ask(one).text);
+    const { submit, finish, replyTo } = start();
+    const ids = requests.map(submit);
+    finish();
+    expect(ids.map((id) => replyTo(id).text)).toEqual(expected);
+    for (const { counts } of ids.map(replyTo)) {
+      expect(counts['speculation.draft.accepted']).toBeGreaterThan(0);
+      expect(Object.keys(counts)).not.toContainEqual(expect.stringMatching(/failed|crowded-out/));
+    }
+  });
+
+  test('waits for room, and says so', () => {
+    const { ask } = start();
+    const refusal = vi.spyOn(draft, 'tryDecode').mockReturnValueOnce(false).mockReturnValueOnce(false);
+    const { counts } = ask(request('Hello'));
+    refusal.mockRestore();
+    expect(counts).toMatchObject({ 'speculation.draft.crowded-out': 1 });
+    expect(counts['speculation.draft.accepted']).toBeGreaterThan(0);
+  });
+});
+
+test('a draft model that cannot serve is refused', async () => {
+  const [llama, hybrid] = [await openModel('llama'), await openModel('lfm2')];
+  const start = (model, draft) => () => startBatcher(model, { speculation: { lookup: true, draft } });
+  expect(start(hybrid, llama.context)).toThrow(/^it has a recurrent state/);
+  expect(start(llama, hybrid.context)).toThrow(/^its draft model has a recurrent state/);
+});
+
+test('lookup follows the passage that it is copying, past a phrase that comes twice', () => {
+  const tokens = [...bytes('1: the cat sat down. 2: the cat ran off. Again, 1: the')];
+  const lookup = new Lookup();
+  const guess = () => Buffer.from([...(lookup.guess(tokens, 0.001, 4) ?? [])]).toString();
+  tokens.length -= 3;
+  expect(guess()).toBe('the ');
+  tokens.push(...bytes('the cat '));
+  expect(guess()).toBe('sat ');
+  tokens.push(...bytes('QQ'));
+  expect(guess()).toBe('');
+});
+
+test('the number of guesses follows their chance and their price', () => {
+  expect(worthGuessing(() => 0.3, 0.4, 15)).toBe(0);
+  expect(worthGuessing(() => 0.6, 0.4, 15)).toBe(1);
+  expect(worthGuessing(() => 0.99, 0.2, 15)).toBe(15);
+});
+
+test('the price of a guess is what it adds to a plain step of as many replies', () => {
+  const prices = new Prices();
+  expect(prices.quote(1)).toBeUndefined();
+  prices.record(1, 0, 10);
+  for (let step = 0; step < 40; step++) prices.record(1, 4, 14);
+  expect(prices.quote(1)?.price).toBeCloseTo(0.1);
+  expect(prices.quote(2)).toBeUndefined();
+  for (let step = 0; step < 24; step++) prices.record(1, 4, 14);
+  expect(prices.quote(1), 'a plain step is due').toBeUndefined();
+});
+
+test('steps that the machine stalled do not end guessing for the rest of a reply', () => {
+  const prices = new Prices();
+  const guesses = () => worthGuessing(() => 0.9, prices.quote(1).price, 15, prices.quote(1).fee);
+  prices.record(1, 0, 10);
+  for (let step = 0; step < 3; step++) prices.record(1, 4, 100);
+  expect(guesses()).toBe(0);
+  for (let step = 0; step < 50; step++) prices.record(1, 0, 10);
+  expect(guesses()).toBeGreaterThan(0);
+});
+
+test.each([
+  ['only the first guess is dear', 0.8, (guesses) => 0.6 + 0.3 * guesses],
+  ['all guesses are dear', 0.95, (guesses) => 0.7 * guesses],
+  ['guesses are all but free', 0.8, (guesses) => 0.02 * guesses],
+  ['no guess pays', 0.8, (guesses) => guesses],
+])('where %s, timing comes near the best number of guesses', (_, chance, extra) => {
+  const tokensOf = (guesses: number) => (1 - chance ** (guesses + 1)) / (1 - chance);
+  const msOf = (guesses: number) => 1 + (guesses && extra(guesses));
+  const prices = new Prices();
+  let [tokens, ms] = [0, 0];
+  for (let step = 0; step < 300; step++) {
+    const quote = prices.quote(1);
+    const guesses = quote ? worthGuessing(() => chance, quote.price, 15, quote.fee) : 0;
+    prices.record(1, guesses, msOf(guesses));
+    tokens += tokensOf(guesses);
+    ms += msOf(guesses);
+  }
+  const best = Math.max(...Array.from({ length: 16 }, (_, guesses) => tokensOf(guesses) / msOf(guesses)));
+  expect(tokens / ms).toBeGreaterThan(0.95 * best);
+});

@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { NODE_PATH, ROOT } from '../../../main/support/installation.ts';
+import { temporaryHome } from '../../support/home.ts';
+import { eventually, roomyModel } from '../../support/services.ts';
+import { listeningModel } from './support.ts';
+
+const onLinux = it.runIf(process.platform === 'linux');
+const [CTRL_C, CTRL_D] = ['\x03', '\x04'];
+
+/** `gesso run` on a real pseudo-terminal, which util-linux's `script` provides. */
+async function openChat(model: string, flags: string, home = temporaryHome()) {
+  const env = {
+    GESSO_HOME: home,
+    TERM: 'xterm',
+    NODE: NODE_PATH,
+    MAIN: join(ROOT, 'main/frontends/cli/main.ts'),
+    MODEL: model,
+  };
+  const command = `exec "$NODE" "$MAIN" run -m "$MODEL" --temperature 0 ${flags}`;
+  const terminal = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], {
+    env: { ...process.env, ...env },
+  });
+  onTestFinished(() => void terminal.kill());
+  let screen = '';
+  terminal.stdout.setEncoding('utf8').on('data', (text: string) => (screen += text));
+
+  /** Types, and returns what has appeared since, once `done` accepts it. */
+  const type = async (keys: string, done = (text: string) => text.includes('\x1b[0J> ')) => {
+    screen = '';
+    terminal.stdin.write(keys);
+    await eventually(() => done(screen));
+    return screen;
+  };
+  const leave = async (keys: string) => {
+    terminal.stdin.write(keys);
+    return (await once(terminal, 'exit'))[0];
+  };
+  await type('');
+  return { type, leave };
+}
+
+onLinux('sends the history with each message, and a paste as one message (needs script)', async () => {
+  const { home, model, heard } = await listeningModel();
+  const chat = await openChat(model, '--max-tokens 6', home);
+  const answered = (text: string) => /show|two/.test(text) && /\r\n\r\n.*> \S*$/.test(text);
+  const first = await chat.type('\x1b[200~one\rtwo\x1b[201~\r', answered);
+  await chat.type('show\r', answered);
+  expect(heard()).toEqual([
+    { role: 'user', content: 'one\ntwo' },
+    { role: 'assistant', content: 'Hello from afar.' },
+    { role: 'user', content: 'show' },
+  ]);
+  expect(first).toContain('Hello from afar.');
+  expect(await chat.leave(CTRL_D)).toBe(0);
+});
+
+onLinux(
+  'stops a reply on Ctrl-C and goes on, then leaves on Ctrl-C at an empty prompt (needs script)',
+  async () => {
+    const chat = await openChat(await roomyModel(), '--context-length 65536');
+    for (const message of ['Go on\r', 'More\r']) {
+      await chat.type(message, (text) => text.length > 500);
+      expect(await chat.type(CTRL_C)).toContain('Stopped.');
+    }
+    expect(await chat.leave(CTRL_C)).toBe(0);
+  },
+);

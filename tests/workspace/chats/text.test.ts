@@ -1,0 +1,44 @@
+import { describe, expect, it } from 'vitest';
+import { promptMessages } from '../../../main/workspace/chats/history.ts';
+import { chatTitle } from '../../../main/workspace/chats/title.ts';
+import { titleFrom } from '../../../main/workspace/recording/title.ts';
+
+describe('a title', () => {
+  it.each([
+    ['  What is\n\tthis?  ', 'What is this?'],
+    ['a'.repeat(60), 'a'.repeat(60)],
+    ['seventy '.repeat(9), `${'seventy '.repeat(7).trim()}…`],
+    ['👩‍👩‍👧'.repeat(61), `${'👩‍👩‍👧'.repeat(60)}…`],
+  ])('of %j', (text, title) => {
+    expect(titleFrom(text)).toBe(title);
+  });
+});
+
+describe('the title of a chat', () => {
+  it.each([
+    [['Hi there! Could you please explain how rainbows form?'], 'Explain how rainbows form'],
+    [['hello', 'How are you?', 'what is gesso?'], 'what is gesso?'],
+    [['Hello world in C'], 'Hello world in C'],
+    [['Hey, iPhone or Pixel?'], 'iPhone or Pixel?'],
+    [['```js\nlet a = 1;\n```\n## Why is `a` **odd**?'], 'Why is a odd?'],
+    [['```python\nimport os'], 'import os'],
+    [['你好，请介绍一下东京'], '请介绍一下东京'],
+    [['Thanks!'], 'Thanks!'],
+  ])('that asks %j', (questions, title) => {
+    expect(chatTitle(questions.map((content) => ({ role: 'user', content })))).toBe(title);
+  });
+});
+
+describe('the history', () => {
+  it('leaves out an empty reply and an empty system prompt', () => {
+    const one = { role: 'user', content: 'one' } as const;
+    const two = { role: 'user', content: 'two' } as const;
+    const messages = [one, { role: 'assistant', content: ' \n' } as const, two];
+    expect(promptMessages('', messages)).toEqual([one, two]);
+    expect(promptMessages('Be brief.', messages)).toEqual([
+      { role: 'system', content: 'Be brief.' },
+      one,
+      two,
+    ]);
+  });
+});
