@@ -6,7 +6,7 @@ import { createRoot } from 'react-dom/client';
 import { Toaster } from './components/toaster.tsx';
 import { stayConnected } from './connection/connection.ts';
 import { App } from './shell/app.tsx';
-import { listenForCommands } from './shell/commands.ts';
+import { listenForCommands } from './state/commands.ts';
 import { ignoreSecondPresses } from './shell/second-press.ts';
 import { followDisk } from './state/disk.ts';
 import { welcomeNewModels } from './state/model-actions.ts';

@@ -6,9 +6,9 @@ import type { Message } from '../../contract/chats.ts';
 import { resolveSettings } from '../../contract/settings.ts';
 import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { openServices } from '../../main/services/services.ts';
-import { insertTree, type ChatTree } from '../../main/store/chat-trees.ts';
+import { insertTree, type ChatTree } from '../../main/store/tables/chat-trees.ts';
 import { prepareDataFolder } from '../../main/store/data-folder.ts';
-import { inTransaction } from '../../main/store/database.ts';
+import { inTransaction } from '../../main/store/sqlite/database.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { Prose } from './prose.ts';
 

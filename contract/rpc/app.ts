@@ -1,6 +1,9 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
+import { logLineSchema, outcomeSchema } from '../activity.ts';
+import { apiRequestSchema, apiSettingsSchema, apiStatusSchema } from '../api.ts';
 import { appInfoSchema, commandSchema } from '../app.ts';
+import { dataNoticeSchema } from '../data.ts';
 
 export const app = {
   info: oc.output(appInfoSchema),
@@ -9,4 +12,23 @@ export const app = {
   choosePath: oc
     .input(z.object({ kind: z.enum(['gguf', 'folder', 'models']) }))
     .output(z.string().nullable()),
+};
+
+export const activity = {
+  outcomes: oc.output(eventIterator(z.array(outcomeSchema))),
+  /** The recent lines first, then each new batch. */
+  log: oc.output(eventIterator(z.array(logLineSchema))),
+};
+
+export const api = {
+  status: oc.output(eventIterator(apiStatusSchema)),
+  /** Replaces each setting that is given, whole, and starts, moves or stops the server to match. */
+  update: oc.input(apiSettingsSchema.partial()).output(z.void()),
+  /** Those under way and the latest that have ended, newest first. */
+  requests: oc.output(eventIterator(z.array(apiRequestSchema))),
+};
+
+export const data = {
+  notice: oc.output(eventIterator(dataNoticeSchema.nullable())),
+  dismissNotice: oc.output(z.void()),
 };

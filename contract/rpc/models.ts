@@ -1,9 +1,31 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
-import { loadChangeSchema } from '../engine.ts';
+import { preferencesSchema } from '../app.ts';
+import { engineStatusSchema, loadChangeSchema, loadOptionsSchema, residencySchema } from '../engine.ts';
+import {
+  hubAccessSchema,
+  hubFitSchema,
+  hubPageSchema,
+  hubProblemSchema,
+  MAX_QUERY_LENGTH,
+  quantizationSchema,
+  repoSchema,
+  type HubAnswer,
+} from '../hub.ts';
 import { loadPlanSchema } from '../load-plan.ts';
 import { diskSchema } from '../model-folders.ts';
 import { catalogueEntrySchema, modelSchema, transferSchema } from '../models.ts';
+import {
+  audienceSchema,
+  foundImportSchema,
+  MAX_PRESET_BYTES,
+  ownSettingsSchema,
+  presetFieldsSchema,
+  presetListSchema,
+  presetSchema,
+} from '../presets.ts';
+import { newRemoteSchema, remoteEngineSchema } from '../remotes.ts';
+import { settingsPatchSchema } from '../settings.ts';
 
 const transferId = z.object({ transferId: z.string() });
 const modelName = z.object({ name: z.string() });
@@ -33,4 +55,74 @@ export const models = {
   template: oc.input(modelName).output(z.string().nullable()),
   /** What the app's next load of a model would choose and take, with its default preset. */
   plan: oc.input(modelName).output(loadPlanSchema),
+};
+
+function answer<T>(value: z.ZodType<T, T>): z.ZodType<HubAnswer<T>, HubAnswer<T>> {
+  return z.union([z.object({ value }), z.object({ problem: hubProblemSchema })]);
+}
+
+export const hub = {
+  /** Repositories with GGUFs, the most downloaded first. */
+  search: oc
+    .input(z.object({ query: z.string().max(MAX_QUERY_LENGTH), cursor: z.string().optional() }))
+    .output(answer(hubPageSchema)),
+  /** Smallest first. */
+  quantizations: oc.input(z.object({ repo: repoSchema })).output(answer(z.array(quantizationSchema))),
+  /** Reads headers from the hub the first time, and makes no request for another context length. */
+  fit: oc
+    .input(z.object({ repo: repoSchema, contextLength: loadOptionsSchema.shape.contextLength }))
+    .output(answer(hubFitSchema)),
+  /** Makes no request. */
+  access: oc.output(hubAccessSchema),
+  /** Saves a token if the hub accepts it, and returns its account's name. */
+  saveToken: oc.input(z.object({ token: z.string() })).output(z.object({ account: z.string() })),
+  removeToken: oc.output(z.void()),
+};
+
+export const remotes = {
+  list: oc.output(eventIterator(z.array(remoteEngineSchema))),
+  /** Fails, adding nothing, unless the server lists its models. */
+  add: oc.input(newRemoteSchema).output(remoteEngineSchema),
+  /** Asks every engine for its models again. */
+  refresh: oc.output(z.void()),
+  /** The settings that would have an effect, but that this model's engine cannot be sent. */
+  unsent: oc
+    .input(z.object({ model: z.string(), settings: settingsPatchSchema }))
+    .output(z.array(z.string())),
+};
+
+export const engine = {
+  status: oc.output(eventIterator(engineStatusSchema)),
+  residency: oc.output(eventIterator(residencySchema)),
+  load: oc.input(modelName).output(z.void()),
+  /** Of one model, or of all. Also cancels a load. */
+  unload: oc.input(modelName.optional()).output(z.void()),
+};
+
+const presetId = z.object({ presetId: z.string() });
+
+export const presets = {
+  list: oc.output(eventIterator(presetListSchema)),
+  ownSettings: oc.input(z.object({ model: z.string() })).output(ownSettingsSchema),
+  create: oc.input(presetFieldsSchema).output(presetSchema),
+  /** The file's bytes, since only main can tell their encoding. */
+  import: oc
+    .input(z.object({ fileName: z.string(), base64: z.base64().max(2 * MAX_PRESET_BYTES) }))
+    .output(presetSchema),
+  /** How many presets LM Studio keeps on this computer. */
+  countFound: oc.output(z.number()),
+  importFound: oc.output(foundImportSchema),
+  duplicate: oc.input(presetId).output(presetSchema),
+  /** Replaces each field that is given, whole. */
+  update: oc.input(presetId.extend(presetFieldsSchema.shape)).output(presetSchema),
+  /** Sets a model's default. Null is none. */
+  choose: oc
+    .input(z.object({ model: z.string(), audience: audienceSchema, presetId: z.string().nullable() }))
+    .output(z.void()),
+};
+
+export const preferences = {
+  watch: oc.output(eventIterator(preferencesSchema)),
+  update: oc.input(preferencesSchema.partial()).output(z.void()),
+  changeLoad: oc.input(loadChangeSchema).output(z.void()),
 };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import electronLog from 'electron-log/node.js';
 import type { LogLine } from '../../contract/activity.ts';
-import { PRIVATE_FILE } from '../store/files.ts';
+import { PRIVATE_FILE } from '../support/files.ts';
 import { Live } from '../support/live.ts';
 
 export interface LogOptions {

@@ -2,10 +2,10 @@ import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { transferSchema } from '../../contract/transfers.ts';
-import { jsonText } from '../store/json.ts';
-import { tryLock, type Lock } from '../store/lock.ts';
+import { jsonText } from '../store/sqlite/json.ts';
+import { tryLock, type Lock } from '../store/sqlite/lock.ts';
 import { hasCode } from '../support/errors.ts';
-import { renameFileSync } from '../support/rename.ts';
+import { renameFileSync } from '../support/files.ts';
 import { digestOf } from './files.ts';
 
 const recordSchema = z.object({

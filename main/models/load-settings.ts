@@ -1,6 +1,6 @@
 import { cacheConflict, type LoadChange, type LoadOptions } from '../../contract/engine.ts';
-import { inTransaction, type Database } from '../store/database.ts';
-import { readModelLoad, saveModelLoad } from '../store/model-load.ts';
+import { inTransaction, type Database } from '../store/sqlite/database.ts';
+import { readModelLoad, saveModelLoad } from '../store/tables/model-load.ts';
 import { messageOf } from '../support/errors.ts';
 
 /** Ollama's templates are Go's, whose fields begin with a dot. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lockFile } from '../store/lock.ts';
+import { lockFile } from '../store/sqlite/lock.ts';
 import type { Task } from './progress.ts';
 
 const POLL_MS = 200;

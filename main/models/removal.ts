@@ -1,11 +1,11 @@
 import { rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import { inTransaction, type Database } from '../store/database.ts';
-import * as found from '../store/found-models.ts';
-import { deleteHidden, saveHidden } from '../store/model-folders.ts';
-import { listModels } from '../store/models.ts';
-import * as store from '../store/trash.ts';
+import { inTransaction, type Database } from '../store/sqlite/database.ts';
+import * as found from '../store/tables/found-models.ts';
+import { deleteHidden, saveHidden } from '../store/tables/model-folders.ts';
+import { listModels } from '../store/tables/models.ts';
+import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
 import { hiddenReason } from './disk/absence.ts';
 import { realPathOf } from './ownership.ts';

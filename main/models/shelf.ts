@@ -1,10 +1,16 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import type { Database } from '../store/database.ts';
-import * as found from '../store/found-models.ts';
-import { listModelLoads } from '../store/model-load.ts';
-import { listModels, renewModel, saveModel, type ModelRecord, type StoredModel } from '../store/models.ts';
+import type { Database } from '../store/sqlite/database.ts';
+import * as found from '../store/tables/found-models.ts';
+import { listModelLoads } from '../store/tables/model-load.ts';
+import {
+  listModels,
+  renewModel,
+  saveModel,
+  type ModelRecord,
+  type StoredModel,
+} from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
 import { isOwnDownload, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';

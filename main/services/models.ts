@@ -11,7 +11,7 @@ import { Presets } from '../settings/presets/presets.ts';
 import { RemoteRunner } from '../inference/remotes/remote-runner.ts';
 import { Remotes } from '../inference/remotes/remotes.ts';
 import type { DataPaths } from '../store/data-folder.ts';
-import type { Database } from '../store/database.ts';
+import type { Database } from '../store/sqlite/database.ts';
 
 /** What finds models, settles how they run, and runs them. It knows nothing of chats and canvases. */
 export interface ModelServices {

@@ -3,7 +3,7 @@ import type { LogOptions } from '../activity/log.ts';
 import { closeDocumentServices, openDocumentServices, type DocumentServices } from './workspace.ts';
 import { closeModelServices, openModelServices, type ModelServices } from './models.ts';
 import { dataFolder, prepareDataFolder, type DataPaths } from '../store/data-folder.ts';
-import type { Database } from '../store/database.ts';
+import type { Database } from '../store/sqlite/database.ts';
 import { startOnStore, type Store } from '../store/store.ts';
 import { Upkeep } from '../store/upkeep.ts';
 

@@ -5,7 +5,7 @@ import { ChatFiles } from '../workspace/exchange/chat-files.ts';
 import { Chats } from '../workspace/chats/chats.ts';
 import { Comparisons } from '../workspace/compare/comparisons.ts';
 import type { DataPaths } from '../store/data-folder.ts';
-import type { Database } from '../store/database.ts';
+import type { Database } from '../store/sqlite/database.ts';
 import { followOtherWriters } from '../store/other-writers.ts';
 import { Traces } from '../workspace/traces/traces.ts';
 import { Trash } from '../workspace/trash/trash.ts';

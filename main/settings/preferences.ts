@@ -2,8 +2,8 @@ import type { Preferences } from '../../contract/app.ts';
 import type { LoadChange } from '../../contract/engine.ts';
 import { withChange } from '../models/load-settings.ts';
 import { Polled } from '../support/polled.ts';
-import type { Database } from '../store/database.ts';
-import { readPreferences, writePreferences } from '../store/preferences.ts';
+import type { Database } from '../store/sqlite/database.ts';
+import { readPreferences, writePreferences } from '../store/tables/preferences.ts';
 
 /** The user's choices that outlast a chat. */
 export class UserPreferences {

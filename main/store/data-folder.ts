@@ -2,7 +2,7 @@ import { accessSync, constants, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../support/errors.ts';
-import { PRIVATE_FOLDER } from './files.ts';
+import { PRIVATE_FOLDER } from '../support/files.ts';
 
 /** Where each kind of data lives. Every front end uses the same folder, so they share chats and models. */
 export interface DataPaths {

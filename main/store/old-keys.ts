@@ -1,11 +1,11 @@
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
-import { editDatabase } from './backups.ts';
-import { emptyLog, inTransaction, type Database } from './database.ts';
-import { faultOf } from './failures.ts';
-import { backupFolder } from './files.ts';
-import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './migrations/012-keys.ts';
-import { readRow, writeRow } from './preference-rows.ts';
+import { editDatabase } from './sqlite/backups.ts';
+import { emptyLog, inTransaction, type Database } from './sqlite/database.ts';
+import { faultOf } from './sqlite/failures.ts';
+import { backupFolder } from './sqlite/files.ts';
+import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './format/migrations/012-keys.ts';
+import { readRow, writeRow } from './tables/preference-rows.ts';
 
 /**
  * After the upgrade that takes the keys out of the database, takes their bytes out of its unused space, its log and

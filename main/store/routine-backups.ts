@@ -8,13 +8,19 @@ import {
   pruneBackups,
   removeDatabase,
   takenAt,
-} from './backups.ts';
-import { emptyLog, inTransaction, type Database } from './database.ts';
-import { applyTombstones, isRewriteDue, listTombstones, removeTombstones, rewrite } from './erasure.ts';
-import { faultOf } from './failures.ts';
-import { sizeOf } from './files.ts';
-import { checkIntegrity } from './integrity.ts';
-import { lockFile } from './lock.ts';
+} from './sqlite/backups.ts';
+import { emptyLog, inTransaction, type Database } from './sqlite/database.ts';
+import {
+  applyTombstones,
+  isRewriteDue,
+  listTombstones,
+  removeTombstones,
+  rewrite,
+} from './tables/erasure.ts';
+import { faultOf } from './sqlite/failures.ts';
+import { sizeOf } from './sqlite/files.ts';
+import { checkIntegrity } from './sqlite/integrity.ts';
+import { lockFile } from './sqlite/lock.ts';
 
 const MEGABYTE = 2 ** 20;
 const MINUTE_MS = 60_000;
@@ -98,4 +104,9 @@ function changedAt(path: string): number {
 
 function modifiedAt(file: string): number {
   return Math.round(statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+}
+
+export interface BackupFailure {
+  damaged: boolean;
+  explanation: string;
 }

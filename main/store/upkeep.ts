@@ -3,8 +3,8 @@ import { Worker } from 'node:worker_threads';
 import type { Log } from '../activity/log.ts';
 import { messageOf } from '../support/errors.ts';
 import { entryPoint } from '../support/installation.ts';
-import { settleKeys } from './keys.ts';
-import { isBackupDue } from './routine-backups.ts';
+import { settleKeys } from './keys/keys.ts';
+import { isBackupDue, type BackupFailure } from './routine-backups.ts';
 import type { Store } from './store.ts';
 
 const KEYS_INTERVAL_MS = 2000;
@@ -12,11 +12,6 @@ const BACKUP_INTERVAL_MS = 20_000;
 const BACKUP_RETRY_MS = 10 * 60_000;
 /** How long quitting waits for the credential store. A key that it has not taken by then stays in its file. */
 const QUIT_PATIENCE_MS = 10_000;
-
-export interface BackupFailure {
-  damaged: boolean;
-  explanation: string;
-}
 
 /** What is done for the stored data in the background: routine backups, and moving keys to the credential store. */
 export class Upkeep {

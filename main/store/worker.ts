@@ -1,8 +1,7 @@
 // The thread that takes a routine backup. It answers with what went wrong, or with null.
 import { parentPort, workerData } from 'node:worker_threads';
-import { explain, faultOf } from './failures.ts';
-import { backUpRoutinely } from './routine-backups.ts';
-import type { BackupFailure } from './upkeep.ts';
+import { backUpRoutinely, type BackupFailure } from './routine-backups.ts';
+import { explain, faultOf } from './sqlite/failures.ts';
 
 let failure: BackupFailure | null = null;
 try {

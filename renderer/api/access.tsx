@@ -6,10 +6,10 @@ import { Chips } from '../components/chips.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { ROWS } from '../models/section.tsx';
-import { offer } from '../state/toasts.ts';
+import { ROWS } from '../components/section.tsx';
+import { offer } from '../components/toasts.ts';
 import { Row } from './row.tsx';
-import { changeApi, maskKey } from './state.ts';
+import { changeApi, maskKey } from '../state/api-server.ts';
 
 function KeyControl({ settings: { key, network } }: { settings: ApiSettings }): ReactNode {
   if (key === null) return <Button onClick={() => changeApi({ key: newKey() })}>Make a key</Button>;

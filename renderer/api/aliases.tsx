@@ -3,10 +3,10 @@ import { useState, type ReactNode } from 'react';
 import type { Alias } from '../../contract/api.ts';
 import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { ROWS } from '../models/section.tsx';
+import { ROWS } from '../components/section.tsx';
 import { remoteModels, useCurrentModel, useModels } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
-import { changeApi } from './state.ts';
+import { changeApi } from '../state/api-server.ts';
 
 const ROW = 'flex items-center gap-2.5';
 

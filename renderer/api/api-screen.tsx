@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { Section } from '../models/section.tsx';
-import { ScreenHeader } from '../shell/screen-header.tsx';
+import { Section } from '../components/section.tsx';
+import { ScreenHeader } from '../header/screen-header.tsx';
 import { Access } from './access.tsx';
 import { Aliases } from './aliases.tsx';
 import { Connect } from './connect.tsx';
 import { Requests } from './requests.tsx';
 import { ServerCard } from './server-card.tsx';
-import { useApiStatus } from './state.ts';
+import { useApiStatus } from '../state/api-server.ts';
 
 export function ApiScreen(): ReactNode {
   const status = useApiStatus();

@@ -8,7 +8,7 @@ import { CodeBlock } from '../markdown/code-block.tsx';
 import { useCurrentModel } from '../state/model-actions.ts';
 import { showModels } from '../state/view.ts';
 import { SNIPPETS } from './snippets.ts';
-import { maskKey } from './state.ts';
+import { maskKey } from '../state/api-server.ts';
 
 const CHOICES = SNIPPETS.map((snippet) => ({ label: snippet.label, value: snippet }));
 

@@ -2,8 +2,8 @@ import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
 import { originSchema, type ApiRequest, type ApiSettings } from '../../contract/api.ts';
 import { Button } from '../components/button.tsx';
-import { ROWS } from '../models/section.tsx';
-import { changeApi, useApiRequests } from './state.ts';
+import { ROWS } from '../components/section.tsx';
+import { changeApi, useApiRequests } from '../state/api-server.ts';
 
 const STATES: Record<ApiRequest['state'], { label: string; light: string }> = {
   waiting: { label: 'Waiting', light: 'animate-pulse bg-muted' },

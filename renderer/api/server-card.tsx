@@ -6,9 +6,9 @@ import { CopyButton } from '../components/copy-button.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { Notice } from '../components/notice.tsx';
 import { TypedField } from '../components/typed-field.tsx';
-import { ROWS } from '../models/section.tsx';
+import { ROWS } from '../components/section.tsx';
 import { Row } from './row.tsx';
-import { changeApi } from './state.ts';
+import { changeApi } from '../state/api-server.ts';
 
 export function ServerCard({ status: { settings, addresses, error } }: { status: ApiStatus }): ReactNode {
   return (

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Attachment } from '../../contract/attachments.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { IconButton } from '../components/icon-button.tsx';
-import { useViewed } from './state.ts';
+import { useViewed } from '../state/attachments.ts';
 
 export function sizeOf({ bytes, pages }: Attachment): string {
   return pages === null ? formatBytes(bytes) : formatCount(pages, 'page');

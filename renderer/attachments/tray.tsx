@@ -3,10 +3,10 @@ import { formatCount } from '../../contract/format.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { Refusals } from '../components/refusals.tsx';
-import { COMPOSER_ID } from '../shell/commands.ts';
+import { COMPOSER_ID } from '../state/commands.ts';
 import { showModels } from '../state/view.ts';
 import { Chip, sizeOf } from './chip.tsx';
-import { cancelReading, detach, dismissRefusals, useTray } from './state.ts';
+import { cancelReading, detach, dismissRefusals, useTray } from '../state/attachments.ts';
 import type { Cost } from './use-cost.ts';
 
 /** Past this share of the room, the files crowd out the rest of the chat and the reply. */

@@ -4,7 +4,7 @@ import { api, useConnection } from '../connection/connection.ts';
 import { askSoon } from '../state/ask-soon.ts';
 import { useChatOptions } from '../state/chat-options.ts';
 import { useRemote } from '../state/remote.ts';
-import { useTray } from './state.ts';
+import { useTray } from '../state/attachments.ts';
 
 /** Typing in the system prompt changes the room, and need not be counted key by key. */
 const SETTLE_MS = 150;

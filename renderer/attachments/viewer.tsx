@@ -6,7 +6,7 @@ import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useAnswer } from '../state/use-answer.ts';
 import { sizeOf } from './chip.tsx';
-import { useViewed } from './state.ts';
+import { useViewed } from '../state/attachments.ts';
 
 /** Whole lines where it can. Only the blocks in sight are laid out, so megabytes open at once. */
 const BLOCK = /[^]{1,4000}(?:\n|$)|[^]{1,4000}/gu;

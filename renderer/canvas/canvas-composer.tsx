@@ -1,16 +1,16 @@
 import { Brackets, Plus } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { ModelPicker } from '../chat/model-picker.tsx';
+import { ModelPicker } from '../models/model-picker.tsx';
 import { Button } from '../components/button.tsx';
 import { PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
 import { useSubmission } from '../components/use-submission.ts';
-import { COMPOSER_ID, focusOnceShown } from '../shell/commands.ts';
+import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
 import { denoise, stopRun } from '../state/canvas-actions.ts';
 import { useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas } from '../state/open-canvas.ts';
-import { QualityControl } from './settings/quality-control.tsx';
+import { QualityControl } from '../settings/quality-control.tsx';
 
 export const TEMPLATE_ID = 'template';
 

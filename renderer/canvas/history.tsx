@@ -3,7 +3,7 @@ import { useEffect, type ReactNode } from 'react';
 import type { Canvas, Run } from '../../contract/canvases.ts';
 import { formatCount } from '../../contract/format.ts';
 import { IconButton } from '../components/icon-button.tsx';
-import { formatKey, hasCommandKey } from '../shell/commands.ts';
+import { formatKey, hasCommandKey } from '../state/commands.ts';
 import { neighbours, showRun, travel } from '../state/canvas-actions.ts';
 
 function onKeyDown(event: KeyboardEvent): void {

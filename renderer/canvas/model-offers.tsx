@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Downloads } from '../hub/downloads.tsx';
+import { Downloads } from '../downloads/downloads.tsx';
 import { Catalogue } from '../models/catalogue.tsx';
 import { useRemote } from '../state/remote.ts';
 import { Motif } from './motif.tsx';

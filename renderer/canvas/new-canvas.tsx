@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { canvasObstacle } from '../../contract/canvas.ts';
 import { parseTemplate } from '../../contract/template.ts';
 import { Ideas } from '../components/ideas.tsx';
-import { COMPOSER_ID, focusOnceShown } from '../shell/commands.ts';
+import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
 import { useCanvasDraft } from '../state/canvas-drafts.ts';
 import { CanvasComposer, TEMPLATE_ID } from './canvas-composer.tsx';
 import { ModelOffers } from './model-offers.tsx';

@@ -8,7 +8,7 @@ import { denoise, redoRun } from '../state/canvas-actions.ts';
 import { isUnsent, useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas } from '../state/open-canvas.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 
 const ENDINGS: Record<Run['status'], string> = {
   streaming: 'Denoising',

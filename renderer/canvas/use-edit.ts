@@ -14,11 +14,11 @@ import { canvasObstacle, type Cell } from '../../contract/canvas.ts';
 import type { Canvas, Holds, Redo, Stretch } from '../../contract/canvases.ts';
 import { formatTemplate } from '../../contract/template.ts';
 import { api } from '../connection/connection.ts';
-import { focusOnceShown } from '../shell/commands.ts';
+import { focusOnceShown } from '../state/commands.ts';
 import { missingModel, redoRun } from '../state/canvas-actions.ts';
 import { isUnsent, useCanvasDraft } from '../state/canvas-drafts.ts';
 import { useOpenCanvas, type Selection } from '../state/open-canvas.ts';
-import { attempt, offer } from '../state/toasts.ts';
+import { attempt, offer } from '../components/toasts.ts';
 import { TEMPLATE_ID } from './canvas-composer.tsx';
 import { CELLS_ID } from './selectable.tsx';
 

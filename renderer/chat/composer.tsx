@@ -1,6 +1,6 @@
 import { Paperclip } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { attachPasted, pickAttachments, useTray } from '../attachments/state.ts';
+import { attachPasted, pickAttachments, useTray } from '../state/attachments.ts';
 import { Tray, TrayNotices } from '../attachments/tray.tsx';
 import { useCost } from '../attachments/use-cost.ts';
 import { Button } from '../components/button.tsx';
@@ -9,7 +9,7 @@ import { Notice } from '../components/notice.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
 import { useSubmission } from '../components/use-submission.ts';
-import { COMPOSER_ID } from '../shell/commands.ts';
+import { COMPOSER_ID } from '../state/commands.ts';
 import { sendDraft, stopReply } from '../state/chat-actions.ts';
 import { draftOf, setDraft, useDrafts } from '../state/drafts.ts';
 import { chooseModel, useChatModels, useCurrentModel } from '../state/model-actions.ts';
@@ -19,7 +19,7 @@ import { showModels } from '../state/view.ts';
 import { ActivePreset } from './active-preset.tsx';
 import { ContextMeter } from './context-meter.tsx';
 import { LoadProgress } from './load-progress.tsx';
-import { ModelPicker } from './model-picker.tsx';
+import { ModelPicker } from '../models/model-picker.tsx';
 
 /** A failed load, unless the last reply already says the same. */
 function LoadFailure(): ReactNode {

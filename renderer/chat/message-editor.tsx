@@ -4,7 +4,7 @@ import { SentFiles } from '../attachments/chip.tsx';
 import { Button } from '../components/button.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { useSubmission } from '../components/use-submission.ts';
-import { COMPOSER_ID, focusOnceShown, formatKey, hasCommandKey } from '../shell/commands.ts';
+import { COMPOSER_ID, focusOnceShown, formatKey, hasCommandKey } from '../state/commands.ts';
 import { editMessage } from '../state/chat-actions.ts';
 import { closeEditor, discardEdit, setEdit, useEdits } from '../state/chat-edits.ts';
 

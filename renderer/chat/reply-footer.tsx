@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { formatCount } from '../../contract/format.ts';
 import { CopyButton } from '../components/copy-button.tsx';
-import { COMPOSER_ID, focusOnceShown } from '../shell/commands.ts';
+import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
 import { canContinue, continueReply, regenerateReply } from '../state/chat-actions.ts';
 import { openEditor } from '../state/chat-edits.ts';
 import { InspectButton } from '../tokens/inspect-button.tsx';

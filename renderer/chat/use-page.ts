@@ -1,7 +1,7 @@
 import { useEffect, useState, type RefObject } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { api, useConnection } from '../connection/connection.ts';
-import { reportError } from '../state/toasts.ts';
+import { reportError } from '../components/toasts.ts';
 
 export interface PageSource {
   chatId: string;

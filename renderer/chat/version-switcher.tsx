@@ -2,7 +2,7 @@ import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { api } from '../connection/connection.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { BranchButton } from './branch-button.tsx';
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };

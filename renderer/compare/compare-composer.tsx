@@ -2,7 +2,7 @@ import { memo, useId, type ReactNode } from 'react';
 import type { Contender, Side } from '../../contract/compare.ts';
 import { settingsSchema } from '../../contract/settings.ts';
 import { parseNumber } from '../../contract/typed-number.ts';
-import { ModelPicker } from '../chat/model-picker.tsx';
+import { ModelPicker } from '../models/model-picker.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
@@ -10,10 +10,10 @@ import { TypedField } from '../components/typed-field.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
 import { PresetPicker } from '../presets/preset-picker.tsx';
-import { COMPOSER_ID } from '../shell/commands.ts';
+import { COMPOSER_ID } from '../state/commands.ts';
 import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { savePreset, unlessDeleted, usePresets } from '../state/presets.ts';
-import { changeContender, stopComparison, useSetup } from './state.ts';
+import { changeContender, stopComparison, useSetup } from '../state/comparison.ts';
 
 function Choice({ side, model, preset }: Contender & { side: Side }): ReactNode {
   const letter = side === 0 ? 'A' : 'B';

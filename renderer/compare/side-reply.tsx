@@ -10,7 +10,7 @@ import { CopyButton } from '../components/copy-button.tsx';
 import { QuietFold } from '../components/fold.tsx';
 import { Notice } from '../components/notice.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
-import { carryOn } from './state.ts';
+import { carryOn } from '../state/comparison.ts';
 
 const ENDINGS: Partial<Record<Message['status'], string>> = {
   stopped: 'Stopped',

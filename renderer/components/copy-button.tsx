@@ -1,6 +1,6 @@
 import { Check, Copy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from './toasts.ts';
 import { IconButton } from './icon-button.tsx';
 
 const CONFIRM_MS = 1500;

@@ -1,7 +1,7 @@
 import { Toast } from '@base-ui/react/toast';
 import { CircleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { toasts } from '../state/toasts.ts';
+import { toasts } from './toasts.ts';
 
 function ToastList(): ReactNode {
   return Toast.useToastManager().toasts.map((toast) => (

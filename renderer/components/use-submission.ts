@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { messageOf } from '../state/toasts.ts';
+import { messageOf } from './toasts.ts';
 
 interface Submission {
   /** Whether `submit` would do anything. */

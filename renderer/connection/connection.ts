@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Client } from '../../contract/rpc.ts';
+import type { Client } from '../../contract/rpc/contract.ts';
 import { openChannel, type Failure } from './transports.ts';
 
 interface Connection {

@@ -2,7 +2,7 @@ import { createORPCClient } from '@orpc/client';
 import { RPCLink as PortLink } from '@orpc/client/message-port';
 import { RPCLink as SocketLink } from '@orpc/client/websocket';
 import { PORT_GRANT, PORT_REQUEST, SOCKET_PATH } from '../../contract/app.ts';
-import type { Client } from '../../contract/rpc.ts';
+import type { Client } from '../../contract/rpc/contract.ts';
 
 export interface Channel {
   client: Client;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { searchWordsFor } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
-import { search, searchHub } from './state.ts';
+import { search, searchHub } from '../state/hub.ts';
 
 /** For a model of another app's that cannot be loaded. */
 export function FindCopy({ name }: { name: string }): ReactNode {

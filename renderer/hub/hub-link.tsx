@@ -1,5 +1,5 @@
 import { useEffect, type ReactNode } from 'react';
-import { readAccess, useHub } from './state.ts';
+import { readAccess, useHub } from '../state/hub.ts';
 
 /** A page on the hub in use, opened in the user's browser. */
 export function HubLink({ path, children }: { path: string; children: ReactNode }): ReactNode {

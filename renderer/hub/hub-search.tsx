@@ -3,9 +3,9 @@ import { useState, type ReactNode } from 'react';
 import { MAX_QUERY_LENGTH } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { Section } from '../models/section.tsx';
+import { Section } from '../components/section.tsx';
 import { Results } from './results.tsx';
-import { clearSearch, search, SEARCH_ID, useHub } from './state.ts';
+import { clearSearch, search, SEARCH_ID, useHub } from '../state/hub.ts';
 import { TokenForm } from './token-form.tsx';
 
 export function HubSearch(): ReactNode {

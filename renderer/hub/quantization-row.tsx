@@ -4,9 +4,9 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../../contract/format.ts';
 import { VERDICTS, type HubFit, type Quantization, type Verdict } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
-import { Added } from '../models/added.tsx';
-import { Badge } from '../models/badge.tsx';
-import { TransferRow } from '../models/transfer-card.tsx';
+import { Added } from '../downloads/added.tsx';
+import { Badge } from '../components/badge.tsx';
+import { TransferRow } from '../downloads/transfer-card.tsx';
 import { addModel, useModels } from '../state/model-actions.ts';
 import { useTransfers } from '../state/transfers.ts';
 

@@ -7,7 +7,7 @@ import { Segmented } from '../components/segmented.tsx';
 import { HubLink } from './hub-link.tsx';
 import { Problem } from './problem.tsx';
 import { QuantizationRow } from './quantization-row.tsx';
-import { checkFit, type OpenRepo } from './state.ts';
+import { checkFit, type OpenRepo } from '../state/hub.ts';
 import { Waiting } from './waiting.tsx';
 
 const CONTEXTS = [2048, 4096, 8192, 16_384, 32_768, 65_536, 131_072];

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { formatCompact, formatCount } from '../../contract/format.ts';
 import type { HubListing } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
-import { Badge } from '../models/badge.tsx';
+import { Badge } from '../components/badge.tsx';
 import { Problem } from './problem.tsx';
 import { Repository } from './repository.tsx';
-import { closeRepo, openRepo, searchOn, useHub, type Search } from './state.ts';
+import { closeRepo, openRepo, searchOn, useHub, type Search } from '../state/hub.ts';
 import { Waiting } from './waiting.tsx';
 
 const MONTH = new Intl.DateTimeFormat('en-US', { month: 'short', year: 'numeric' });

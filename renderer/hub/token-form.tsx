@@ -2,9 +2,9 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
-import { messageOf, toasts } from '../state/toasts.ts';
+import { messageOf, toasts } from '../components/toasts.ts';
 import { HubLink } from './hub-link.tsx';
-import { readAccess, useHub } from './state.ts';
+import { readAccess, useHub } from '../state/hub.ts';
 
 export function TokenForm({ onChange }: { onChange?: () => void }): ReactNode {
   const source = useHub(({ access }) => access?.token);

@@ -1,13 +1,13 @@
 import { Tabs } from '@base-ui/react/tabs';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CanvasPanel } from '../canvas/settings/canvas-panel.tsx';
-import { ComparePanel } from '../compare/compare-panel.tsx';
+import { CanvasPanel } from './canvas-panel.tsx';
+import { ComparePanel } from './compare-panel.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { ErrorBoundary } from '../shell/error-boundary.tsx';
+import { ErrorBoundary } from '../components/error-boundary.tsx';
 import { togglePanel, useView, type Panel } from '../state/view.ts';
 import { ActivityPanel } from './activity/activity-panel.tsx';
-import { SamplingPanel } from './sampling/sampling-panel.tsx';
+import { SamplingPanel } from './sampling-panel.tsx';
 
 const TAB =
   'h-7 rounded-md px-2.5 font-medium text-muted hover:text-ink data-active:bg-selected data-active:text-ink';

@@ -1,7 +1,7 @@
 import { File, Folder } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Button } from '../components/button.tsx';
-import { ADD_MODEL_ID } from '../shell/commands.ts';
+import { ADD_MODEL_ID } from '../state/commands.ts';
 import { addModel, pickModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
 

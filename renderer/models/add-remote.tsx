@@ -2,7 +2,7 @@ import { useState, type ComponentProps, type ReactNode } from 'react';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
-import { messageOf } from '../state/toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 const EMPTY = { url: '', name: '', key: '' };
 

@@ -4,9 +4,9 @@ import { formatBytes } from '../../contract/format.ts';
 import type { CatalogueEntry } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { addModel, useModels } from '../state/model-actions.ts';
-import { Added } from './added.tsx';
-import { Badge } from './badge.tsx';
-import { ROWS } from './section.tsx';
+import { Added } from '../downloads/added.tsx';
+import { Badge } from '../components/badge.tsx';
+import { ROWS } from '../components/section.tsx';
 
 function CatalogueRow({ entry, added }: { entry: CatalogueEntry; added: boolean }): ReactNode {
   const { reference, title, description, downloadBytes, fits, starter } = entry;

@@ -7,12 +7,12 @@ import { Fold } from '../components/fold.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
-import { focusOnceShown } from '../shell/commands.ts';
+import { focusOnceShown } from '../state/commands.ts';
 import { removeFolder, scanDisk, useDisk } from '../state/disk.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt, messageOf } from '../state/toasts.ts';
+import { attempt, messageOf } from '../components/toasts.ts';
 import { showModels } from '../state/view.ts';
-import { ROWS } from './section.tsx';
+import { ROWS } from '../components/section.tsx';
 
 const FIELD_ID = 'add-folder';
 

@@ -8,8 +8,8 @@ import { ProgressBar } from '../components/progress-bar.tsx';
 import { FindCopy } from '../hub/find-copy.tsx';
 import { canChat, chooseModel, unloadModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
-import { removeModel } from '../trash/actions.ts';
-import { Badge } from './badge.tsx';
+import { removeModel } from '../state/trash-actions.ts';
+import { Badge } from '../components/badge.tsx';
 import { factsOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
 

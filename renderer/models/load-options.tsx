@@ -3,10 +3,10 @@ import { DEFAULT_IDLE_MINUTES, DEFAULT_PROMPT_CACHE_MB, type LoadOptions } from 
 import { Fold } from '../components/fold.tsx';
 import { api } from '../connection/connection.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { asLoadChange } from './load-change.ts';
 import { CacheOption, ChoiceOption, NumberOption, TextOption, type Form } from './load-option-rows.tsx';
-import { ROWS } from './section.tsx';
+import { ROWS } from '../components/section.tsx';
 
 const AUTOMATIC = { label: 'Automatic', value: undefined };
 const SWITCH = [AUTOMATIC, { label: 'On', value: true }, { label: 'Off', value: false }];

@@ -9,7 +9,7 @@ import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { useInherited } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { factsOf } from './facts.ts';
 import { LOAD_NAMES } from './load-change.ts';
 import { MemoryMeter } from './memory-meter.tsx';

@@ -8,7 +8,7 @@ import { Notice } from '../components/notice.tsx';
 import { Slider } from '../components/slider.tsx';
 import { api } from '../connection/connection.ts';
 import type { Inherited } from '../state/presets.ts';
-import { messageOf } from '../state/toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 import { asLoadChange, LOAD_NAMES } from './load-change.ts';
 import type { Form } from './load-option-rows.tsx';
 import { CommonOptions, MoreOptions } from './load-options.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { Downloads } from '../hub/downloads.tsx';
+import { Downloads } from '../downloads/downloads.tsx';
 import { HubSearch } from '../hub/hub-search.tsx';
-import { ScreenHeader } from '../shell/screen-header.tsx';
+import { ScreenHeader } from '../header/screen-header.tsx';
 import { useRemote } from '../state/remote.ts';
 import { AddModel } from './add-model.tsx';
 import { Catalogue } from './catalogue.tsx';
@@ -9,7 +9,7 @@ import { Folders } from './folders.tsx';
 import { Library } from './library.tsx';
 import { LoadOptionsForm } from './load-options.tsx';
 import { Remotes } from './remotes.tsx';
-import { Section } from './section.tsx';
+import { Section } from '../components/section.tsx';
 
 export function ModelsScreen(): ReactNode {
   const catalogue = useRemote((remote) => remote.catalogue);

@@ -8,11 +8,11 @@ import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { chooseModel, useCurrentModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
-import { moveToTrash } from '../trash/actions.ts';
+import { attempt } from '../components/toasts.ts';
+import { moveToTrash } from '../state/trash-actions.ts';
 import { AddRemote } from './add-remote.tsx';
-import { Badge } from './badge.tsx';
-import { ROWS } from './section.tsx';
+import { Badge } from '../components/badge.tsx';
+import { ROWS } from '../components/section.tsx';
 
 function refresh(): void {
   attempt(() => api().remotes.refresh());

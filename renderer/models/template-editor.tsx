@@ -5,7 +5,7 @@ import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { createKept } from '../state/kept.ts';
-import { attempt, messageOf } from '../state/toasts.ts';
+import { attempt, messageOf } from '../components/toasts.ts';
 
 /** By model. A template that is being written outlasts the dialog and the page. */
 const useDrafts = createKept<Partial<Record<string, string>>>('gesso.template-drafts', {});

@@ -29,11 +29,11 @@ import {
 } from 'lucide-react';
 import type { Command } from '../../contract/app.ts';
 import type { Message } from '../../contract/chats.ts';
-import { pickAttachments, takesFiles } from '../attachments/state.ts';
-import { exportAllChats, exportChat, showChatFiles } from '../chat-files/actions.ts';
-import { searchHub } from '../hub/state.ts';
+import { pickAttachments, takesFiles } from '../state/attachments.ts';
+import { exportAllChats, exportChat, showChatFiles } from '../exchange/actions.ts';
+import { searchHub } from '../state/hub.ts';
 import { askForFolder } from '../models/folders.tsx';
-import { COMMANDS } from '../shell/commands.ts';
+import { COMMANDS } from '../state/commands.ts';
 import { canContinue, continueReply, regenerateReply, stopReply } from '../state/chat-actions.ts';
 import { openEditor } from '../state/chat-edits.ts';
 import {
@@ -46,7 +46,7 @@ import {
 import { useOpenChat } from '../state/open-chat.ts';
 import { showTrash, useView } from '../state/view.ts';
 import { toggleInspection } from '../tokens/state.ts';
-import { lastUndo } from '../trash/actions.ts';
+import { lastUndo } from '../state/trash-actions.ts';
 
 export interface Action {
   title: string;

@@ -4,7 +4,7 @@ import { Search } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { Notice } from '../components/notice.tsx';
-import { usePalette } from './state.ts';
+import { usePalette } from '../state/view.ts';
 import { useSections, type Choice, type Section } from './use-sections.ts';
 
 function choose({ run, stays }: Choice): void {

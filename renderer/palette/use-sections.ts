@@ -12,7 +12,7 @@ import { useState } from 'react';
 import type { ListEntry } from '../../contract/documents.ts';
 import { presetInUse } from '../../contract/presets.ts';
 import { fold, HITS_PER_PAGE, type SearchHit } from '../../contract/search.ts';
-import { shortcutOf } from '../shell/commands.ts';
+import { shortcutOf } from '../state/commands.ts';
 import { openHit } from '../state/chat-found.ts';
 import { changeOptions, useChatOptions } from '../state/chat-options.ts';
 import { chooseModel, useChatModels, useCurrentModel } from '../state/model-actions.ts';

@@ -2,9 +2,9 @@ import { useId, type ReactNode } from 'react';
 import { loadOptionsSchema, type LoadOptions } from '../../contract/engine.ts';
 import { parseNumber } from '../../contract/typed-number.ts';
 import { TypedField } from '../components/typed-field.tsx';
-import { AutoFlagControl } from '../inspector/sampling/auto-flag-control.tsx';
-import { useEditing } from '../inspector/sampling/editing.ts';
-import { SettingRow } from '../inspector/sampling/setting-row.tsx';
+import { AutoFlagControl } from '../settings/auto-flag-control.tsx';
+import { useEditing } from '../settings/editing.ts';
+import { SettingRow } from '../settings/setting-row.tsx';
 
 type Name = keyof LoadOptions;
 

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import { audienceSchema, presetInUse, type Audience, type Preset } from '../../contract/presets.ts';
 import { Button } from '../components/button.tsx';
-import { Section } from '../models/section.tsx';
+import { Section } from '../components/section.tsx';
 import { remoteModels, useModels } from '../state/model-actions.ts';
 import { chooseDefault } from '../state/preset-actions.ts';
 import { usePresets } from '../state/presets.ts';

@@ -3,7 +3,7 @@ import { Pin, Save } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { presetInUse, type PresetValues } from '../../contract/presets.ts';
 import { Notice } from '../components/notice.tsx';
-import { useEditing } from '../inspector/sampling/editing.ts';
+import { useEditing } from '../settings/editing.ts';
 import { chooseDefault, createPreset } from '../state/preset-actions.ts';
 import { usePresets } from '../state/presets.ts';
 import { PresetPicker, type PickerProps } from './preset-picker.tsx';

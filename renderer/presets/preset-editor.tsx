@@ -4,7 +4,7 @@ import type { Preset } from '../../contract/presets.ts';
 import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
-import { Section } from '../models/section.tsx';
+import { Section } from '../components/section.tsx';
 import { deletePreset, downloadPreset, duplicatePreset } from '../state/preset-actions.ts';
 import { changePreset } from '../state/presets.ts';
 import { labelledSettings } from './labelled.ts';

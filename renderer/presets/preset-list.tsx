@@ -6,7 +6,7 @@ import { Button } from '../components/button.tsx';
 import { pickFiles } from '../components/files.ts';
 import { createPreset, importFoundPresets, importPresets, openPreset } from '../state/preset-actions.ts';
 import { usePresets } from '../state/presets.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { useFoundPresets } from './use-found-presets.ts';
 
 /** The list is one stop for Tab, and the arrow keys move within it. */

@@ -2,7 +2,7 @@ import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { MAX_PRESET_NAME_LENGTH, type Preset } from '../../contract/presets.ts';
 import { api } from '../connection/connection.ts';
 import { usePresetsView } from '../state/preset-actions.ts';
-import { messageOf } from '../state/toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 /** Text that looks like text until it is pointed at. */
 export const IN_PLACE =

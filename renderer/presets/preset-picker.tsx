@@ -2,7 +2,7 @@ import { Menu } from '@base-ui/react/menu';
 import { Check, ChevronDown, SwatchBook } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { presetInUse, type PresetReference } from '../../contract/presets.ts';
-import { shortcutOf } from '../shell/commands.ts';
+import { shortcutOf } from '../state/commands.ts';
 import { openPreset } from '../state/preset-actions.ts';
 import { unlessDeleted, usePresets } from '../state/presets.ts';
 

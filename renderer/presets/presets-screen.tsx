@@ -1,6 +1,6 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Refusals } from '../components/refusals.tsx';
-import { ScreenHeader } from '../shell/screen-header.tsx';
+import { ScreenHeader } from '../header/screen-header.tsx';
 import { usePresetsView } from '../state/preset-actions.ts';
 import { usePresets } from '../state/presets.ts';
 import { DropZone } from './drop-zone.tsx';

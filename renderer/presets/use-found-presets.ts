@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { api } from '../connection/connection.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 
 /** How many presets LM Studio keeps on this computer. */
 export function useFoundPresets(): number {

@@ -3,8 +3,8 @@ import type { DataNotice } from '../../contract/data.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
-import { watching } from '../connection/watching.ts';
-import { attempt } from '../state/toasts.ts';
+import { watching } from '../state/watching.ts';
+import { attempt } from '../components/toasts.ts';
 
 const TITLES: Record<DataNotice['kind'], string> = {
   damaged: 'Gesso has stopped saving',

@@ -1,10 +1,10 @@
 import { useDeferredValue, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import type { ListEntry } from '../../contract/documents.ts';
-import { hasCommandKey } from '../shell/commands.ts';
+import { hasCommandKey } from '../state/commands.ts';
 import type { ListedDocument } from '../state/documents.ts';
 import { useRemote } from '../state/remote.ts';
-import { lastUndo } from '../trash/actions.ts';
+import { lastUndo } from '../state/trash-actions.ts';
 import { DocumentRow } from './document-row.tsx';
 import { withPeriods } from './periods.ts';
 import { useRowFocus } from './use-row-focus.ts';

@@ -1,7 +1,7 @@
 import { Menu } from '@base-ui/react/menu';
 import { Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ExportItems } from '../chat-files/export-items.tsx';
+import { ExportItems } from '../exchange/export-items.tsx';
 import { deleteDocument, togglePin, type ListedDocument } from '../state/documents.ts';
 
 interface Props {

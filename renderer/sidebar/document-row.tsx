@@ -3,7 +3,7 @@ import { clsx } from 'clsx';
 import { Brush, Ellipsis } from 'lucide-react';
 import { memo, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { COMPOSER_ID, hasCommandKey } from '../shell/commands.ts';
+import { COMPOSER_ID, hasCommandKey } from '../state/commands.ts';
 import { deleteDocument, openDocument, togglePin, type ListedDocument } from '../state/documents.ts';
 import { DocumentMenu } from './document-menu.tsx';
 import type { Entry } from './periods.ts';

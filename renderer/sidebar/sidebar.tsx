@@ -13,12 +13,12 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Command } from '../../contract/app.ts';
-import { ApiLight } from '../api/api-light.tsx';
-import { showChatFiles } from '../chat-files/actions.ts';
+import { ApiLight } from './api-light.tsx';
+import { showChatFiles } from '../exchange/actions.ts';
 import { IconButton } from '../components/icon-button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
-import { isRunning, shareOf } from '../models/transfer-progress.ts';
-import { COMMANDS, shortcutOf } from '../shell/commands.ts';
+import { isRunning, shareOf } from '../downloads/transfer-progress.ts';
+import { COMMANDS, shortcutOf } from '../state/commands.ts';
 import { useRemote } from '../state/remote.ts';
 import { showTrash, useView } from '../state/view.ts';
 import { DocumentList } from './document-list.tsx';

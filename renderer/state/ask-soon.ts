@@ -1,4 +1,4 @@
-import { messageOf } from './toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 /**
  * For an effect whose inputs change in bursts. It asks after `settleMs`, and returns the effect's clean-up, after

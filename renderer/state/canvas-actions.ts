@@ -4,7 +4,7 @@ import { api } from '../connection/connection.ts';
 import { noteStarted, type CanvasDraft, type DraftHandle } from './canvas-drafts.ts';
 import { useOpenCanvas } from './open-canvas.ts';
 import { savePreset } from './presets.ts';
-import { attempt } from './toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { useView } from './view.ts';
 
 export function missingModel({ model }: CanvasDraft): string {

@@ -5,7 +5,7 @@ import type { Canvas, Run } from '../../contract/canvases.ts';
 import type { Model } from '../../contract/models.ts';
 import type { PresetReference } from '../../contract/presets.ts';
 import { formatTemplate } from '../../contract/template.ts';
-import { forgetErased } from '../trash/actions.ts';
+import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
 import { useModels } from './model-actions.ts';
 import { useOpenCanvas } from './open-canvas.ts';

@@ -1,5 +1,5 @@
 import type { ChatOptions, Message } from '../../contract/chats.ts';
-import { attachedIds, detach } from '../attachments/state.ts';
+import { attachedIds, detach } from './attachments.ts';
 import { api } from '../connection/connection.ts';
 import { saveOptions } from './chat-options.ts';
 import { draftOf, setDraft, useDrafts } from './drafts.ts';
@@ -7,7 +7,7 @@ import { currentModel, keepCurrentModel } from './model-actions.ts';
 import { useOpenChat } from './open-chat.ts';
 import { savePreset, unlessDeleted } from './presets.ts';
 import { useRemote } from './remote.ts';
-import { attempt } from './toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { useView } from './view.ts';
 
 function modelName(): string {

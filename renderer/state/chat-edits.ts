@@ -1,7 +1,7 @@
 import type { Message } from '../../contract/chats.ts';
-import { forgetErased } from '../trash/actions.ts';
+import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
-import { offer } from './toasts.ts';
+import { offer } from '../components/toasts.ts';
 
 interface Edit {
   chatId: string;

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { SearchHit } from '../../contract/search.ts';
 import { api } from '../connection/connection.ts';
-import { attempt } from './toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { openChat, useView } from './view.ts';
 
 /** The message that a search led to. */

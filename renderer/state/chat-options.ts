@@ -3,7 +3,7 @@ import type { ChatOptions } from '../../contract/chats.ts';
 import { api } from '../connection/connection.ts';
 import { useDrafts } from './drafts.ts';
 import { useOpenChat } from './open-chat.ts';
-import { attempt, reportError } from './toasts.ts';
+import { attempt, reportError } from '../components/toasts.ts';
 
 type Edit = ChatOptions & { chatId: string };
 

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Disk } from '../../contract/model-folders.ts';
 import { api, subscribe, useConnection } from '../connection/connection.ts';
-import { attempt, offer, reportError } from './toasts.ts';
+import { attempt, offer, reportError } from '../components/toasts.ts';
 
 /** The folders that are searched for models. */
 export const useDisk = create<Disk>(() => ({ scanning: true, folders: [], hidden: 0 }));

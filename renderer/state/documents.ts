@@ -1,9 +1,9 @@
 import { create } from 'zustand';
 import type { ListEntry } from '../../contract/documents.ts';
 import { api } from '../connection/connection.ts';
-import { moveToTrash } from '../trash/actions.ts';
+import { moveToTrash } from './trash-actions.ts';
 import { useRemote } from './remote.ts';
-import { attempt } from './toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { openCanvas, openChat, useView } from './view.ts';
 
 /** A chat or a canvas. */

@@ -1,5 +1,5 @@
 import type { ChatOptions } from '../../contract/chats.ts';
-import { forgetErased } from '../trash/actions.ts';
+import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
 import { onNewDefault } from './presets.ts';
 

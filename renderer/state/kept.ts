@@ -1,6 +1,6 @@
 import { create, type StoreApi, type UseBoundStore } from 'zustand';
 import { createJSONStorage, persist, type StateStorage } from 'zustand/middleware';
-import { reportError } from './toasts.ts';
+import { reportError } from '../components/toasts.ts';
 
 const NO_ROOM =
   'There is no room to save unsent text, so a restart would lose it. Send or shorten your longest drafts.';

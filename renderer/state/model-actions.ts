@@ -1,10 +1,10 @@
 import type { Model, Transfer } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import { api } from '../connection/connection.ts';
-import { forgetErased } from '../trash/actions.ts';
+import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
 import { useRemote, type Remote } from './remote.ts';
-import { attempt, offer, toasts } from './toasts.ts';
+import { attempt, offer, toasts } from '../components/toasts.ts';
 import { openCanvas, useView } from './view.ts';
 
 /** By chat: the model of one that was carried on from Compare, until the user chooses another there. */

@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import type { Frame } from '../../contract/canvas.ts';
 import type { Canvas, CanvasEvent } from '../../contract/canvases.ts';
 import { subscribe } from '../connection/connection.ts';
-import { messageOf } from './toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 /** Cells from `anchor`, where the selection began, to `focus`, both included. */
 export interface Selection {

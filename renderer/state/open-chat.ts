@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { Chat, ChatEvent } from '../../contract/chats.ts';
 import { subscribe } from '../connection/connection.ts';
 import { advance, startStream, type Stream } from './stream.ts';
-import { messageOf } from './toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 interface OpenChat {
   chat: Chat | null;

@@ -15,7 +15,7 @@ import type { RemoteModel } from '../../contract/remotes.ts';
 import { api, useConnection } from '../connection/connection.ts';
 import { createKept } from './kept.ts';
 import { useRemote } from './remote.ts';
-import { attempt, messageOf, reportError } from './toasts.ts';
+import { attempt, messageOf, reportError } from '../components/toasts.ts';
 
 type Edit = PresetFields & { presetId: string };
 

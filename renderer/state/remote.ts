@@ -6,11 +6,11 @@ import type { EngineStatus, Residency } from '../../contract/engine.ts';
 import type { CatalogueEntry, Model, Transfer } from '../../contract/models.ts';
 import type { PresetList } from '../../contract/presets.ts';
 import type { RemoteEngine } from '../../contract/remotes.ts';
-import type { Client } from '../../contract/rpc.ts';
+import type { Client } from '../../contract/rpc/contract.ts';
 import type { TrashItem } from '../../contract/trash.ts';
 import { subscribe, useConnection } from '../connection/connection.ts';
 import { wholeLists } from './chat-list.ts';
-import { attempt, reportError } from './toasts.ts';
+import { attempt, reportError } from '../components/toasts.ts';
 
 /** The page's copy of what main owns. Only main changes it. */
 export interface Remote {

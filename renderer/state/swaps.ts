@@ -1,5 +1,5 @@
 import { useRemote } from './remote.ts';
-import { toasts } from './toasts.ts';
+import { toasts } from '../components/toasts.ts';
 
 /** Tells of a model that waits for room, or was put out for another. The Activity panel lists every swap. */
 export function announceSwaps(): void {

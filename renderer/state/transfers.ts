@@ -1,10 +1,10 @@
 import { formatBytes } from '../../contract/format.ts';
 import type { Transfer } from '../../contract/transfers.ts';
 import { api } from '../connection/connection.ts';
-import { askFirst } from '../trash/confirmation.tsx';
+import { askFirst } from '../components/confirmation.tsx';
 import { dismissTransfer } from './model-actions.ts';
 import { useRemote } from './remote.ts';
-import { attempt } from './toasts.ts';
+import { attempt } from '../components/toasts.ts';
 
 export function useTransfers(): Transfer[] {
   return useRemote((remote) => remote.transfers);

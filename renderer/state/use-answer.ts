@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
-import type { Client } from '../../contract/rpc.ts';
+import type { Client } from '../../contract/rpc/contract.ts';
 import { useConnection } from '../connection/connection.ts';
-import { messageOf } from './toasts.ts';
+import { messageOf } from '../components/toasts.ts';
 
 export interface Answer<Value> {
   value?: Value;

@@ -1,3 +1,4 @@
+import { useSyncExternalStore } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { DocumentSummary } from '../../contract/documents.ts';
@@ -59,4 +60,22 @@ export function restoreView(chats: DocumentSummary[], canvases: DocumentSummary[
   if (!canvases.some(({ id }) => id === canvasId)) useView.setState({ canvasId: null });
   if (chatId === null || chats.some(({ id }) => id === chatId)) return;
   useView.setState({ chatId: chats[0]?.id ?? null });
+}
+
+export const usePalette = create<{ open: boolean }>(() => ({ open: false }));
+
+export function togglePalette(): void {
+  usePalette.setState(({ open }) => ({ open: !open }));
+}
+
+function onResize(notify: () => void): () => void {
+  narrowWindow.addEventListener('change', notify);
+  return () => {
+    narrowWindow.removeEventListener('change', notify);
+  };
+}
+
+export function useSidebarShown(): boolean {
+  const narrow = useSyncExternalStore(onResize, () => narrowWindow.matches);
+  return useView(({ sidebar, panel }) => sidebar && !(narrow && panel));
 }

@@ -5,7 +5,7 @@ import { FlagControl } from '../components/flag-control.tsx';
 import { Fold } from '../components/fold.tsx';
 import { api } from '../connection/connection.ts';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { endInspection } from './state.ts';
 

@@ -1,5 +1,5 @@
 import type { Fate, Verdict } from '../../contract/traces.ts';
-import { STAGE_NAMES } from '../inspector/sampling/stage-names.ts';
+import { STAGE_NAMES } from '../settings/stage-names.ts';
 
 const REMOVERS: Record<Exclude<Fate, 'kept'>, string> = {
   logit_bias: 'Token bias',

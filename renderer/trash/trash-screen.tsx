@@ -11,9 +11,9 @@ import {
 } from '../../contract/trash.ts';
 import { Button } from '../components/button.tsx';
 import { Placeholder } from '../components/placeholder.tsx';
-import { ScreenHeader } from '../shell/screen-header.tsx';
+import { ScreenHeader } from '../header/screen-header.tsx';
 import { useRemote } from '../state/remote.ts';
-import { erase, restore, restoreAll } from './actions.ts';
+import { erase, restore, restoreAll } from '../state/trash-actions.ts';
 
 const TICK_MS = 30_000;
 

@@ -1,12 +1,12 @@
 import { FolderOpen, MessagesSquare, SwatchBook, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../contract/format.ts';
-import { showChatFiles } from '../chat-files/actions.ts';
+import { showChatFiles } from '../exchange/actions.ts';
 import { pickFiles } from '../components/files.ts';
 import { askForFolder } from '../models/folders.tsx';
 import { useFoundPresets } from '../presets/use-found-presets.ts';
 import { importFoundPresets, importPresets } from '../state/preset-actions.ts';
-import { attempt } from '../state/toasts.ts';
+import { attempt } from '../components/toasts.ts';
 
 interface OfferProps {
   Icon: LucideIcon;

@@ -13,17 +13,17 @@ import {
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { editDatabase, listBackups, pruneBackups, takenAt } from '../../main/store/backups.ts';
-import { openDatabase } from '../../main/store/database.ts';
-import { MIGRATIONS } from '../../main/store/migrations/index.ts';
-import { erase } from '../../main/store/erasure.ts';
+import { MIGRATIONS } from '../../main/store/format/migrations.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
+import { editDatabase, listBackups, pruneBackups, takenAt } from '../../main/store/sqlite/backups.ts';
+import { erase } from '../../main/store/tables/erasure.ts';
 import { Upkeep } from '../../main/store/upkeep.ts';
-import { storeChat } from '../workspace/chats/support.ts';
 import { temporaryHome } from '../support/home.ts';
+import { storeChat } from '../workspace/chats/support.ts';
+import { crashedHome, openUnchecked, spoiltHome } from './support/broken-homes.ts';
 import { contentsOf, rowsOf } from './support/contents.ts';
 import { NO_POSIX } from './support/disk.ts';
 import { expectedContents, fixtureHome, openHome } from './support/fixtures.ts';
-import { crashedHome, openUnchecked, spoiltHome } from './support/broken-homes.ts';
 
 const tables = (count: number) => Array.from({ length: count }, (_, index) => `CREATE TABLE t${index} (x)`);
 const formatsIn = (path: string) => listBackups(path).map((backup) => Number(/(\d+)\.db$/.exec(backup)[1]));

@@ -10,11 +10,10 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { sourcesAt } from '../../main/workspace/exchange/sources.ts';
-import { openDatabase } from '../../main/store/database.ts';
-import { MIGRATIONS } from '../../main/store/migrations/index.ts';
+import { MIGRATIONS } from '../../main/store/format/migrations.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
 import { NODE_PATH } from '../../main/support/installation.ts';
-import { chatGptExport } from '../workspace/exchange/chatgpt-export.ts';
+import { sourcesAt } from '../../main/workspace/exchange/sources.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import {
   ENDLESS,
@@ -25,10 +24,11 @@ import {
   SHORT,
   testServices,
 } from '../support/services.ts';
+import { chatGptExport } from '../workspace/exchange/chatgpt-export.ts';
+import { snapshot } from './support/broken-homes.ts';
 import { contentsOf } from './support/contents.ts';
 import { NO_MOUNT, NO_POSIX, smallDisk } from './support/disk.ts';
 import { expectedContents, fixtureHome, openHome } from './support/fixtures.ts';
-import { snapshot } from './support/broken-homes.ts';
 
 const FULL_DISK = 'the disk that holds it is full. Free some space and try again.';
 const NOBODY = 65_534;

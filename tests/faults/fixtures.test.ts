@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
-import { openDatabase } from '../../main/store/database.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
 import { temporaryHome } from '../support/home.ts';
 import { contentsOf, rowsOf } from './support/contents.ts';
 import {

@@ -1,11 +1,11 @@
 import { copyFileSync, cpSync, globSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { listBackups } from '../../main/store/backups.ts';
-import { prepareReplacement } from '../../main/store/damage.ts';
-import { openDatabase } from '../../main/store/database.ts';
-import { erase } from '../../main/store/erasure.ts';
-import { readTables } from '../../main/store/schema.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
+import { prepareReplacement } from '../../main/store/recovery/damage.ts';
+import { listBackups } from '../../main/store/sqlite/backups.ts';
+import { readTables } from '../../main/store/sqlite/schema.ts';
+import { erase } from '../../main/store/tables/erasure.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import { overwritePages, PAGE_SIZE } from './support/broken-homes.ts';
 import { contentsOf } from './support/contents.ts';

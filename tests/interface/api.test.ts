@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { ApiControl } from '../../main/frontends/api/control.ts';
-import { hasApiKey, readApiSettings } from '../../main/store/api-settings.ts';
+import { hasApiKey, readApiSettings } from '../../main/store/tables/api-settings.ts';
 import { listenOnLoopback } from '../support/mock-hub.ts';
 import { eventually } from '../support/services.ts';
 import { browserTest, serveApp } from './support/app.ts';

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import type { Locator, Page } from 'playwright-core';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { contract } from '../../contract/rpc.ts';
+import { contract } from '../../contract/rpc/contract.ts';
 import { servicesWith } from '../workspace/canvases/support.ts';
 import { installApps } from '../workspace/exchange/other-apps.ts';
 import { storeChat } from '../workspace/chats/support.ts';

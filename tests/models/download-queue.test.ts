@@ -7,7 +7,7 @@ import { readHubSettings } from '../../main/models/hub/settings.ts';
 import { ModelLibrary } from '../../main/models/library.ts';
 import { Pace } from '../../main/models/pace.ts';
 import { Transfers } from '../../main/models/transfers.ts';
-import { openDatabase } from '../../main/store/database.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
 import { eventually } from '../support/services.ts';
 import { filesIn, GGUF, HALF, holds, setUp } from './fixtures.ts';
 

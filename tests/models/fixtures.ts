@@ -11,15 +11,15 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { partsOf } from '../../main/gguf/split.ts';
 import { readHubSettings, type HubSettings } from '../../main/models/hub/settings.ts';
 import { ModelLibrary } from '../../main/models/library.ts';
 import type { TransferProgress } from '../../main/models/progress.ts';
-import { partsOf } from '../../main/gguf/split.ts';
-import { openDatabase } from '../../main/store/database.ts';
-import { writeCheckpoint } from './convert/support/checkpoint.ts';
-import { RECIPES } from './convert/support/recipes.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { randomModel, type RandomModelOptions } from '../support/random-model.ts';
+import { writeCheckpoint } from './convert/support/checkpoint.ts';
+import { RECIPES } from './convert/support/recipes.ts';
 
 type Files = Record<string, Buffer | string>;
 

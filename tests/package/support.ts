@@ -9,7 +9,7 @@ import { RPCLink } from '@orpc/client/websocket';
 import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { SOCKET_PATH } from '../../contract/app.ts';
-import type { Client } from '../../contract/rpc.ts';
+import type { Client } from '../../contract/rpc/contract.ts';
 import { inFont, mappedFont, pdf } from '../workspace/attachments/pdf.ts';
 import { temporaryHome } from '../support/home.ts';
 import { realModel } from '../support/real-model.ts';

@@ -4,7 +4,7 @@ import { afterRedo, lettersOf, segmentsOf } from '../../contract/canvas-edits.ts
 import { canvasSettingsSchema, type Cell } from '../../contract/canvas.ts';
 import type { Redo } from '../../contract/canvases.ts';
 import { formatTemplate } from '../../contract/template.ts';
-import { qualityOf, withQuality } from '../../renderer/canvas/settings/quality.ts';
+import { qualityOf, withQuality } from '../../renderer/settings/quality.ts';
 
 const cell = (state: Cell['state'], text = ''): Cell => ({ state, text, confidence: 1 });
 const CELLS = [

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeText, unescapeText } from '../../contract/escapes.ts';
-import { effectiveSettings, withSetting } from '../../renderer/inspector/sampling/patch.ts';
+import { effectiveSettings, withSetting } from '../../renderer/settings/patch.ts';
 import { withPeriods } from '../../renderer/sidebar/periods.ts';
 import { advance, type Stream } from '../../renderer/state/stream.ts';
 

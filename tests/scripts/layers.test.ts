@@ -31,7 +31,7 @@ describe('TypeScript', () => {
   });
 
   test.each([
-    ['renderer/chat/a.tsx', '../../contract/rpc.ts'],
+    ['renderer/chat/a.tsx', '../../contract/rpc/contract.ts'],
     ['preload/a.ts', 'electron'],
     ['main/frontends/desktop/a.ts', 'electron'],
     ['main/activity/a.ts', 'electron-log/node.js'],

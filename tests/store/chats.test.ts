@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { chatSchema } from '../../contract/chats.ts';
 import { resolveSettings } from '../../contract/settings.ts';
-import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { UserPreferences } from '../../main/settings/preferences.ts';
-import { appendMessage, insertChat, readChat } from '../../main/store/chats.ts';
-import { inTransaction, openDatabase } from '../../main/store/database.ts';
-import { purgeDocuments, setDeleted } from '../../main/store/documents.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
+import { inTransaction } from '../../main/store/sqlite/database.ts';
+import { appendMessage, insertChat, readChat } from '../../main/store/tables/chats.ts';
+import { purgeDocuments, setDeleted } from '../../main/store/tables/documents.ts';
+import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { temporaryHome } from '../support/home.ts';
 
 const question = newMessage({ id: 'question', role: 'user', content: 'Où est 😀?' });

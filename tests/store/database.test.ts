@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
 import { dataFolder, prepareDataFolder } from '../../main/store/data-folder.ts';
-import { openDatabase } from '../../main/store/database.ts';
-import { tryLock } from '../../main/store/lock.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
+import { tryLock } from '../../main/store/sqlite/lock.ts';
 import { NODE_PATH } from '../../main/support/installation.ts';
 import { temporaryHome } from '../support/home.ts';
 
@@ -58,7 +58,7 @@ describe('the database', () => {
   it('lets several processes create the same files at the same moment', async () => {
     const paths = Array.from({ length: 25 }, newPath);
     const script = `
-      const { openDatabase } = await import(${JSON.stringify(new URL('../../main/store/database.ts', import.meta.url))});
+      const { openDatabase } = await import(${JSON.stringify(new URL('../../main/store/format/open.ts', import.meta.url))});
       process.on('message', (path) => {
         try { openDatabase(path).close(); process.send('opened'); } catch (error) { process.send(error.message); }
       });

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { insertAttachment } from '../../main/store/attachments.ts';
-import { setDeleted } from '../../main/store/documents.ts';
-import { isRewriteDue } from '../../main/store/erasure.ts';
+import { insertAttachment } from '../../main/store/tables/attachments.ts';
+import { setDeleted } from '../../main/store/tables/documents.ts';
+import { isRewriteDue } from '../../main/store/tables/erasure.ts';
 import { storeChat } from '../workspace/chats/support.ts';
 import { openHome } from '../faults/support/fixtures.ts';
 import { temporaryHome } from '../support/home.ts';

@@ -1,6 +1,6 @@
 import { newKey, type ApiSettings, type ApiStatus } from '../../../contract/api.ts';
 import type { Services } from '../../services/services.ts';
-import { hasApiKey, readApiKey, readApiSettings, writeApiSettings } from '../../store/api-settings.ts';
+import { hasApiKey, readApiKey, readApiSettings, writeApiSettings } from '../../store/tables/api-settings.ts';
 import { messageOf } from '../../support/errors.ts';
 import { Live } from '../../support/live.ts';
 import type { ApiServer } from './server.ts';

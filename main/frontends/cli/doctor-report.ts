@@ -6,7 +6,7 @@ import type { SamplerTiming } from '../../engine/protocol/diagnosis.ts';
 import { thisMachine } from '../../support/machine.ts';
 import type { SelfTestResult } from '../../sampler/types.ts';
 import type { Services } from '../../services/services.ts';
-import { describeKeys } from '../../store/keys.ts';
+import { describeKeys } from '../../store/keys/keys.ts';
 import { messageOf } from '../../support/errors.ts';
 import { ADDON_PATH, VERSION } from '../../support/installation.ts';
 

@@ -9,7 +9,7 @@ import {
 } from '../../../contract/api.ts';
 import { checkExposure, LOOPBACK } from '../api/http/access.ts';
 import type { Services } from '../../services/services.ts';
-import { readApiKey, readApiSettings } from '../../store/api-settings.ts';
+import { readApiKey, readApiSettings } from '../../store/tables/api-settings.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
 import { transferReporter } from './progress.ts';
 import { wholeNumber } from './whole-number.ts';

@@ -30,7 +30,7 @@ export async function withServices(work: Work, echo = echoToStderr): Promise<voi
 export async function withServicesOnFullDisk(work: Work, redo?: Work): Promise<void> {
   const [{ openServices }, { faultOf }] = await Promise.all([
     import('../../services/services.ts'),
-    import('../../store/failures.ts'),
+    import('../../store/sqlite/failures.ts'),
   ]);
   let services: Services;
   try {

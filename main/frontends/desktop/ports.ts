@@ -1,9 +1,9 @@
 import { ipcMain, MessageChannelMain } from 'electron';
 import { PORT_GRANT, PORT_REQUEST } from '../../../contract/app.ts';
-import { servePort } from '../rpc/message-port.ts';
-import type { Host } from '../rpc/host.ts';
-import { createRouter } from '../rpc/router.ts';
 import type { Services } from '../../services/services.ts';
+import { createRouter } from '../rpc/router.ts';
+import type { Host } from '../rpc/routes/rpc.ts';
+import { servePort } from '../rpc/transports.ts';
 import { isOwnPage } from './scheme.ts';
 
 /**

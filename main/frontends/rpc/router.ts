@@ -1,24 +1,24 @@
-import { ApiControl } from '../api/control.ts';
 import type { Services } from '../../services/services.ts';
-import type { Host } from './host.ts';
-import { activityRoutes } from './routes/activity.ts';
-import { apiRoutes } from './routes/api.ts';
-import { appRoutes } from './routes/app.ts';
-import { attachmentsRoutes } from './routes/attachments.ts';
-import { canvasesRoutes } from './routes/canvases.ts';
-import { chatFilesRoutes } from './routes/chat-files.ts';
-import { chatsRoutes } from './routes/chats.ts';
-import { dataRoutes } from './routes/data.ts';
-import { compareRoutes } from './routes/compare.ts';
-import { engineRoutes } from './routes/engine.ts';
-import { hubRoutes } from './routes/hub.ts';
-import { modelsRoutes } from './routes/models.ts';
-import { preferencesRoutes } from './routes/preferences.ts';
-import { presetsRoutes } from './routes/presets.ts';
-import { remotesRoutes } from './routes/remotes.ts';
-import { tracesRoutes } from './routes/traces.ts';
-import { trashRoutes } from './routes/trash.ts';
-import type { Router } from './rpc.ts';
+import { ApiControl } from '../api/control.ts';
+import { activityRoutes, apiRoutes, appRoutes, dataRoutes } from './routes/app.ts';
+import {
+  engineRoutes,
+  hubRoutes,
+  modelsRoutes,
+  preferencesRoutes,
+  presetsRoutes,
+  remotesRoutes,
+} from './routes/models.ts';
+import type { Host, Router } from './routes/rpc.ts';
+import {
+  attachmentsRoutes,
+  canvasesRoutes,
+  chatFilesRoutes,
+  chatsRoutes,
+  compareRoutes,
+  tracesRoutes,
+  trashRoutes,
+} from './routes/workspace.ts';
 
 /** The contract, call by call. Nothing is decided in a route: each hands over to a service. */
 export function createRouter(services: Services, host: Host, api = new ApiControl(services)): Router {

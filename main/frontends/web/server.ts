@@ -5,12 +5,12 @@ import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import { WebSocketServer } from 'ws';
+import type { Services } from '../../services/services.ts';
+import { hasCode, messageOf } from '../../support/errors.ts';
 import { ApiControl } from '../api/control.ts';
 import { servePage } from '../page.ts';
 import { createRouter } from '../rpc/router.ts';
-import { serveSocket } from '../rpc/web-socket.ts';
-import type { Services } from '../../services/services.ts';
-import { hasCode, messageOf } from '../../support/errors.ts';
+import { serveSocket } from '../rpc/transports.ts';
 import { checkHost, checkSocket, type Refusal } from './guards.ts';
 import { Tickets } from './tickets.ts';
 

@@ -1,10 +1,10 @@
 import type { NewRemote, RemoteEngine, RemoteModel } from '../../../contract/remotes.ts';
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
 import { Polled } from '../../support/polled.ts';
-import { inTransaction, type Database } from '../../store/database.ts';
-import { readKey, removeKey, saveRemoteKey } from '../../store/keys.ts';
-import * as store from '../../store/remotes.ts';
-import * as trash from '../../store/trash.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { readKey, removeKey, saveRemoteKey } from '../../store/keys/keys.ts';
+import * as store from '../../store/tables/remotes.ts';
+import * as trash from '../../store/tables/trash.ts';
 import { messageOf } from '../../support/errors.ts';
 import { parseAddress, type Address } from './address.ts';
 import { DIALECTS } from './dialects.ts';

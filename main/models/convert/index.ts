@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { entryPoint } from '../../support/installation.ts';
-import { renameFile } from '../../support/rename.ts';
+import { renameFile } from '../../support/files.ts';
 import { parseBertConfig } from './bert.ts';
 import { isBert, parseConfig } from './config.ts';
 import type { Conversion } from './convert.ts';

@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
-import type { Database } from '../../store/database.ts';
-import * as store from '../../store/found-models.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import * as store from '../../store/tables/found-models.ts';
 
 export interface Coverage {
   roots: string[];

@@ -1,7 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { searchWordsFor } from '../../../contract/hub.ts';
-import type { FoundFile } from '../../store/found-models.ts';
+import type { FoundFile } from '../../store/tables/found-models.ts';
 import { messageOf } from '../../support/errors.ts';
 import { hubCopyOf } from '../catalogue.ts';
 import { checkGguf, type GgufSummary } from '../../gguf/check.ts';

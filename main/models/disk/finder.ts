@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import type { Disk } from '../../../contract/model-folders.ts';
-import type { Database } from '../../store/database.ts';
-import * as store from '../../store/model-folders.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import * as store from '../../store/tables/model-folders.ts';
 import { Live } from '../../support/live.ts';
 import { privateFolder } from '../ownership.ts';
 import { expandPath, unquote } from '../reference.ts';

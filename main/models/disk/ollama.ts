@@ -5,7 +5,7 @@ import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type OwnSettings } from '../../../c
 import { Draft } from '../../settings/presets/import/draft.ts';
 import { Fields } from '../../settings/presets/import/fields.ts';
 import { copyParameters } from '../../settings/presets/import/modelfile.ts';
-import { jsonText } from '../../store/json.ts';
+import { jsonText } from '../../store/sqlite/json.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { Candidate, Findings } from './candidate.ts';
 import type { Listing, Walk } from './walk.ts';

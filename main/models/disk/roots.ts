@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { FoundIn } from '../../../contract/model-folders.ts';
 import { setOr } from '../../store/data-folder.ts';
-import { jsonText } from '../../store/json.ts';
+import { jsonText } from '../../store/sqlite/json.ts';
 import { hasCode } from '../../support/errors.ts';
 import { expandPath } from '../reference.ts';
 

@@ -1,10 +1,10 @@
 import { realpath } from 'node:fs/promises';
 import { basename, resolve, sep } from 'node:path';
 import type { Disk, ModelFolder } from '../../../contract/model-folders.ts';
-import { inTransaction, type Database } from '../../store/database.ts';
-import * as store from '../../store/found-models.ts';
-import { listFolders, listHidden } from '../../store/model-folders.ts';
-import { listModels } from '../../store/models.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import * as store from '../../store/tables/found-models.ts';
+import { listFolders, listHidden } from '../../store/tables/model-folders.ts';
+import { listModels } from '../../store/tables/models.ts';
 import { privateFolder } from '../ownership.ts';
 import { recordAbsence } from './absence.ts';
 import { examine, sight, type Examined, type Sighting } from './examine.ts';

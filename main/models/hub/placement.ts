@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { mkdir, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../support/errors.ts';
-import { renameFile } from '../../support/rename.ts';
+import { renameFile } from '../../support/files.ts';
 import type { Task } from '../progress.ts';
 import type { HubReference } from '../reference.ts';
 import type { Shelf } from '../shelf.ts';

@@ -1,5 +1,5 @@
-import type { Database } from '../../store/database.ts';
-import { hasKey, readKey } from '../../store/keys.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { hasKey, readKey } from '../../store/keys/keys.ts';
 import type { HubSettings } from './settings.ts';
 
 /** Each hub has its own, so that a token never goes to a mirror that it was not saved for. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { repoSchema, type HubListing, type HubPage } from '../../../contract/hub.ts';
-import { jsonText } from '../../store/json.ts';
+import { jsonText } from '../../store/sqlite/json.ts';
 import { parseHubReference } from '../reference.ts';
 import type { HubClient } from './client.ts';
 import { MissingError, notAHubError } from './failures.ts';

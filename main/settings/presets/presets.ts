@@ -11,10 +11,10 @@ import {
 } from '../../../contract/presets.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 import { Polled } from '../../support/polled.ts';
-import { inTransaction, type Database } from '../../store/database.ts';
-import { readFoundSettings } from '../../store/found-models.ts';
-import { readModelLoad } from '../../store/model-load.ts';
-import * as store from '../../store/presets.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { readFoundSettings } from '../../store/tables/found-models.ts';
+import { readModelLoad } from '../../store/tables/model-load.ts';
+import * as store from '../../store/tables/presets.ts';
 import { BUILT_IN_PRESETS } from './built-in.ts';
 import { checkedName, freeName, sameName } from './names.ts';
 import { OwnSettingsReader } from './own-settings.ts';

@@ -1,8 +1,8 @@
 import Sqlite from 'better-sqlite3';
-import type { Database } from '../database.ts';
-import { corruption } from '../integrity.ts';
-import { MIGRATIONS } from '../migrations/index.ts';
-import { isRowid, readTables, type Column, type Table } from '../schema.ts';
+import type { Database } from '../sqlite/database.ts';
+import { corruption } from '../sqlite/integrity.ts';
+import { MIGRATIONS } from '../format/migrations.ts';
+import { isRowid, readTables, type Column, type Table } from '../sqlite/schema.ts';
 
 // What each format's database looks like, learnt by running its migrations. So recovery needs no list of tables.
 

@@ -1,5 +1,5 @@
-import type { Database } from '../database.ts';
-import { readColumns } from '../schema.ts';
+import type { Database } from '../sqlite/database.ts';
+import { readColumns } from '../sqlite/schema.ts';
 import { keyText, type Salvage } from './salvage.ts';
 
 // Salvage and top-up go row by row. This makes documents of the rows again, so that each one opens.

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { hasCode } from '../../support/errors.ts';
-import { sizeOf } from '../files.ts';
+import { sizeOf } from '../sqlite/files.ts';
 
 // The pages of a database, read without SQLite, which gives up at the first damage. Its own recovery extension is not
 // part of the library that we use. The layout is that of https://sqlite.org/fileformat2.html.

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { editDatabase, removeDatabase } from '../backups.ts';
-import { inTransaction, upgrade, type Database } from '../database.ts';
-import { createPrivate, sizeOf } from '../files.ts';
-import { readTables, type Table } from '../schema.ts';
+import { upgrade } from '../format/open.ts';
+import { editDatabase, removeDatabase } from '../sqlite/backups.ts';
+import { inTransaction, type Database } from '../sqlite/database.ts';
+import { createPrivate, sizeOf } from '../sqlite/files.ts';
+import { readTables, type Table } from '../sqlite/schema.ts';
 import { mend } from './mend.ts';
 import { Pages } from './pages.ts';
 import type { Findings, TableFindings } from './report.ts';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { formatCount } from '../../../contract/format.ts';
-import { takenAt } from '../backups.ts';
+import { takenAt } from '../sqlite/backups.ts';
 import type { Fate } from './mend.ts';
 
 /** Of a table that the damage touched. */

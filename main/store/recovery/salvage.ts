@@ -1,7 +1,8 @@
 import type { Statement } from 'better-sqlite3';
-import { refuseNewer, type Database } from '../database.ts';
-import { MIGRATIONS } from '../migrations/index.ts';
-import { isRowid, keyOf, type Table } from '../schema.ts';
+import { MIGRATIONS } from '../format/migrations.ts';
+import { refuseNewer } from '../format/open.ts';
+import type { Database } from '../sqlite/database.ts';
+import { isRowid, keyOf, type Table } from '../sqlite/schema.ts';
 import { CUT_MARK, listLeaves, readCells, walkTree, type Cell, type Value } from './b-trees.ts';
 import { listFormats, type Format, type Layout } from './formats.ts';
 import { PAGE_SIZE, type Pages } from './pages.ts';

@@ -1,10 +1,11 @@
-import { copyDatabase, editDatabase, listBackups } from '../backups.ts';
-import { inTransaction, upgrade, type Database } from '../database.ts';
-import { applyTombstones, listTombstones } from '../erasure.ts';
-import { faultOf } from '../failures.ts';
-import { checkIntegrity } from '../integrity.ts';
-import { MIGRATIONS } from '../migrations/index.ts';
-import { isRowid, keyOf, type Table } from '../schema.ts';
+import { MIGRATIONS } from '../format/migrations.ts';
+import { upgrade } from '../format/open.ts';
+import { copyDatabase, editDatabase, listBackups } from '../sqlite/backups.ts';
+import { inTransaction, type Database } from '../sqlite/database.ts';
+import { faultOf } from '../sqlite/failures.ts';
+import { checkIntegrity } from '../sqlite/integrity.ts';
+import { isRowid, keyOf, type Table } from '../sqlite/schema.ts';
+import { applyTombstones, listTombstones } from '../tables/erasure.ts';
 import { checkFormat } from './formats.ts';
 import { keyText, type Harm } from './salvage.ts';
 

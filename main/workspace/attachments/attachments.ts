@@ -1,8 +1,8 @@
 import type { Attachment, AttachmentCost } from '../../../contract/attachments.ts';
 import type { ChatOptions } from '../../../contract/chats.ts';
 import type { Presets } from '../../settings/presets/presets.ts';
-import * as store from '../../store/attachments.ts';
-import type { Database } from '../../store/database.ts';
+import * as store from '../../store/tables/attachments.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import { messageOf } from '../../support/errors.ts';
 import { costOf, type Counter } from './cost.ts';

@@ -1,6 +1,6 @@
 import type { Message } from '../../../contract/chats.ts';
-import { readAttachedText } from '../../store/attachments.ts';
-import type { Database } from '../../store/database.ts';
+import { readAttachedText } from '../../store/tables/attachments.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 
 /** A file as the model reads it. */
 export function framed(name: string, text: string): string {

@@ -2,8 +2,8 @@ import type { Frame } from '../../../contract/canvas.ts';
 import type { CanvasEvent, Run } from '../../../contract/canvases.ts';
 import { Recording } from '../recording/recording.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
-import { updateRun } from '../../store/canvases.ts';
-import type { Database } from '../../store/database.ts';
+import { updateRun } from '../../store/tables/canvases.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 
 /** What a run tells its watchers between snapshots. */
 export type CanvasUpdate = Exclude<CanvasEvent, { type: 'snapshot' }>;

@@ -3,12 +3,12 @@ import type { Chat, ChatEvent, ChatOptions, ContextUse, Message } from '../../..
 import { withAttachedText } from '../attachments/prompt.ts';
 import { Documents, type DocumentKind, type DocumentsOptions } from '../recording/documents.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
-import { readAttachments } from '../../store/attachments.ts';
-import { leaveBranch, showBranch } from '../../store/branches.ts';
-import * as store from '../../store/chats.ts';
-import { inTransaction } from '../../store/database.ts';
-import { readBranch, readMessage } from '../../store/messages.ts';
-import { Outline } from '../../store/outline.ts';
+import { readAttachments } from '../../store/tables/attachments.ts';
+import { leaveBranch, showBranch } from '../../store/tables/branches.ts';
+import * as store from '../../store/tables/chats.ts';
+import { inTransaction } from '../../store/sqlite/database.ts';
+import { readBranch, readMessage } from '../../store/tables/messages.ts';
+import { Outline } from '../../store/tables/outline.ts';
 import { wholeBeginning } from '../traces/beginnings.ts';
 import { isTracing, keepTrace } from '../traces/keeping.ts';
 import { contextUse, type Counter } from './context.ts';

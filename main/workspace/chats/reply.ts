@@ -2,8 +2,8 @@ import { applyFrame, mergeFrames, type CanvasSettings, type Frame } from '../../
 import type { Message } from '../../../contract/chats.ts';
 import { Recording } from '../recording/recording.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
-import type { Database } from '../../store/database.ts';
-import { updateMessage } from '../../store/messages.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { updateMessage } from '../../store/tables/messages.ts';
 import type { ChatUpdate } from './updates.ts';
 
 /** One reply while it is written. */

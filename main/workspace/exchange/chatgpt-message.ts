@@ -1,4 +1,4 @@
-import { jsonText } from '../../store/json.ts';
+import { jsonText } from '../../store/sqlite/json.ts';
 import { fieldsOf, listOf, textOf, type Fields, type LeaveOut } from './found-chat.ts';
 import { fenced, linked } from './markdown.ts';
 import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';

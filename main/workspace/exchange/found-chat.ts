@@ -1,6 +1,6 @@
 import type { Omission } from '../../../contract/chat-files.ts';
 import { isRecord } from '../../../contract/is-record.ts';
-import type { ChatTree } from '../../store/chat-trees.ts';
+import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { titleFrom } from '../recording/title.ts';
 
 /** A chat as a file has it. */

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
 import { chatOptionsSchema, messageSchema, type Message } from '../../../contract/chats.ts';
 import { newMessage } from '../chats/new-message.ts';
-import type { ChatTree } from '../../store/chat-trees.ts';
+import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import { fieldsOf, listOf, textOf, timeOf, titleOf } from './found-chat.ts';
 import type { Fields, FoundChat, LeaveOut } from './found-chat.ts';

@@ -1,6 +1,6 @@
 import { emptyReport, type ImportReport } from '../../../contract/chat-files.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
-import type { Database } from '../../store/database.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 import { FileDecoder } from '../../support/decode.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { LeaveOut } from './found-chat.ts';

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message } from '../../../contract/chats.ts';
-import { insertAttachment } from '../../store/attachments.ts';
-import { leaveBranch } from '../../store/branches.ts';
-import { insertTree, type ChatTree } from '../../store/chat-trees.ts';
-import { inTransaction, type Database } from '../../store/database.ts';
-import { setDeleted } from '../../store/documents.ts';
-import { chatOfMessage, moveLeaf, readStanding, readWords } from '../../store/imports.ts';
-import { insertMessage } from '../../store/messages.ts';
+import { insertAttachment } from '../../store/tables/attachments.ts';
+import { leaveBranch } from '../../store/tables/branches.ts';
+import { insertTree, type ChatTree } from '../../store/tables/chat-trees.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { setDeleted } from '../../store/tables/documents.ts';
+import { chatOfMessage, moveLeaf, readStanding, readWords } from '../../store/tables/imports.ts';
+import { insertMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import type { FoundChat } from './found-chat.ts';
 

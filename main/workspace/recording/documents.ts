@@ -1,7 +1,7 @@
 import type { ListEntry, Progress } from '../../../contract/documents.ts';
 import type { Log } from '../../activity/log.ts';
 import type { Presets } from '../../settings/presets/presets.ts';
-import * as store from '../../store/documents.ts';
+import * as store from '../../store/tables/documents.ts';
 import { Live } from '../../support/live.ts';
 import { Recordings, type AnyRecording, type RecordingsOptions } from './recordings.ts';
 import { recoverInterrupted } from './recovery.ts';

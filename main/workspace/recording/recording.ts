@@ -2,8 +2,8 @@ import type { Progress } from '../../../contract/documents.ts';
 import type { FinishReason } from '../../../contract/engine.ts';
 import type { Log } from '../../activity/log.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
-import { unsynced, type Database } from '../../store/database.ts';
-import type { Lock } from '../../store/lock.ts';
+import { unsynced, type Database } from '../../store/sqlite/database.ts';
+import type { Lock } from '../../store/sqlite/lock.ts';
 import { messageOf } from '../../support/errors.ts';
 
 /** The most of a generation that a crash can lose. */

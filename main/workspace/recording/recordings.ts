@@ -1,8 +1,8 @@
 import type { Progress } from '../../../contract/documents.ts';
 import type { Engine } from '../../engine/supervisor/engine.ts';
 import type { GenerationRequest, ModelChoice } from '../../inference/generation.ts';
-import { inTransaction, type Database } from '../../store/database.ts';
-import { tryLock, type Lock } from '../../store/lock.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { tryLock, type Lock } from '../../store/sqlite/lock.ts';
 import type { Recording } from './recording.ts';
 
 export interface RecordingsOptions {

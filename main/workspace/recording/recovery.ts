@@ -1,6 +1,6 @@
-import type { Database } from '../../store/database.ts';
-import { failStreaming, listStreaming, type ProgressTable } from '../../store/documents.ts';
-import { tryLock } from '../../store/lock.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { failStreaming, listStreaming, type ProgressTable } from '../../store/tables/documents.ts';
+import { tryLock } from '../../store/sqlite/lock.ts';
 
 const INTERRUPTED: Record<ProgressTable, string> = {
   messages: 'This reply was interrupted: Gesso closed unexpectedly while writing it.',

@@ -1,7 +1,7 @@
 import type { Message } from '../../../contract/chats.ts';
 import { formatBytes } from '../../../contract/format.ts';
 import type { Absence } from '../../../contract/traces.ts';
-import type { Loss } from '../../store/traces.ts';
+import type { Loss } from '../../store/tables/traces.ts';
 import { TRACE_BUDGET } from './keeping.ts';
 
 const LOSSES: Record<Loss, string> = {

@@ -1,7 +1,7 @@
 import type { Message } from '../../../contract/chats.ts';
 import type { Beginning } from '../chats/request.ts';
-import type { Database } from '../../store/database.ts';
-import { readTrace, type StoredTrace } from '../../store/traces.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { readTrace, type StoredTrace } from '../../store/tables/traces.ts';
 
 /** A reply's first `count` tokens, and `then` more. The engine spells whatever of them had yet to come to text. */
 export function beginningAt(

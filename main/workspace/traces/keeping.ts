@@ -2,9 +2,9 @@ import type { Message } from '../../../contract/chats.ts';
 import type { Log } from '../../activity/log.ts';
 import type { Beginning } from '../chats/request.ts';
 import type { GenerationRequest, GenerationResult, ModelChoice } from '../../inference/generation.ts';
-import type { Database } from '../../store/database.ts';
-import { readPreferences } from '../../store/preferences.ts';
-import { insertLoss, insertTrace, type StoredTrace } from '../../store/traces.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { readPreferences } from '../../store/tables/preferences.ts';
+import { insertLoss, insertTrace, type StoredTrace } from '../../store/tables/traces.ts';
 import { messageOf } from '../../support/errors.ts';
 
 /** For all traces together, in bytes. Past it the oldest go. */

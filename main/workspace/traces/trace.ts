@@ -1,7 +1,7 @@
 import type { Absence, Overview, Step, Verdict } from '../../../contract/traces.ts';
 import { formatCount } from '../../../contract/format.ts';
-import type { Database } from '../../store/database.ts';
-import { readTrace, type Loss, type StoredTrace } from '../../store/traces.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { readTrace, type Loss, type StoredTrace } from '../../store/tables/traces.ts';
 import { StepRecord, type Entry } from '../../sampler/trace-record.ts';
 import { MOST_RECORDS } from '../../inference/reply-trace.ts';
 import { spell, textsOf } from './spelling.ts';

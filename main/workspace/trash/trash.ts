@@ -6,11 +6,11 @@ import type { Chats } from '../chats/chats.ts';
 import { forgetPrompts } from '../../engine/protocol/prompt-files.ts';
 import { Polled } from '../../support/polled.ts';
 import type { ModelServices } from '../../services/models.ts';
-import { purgeAttachments } from '../../store/attachments.ts';
-import type { Database } from '../../store/database.ts';
-import { isStored, listStored, purgeDocuments } from '../../store/documents.ts';
-import { purgePresets } from '../../store/presets.ts';
-import * as store from '../../store/trash.ts';
+import { purgeAttachments } from '../../store/tables/attachments.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { isStored, listStored, purgeDocuments } from '../../store/tables/documents.ts';
+import { purgePresets } from '../../store/tables/presets.ts';
+import * as store from '../../store/tables/trash.ts';
 import { messageOf } from '../../support/errors.ts';
 
 /** The clock is read this often. One long timer would run late by as long as the computer had slept. */

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { LogLine } from '../../../contract/activity.ts';
 import { subscribe } from '../../connection/connection.ts';
-import { reportError } from '../../state/toasts.ts';
+import { reportError } from '../../components/toasts.ts';
 
 /** The log file has the rest. */
 const KEPT_LINES = 5000;

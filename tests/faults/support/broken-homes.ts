@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openDatabase, type Database } from '../../../main/store/database.ts';
-import { lockFile } from '../../../main/store/lock.ts';
-import { MIGRATIONS } from '../../../main/store/migrations/index.ts';
+import { MIGRATIONS } from '../../../main/store/format/migrations.ts';
+import { openDatabase } from '../../../main/store/format/open.ts';
 import { wipeOldKeys } from '../../../main/store/old-keys.ts';
+import type { Database } from '../../../main/store/sqlite/database.ts';
+import { lockFile } from '../../../main/store/sqlite/lock.ts';
 import { temporaryHome } from '../../support/home.ts';
 import { fixtureHome, openHome } from './fixtures.ts';
 

@@ -1,6 +1,6 @@
 import type { Services } from '../../../main/services/services.ts';
-import { readApiKey, readApiSettings } from '../../../main/store/api-settings.ts';
-import type { Database } from '../../../main/store/database.ts';
+import { readApiKey, readApiSettings } from '../../../main/store/tables/api-settings.ts';
+import type { Database } from '../../../main/store/sqlite/database.ts';
 
 /** All that the services give of a data folder, less what depends on where it lies and on the release. */
 export async function contentsOf({

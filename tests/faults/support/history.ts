@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inTransaction, openDatabase, type Database } from '../../../main/store/database.ts';
-import { MIGRATIONS } from '../../../main/store/migrations/index.ts';
-import { indexBacklog } from '../../../main/store/search.ts';
+import { MIGRATIONS } from '../../../main/store/format/migrations.ts';
+import { openDatabase } from '../../../main/store/format/open.ts';
+import { inTransaction, type Database } from '../../../main/store/sqlite/database.ts';
+import { indexBacklog } from '../../../main/store/tables/search.ts';
 import { temporaryHome } from '../../support/home.ts';
 
 const WORDS = ['linen', 'chalk', 'glue', 'panel', 'naïve', '日本語', 'brush', 'ground', 'size', 'oak', '😀'];

@@ -4,7 +4,7 @@ import { RPCLink } from '@orpc/client/websocket';
 import { expect } from 'vitest';
 import { WebSocket } from 'ws';
 import { SOCKET_PATH } from '../../../contract/app.ts';
-import type { Client } from '../../../contract/rpc.ts';
+import type { Client } from '../../../contract/rpc/contract.ts';
 
 /** In every prompt, setting and key of the journey. */
 export const CANARY = 'canary';

@@ -3,10 +3,10 @@ import { createORPCClient } from '@orpc/client';
 import { RPCLink } from '@orpc/client/message-port';
 import type { MessagePortMain } from 'electron';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import type { Client } from '../../../contract/rpc.ts';
-import { servePort } from '../../../main/frontends/rpc/message-port.ts';
-import type { Host } from '../../../main/frontends/rpc/host.ts';
+import type { Client } from '../../../contract/rpc/contract.ts';
 import { createRouter } from '../../../main/frontends/rpc/router.ts';
+import type { Host } from '../../../main/frontends/rpc/routes/rpc.ts';
+import { servePort } from '../../../main/frontends/rpc/transports.ts';
 import { randomModel } from '../../support/random-model.ts';
 import {
   ENDLESS,

@@ -9,7 +9,7 @@ import { RPCLink } from '@orpc/client/websocket';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket, type ClientOptions } from 'ws';
 import { SOCKET_PATH } from '../../../contract/app.ts';
-import type { Client } from '../../../contract/rpc.ts';
+import type { Client } from '../../../contract/rpc/contract.ts';
 import { servePage } from '../../../main/frontends/page.ts';
 import { startWebServer } from '../../../main/frontends/web/server.ts';
 import { temporaryHome } from '../../support/home.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { WORD } from '../../../contract/search.ts';
-import { purgeDocuments } from '../../../main/store/documents.ts';
+import { purgeDocuments } from '../../../main/store/tables/documents.ts';
 import { openFixture, openHome } from '../../faults/support/fixtures.ts';
 import { temporaryHome } from '../../support/home.ts';
 import { ENDLESS, eventually, testServices } from '../../support/services.ts';

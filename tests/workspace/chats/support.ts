@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { newMessage } from '../../../main/workspace/chats/new-message.ts';
-import { insertTree } from '../../../main/store/chat-trees.ts';
-import { inTransaction } from '../../../main/store/database.ts';
+import { insertTree } from '../../../main/store/tables/chat-trees.ts';
+import { inTransaction } from '../../../main/store/sqlite/database.ts';
 
 let clock = Date.now() - 3_600_000;
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openServices } from '../../../main/services/services.ts';
-import { readTree } from '../../../main/store/chat-trees.ts';
+import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { emptyApp, joined } from '../exchange/support.ts';
 import { onlyLetters } from '../../engine/support/batcher.ts';
 import { fixtureHome } from '../../faults/support/fixtures.ts';

@@ -8,7 +8,7 @@ import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
 import { MAX_DEPTH } from '../../../main/workspace/exchange/limits.ts';
 import { findOtherAppsChats, sourcesOf } from '../../../main/workspace/exchange/other-apps.ts';
 import { readChats } from '../../../main/workspace/exchange/read-chats.ts';
-import { readTree } from '../../../main/store/chat-trees.ts';
+import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { FULL } from '../../support/full.ts';
 import { gesso, temporaryHome } from '../../support/home.ts';
 import { answered, appFiles, asked, block, BREAD, installApps, jsonLines } from './other-apps.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../../contract/settings.ts';
-import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/traces.ts';
+import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/tables/traces.ts';
 import { RECORD_WORDS, StepRecord } from '../../../main/sampler/trace-record.ts';
 import { MOST_RECORDS } from '../../../main/inference/reply-trace.ts';
 import { spell } from '../../../main/workspace/traces/spelling.ts';

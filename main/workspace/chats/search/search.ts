@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HITS_PER_PAGE, type SearchHit, type SearchResult } from '../../../../contract/search.ts';
 import type { Log } from '../../../activity/log.ts';
-import type { Database } from '../../../store/database.ts';
-import * as store from '../../../store/search.ts';
+import type { Database } from '../../../store/sqlite/database.ts';
+import * as store from '../../../store/tables/search.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { snippetOf } from './snippet.ts';
 import { phrasesOf, termsOf } from './terms.ts';

@@ -4,7 +4,7 @@ import { createORPCClient } from '@orpc/client';
 import { RPCLink } from '@orpc/client/message-port';
 import { onTestFinished, vi } from 'vitest';
 import { PORT_GRANT, PORT_REQUEST } from '../../../../contract/app.ts';
-import type { Client } from '../../../../contract/rpc.ts';
+import type { Client } from '../../../../contract/rpc/contract.ts';
 import { temporaryHome } from '../../../support/home.ts';
 import { createElectron } from './electron-double.ts';
 

@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, release } from 'node:os';
 import { z } from 'zod';
 import { VERSION } from '../../../../support/installation.ts';
-import { renameFileSync } from '../../../../support/rename.ts';
+import { renameFileSync } from '../../../../support/files.ts';
 
 const fileSchema = z.object({ machine: z.string(), findings: z.record(z.string(), z.unknown()) });
 

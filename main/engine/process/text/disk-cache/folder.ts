@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../../../support/errors.ts';
-import { renameFile } from '../../../../support/rename.ts';
+import { renameFile } from '../../../../support/files.ts';
 import { isPromptFile, newPromptFile } from '../../../protocol/prompt-files.ts';
 import type { Snapshot } from '../../decode/sequence.ts';
 import { readSnapshot, readSummary, writeSnapshot, type Header, type Summary } from './file.ts';

@@ -1,9 +1,0 @@
-import type { AppInfo, Command } from '../../../contract/app.ts';
-
-/** What the front end around the page adds to the services. */
-export interface Host {
-  kind: AppInfo['host'];
-  choosePath?: (kind: 'gguf' | 'folder' | 'models') => Promise<string | null>;
-  /** What the native menu asks of the page, until `signal` aborts. */
-  commands?: (signal?: AbortSignal) => AsyncIterable<Command>;
-}

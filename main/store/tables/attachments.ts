@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
+import type { Database } from '../sqlite/database.ts';
+import { erase } from './erasure.ts';
+import { jsonText, toJson } from '../sqlite/json.ts';
+
+const FIELDS = `json_object('id', attachments.id, 'name', name, 'bytes', bytes, 'pages', pages, 'notes', notes)`;
+
+const rowSchema = attachmentSchema.extend({ notes: jsonText.pipe(attachmentSchema.shape.notes).catch([]) });
+
+/** For a query on `messages`, and read by `attachmentsColumn`. */
+export const SELECT_ATTACHMENTS = `
+  (SELECT json_group_array(${FIELDS} ORDER BY position)
+   FROM message_attachments JOIN attachments ON attachments.id = attachment_id
+   WHERE message_id = messages.id HAVING count(*) > 0) AS attachments`;
+
+export const attachmentsColumn = z
+  .preprocess((text) => text ?? undefined, jsonText.pipe(z.array(rowSchema)).optional())
+  .catch(undefined);
+
+/** An id stands for a name and a text, so a file that is attached many times is stored once. */
+export function insertAttachment(database: Database, attachment: Attachment, text: string): void {
+  database
+    .prepare(
+      `INSERT INTO attachments (id, name, bytes, pages, notes, drafted_at, text)
+       VALUES (:id, :name, :bytes, :pages, :notes, :now, :text)
+       ON CONFLICT DO UPDATE SET bytes = :bytes, pages = :pages, notes = :notes, drafted_at = :now`,
+    )
+    .run({ ...attachment, notes: toJson(attachment.notes), now: Date.now(), text });
+}
+
+export function linkAttachments(database: Database, messageId: string, attachments: Attachment[] = []): void {
+  attachments.forEach(({ id }, position) => {
+    database.prepare('INSERT INTO message_attachments VALUES (?, ?, ?)').run(messageId, position, id);
+    database.prepare('UPDATE attachments SET drafted_at = NULL WHERE id = ? AND drafted_at NOT NULL').run(id);
+  });
+}
+
+export function readAttachments(database: Database, ids: string[]): Attachment[] {
+  return [...new Set(ids)].map((id) => jsonText.pipe(rowSchema).parse(readColumn(database, FIELDS, id)));
+}
+
+export function readAttachedText(database: Database, id: string): string {
+  return readColumn(database, 'text', id);
+}
+
+/** Erases those whose messages are gone, and those that were attached before `time` and never sent. */
+export function purgeAttachments(database: Database, time: number): void {
+  const unused = `FROM attachments WHERE coalesce(drafted_at, 0) < ?
+                  AND id NOT IN (SELECT attachment_id FROM message_attachments)`;
+  erase(database, unused, time);
+}
+
+function readColumn(database: Database, column: string, id: string): string {
+  const query = `SELECT ${column} FROM attachments WHERE id = ?`;
+  const value = database.prepare<[string], string>(query).pluck().get(id);
+  if (value === undefined) throw new Error('An attached file is no longer stored. Attach it again.');
+  return value;
+}

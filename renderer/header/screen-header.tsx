@@ -1,0 +1,81 @@
+import { clsx } from 'clsx';
+import { Activity, PanelLeft, SlidersHorizontal, SquarePen } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/shallow';
+import { IconButton } from '../components/icon-button.tsx';
+import { DownloadsButton } from '../downloads/downloads-button.tsx';
+import { useChatOptions } from '../state/chat-options.ts';
+import { COMMANDS, shortcutOf } from '../state/commands.ts';
+import { openedDocument, useRenaming } from '../state/documents.ts';
+import { useRemote } from '../state/remote.ts';
+import { useSidebarShown, useView } from '../state/view.ts';
+import { DocumentControls } from './document-controls.tsx';
+
+function Dot({ className }: { className: string }): ReactNode {
+  return <span className={clsx('absolute top-0.5 right-0.5 size-1.5 rounded-full', className)} />;
+}
+
+interface Props {
+  title: string;
+  /** Whether the inspector holds changed settings. By default, those of the open chat count. */
+  steered?: boolean;
+}
+
+export function ScreenHeader(props: Props): ReactNode {
+  const { title } = props;
+  const sidebarShown = useSidebarShown();
+  const view = useView();
+  const { panel } = view;
+  const item = useRemote(useShallow((remote) => openedDocument(view, remote)));
+  const renaming = useRenaming(({ id }) => id === item?.id);
+  const options = useChatOptions(view.chatId ?? null);
+  const steered =
+    props.steered ??
+    (options !== null &&
+      (options.systemPrompt !== '' ||
+        Object.keys({ ...options.settings, ...options.canvasSettings }).length > 0));
+  const warned = useRemote(({ outcomes }) => outcomes.some(({ level }) => level === 'warning'));
+
+  return (
+    <header className={clsx('title-bar', !sidebarShown && 'title-bar-leading')}>
+      <title>{`${title} – Gesso`}</title>
+      {!sidebarShown && (
+        <>
+          <IconButton
+            label="Show sidebar"
+            shortcut={shortcutOf('toggle-sidebar')}
+            onClick={COMMANDS['toggle-sidebar']}
+          >
+            <PanelLeft />
+          </IconButton>
+          <IconButton label="New chat" shortcut={shortcutOf('new-chat')} onClick={COMMANDS['new-chat']}>
+            <SquarePen />
+          </IconButton>
+        </>
+      )}
+      <h1 className={renaming ? 'sr-only' : 'min-w-0 flex-1 truncate px-2.5 font-medium'}>{title}</h1>
+      {item && <DocumentControls item={item} />}
+      <DownloadsButton />
+      <IconButton
+        label="Sampling"
+        shortcut={shortcutOf('toggle-sampling')}
+        aria-pressed={panel === 'sampling'}
+        aria-description={steered ? 'Has changed settings' : undefined}
+        onClick={COMMANDS['toggle-sampling']}
+      >
+        <SlidersHorizontal />
+        {steered && <Dot className="bg-accent" />}
+      </IconButton>
+      <IconButton
+        label="Activity"
+        shortcut={shortcutOf('toggle-activity')}
+        aria-pressed={panel === 'activity'}
+        aria-description={warned ? 'Has warnings' : undefined}
+        onClick={COMMANDS['toggle-activity']}
+      >
+        <Activity />
+        {warned && <Dot className="bg-warning" />}
+      </IconButton>
+    </header>
+  );
+}
