@@ -3,9 +3,9 @@ import { resolveSettings, type Settings, type SettingsPatch } from '../contract/
 import { Activity } from '../main/activity/activity.ts';
 import { ROWS_PER_SLOT, SLOTS } from '../main/engine/process/decode/capacity.ts';
 import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
-import { ChatTemplate } from '../main/engine/process/text/prompt/chat-template.ts';
-import { PromptBuilder } from '../main/engine/process/text/prompt/prompt-builder.ts';
-import { Vocabulary } from '../main/engine/process/text/prompt/vocabulary.ts';
+import { ChatTemplate } from '../main/engine/chat-template/chat-template.ts';
+import { PromptBuilder } from '../main/engine/process/prepare/prompt/prompt-builder.ts';
+import { Vocabulary } from '../main/engine/process/formats/vocabulary.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
 import type { ModelChoice, PromptMessage } from '../main/inference/generation.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';

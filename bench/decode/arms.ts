@@ -4,7 +4,7 @@ import type { Settings } from '../../contract/settings.ts';
 import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
 import type { JobEvent } from '../../main/engine/process/jobs/messages.ts';
 import { Outbox } from '../../main/engine/process/decode/outbox.ts';
-import type { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import type { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { drawOutcomes } from '../../main/sampler/outcomes.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';

@@ -1,6 +1,6 @@
 import { resolveSettings, type Settings } from '../../contract/settings.ts';
 import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/decode/capacity.ts';
-import { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { loadAddon } from '../../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';

@@ -42,8 +42,8 @@ export const READERS = {
   },
   gguf: async (): Promise<Read> => (await import('../../main/gguf/check.ts')).checkGguf,
   async text(): Promise<Read> {
-    const { StopStrings } = await import('../../main/engine/process/text/reply/stop-strings.ts');
-    const { ReasoningSplitter } = await import('../../main/engine/process/text/reply/reasoning-splitter.ts');
+    const { StopStrings } = await import('../../main/engine/process/formats/reply/stop-strings.ts');
+    const { ReasoningSplitter } = await import('../../main/engine/process/formats/reasoning.ts');
     const stops = new StopStrings(['\nUser:', '\nObservation:', '<|end|>', 'thin ice']);
     const splitter = new ReasoningSplitter({ open: '<think>', close: '</think>' }, '');
     return streaming((piece) => splitter.push(stops.push(piece)));

@@ -1,4 +1,4 @@
-import { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { normal, seededRandom } from '../../tests/sampler/support/peer.ts';
 import { realModel } from '../../tests/support/real-model.ts';
 import { quantile } from '../support/statistics.ts';

@@ -24,7 +24,7 @@ export async function changeLoad(database: Database, model: string, change: Load
 }
 
 async function checkTemplate(template: string): Promise<void> {
-  const { ChatTemplate } = await import('../engine/process/text/prompt/chat-template.ts');
+  const { ChatTemplate } = await import('../engine/chat-template/chat-template.ts');
   try {
     new ChatTemplate({ chatTemplate: null, bosText: '<s>', eosText: '</s>' }, template);
   } catch (error) {

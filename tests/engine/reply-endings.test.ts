@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { fittingPrompt } from '../../main/engine/process/text/prompt/request-prompt.ts';
+import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { Reply } from '../../main/engine/process/text/reply/reply.ts';
-import { ReplyText } from '../../main/engine/process/text/reply/reply-text.ts';
+import { ReplyText } from '../../main/engine/process/formats/reply/reply-text.ts';
 import {
   openVocabulary,
   prepare,
@@ -9,7 +9,7 @@ import {
   requestOf,
   sharedEngine,
   templateNamed,
-} from './process/text/structured/support.ts';
+} from './process/formats/structured/support.ts';
 import { assistant, user } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
 

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import * as limits from '../../main/engine/process/text/reply/limits.ts';
-import { reasoningMarkersFor } from '../../main/engine/process/text/reply/reasoning-markers.ts';
-import { ReasoningSplitter } from '../../main/engine/process/text/reply/reasoning-splitter.ts';
-import { StopStrings } from '../../main/engine/process/text/reply/stop-strings.ts';
-import { SYNTAXES } from '../../main/engine/process/text/tools/syntaxes.ts';
+import * as limits from '../../main/engine/process/formats/limits.ts';
+import { reasoningMarkersFor } from '../../main/engine/process/formats/reasoning-markers.ts';
+import { ReasoningSplitter } from '../../main/engine/process/formats/reasoning.ts';
+import { StopStrings } from '../../main/engine/process/formats/reply/stop-strings.ts';
+import { SYNTAXES } from '../../main/engine/process/formats/tools/syntaxes.ts';
 import { JsonNesting } from '../../main/support/json-nesting.ts';
 import { FULL } from '../support/full.ts';
 import { parserOf, WRITERS } from './support/calls.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { resolveSettings, type SettingsPatch, STAGES } from '../../contract/settings.ts';
-import { Vocabulary } from '../../main/engine/process/text/prompt/vocabulary.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { FULL } from '../support/full.ts';
 import { llamaFixtures } from '../support/llama-source.ts';
 import { normal, seededRandom } from './support/peer.ts';

@@ -1,7 +1,7 @@
 import { applyFrame, type CanvasSettings, type Cell, type Segment } from '../../contract/canvas.ts';
 import type { LoadOptions } from '../../contract/engine.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { generateCanvas } from '../../main/engine/process/text/canvas/generate-canvas.ts';
+import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
 import { Scheduler, type Failure } from '../../main/engine/process/decode/scheduler.ts';
 import { canvasRunner, openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
 import type {

@@ -4,14 +4,14 @@ import { loadAddon } from './addon/addon.ts';
 import { notAnEmbedder } from '../../inference/embedding.ts';
 import type { Call, CallEvent } from '../protocol/calls.ts';
 import { RequestError } from '../../inference/request-error.ts';
-import { generateCanvas } from './text/canvas/generate-canvas.ts';
+import { generateCanvas } from './runners/diffusion.ts';
 import { diagnose } from './diagnose.ts';
-import { embed } from './embed/embed.ts';
-import type { EmbeddingModel } from './embed/load-embedder.ts';
+import { embed } from './runners/embedding.ts';
+import type { EmbeddingModel } from './load/load-embedder.ts';
 import { withSampler } from './hardware/gpu/choose-sampler.ts';
 import { loadModel, measureModel, planModel, type LoadedModel, type Running } from './load/load-model.ts';
 import { Profile } from './profile.ts';
-import { generate } from './text/reply/generate.ts';
+import { generate } from './runners/autoregressive.ts';
 import { Standby } from './standby.ts';
 
 interface Caller {

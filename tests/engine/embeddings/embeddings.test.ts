@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { embed as embedEach } from '../../../main/engine/process/embed/embed.ts';
-import { loadEmbedder } from '../../../main/engine/process/embed/load-embedder.ts';
+import { embed as embedEach } from '../../../main/engine/process/runners/embedding.ts';
+import { loadEmbedder } from '../../../main/engine/process/load/load-embedder.ts';
 import { fitModel } from '../../../main/engine/process/load/fit.ts';
 import { checkGguf } from '../../../main/gguf/check.ts';
 import { openServices } from '../../../main/services/services.ts';

@@ -1,7 +1,7 @@
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
 import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
 import type { Job, JobEvent } from '../../../main/engine/process/jobs/messages.ts';
-import { Vocabulary } from '../../../main/engine/process/text/prompt/vocabulary.ts';
+import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import type { ContextOptions, Run } from '../../../main/engine/process/addon/runtime.ts';
 import { prepareSampler } from '../../../main/sampler/sampler.ts';

@@ -1,7 +1,7 @@
-import { SchemaDocument } from '../../../main/engine/process/text/schema/document.ts';
-import { CallParser } from '../../../main/engine/process/text/tools/call-parser.ts';
-import { GEMMA_QUOTE } from '../../../main/engine/process/text/tools/gemma-arguments.ts';
-import { SYNTAXES } from '../../../main/engine/process/text/tools/syntaxes.ts';
+import { SchemaDocument } from '../../../main/engine/process/formats/schema/document.ts';
+import { CallParser } from '../../../main/engine/process/formats/tools/call-parser.ts';
+import { GEMMA_QUOTE } from '../../../main/engine/process/formats/tools/gemma-arguments.ts';
+import { SYNTAXES } from '../../../main/engine/process/formats/tools/syntaxes.ts';
 
 export interface Arguments {
   text: string;

@@ -1,5 +1,5 @@
 import type { CanvasSettings } from '../../../../contract/canvas.ts';
-import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/text/canvas/blocks.ts';
+import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/blocks.ts';
 import { canvasRunner, type Denoiser } from '../../../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Prediction } from '../../../../main/engine/process/decode/denoising/loop.ts';
 import { MaskedSchedule } from '../../../../main/engine/process/decode/denoising/masked.ts';

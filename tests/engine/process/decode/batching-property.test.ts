@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
-import { parseGbnf } from '../../../../main/engine/process/text/grammar/gbnf.ts';
-import { networkOf } from '../../../../main/engine/process/text/grammar/network.ts';
+import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.ts';
+import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
 import { createSampler, prepareSampler } from '../../../../main/sampler/sampler.ts';
 import { FULL } from '../../../support/full.ts';
 import {

@@ -2,7 +2,7 @@ import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/runtime.ts';
 import { createSampler } from '../../../../sampler/sampler.ts';
 import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
-import { createConstraint } from '../../text/grammar/constraint.ts';
+import { createConstraint } from '../../formats/grammar/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/messages.ts';
 import { backtracked, budgetSpent } from './outcomes.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';

@@ -1,8 +1,8 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { warning } from '../../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../../../inference/generation.ts';
-import { ControlText } from '../../text/prompt/control-text.ts';
-import type { Vocabulary } from '../../text/prompt/vocabulary.ts';
+import { ControlText } from '../../prepare/prompt/control-text.ts';
+import type { Vocabulary } from '../../formats/vocabulary.ts';
 import type { Job } from '../../jobs/messages.ts';
 
 /** How a reply's reasoning is fenced, and whether the reply begins inside it. */

@@ -1,6 +1,6 @@
 import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import type { ModelToLoad } from '../../../protocol/calls.ts';
-import type { EmbeddingModel } from '../../embed/load-embedder.ts';
+import type { EmbeddingModel } from '../../load/load-embedder.ts';
 import type { LoadedModel } from '../../load/load-model.ts';
 import { calibrate, challengersFor, TIMED_CANVAS_ROWS } from './calibration.ts';
 import { Findings } from './findings.ts';

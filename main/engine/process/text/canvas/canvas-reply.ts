@@ -5,10 +5,10 @@ import { Canvas, GAP } from '../../decode/denoising/canvas.ts';
 import type { StepEvent } from '../../decode/denoising/messages.ts';
 import type { DiffusionModel } from '../../load/load-model.ts';
 import { GrowingReply } from '../reply/growing-reply.ts';
-import { ReplyText, type Output } from '../reply/reply-text.ts';
-import type { CanvasRequest } from './canvas-request.ts';
+import { ReplyText, type Output } from '../../formats/reply/reply-text.ts';
+import type { CanvasRequest } from '../../prepare/canvas/canvas-request.ts';
 import { CanvasText } from './canvas-text.ts';
-import type { CanvasPlan } from './plan.ts';
+import type { CanvasPlan } from '../../prepare/canvas/plan.ts';
 
 /** A canvas as it resolves: a frame for each step, and its text as that becomes final. */
 export class CanvasReply extends GrowingReply {

@@ -4,7 +4,7 @@ import type { Gauges, TokenLogprobs } from '../../../../sampler/types.ts';
 import type { GenerationEvent, GenerationResult } from '../../../../inference/generation.ts';
 import type { JobEvent } from '../../jobs/messages.ts';
 import { GrowingReply } from './growing-reply.ts';
-import type { Pieces, ReplyText } from './reply-text.ts';
+import type { Pieces, ReplyText } from '../../formats/reply/reply-text.ts';
 import { spellLogprobs } from './spelt-logprobs.ts';
 
 type DrawEvent = Extract<JobEvent, { type: 'draw' }>;

@@ -1,6 +1,6 @@
 import type { TokenLogprob, TokenLogprobs } from '../../../../sampler/types.ts';
 import type { SpeltLogprobs, TokenText } from '../../../../inference/generation.ts';
-import type { Pieces } from './reply-text.ts';
+import type { Pieces } from '../../formats/reply/reply-text.ts';
 
 /** Part of a character shows as U+FFFD in `text`, and whole in `bytes`. */
 export function spellLogprobs({ token, model }: TokenLogprobs, pieces: Pieces): SpeltLogprobs {

@@ -2,8 +2,8 @@ import { sequencesWithin } from '../../../../sampler/breakers.ts';
 import type { SamplerConfig } from '../../../../sampler/types.ts';
 import { collectTokens, RECORD_WORDS } from '../../../../sampler/trace-record.ts';
 import { MOST_RECORDS, type Glossary, type ReplyTrace } from '../../../../inference/reply-trace.ts';
-import type { Vocabulary } from '../prompt/vocabulary.ts';
-import type { ReplyText } from './reply-text.ts';
+import type { Vocabulary } from '../../formats/vocabulary.ts';
+import type { ReplyText } from '../../formats/reply/reply-text.ts';
 
 /** Gathers a reply's trace. It is told of a token once the text has been, and so never of one that is taken back. */
 export class TraceRecorder {

@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import type { Outcome } from '../../../contract/activity.ts';
+import { loadAddon } from '../process/addon/addon.ts';
+import { messageOf } from '../../support/errors.ts';
+import { info, warning } from '../../support/outcomes.ts';
+import type { PromptMessage } from '../../inference/generation.ts';
+import { RequestError } from '../../inference/request-error.ts';
+import { RunawayError } from './jinja/budget.ts';
+import { MarkedText } from './jinja/marked-text.ts';
+import { substitute } from './jinja/members.ts';
+import { compileJinja } from './jinja/template.ts';
+
+const PROBE = 'GessoProbe';
+const PROBING: TemplateMessage[] = [{ role: 'user', content: PROBE }];
+
+/** A message as a template takes it, which may have calls or reasoning under the names that templates know. */
+export type TemplateMessage = Pick<PromptMessage, 'role' | 'content'> &
+  Partial<Record<TemplateField, unknown>>;
+type TemplateField = 'reasoning_content' | 'thinking' | 'tool_calls' | 'tool_call_id' | 'name';
+
+export type Variables = Record<string, unknown>;
+
+/** With `openReply`, the text ends where the model's reply begins. */
+type Format = (messages: TemplateMessage[], openReply: boolean, variables?: Variables) => MarkedText;
+
+export interface TemplateSource {
+  chatTemplate: string | null;
+  bosText: string;
+  eosText: string;
+}
+
+/** A GGUF's chat template, or what stands in for it. */
+export class ChatTemplate {
+  /** Its Jinja, or nothing. */
+  readonly source: string;
+  readonly outcomes: Outcome[];
+  /** Whether `thinkingVariables` change what it writes. */
+  readonly hasThinkingSwitch: boolean;
+  readonly #format: Format;
+
+  /** `override` takes the place of the file's template. Nothing stands in for it: one that does not work throws. */
+  constructor(source: TemplateSource, override?: string) {
+    this.source = override ?? source.chatTemplate ?? '';
+    ({ format: this.#format, outcomes: this.outcomes } = chooseFormat(source, override));
+    const [on, off] = [true, false].map((thinking) => this.attempt(PROBING, thinkingVariables(thinking)));
+    this.hasThinkingSwitch = on !== undefined && off !== undefined && on.value !== off.value;
+  }
+
+  render(messages: TemplateMessage[], openReply: boolean, variables: Variables = {}): MarkedText {
+    try {
+      return this.#format(messages, openReply, variables);
+    } catch (error) {
+      throw refusal(error);
+    }
+  }
+
+  /** The prompt for a reply, or undefined if the template refuses. A template that runs away still throws. */
+  attempt(messages: TemplateMessage[], variables: Variables): MarkedText | undefined {
+    try {
+      return this.#format(messages, true, variables);
+    } catch (error) {
+      if (error instanceof RunawayError) throw refusal(error);
+      return undefined;
+    }
+  }
+}
+
+/** Templates have several names for the one switch. Null leaves each at its default. */
+export function thinkingVariables(thinking: boolean | null): Variables {
+  return thinking === null ? {} : { enable_thinking: thinking, thinking };
+}
+
+function refusal(error: unknown): RequestError {
+  const message =
+    error instanceof RunawayError
+      ? `was stopped, since ${error.message}. Choose another template in the model's load options.`
+      : `refused this conversation: ${messageOf(error)}`;
+  return new RequestError('invalid', `The model's chat template ${message}`);
+}
+
+function chooseFormat(source: TemplateSource, override?: string): { format: Format; outcomes: Outcome[] } {
+  const chatTemplate = override ?? source.chatTemplate;
+  const outcomes = override
+    ? [info('model.template.override', 'The chosen chat template replaces the file’s own')]
+    : [];
+  if (!chatTemplate) {
+    const message =
+      'The model has no chat template, so ChatML is used. It may be a base model: one named "instruct" or "chat" will answer better.';
+    return { format: builtIn('chatml'), outcomes: [warning('model.template.missing', message)] };
+  }
+  const plain = jinja(chatTemplate, source, null);
+  const fault = faultOf(plain);
+  if (!fault) return { format: plain, outcomes };
+  const failure = new Error(
+    `${override ? 'the chosen' : 'its'} chat template does not work: ${fault.message}`,
+  );
+  if (fault instanceof RunawayError) throw failure;
+
+  // Some templates take for granted that there is a list of tools.
+  const withNoTools = jinja(chatTemplate, source, []);
+  if (!faultOf(withNoTools)) return { format: withNoTools, outcomes };
+
+  const format = builtIn(chatTemplate);
+  if (override || faultOf(format)) throw failure;
+  const message = `The model's chat template could not be run (${fault.message}), so llama.cpp's built-in format for its family is used. Replies may differ a little.`;
+  return { format, outcomes: [warning('model.template.built-in', message)] };
+}
+
+/** The variables are those that transformers passes. A role is ours, and may be part of a control token. */
+function jinja(source: string, { bosText, eosText }: TemplateSource, noTools: null | []): Format {
+  const defaults = {
+    bos_token: MarkedText.own(bosText),
+    eos_token: MarkedText.own(eosText),
+    documents: null,
+  };
+  let render: ReturnType<typeof compileJinja> | undefined;
+  return (messages, openReply, variables) =>
+    (render ??= compileJinja(source))({
+      ...defaults,
+      ...variables,
+      tools: variables?.tools ?? noTools,
+      messages: messages.map((message) => ({ ...message, role: MarkedText.own(message.role) })),
+      add_generation_prompt: openReply,
+    });
+}
+
+function builtIn(source: string): Format {
+  return unread((messages, openReply) => {
+    const text = loadAddon().formatBuiltIn(source, messages, openReply);
+    if (text === null) throw new Error('llama.cpp has no built-in format like it');
+    return MarkedText.own(text);
+  });
+}
+
+/** Formats placeholders, and then puts the texts in their places. White space at a text's ends may still be trimmed. */
+function unread(format: Format): Format {
+  return (messages, openReply, variables) => {
+    const mark = randomUUID();
+    const placeholders = messages.map((message, index) => ({
+      ...message,
+      content: message.content.replace(message.content.trim() || mark, `${mark}${index}_`),
+    }));
+    return substitute(
+      format(placeholders, openReply, variables),
+      new RegExp(`${mark}(\\d+)_`, 'g'),
+      (match) => MarkedText.foreign(messages[Number(match[1])]?.content.trim() ?? ''),
+    );
+  };
+}
+
+/** Why a format fails to show a message, if it does. */
+function faultOf(format: Format): Error | null {
+  try {
+    return format(PROBING, true).value.includes(PROBE) ? null : new Error('it leaves out the message');
+  } catch (error) {
+    return error instanceof Error ? error : new Error(messageOf(error));
+  }
+}

@@ -1,0 +1,33 @@
+import { checkStops } from '../limits.ts';
+import { partialMatchLength } from '../partial-match.ts';
+
+/** Passes text on up to the first stop string, holding back whatever may turn out to be the start of one. */
+export class StopStrings {
+  /** The one that ended the text. */
+  found: string | undefined;
+  readonly #stops: readonly string[];
+  #held = '';
+
+  constructor(stops: readonly string[]) {
+    checkStops(stops);
+    this.#stops = stops;
+  }
+
+  push(piece: string): string {
+    if (this.found !== undefined) return '';
+    const text = this.#held + piece;
+    const starts = this.#stops.map((stop) => text.indexOf(stop)).filter((index) => index >= 0);
+    const stopped = starts.length > 0;
+    const end = stopped ? Math.min(...starts) : text.length - partialMatchLength(text, this.#stops);
+    if (stopped) this.found = this.#stops.find((stop) => text.startsWith(stop, end));
+    this.#held = stopped ? '' : text.slice(end);
+    return text.slice(0, end);
+  }
+
+  /** Releases what was held back, where no stop string can go on: at the end, or before text that is exempt. */
+  end(): string {
+    const held = this.#held;
+    this.#held = '';
+    return held;
+  }
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type { ToolCall } from '../../../../inference/generation.ts';
+import { callChecker, checkHeld } from '../limits.ts';
+import { partialMatchLength } from '../partial-match.ts';
+import type { SchemaDocument } from '../schema/document.ts';
+import type { ArgumentReader } from './arguments.ts';
+import { headOf, type CallSyntax } from './syntaxes.ts';
+
+export interface CallableTool {
+  name: string;
+  parameters: SchemaDocument;
+}
+
+/** `arguments` is the next piece of those of call number `index`. */
+export type CallPiece = ToolCall & { index: number };
+
+export interface ContentAndCalls {
+  content: string;
+  calls: CallPiece[];
+}
+
+/** Splits a reply's content into text and calls as it streams. What never becomes a call stays text. */
+export class CallParser {
+  /** Those so far. The last may be unfinished. */
+  readonly calls: ToolCall[] = [];
+  readonly openers: string[];
+  /** Whatever it looks for that may be made of control tokens. */
+  readonly markers: string[];
+  readonly #syntax: CallSyntax;
+  readonly #tools: readonly CallableTool[];
+  #heads: { tool: CallableTool; pattern: RegExp }[] | undefined;
+  #reader: ArgumentReader | undefined;
+  #check = callChecker();
+  #held = '';
+  #output: ContentAndCalls = { content: '', calls: [] };
+
+  constructor(syntax: CallSyntax, tools: readonly CallableTool[]) {
+    this.#syntax = syntax;
+    this.#tools = tools;
+    this.openers = [...new Set(tools.flatMap(({ name }) => syntax.openers(name)))];
+    this.markers = [...syntax.tags, ...(syntax.fences ?? [])];
+  }
+
+  push(text: string): ContentAndCalls {
+    this.#output = { content: '', calls: [] };
+    this.#held += text;
+    if (!this.#heads) this.#readText();
+    while (this.#reader ? this.#readArguments(this.#reader) : this.#readHead());
+    checkHeld(this.#held);
+    return this.#output;
+  }
+
+  /** Whether the arguments of the last call have yet to end. */
+  get inCall(): boolean {
+    return this.#reader !== undefined;
+  }
+
+  /** The text that was held back. In a reply that was cut short, any but white space is the markup of a call. */
+  end(cutShort = false): string {
+    if (cutShort && this.#held.trim() !== '') return '';
+    if (this.calls.length === 0) return this.#held;
+    const { tail, end = '' } = this.#syntax;
+    const closing = this.#reader ? null : new RegExp(`^${tail}${end}`).exec(this.#held);
+    return closing ? this.#held.slice(closing[0].length).trimEnd() : '';
+  }
+
+  /** White space before a call is not text. */
+  #readText(): void {
+    const { fences = [], lead = '' } = this.#syntax;
+    const text = fences.reduce((rest, fence) => rest.replaceAll(fence, ''), this.#held);
+    const starts = this.openers.map((opener) => text.indexOf(opener)).filter((index) => index >= 0);
+    const end = Math.min(...starts, text.length - partialMatchLength(text, [...this.openers, ...fences]));
+    this.#output.content = text.slice(0, end).trimEnd();
+    this.#held = text.slice(this.#output.content.length);
+    if (starts.length === 0) return;
+    this.#expect((name) => {
+      const openers = this.#syntax.openers(name).map((opener) => RegExp.escape(opener));
+      return String.raw`\s*(${openers.join('|')})${lead}`;
+    });
+  }
+
+  #expect(before: (name: string) => string): void {
+    const syntax = this.#syntax;
+    this.#heads = this.#tools.map((tool) => ({
+      tool,
+      pattern: new RegExp(`^${before(tool.name)}${headOf(syntax, tool.name)}(?=${syntax.arguments.start})`),
+    }));
+  }
+
+  #readHead(): boolean {
+    for (const { tool, pattern } of this.#heads ?? []) {
+      const head = pattern.exec(this.#held);
+      if (!head) continue;
+      this.#held = this.#held.slice(head[0].length);
+      this.#reader = this.#syntax.arguments.reader(tool.parameters);
+      this.#check = callChecker();
+      this.calls.push({ id: `call_${randomUUID().replaceAll('-', '')}`, name: tool.name, arguments: '' });
+      return true;
+    }
+    return false;
+  }
+
+  #readArguments(reader: ArgumentReader): boolean {
+    const { json, rest } = reader(this.#held);
+    this.#check(this.#held, json);
+    const call = this.calls.at(-1);
+    if (call && json !== '') {
+      call.arguments += json;
+      this.#output.calls.push({ ...call, index: this.calls.length - 1, arguments: json });
+    }
+    this.#held = rest ?? '';
+    if (rest === undefined) return false;
+    const { tail, again = '(?!)' } = this.#syntax;
+    this.#reader = undefined;
+    this.#expect(() => tail + again);
+    return true;
+  }
+}

@@ -1,0 +1,170 @@
+import type { Outcome } from '../../../../../contract/activity.ts';
+import { formatCount } from '../../../../../contract/format.ts';
+import type { PromptMessage } from '../../../../inference/generation.ts';
+import { RequestError } from '../../../../inference/request-error.ts';
+import type { PromptTokens } from '../../jobs/messages.ts';
+import { commonPrefixLength } from '../../decode/sequence.ts';
+import type { ToolUse } from './tool-use.ts';
+import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
+import { ControlText } from './control-text.ts';
+import { renderConversation } from './conversation.ts';
+import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import { turnsToDrop, type TurnCost } from './trimming.ts';
+import type { Vocabulary } from '../../formats/vocabulary.ts';
+
+/** History yields this much of the context to the reply. A longer reply takes more when it needs it. */
+const REPLY_SHARE = 1 / 4;
+const MAX_REPLY_RESERVE = 1024;
+/** A prompt that is too long is counted this far past the context, so that its error can say by how much. */
+const MOST_COUNTED_EXCESS = 100_000;
+
+export interface Prompt extends PromptTokens {
+  /** How many of the oldest messages were left out. */
+  droppedMessages: number;
+}
+
+export interface PromptPlan {
+  prompt: Prompt;
+  /** The same with less history, for a reply that fills the context; null when there is none to spare. */
+  shorterPrompt: Prompt | null;
+  outcomes: Outcome[];
+}
+
+/** What goes into a prompt besides its messages. */
+export interface Framing {
+  tools?: ToolUse;
+  thinking?: boolean | null;
+  /** What to add to what the template wrote. */
+  finish?: (rendered: string) => MarkedText;
+  /** Tokens to end with. */
+  tail?: readonly number[];
+}
+
+/** Turns a conversation into tokens that fit the context. The system prompt and the last turn always stay. */
+export class PromptBuilder {
+  readonly template: ChatTemplate;
+  readonly contextLength: number;
+  /** Tokenising a prompt that has to fit may stop past this many tokens. */
+  readonly mostCounted: number;
+  readonly #vocabulary: Vocabulary;
+  readonly #controlText: ControlText;
+  /** Token counts of the last conversation's messages, so that a long history is not tokenised on every turn. */
+  #counts = new Map<string, number>();
+
+  constructor(template: ChatTemplate, vocabulary: Vocabulary, contextLength: number) {
+    this.template = template;
+    this.#vocabulary = vocabulary;
+    this.#controlText = new ControlText(vocabulary, template.source);
+    this.contextLength = contextLength;
+    this.mostCounted = contextLength + MOST_COUNTED_EXCESS;
+  }
+
+  /** With nothing left out, however long that is. A prompt of more than `most` tokens is only fit to be refused. */
+  whole(messages: PromptMessage[], framing: Framing = {}, most = Infinity): PromptPlan {
+    checkAnswerable(messages);
+    return this.#encode(messages, framing, most);
+  }
+
+  plan(messages: PromptMessage[], framing: Framing = {}): PromptPlan {
+    checkAnswerable(messages);
+    const { system, turns } = split(messages);
+    const { fixed, perTurn } = turns.length > 1 ? this.#overheads(system, framing) : { fixed: 0, perTurn: 0 };
+    const costs = turns.length > 1 ? this.#costs(turns, perTurn) : [];
+    const without = (dropped: number): PromptPlan => {
+      const plan = this.#encode([...system, ...turns.slice(dropped).flat()], framing, this.mostCounted);
+      return { ...plan, prompt: { ...plan.prompt, droppedMessages: turns.slice(0, dropped).flat().length } };
+    };
+
+    const limit = this.contextLength - Math.min(this.contextLength * REPLY_SHARE, MAX_REPLY_RESERVE);
+    let dropped = turnsToDrop(costs, limit - fixed);
+    let plan = without(dropped);
+    // Costs are estimates: a template may add more to a message than it did to the probe.
+    while (plan.prompt.tokens.length >= this.contextLength && dropped < turns.length - 1) {
+      dropped += Math.floor((turns.length - dropped) / 2);
+      plan = without(dropped);
+    }
+    this.checkRoom(plan.prompt, system.length > 0 ? 'The message, with the system prompt,' : 'The message');
+
+    const deeper = dropped + turnsToDrop(costs.slice(dropped), this.contextLength * REPLY_SHARE);
+    return { ...plan, shorterPrompt: deeper > dropped ? without(deeper).prompt : null };
+  }
+
+  /** Throws if a prompt leaves no room for a reply. `subject` names it in the error. */
+  checkRoom({ tokens: { length } }: Prompt, subject: string): void {
+    if (length < this.contextLength) return;
+    const size = formatCount(Math.min(length, this.mostCounted), 'token');
+    throw new RequestError(
+      'context-overflow',
+      `${subject} takes ${length > this.mostCounted ? 'more than ' : ''}${size}, which leaves no room for a reply ` +
+        `in a context of ${formatCount(this.contextLength, 'token')}. Shorten it, or raise the context length.`,
+    );
+  }
+
+  /** Some templates write the BOS that the vocabulary wants, and some leave it to the tokeniser. */
+  tokenize(...given: Parameters<ControlText['tokenize']>): Int32Array {
+    const tokens = this.#controlText.tokenize(...given);
+    const bos = this.#vocabulary.requiredBos;
+    if (bos !== null && tokens[0] !== bos) tokens.unshift(bos);
+    return Int32Array.from(tokens);
+  }
+
+  #encode(messages: PromptMessage[], framing: Framing, most: number): PromptPlan {
+    const { tools, thinking = null, finish, tail = [] } = framing;
+    const { prompt, history, outcomes } = renderConversation(this.template, messages, tools, thinking);
+    const known = new Map<string, Int32Array>();
+    const text = finish ? prompt.concat(finish(prompt.value)) : prompt;
+    const tokens = Int32Array.from([...this.tokenize(text, most, known), ...tail]);
+    const fits = tokens.length < this.contextLength;
+    const shared = fits ? commonPrefixLength(this.tokenize(history(), most, known), tokens) : 0;
+    const turnBoundary = Math.min(shared, tokens.length - 1);
+    return { prompt: { tokens, turnBoundary, droppedMessages: 0 }, shorterPrompt: null, outcomes };
+  }
+
+  /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */
+  #overheads(
+    system: PromptMessage[],
+    { tools, thinking = null }: Framing,
+  ): { fixed: number; perTurn: number } {
+    const question: PromptMessage = { role: 'user', content: 'a' };
+    const answer: PromptMessage = { role: 'assistant', content: 'a' };
+    const known = new Map<string, Int32Array>();
+    const count = (...turns: PromptMessage[]): number => {
+      const { prompt } = renderConversation(this.template, [...system, ...turns], tools, thinking);
+      return this.tokenize(prompt, this.mostCounted, known).length;
+    };
+    const oneTurn = count(question);
+    return { fixed: oneTurn - 1, perTurn: count(question, answer, question) - oneTurn - 2 };
+  }
+
+  #costs(turns: PromptMessage[][], overhead: number): TurnCost[] {
+    const known = this.#counts;
+    this.#counts = new Map();
+    const count = ({ content, toolCalls = [] }: PromptMessage): number => {
+      const text = content + toolCalls.map((call) => call.name + call.arguments).join('');
+      const tokens = known.get(text) ?? this.#vocabulary.tokenize(text, this.contextLength).length;
+      this.#counts.set(text, tokens);
+      return tokens;
+    };
+    return turns.map((turn) => {
+      const [question = 0, ...answers] = turn.map(count);
+      return { question, answer: answers.reduce((sum, tokens) => sum + tokens, overhead) };
+    });
+  }
+}
+
+/** Each turn starts at a user's message, so that what is left after a cut still alternates. */
+function split(messages: PromptMessage[]): { system: PromptMessage[]; turns: PromptMessage[][] } {
+  const system = messages[0]?.role === 'system' ? messages.slice(0, 1) : [];
+  const turns: PromptMessage[][] = [];
+  for (const message of messages.slice(system.length)) {
+    const current = turns.at(-1);
+    if (current && message.role !== 'user') current.push(message);
+    else turns.push([message]);
+  }
+  return { system, turns };
+}
+
+function checkAnswerable(messages: PromptMessage[]): void {
+  if (messages.length <= (messages[0]?.role === 'system' ? 1 : 0))
+    throw new RequestError('invalid', 'There is no message to answer.');
+}

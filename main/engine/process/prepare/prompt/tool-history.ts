@@ -1,0 +1,86 @@
+import { parseExact } from '../../../../support/exact-json.ts';
+import type { PromptMessage, Tool, ToolCall } from '../../../../inference/generation.ts';
+import type { TemplateMessage } from '../../../chat-template/chat-template.ts';
+
+/** A conversation as the templates of Hugging Face take one. */
+export function nativeHistory(messages: PromptMessage[]): TemplateMessage[] {
+  const names = new Map<string, string>();
+  return messages.map(({ role, content, reasoning, toolCalls = [], toolCallId = '' }) => {
+    const plain = { role, content, ...(reasoning && { reasoning_content: reasoning }) };
+    if (role === 'tool') return { ...plain, tool_call_id: toolCallId, name: names.get(toolCallId) ?? '' };
+    if (toolCalls.length === 0) return plain;
+    const calls = toolCalls.map((call) => {
+      names.set(call.id, call.name);
+      return { id: call.id, type: 'function', function: { name: call.name, arguments: argumentsOf(call) } };
+    });
+    // gpt-oss has one place for what comes before a call, and refuses to be given both.
+    return { ...plain, tool_calls: calls, ...(reasoning && content === '' && { thinking: reasoning }) };
+  });
+}
+
+/** For a template that knows nothing of tools: they, their calls and their results all become text. */
+export function genericHistory(messages: PromptMessage[], tools: readonly Tool[]): PromptMessage[] {
+  const written = messages.map((message) => ({ ...asText(message), role: message.role }));
+  const plain = joinWhere(written, (first, second) => first.role === 'tool' && second.role === 'tool').map(
+    (message): PromptMessage => (message.role === 'tool' ? { ...message, role: 'user' } : message),
+  );
+  if (tools.length === 0) return plain;
+  const guide = [
+    'You can use these tools:',
+    ...tools.map(({ name, description, parameters }) => JSON.stringify({ name, description, parameters })),
+    '',
+    'To use one, write this, and its result will come back between <tool_response> tags:',
+    writtenCall('"the name of the tool"', '{"an argument": "its value"}'),
+  ].join('\n');
+  const [first, ...rest] = plain;
+  return first?.role === 'system'
+    ? [{ role: 'system', content: `${first.content}\n\n${guide}` }, ...rest]
+    : [{ role: 'system', content: guide }, ...plain];
+}
+
+/** A message with its calls written into its text. A tool's result becomes the user's. */
+export function asText(message: PromptMessage): PromptMessage {
+  const { role, content, reasoning, toolCalls = [] } = message;
+  if (role === 'tool') return { role: 'user', content: `<tool_response>\n${content}\n</tool_response>` };
+  if (toolCalls.length === 0) return message;
+  const calls = toolCalls.map((call) =>
+    writtenCall(JSON.stringify(call.name), JSON.stringify(argumentsOf(call))),
+  );
+  return { role, reasoning, content: [content, ...calls].filter((text) => text !== '').join('\n') };
+}
+
+/** Joins each message to the one before it where `belong` says so. The first keeps its role. */
+export function joinWhere(
+  messages: PromptMessage[],
+  belong: (first: PromptMessage, second: PromptMessage) => boolean,
+): PromptMessage[] {
+  const joined: PromptMessage[] = [];
+  const join = (first = '', second = ''): string =>
+    first && second ? `${first}\n\n${second}` : first + second;
+  for (const message of messages) {
+    const previous = joined.at(-1);
+    if (previous && belong(previous, message)) {
+      previous.content = join(previous.content, message.content);
+      previous.reasoning = join(previous.reasoning, message.reasoning);
+      previous.toolCalls = [...(previous.toolCalls ?? []), ...(message.toolCalls ?? [])];
+    } else joined.push({ ...message });
+  }
+  return joined;
+}
+
+export function hasObjectArguments(call: ToolCall): boolean {
+  return !/^\s*[^\s{]/.test(call.arguments) && typeof argumentsOf(call) === 'object';
+}
+
+function writtenCall(name: string, values: string): string {
+  return `<tool_call>\n{"name": ${name}, "arguments": ${values}}\n</tool_call>`;
+}
+
+/** A call that was cut short is not JSON, and is shown as the text that it is. */
+function argumentsOf(call: ToolCall): unknown {
+  try {
+    return parseExact(call.arguments.trim() || '{}');
+  } catch {
+    return call.arguments;
+  }
+}

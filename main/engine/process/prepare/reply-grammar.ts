@@ -1,0 +1,141 @@
+import type { Network } from '../addon/constraint.ts';
+import { schemaValue, type Format } from '../../../inference/generation.ts';
+import {
+  choice,
+  EMPTY,
+  essential,
+  IMPOSSIBLE,
+  literal,
+  optional,
+  sequence,
+  SILENT,
+  symbol,
+  type Expression,
+} from '../formats/grammar/expression.ts';
+import { freeText } from '../formats/grammar/free-text.ts';
+import { parseGbnf } from '../formats/grammar/gbnf.ts';
+import { networkOf } from '../formats/grammar/network.ts';
+import { regex } from '../formats/grammar/pattern.ts';
+import { Recent } from '../formats/grammar/recent.ts';
+import { stageAfter, type Stage } from './prompt/opening.ts';
+import type { ReplyStart } from './prompt/request-prompt.ts';
+import type { Vocabulary } from '../formats/vocabulary.ts';
+import { SchemaCompiler } from '../formats/schema/compiler.ts';
+import { SchemaDocument } from '../formats/schema/document.ts';
+import { JSON_NOTATION } from '../formats/schema/notation.ts';
+import { callGrammar } from './call-grammar.ts';
+import type { ReasoningMarkers } from '../formats/reasoning-markers.ts';
+
+export interface ReplyGrammar {
+  network: Network;
+  /** Each keyword that it leaves out, with its place. */
+  unenforced: string[];
+}
+
+const MOST_NAMED = 10;
+const MOST_PLACE_LENGTH = 200;
+
+/** An agent sends the same tools with every request. */
+const GRAMMARS_KEPT = 8;
+const grammars = new WeakMap<Vocabulary, Recent<ReplyGrammar>>();
+
+/** All that a reply may be, from where its prompt ends: any reasoning, which is free, then an answer or calls. */
+export function compileReply(
+  format: Format | undefined,
+  start: ReplyStart,
+  vocabulary: Vocabulary,
+): ReplyGrammar {
+  const { markers, tools } = start;
+  const reasoning = markers && reasoningOf(markers, start);
+  const callable = tools?.callable ?? [];
+  const schemas = callable.map(({ name, parameters }) => [name, parameters.root, parameters.rigour]);
+  const key = JSON.stringify([
+    format,
+    reasoning,
+    tools?.syntax.title,
+    tools?.required,
+    tools?.parallel,
+    schemas,
+  ]);
+  const recent = grammars.get(vocabulary) ?? new Recent<ReplyGrammar>(GRAMMARS_KEPT);
+  grammars.set(vocabulary, recent);
+  return recent.get(key, () => {
+    const { answer, schema } = format ? answerOf(format, vocabulary) : {};
+    const network = networkOf(sequence([reasoning ? thoughtOf(reasoning) : EMPTY, contentOf(answer, start)]));
+    for (const document of [schema, ...callable.map(({ parameters }) => parameters)]) checkStrict(document);
+    const ofTools = callable.flatMap(({ name, parameters }) =>
+      Array.from(parameters.unenforced, (place) => `${place} of ${name}`),
+    );
+    return { network, unenforced: [...(schema?.unenforced ?? []), ...ofTools] };
+  });
+}
+
+function checkStrict(schema: SchemaDocument | undefined): void {
+  if (schema?.rigour !== 'strict') return;
+  const unmet = [...schema.unenforced.difference(schema.nonstandard)];
+  if (unmet.length === 0) return;
+  schema.fail(
+    `is strict, but these keywords cannot be enforced: ${someOf(unmet)}. Remove them, or set strict to false`,
+  );
+}
+
+/** Short enough for a message, however many places there are and however long their keys. */
+export function someOf(places: string[]): string {
+  const named = places.slice(0, MOST_NAMED).map((place) => place.slice(0, MOST_PLACE_LENGTH));
+  return named.join(', ') + (places.length > MOST_NAMED ? `, and ${places.length - MOST_NAMED} more` : '');
+}
+
+function answerOf(format: Format, vocabulary: Vocabulary): { answer: Expression; schema?: SchemaDocument } {
+  if (format.type === 'grammar') {
+    return {
+      answer: essential(
+        parseGbnf(format.gbnf, vocabulary),
+        'The grammar matches no text: some rule of it never ends.',
+      ),
+    };
+  }
+  const schema = new SchemaDocument(
+    format.type === 'json' ? { type: 'object' } : schemaValue(format.schema),
+    'The schema',
+    format.type === 'schema' && format.strict ? 'strict' : 'plain',
+  );
+  const value = new SchemaCompiler(schema, { anyOrder: false }).value([schema.root], JSON_NOTATION);
+  // SentencePiece puts a space at the start of a text's first token.
+  return {
+    answer: sequence([regex('[ \n]?'), essential(value, 'No value can satisfy the schema.')]),
+    schema,
+  };
+}
+
+interface Reasoning extends ReasoningMarkers {
+  stage: Stage;
+  mayOpen: boolean;
+}
+
+function reasoningOf(
+  markers: ReasoningMarkers,
+  { mayReason, promptEnd, continuation }: ReplyStart,
+): Reasoning {
+  const stage = stageAfter(promptEnd, markers);
+  const hasOpened = Buffer.from(continuation).toString().trimStart().startsWith(markers.open);
+  return { ...markers, stage, mayOpen: hasOpened || (mayReason && stage === 'before') };
+}
+
+function thoughtOf({ open, close, direct = '', stage, mayOpen }: Reasoning): Expression {
+  const space = regex('[ \n]{0,3}');
+  const rest = sequence([freeText([close]), literal(close), space]);
+  if (stage === 'inside') return rest;
+  const thought = mayOpen ? sequence([space, literal(open), rest]) : IMPOSSIBLE;
+  return choice([thought, stage === 'before' ? literal(direct) : EMPTY]);
+}
+
+function contentOf(answer: Expression | undefined, { tools }: ReplyStart): Expression {
+  if (!tools?.callable.length) return answer ?? IMPOSSIBLE;
+  const { syntax, callable, required, parallel } = tools;
+  const calls = callGrammar(syntax, callable, parallel);
+  const herald = syntax.heralded ? optional(symbol([[SILENT, SILENT]])) : EMPTY;
+  const onlyCalls = sequence([herald, regex('[ \n]?'), calls]);
+  if (required) return onlyCalls;
+  if (answer) return choice([sequence([literal(syntax.fences?.[0] ?? ''), answer]), onlyCalls]);
+  return sequence([freeText(callable.flatMap(({ name }) => syntax.openers(name))), optional(calls)]);
+}

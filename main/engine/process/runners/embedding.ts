@@ -1,0 +1,81 @@
+import { setImmediate } from 'node:timers/promises';
+import { formatCount } from '../../../../contract/format.ts';
+import { unitLength, type EmbeddingInput, type Embeddings } from '../../../inference/embedding.ts';
+import { RequestError } from '../../../inference/request-error.ts';
+import { commonPrefixLength } from '../decode/sequence.ts';
+import { tokenizeInPieces } from '../formats/long-text.ts';
+import type { Standby } from '../standby.ts';
+import type { EmbeddingModel } from '../load/load-embedder.ts';
+
+/** A text that is refused is counted up to this many contexts. */
+const MOST_COUNTED = 4;
+
+/**
+ * Yields each input's embedding, once all have been found to fit. Each has a pass of its own, so its vector does not
+ * depend on the others. Between inputs, a cancellation can arrive and other requests get their turn.
+ */
+export async function* embed(
+  model: EmbeddingModel,
+  inputs: EmbeddingInput[],
+  signal: AbortSignal,
+  standby?: Standby,
+): AsyncGenerator<Embeddings, void> {
+  const sequences = [];
+  for (const [index, input] of inputs.entries()) {
+    await setImmediate();
+    if (signal.aborted) return;
+    sequences.push(sequenceOf(model, input, `Input ${index + 1}`));
+  }
+  for (const [index, { tokens, isCut }] of sequences.entries()) {
+    await setImmediate();
+    await standby?.over;
+    if (signal.aborted) return;
+    const vector = unitLength([...model.embedder.embed(tokens)]);
+    yield { embeddings: [vector], tokens: tokens.length, truncated: isCut ? [index] : [] };
+  }
+}
+
+/** A text that is cut keeps the token that closes it, since some models take their whole vector from that. */
+function sequenceOf(
+  { embedder, placement: { contextLength } }: EmbeddingModel,
+  input: EmbeddingInput,
+  title: string,
+): { tokens: Int32Array; isCut: boolean } {
+  const mayCut = typeof input === 'object' && 'truncatable' in input;
+  const given = mayCut ? input.truncatable : input;
+  const isUnknown = (token: number): boolean =>
+    !Number.isInteger(token) || token < 0 || token >= embedder.vocabularySize;
+  const unknown = typeof given === 'string' ? undefined : given.find(isUnknown);
+  if (unknown !== undefined)
+    throw new RequestError('invalid', `${title} holds ${unknown}, which is no token of this model.`);
+
+  // The embedder puts the model's opening and closing tokens around any text, also an empty one.
+  const frame = typeof given === 'string' ? embedder.tokenize('') : new Int32Array();
+  const opening = commonPrefixLength(frame, embedder.tokenize('a'));
+  const unframed = (text: string): Int32Array => {
+    const framed = embedder.tokenize(text);
+    return framed.subarray(opening, framed.length - (frame.length - opening));
+  };
+  const room = contextLength - frame.length;
+  const most = mayCut ? room : MOST_COUNTED * contextLength;
+  const body = typeof given === 'string' ? tokenizeInPieces(given, unframed, most) : given;
+  if (given.length === 0 || frame.length + body.length === 0)
+    throw new RequestError('invalid', `${title} is empty.`);
+  const isCut = body.length > room;
+  if (isCut && !mayCut) {
+    const length =
+      body.length > most
+        ? `more than ${formatCount(most, 'token')}`
+        : formatCount(frame.length + body.length, 'token');
+    throw new RequestError(
+      'context-overflow',
+      `${title} has ${length}, and the model reads at most ${formatCount(contextLength, 'token')}. Split it into shorter texts.`,
+    );
+  }
+  const tokens = Int32Array.from([
+    ...frame.subarray(0, opening),
+    ...body.slice(0, room),
+    ...frame.subarray(opening),
+  ]);
+  return { tokens, isCut };
+}
