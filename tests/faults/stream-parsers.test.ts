@@ -1,8 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import * as limits from '../../main/engine/process/formats/limits.ts';
-import { reasoningMarkersFor } from '../../main/engine/process/formats/reasoning-markers.ts';
-import { ReasoningSplitter } from '../../main/engine/process/formats/reasoning.ts';
+import * as limits from '../../main/engine/process/formats/held-text.ts';
+import { reasoningMarkersFor, ReasoningSplitter } from '../../main/engine/process/formats/reasoning.ts';
 import { StopStrings } from '../../main/engine/process/formats/reply/stop-strings.ts';
 import { SYNTAXES } from '../../main/engine/process/formats/tools/syntaxes.ts';
 import { JsonNesting } from '../../main/support/json-nesting.ts';

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { Outcome } from '../../../contract/activity.ts';
-import { loadAddon } from '../process/addon/addon.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
 import type { PromptMessage } from '../../inference/generation.ts';
@@ -27,18 +26,20 @@ export interface TemplateSource {
   chatTemplate: string | null;
   bosText: string;
   eosText: string;
+  /** llama.cpp's built-in format for a template's family, or null if it has none. Main has no llama.cpp to ask. */
+  formatBuiltIn?(template: string, messages: TemplateMessage[], openReply: boolean): string | null;
 }
 
 /** A GGUF's chat template, or what stands in for it. */
 export class ChatTemplate {
-  /** Its Jinja, or nothing. */
+  /** The template's Jinja. Empty for a model that has none. */
   readonly source: string;
   readonly outcomes: Outcome[];
-  /** Whether `thinkingVariables` change what it writes. */
+  /** Whether `thinkingVariables` change what the template writes. */
   readonly hasThinkingSwitch: boolean;
   readonly #format: Format;
 
-  /** `override` takes the place of the file's template. Nothing stands in for it: one that does not work throws. */
+  /** `override` replaces the file's template. An override that does not work throws, and gets no fallback. */
   constructor(source: TemplateSource, override?: string) {
     this.source = override ?? source.chatTemplate ?? '';
     ({ format: this.#format, outcomes: this.outcomes } = chooseFormat(source, override));
@@ -86,7 +87,7 @@ function chooseFormat(source: TemplateSource, override?: string): { format: Form
   if (!chatTemplate) {
     const message =
       'The model has no chat template, so ChatML is used. It may be a base model: one named "instruct" or "chat" will answer better.';
-    return { format: builtIn('chatml'), outcomes: [warning('model.template.missing', message)] };
+    return { format: builtIn('chatml', source), outcomes: [warning('model.template.missing', message)] };
   }
   const plain = jinja(chatTemplate, source, null);
   const fault = faultOf(plain);
@@ -100,7 +101,7 @@ function chooseFormat(source: TemplateSource, override?: string): { format: Form
   const withNoTools = jinja(chatTemplate, source, []);
   if (!faultOf(withNoTools)) return { format: withNoTools, outcomes };
 
-  const format = builtIn(chatTemplate);
+  const format = builtIn(chatTemplate, source);
   if (override || faultOf(format)) throw failure;
   const message = `The model's chat template could not be run (${fault.message}), so llama.cpp's built-in format for its family is used. Replies may differ a little.`;
   return { format, outcomes: [warning('model.template.built-in', message)] };
@@ -124,16 +125,19 @@ function jinja(source: string, { bosText, eosText }: TemplateSource, noTools: nu
     });
 }
 
-function builtIn(source: string): Format {
-  return unread((messages, openReply) => {
-    const text = loadAddon().formatBuiltIn(source, messages, openReply);
+function builtIn(template: string, source: TemplateSource): Format {
+  return withPlaceholders((messages, openReply) => {
+    const text = source.formatBuiltIn?.(template, messages, openReply) ?? null;
     if (text === null) throw new Error('llama.cpp has no built-in format like it');
     return MarkedText.own(text);
   });
 }
 
-/** Formats placeholders, and then puts the texts in their places. White space at a text's ends may still be trimmed. */
-function unread(format: Format): Format {
+/**
+ * A built-in format cannot mark which characters are a message's. So it is given placeholders, and the texts are put
+ * in afterwards. White space at the ends of a text stays outside its placeholder, where the format may trim it.
+ */
+function withPlaceholders(format: Format): Format {
   return (messages, openReply, variables) => {
     const mark = randomUUID();
     const placeholders = messages.map((message, index) => ({

@@ -1,19 +1,50 @@
-import { checkHeld } from './limits.ts';
-import { partialMatchLength } from './partial-match.ts';
-import type { ReasoningMarkers } from './reasoning-markers.ts';
+import { checkHeld, partialMatchLength } from './held-text.ts';
 
-export interface Parts {
+/** How a model fences its reasoning. */
+export interface ReasoningMarkers {
+  open: string;
+  close: string;
+  /** What a reply with no reasoning starts with, in a format that has such a thing. */
+  direct?: string;
+  /** The empty reasoning that a model of this format writes before every answer. */
+  empty?: string;
+  /** The white space that such a model leaves after its reasoning. */
+  gap?: string;
+}
+
+const THINK: ReasoningMarkers = { open: '<think>', close: '</think>', gap: '\n\n' };
+
+/** Keyed by something that only a template of that format holds. */
+const FORMATS: Record<string, ReasoningMarkers> = {
+  '<|channel|>analysis': {
+    open: '<|channel|>analysis<|message|>',
+    close: '<|end|><|start|>assistant<|channel|>final<|message|>',
+    direct: '<|channel|>final<|message|>',
+  },
+  '<|channel>': { open: '<|channel>thought', close: '<channel|>', empty: '<|channel>thought\n<channel|>' },
+  '[THINK]': { open: '[THINK]', close: '[/THINK]' },
+  '<seed:think>': { open: '<seed:think>', close: '</seed:think>' },
+  '<mm:think>': { open: '<mm:think>', close: '</mm:think>' },
+  '<|START_THINKING|>': { open: '<|START_THINKING|>', close: '<|END_THINKING|>' },
+};
+
+/** Many models write `<think>` although their template never mentions it, so that is the default. */
+export function reasoningMarkersFor(template: string): ReasoningMarkers {
+  return Object.entries(FORMATS).find(([sign]) => template.includes(sign))?.[1] ?? THINK;
+}
+
+export interface Sections {
   reasoning: string;
   content: string;
 }
 
 /**
  * Splits a reply into reasoning and content as it streams. Reasoning can only open the reply, so an answer that
- * mentions the marker keeps it. White space beside a marker belongs to neither part.
+ * mentions the marker keeps it. White space beside a marker belongs to neither section.
  */
 export class ReasoningSplitter {
   readonly #markers: ReasoningMarkers;
-  #section: 'undecided' | keyof Parts;
+  #section: 'undecided' | keyof Sections;
   #afterMarker: boolean;
   #held = '';
 
@@ -28,7 +59,7 @@ export class ReasoningSplitter {
     return this.#section === 'reasoning';
   }
 
-  /** Moves past text that is out already, so that none of it is held back. Returns the content in it. */
+  /** Moves past text that the caller already has, holding none of it back. Returns the content within that text. */
   skip(text: string): string {
     const { content } = this.push(text);
     if (this.#section === 'undecided' && this.#held.trim() !== '') this.#section = 'content';
@@ -36,7 +67,7 @@ export class ReasoningSplitter {
     return content;
   }
 
-  push(text: string): Parts {
+  push(text: string): Sections {
     this.#held += text;
     if (this.#section === 'undecided') this.#decide();
     const reasoning = this.#section === 'reasoning' ? this.#takeReasoning() : '';
@@ -46,7 +77,7 @@ export class ReasoningSplitter {
   }
 
   /** What was held back and never became a marker. In a reply that was cut short, half a marker is dropped. */
-  end(cutShort = false): Parts {
+  end(cutShort = false): Sections {
     const isHalfMarker = cutShort && this.#held.trim().length > 1;
     const rest = isHalfMarker ? '' : this.#take(this.#held.length);
     return this.#section === 'reasoning'
@@ -72,7 +103,7 @@ export class ReasoningSplitter {
     return reasoning;
   }
 
-  #enter(section: keyof Parts, rest: string): void {
+  #enter(section: keyof Sections, rest: string): void {
     this.#section = section;
     this.#afterMarker = true;
     this.#held = rest;

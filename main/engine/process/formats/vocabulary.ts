@@ -33,8 +33,9 @@ export class Vocabulary implements SamplerVocabulary {
   readonly bosText: string;
   readonly eosText: string;
   readonly chatTemplate: string | null;
-  /** By spelling. */
+  /** The control tokens, by their spelling. */
   readonly controlTokens = new Map<string, ControlToken>();
+  readonly formatBuiltIn = loadAddon().formatBuiltIn.bind(loadAddon());
   readonly #tokenizer: NativeTokenizer;
   readonly #tables: VocabularyTables;
 

@@ -1,5 +1,5 @@
-import type { Network } from '../addon/constraint.ts';
 import { schemaValue, type Format } from '../../../inference/generation.ts';
+import type { Network } from '../addon/constraint.ts';
 import {
   choice,
   EMPTY,
@@ -17,14 +17,14 @@ import { parseGbnf } from '../formats/grammar/gbnf.ts';
 import { networkOf } from '../formats/grammar/network.ts';
 import { regex } from '../formats/grammar/pattern.ts';
 import { Recent } from '../formats/grammar/recent.ts';
-import { stageAfter, type Stage } from './prompt/opening.ts';
-import type { ReplyStart } from './prompt/request-prompt.ts';
-import type { Vocabulary } from '../formats/vocabulary.ts';
+import type { ReasoningMarkers } from '../formats/reasoning.ts';
 import { SchemaCompiler } from '../formats/schema/compiler.ts';
 import { SchemaDocument } from '../formats/schema/document.ts';
 import { JSON_NOTATION } from '../formats/schema/notation.ts';
+import type { Vocabulary } from '../formats/vocabulary.ts';
 import { callGrammar } from './call-grammar.ts';
-import type { ReasoningMarkers } from '../formats/reasoning-markers.ts';
+import { stageAfter, type Stage } from './prompt/opening.ts';
+import type { ReplyStart } from './prompt/request-prompt.ts';
 
 export interface ReplyGrammar {
   network: Network;

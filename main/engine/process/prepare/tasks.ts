@@ -1,16 +1,16 @@
 // What a Preparer's thread does for a request. Each product is plain data, since it goes to another thread.
 import type { LoadOptions } from '../../../../contract/engine.ts';
-import { messageOf } from '../../../support/errors.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError, type RequestErrorCode } from '../../../inference/request-error.ts';
-import { planCanvas, type CanvasPlan } from './canvas/plan.ts';
-import type { Traits } from '../decode/denoising/messages.ts';
+import { messageOf } from '../../../support/errors.ts';
 import { ChatTemplate } from '../../chat-template/chat-template.ts';
+import type { Traits } from '../decode/denoising/messages.ts';
+import { reasoningMarkersFor } from '../formats/reasoning.ts';
+import { Vocabulary } from '../formats/vocabulary.ts';
+import { planCanvas, type CanvasPlan } from './canvas/plan.ts';
+import { planReply, type ReplyPlan } from './plan-reply.ts';
 import { PromptBuilder } from './prompt/prompt-builder.ts';
 import { wholePrompt, type Prompter } from './prompt/request-prompt.ts';
-import { Vocabulary } from '../formats/vocabulary.ts';
-import { planReply, type ReplyPlan } from './plan-reply.ts';
-import { reasoningMarkersFor } from '../formats/reasoning-markers.ts';
 import { packStart, type Packed } from './start.ts';
 
 export interface PreparerSetup {

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { PLAIN_START } from '../../../../main/engine/process/prepare/prompt/request-prompt.ts';
-import { reasoningMarkersFor } from '../../../../main/engine/process/formats/reasoning-markers.ts';
+import { reasoningMarkersFor } from '../../../../main/engine/process/formats/reasoning.ts';
 import { ReplyText } from '../../../../main/engine/process/formats/reply/reply-text.ts';
+import { PLAIN_START } from '../../../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { FULL } from '../../../support/full.ts';
 
 const RUNS = { seed: 2, numRuns: FULL ? 20_000 : 500 };

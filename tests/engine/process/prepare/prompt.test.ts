@@ -27,6 +27,7 @@ function builderFor(vocabulary: Vocabulary, chatTemplate = vocabulary.chatTempla
     chatTemplate,
     bosText: vocabulary.bosText,
     eosText: vocabulary.eosText,
+    formatBuiltIn: vocabulary.formatBuiltIn,
   });
   const builder = new PromptBuilder(template, vocabulary, contextLength);
   return {

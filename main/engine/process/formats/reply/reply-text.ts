@@ -2,7 +2,7 @@ import type { GenerationEvent, GenerationResult, ToolCall } from '../../../../in
 import { RequestError } from '../../../../inference/request-error.ts';
 import type { ReplyStart } from '../../prepare/prompt/request-prompt.ts';
 import { CallParser, type CallPiece } from '../tools/call-parser.ts';
-import { ReasoningSplitter, type Parts } from '../reasoning.ts';
+import { ReasoningSplitter, type Sections as Parts } from '../reasoning.ts';
 import { StopStrings } from './stop-strings.ts';
 
 export interface Pieces {

@@ -1,5 +1,4 @@
-import { checkStops } from '../limits.ts';
-import { partialMatchLength } from '../partial-match.ts';
+import { checkStops, partialMatchLength } from '../held-text.ts';
 
 /** Passes text on up to the first stop string, holding back whatever may turn out to be the start of one. */
 export class StopStrings {

@@ -1,7 +1,7 @@
 import { distinct } from '../grammar/distinct.ts';
 import { automaton, EMPTY, IMPOSSIBLE, repeat, sequence, type Expression } from '../grammar/expression.ts';
-import type { Scope } from './compiler.ts';
 import { countsOf, type Branch, type Keywords, type Schema } from './keywords.ts';
+import type { Scope } from './notation.ts';
 
 export function arrayOf({ document, notation, value, values }: Scope, branch: Branch): Expression {
   const shapes = branch.map(shapeOf);

@@ -5,7 +5,7 @@ import { arrayOf } from './arrays.ts';
 import type { SchemaDocument } from './document.ts';
 import { isNumeric, KEYWORDS_OF, valuesOf, type Branch, type Schema, type Type } from './keywords.ts';
 import { narrowedBranches } from './negation.ts';
-import type { Brackets, Notation } from './notation.ts';
+import type { Brackets, Notation, Scope } from './notation.ts';
 import { fitsNumber, integersOf, numberOf } from './numbers.ts';
 import { objectOf } from './objects.ts';
 import { StringRules } from './string-rules.ts';
@@ -15,18 +15,6 @@ import { identityOf, isListed, listedValues, typeOf, writtenTypes } from './type
 /** A wider range of integers is not taken value by value. */
 const MOST_LISTED_INTEGERS = 128;
 const FEW_VALUES: Partial<Record<Type, unknown[]>> = { boolean: [true, false], null: [null] };
-
-/** What an object or an array is compiled with. */
-export interface Scope {
-  document: SchemaDocument;
-  notation: Notation;
-  anyOrder: boolean;
-  /** A value inside it, which satisfies all of these. */
-  value: (schemas: Schema[]) => Expression;
-  /** Each such value, if they can be listed. */
-  values: (schemas: Schema[]) => Expression[] | undefined;
-  attempt: (express: () => Expression) => Expression | undefined;
-}
 
 /**
  * Turns schemas into grammar. Whatever the grammar matches is valid, but for the keywords that the document is told

@@ -156,3 +156,15 @@ export const JSON_NOTATION: Notation = {
   object: brackets('{', '}'),
   array: brackets('[', ']'),
 };
+
+/** What the compiler lends to the code for objects, arrays and numbers. */
+export interface Scope {
+  document: SchemaDocument;
+  notation: Notation;
+  anyOrder: boolean;
+  /** The grammar of a nested value that satisfies all of `schemas`. */
+  value: (schemas: Schema[]) => Expression;
+  /** A grammar for each such value, if the values can be listed. */
+  values: (schemas: Schema[]) => Expression[] | undefined;
+  attempt: (express: () => Expression) => Expression | undefined;
+}

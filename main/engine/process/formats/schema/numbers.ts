@@ -17,9 +17,9 @@ import {
 import { matchingWhole, spelt } from '../grammar/pattern.ts';
 import { rangesOf } from '../grammar/ranges.ts';
 import { Recent } from '../grammar/recent.ts';
-import type { Scope } from './compiler.ts';
 import { NUMBER_FORMATS } from './formats.ts';
 import { isNumeric, valuesOf, type Branch, type Numeric } from './keywords.ts';
+import type { Scope } from './notation.ts';
 import { attempt } from './strings.ts';
 import { exact } from './types.ts';
 

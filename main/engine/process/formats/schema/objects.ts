@@ -11,9 +11,9 @@ import {
   type Expression,
 } from '../grammar/expression.ts';
 import { ANY_TEXT, both, type Language } from '../grammar/language.ts';
-import type { Scope } from './compiler.ts';
 import { Keys } from './keys.ts';
 import { countsOf, type Branch } from './keywords.ts';
+import type { Scope } from './notation.ts';
 import { anyLength } from './strings.ts';
 
 /** Members in any order take a state for each set of them. */

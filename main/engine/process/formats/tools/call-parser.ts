@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '../../../../inference/generation.ts';
-import { callChecker, checkHeld } from '../limits.ts';
-import { partialMatchLength } from '../partial-match.ts';
+import { callChecker, checkHeld, partialMatchLength } from '../held-text.ts';
 import type { SchemaDocument } from '../schema/document.ts';
 import type { ArgumentReader } from './arguments.ts';
 import { headOf, type CallSyntax } from './syntaxes.ts';

@@ -1,7 +1,7 @@
 import { choice, literal } from '../grammar/expression.ts';
 import { both } from '../grammar/language.ts';
 import { matchingWhole, spelt } from '../grammar/pattern.ts';
-import { partialMatchLength } from '../partial-match.ts';
+import { partialMatchLength } from '../held-text.ts';
 import { JSON_NOTATION, verbatim } from '../schema/notation.ts';
 import { languageOf } from '../schema/strings.ts';
 import { escaped, type ArgumentPiece, type ArgumentStyle } from './arguments.ts';

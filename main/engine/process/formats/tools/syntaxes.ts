@@ -1,4 +1,4 @@
-import type { ReasoningMarkers } from '../reasoning-markers.ts';
+import type { ReasoningMarkers } from '../reasoning.ts';
 import { JSON_ARGUMENTS, type ArgumentStyle } from './arguments.ts';
 import { GEMMA_ARGUMENTS, GEMMA_QUOTE } from './gemma-arguments.ts';
 import { TAGGED_ARGUMENTS } from './tagged-arguments.ts';

@@ -1,6 +1,6 @@
 import { parseExact } from '../../../../support/exact-json.ts';
 import { literal, sequence } from '../grammar/expression.ts';
-import { partialMatchLength } from '../partial-match.ts';
+import { partialMatchLength } from '../held-text.ts';
 import type { SchemaDocument } from '../schema/document.ts';
 import { Keys } from '../schema/keys.ts';
 import { derived, type Schema, type Type } from '../schema/keywords.ts';

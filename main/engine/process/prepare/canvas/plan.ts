@@ -6,17 +6,17 @@ import {
   type Segment,
 } from '../../../../../contract/canvas.ts';
 import { formatCount } from '../../../../../contract/format.ts';
-import { samplerEnvironment } from '../../../../sampler/environment.ts';
-import { info, warning } from '../../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
+import { samplerEnvironment } from '../../../../sampler/environment.ts';
+import { info, warning } from '../../../../support/outcomes.ts';
 import { GAP } from '../../decode/denoising/canvas.ts';
 import { fewestSteps } from '../../decode/denoising/masked.ts';
 import type { Block, CanvasJob, Traits } from '../../decode/denoising/messages.ts';
+import { checkStops } from '../../formats/held-text.ts';
 import type { DiffusionModel } from '../../load/load-model.ts';
 import type { Prompt } from '../prompt/prompt-builder.ts';
 import { fittingPrompt, PLAIN_START, type Prompter, type ReplyStart } from '../prompt/request-prompt.ts';
-import { checkStops } from '../../formats/limits.ts';
 import { evenBlocks, hidesLaterText, wholeCanvases } from './blocks.ts';
 import { bannedTokens, mergeSettings, settingsOf } from './settings.ts';
 import { freeTemplate, templateOf, type Template } from './template.ts';

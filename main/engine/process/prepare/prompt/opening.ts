@@ -1,7 +1,7 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { warning } from '../../../../support/outcomes.ts';
-import type { ReasoningMarkers } from '../../formats/reasoning-markers.ts';
 import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import type { ReasoningMarkers } from '../../formats/reasoning.ts';
 
 /** Whether a prompt leaves the reply before its reasoning, inside it, or after it. */
 export type Stage = 'before' | 'inside' | 'after';

@@ -1,13 +1,13 @@
-import { warning } from '../../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import type { ReasoningMarkers } from '../../formats/reasoning-markers.ts';
-import { toolUseOf, type ToolUse } from './tool-use.ts';
+import { warning } from '../../../../support/outcomes.ts';
 import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import type { ReasoningMarkers } from '../../formats/reasoning.ts';
+import type { Vocabulary } from '../../formats/vocabulary.ts';
 import { begunReply, stageAfter, thinkingOutcomes, withoutThinking, type Reasoner } from './opening.ts';
 import type { Framing, PromptBuilder, PromptPlan } from './prompt-builder.ts';
 import { checkTokens, rawTokens } from './raw-prompt.ts';
-import type { Vocabulary } from '../../formats/vocabulary.ts';
+import { toolUseOf, type ToolUse } from './tool-use.ts';
 
 /** Enough of the prompt's end to hold a reasoning marker. */
 const PROMPT_END_LENGTH = 64;

@@ -1,9 +1,9 @@
 import type { Cell, Frame } from '../../../../../contract/canvas.ts';
 import { GAP, type Canvas } from '../../decode/denoising/canvas.ts';
-import type { ReasoningMarkers } from '../../formats/reasoning-markers.ts';
+import type { ReasoningMarkers } from '../../formats/reasoning.ts';
 import type { Pieces } from '../../formats/reply/reply-text.ts';
-import { markerPositions } from './marker-positions.ts';
 import type { Template } from '../../prepare/canvas/template.ts';
+import { markerPositions } from './marker-positions.ts';
 import { takesSpace } from './word-spacing.ts';
 
 const SPACE = 0x20;

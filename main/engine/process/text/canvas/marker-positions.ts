@@ -1,4 +1,4 @@
-import type { ReasoningMarkers } from '../../formats/reasoning-markers.ts';
+import type { ReasoningMarkers } from '../../formats/reasoning.ts';
 
 /** The positions that spell the markers around a reply's opening reasoning, and the space after the first. */
 export function markerPositions(

@@ -5,17 +5,17 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { resolveSettings, type SettingsPatch } from '../../../../../contract/settings.ts';
 import { Activity } from '../../../../../main/activity/activity.ts';
-import { createConstraint } from '../../../../../main/engine/process/formats/grammar/constraint.ts';
 import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-template.ts';
+import type { NativeConstraint } from '../../../../../main/engine/process/addon/constraint.ts';
+import { createConstraint } from '../../../../../main/engine/process/formats/grammar/constraint.ts';
+import { reasoningMarkersFor } from '../../../../../main/engine/process/formats/reasoning.ts';
+import { ReplyText, type Pieces } from '../../../../../main/engine/process/formats/reply/reply-text.ts';
+import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
 import { PromptBuilder } from '../../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { fittingPrompt } from '../../../../../main/engine/process/prepare/prompt/request-prompt.ts';
-import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
-import { reasoningMarkersFor } from '../../../../../main/engine/process/formats/reasoning-markers.ts';
 import { replyConstraint } from '../../../../../main/engine/process/prepare/reply-constraint.ts';
-import { ReplyText, type Pieces } from '../../../../../main/engine/process/formats/reply/reply-text.ts';
 import { Engine } from '../../../../../main/engine/supervisor/engine.ts';
 import type { GenerationEvent, GenerationRequest } from '../../../../../main/inference/generation.ts';
-import type { NativeConstraint } from '../../../../../main/engine/process/addon/constraint.ts';
 import { cpuLibrary } from '../../../../support/denoiser.ts';
 import { EXACT, user } from '../../../../support/engine.ts';
 import { FULL } from '../../../../support/full.ts';
@@ -48,6 +48,7 @@ export function prompterOf(vocabulary: Vocabulary, chatTemplate = vocabulary.cha
     chatTemplate,
     bosText: vocabulary.bosText,
     eosText: vocabulary.eosText,
+    formatBuiltIn: vocabulary.formatBuiltIn,
   });
   const prompts = new PromptBuilder(template, vocabulary, 32_768);
   return { vocabulary, prompts, reasoningMarkers: reasoningMarkersFor(template.source) };
