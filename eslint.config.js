@@ -3,7 +3,6 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
-import { layerRule } from './scripts/lint/layer-rule.ts';
 
 export default defineConfig(
   globalIgnores(['build/', 'dist/', 'release/', '.cache/']),
@@ -12,9 +11,7 @@ export default defineConfig(
     extends: [js.configs.recommended, typescript.configs.strict, typescript.configs.stylistic],
     languageOptions: { globals: globals.node },
     linterOptions: { reportUnusedDisableDirectives: 'error' },
-    plugins: { gesso: { rules: { layers: layerRule } } },
     rules: {
-      'gesso/layers': 'error',
       eqeqeq: 'error',
       'max-lines': ['error', 400],
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { ESLint } from 'eslint';
 import { ROOT } from '../main/support/installation.ts';
 import { lintCpp } from './lint/cpp.ts';
+import { lintImports } from './lint/layers.ts';
 import { cppFiles } from './support/files.ts';
 import { runScript } from './support/script.ts';
 
@@ -19,6 +20,7 @@ await runScript(async () => {
   if (missing !== undefined) throw new Error(`There is nothing to lint at ${missing}.`);
   const paths = named.length > 0 ? named : [ROOT];
   const findings = [
+    ...(await lintImports()),
     ...(await lintScripts(paths)),
     ...(await lintCpp(cppFiles().filter((file) => paths.some((path) => file.startsWith(path))))),
   ];

@@ -3,11 +3,27 @@ import type { ReactNode } from 'react';
 import { canvasObstacle } from '../../contract/canvas.ts';
 import { parseTemplate } from '../../contract/template.ts';
 import { Ideas } from '../components/ideas.tsx';
-import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
+import { Downloads } from '../downloads/downloads.tsx';
+import { Catalogue } from '../models/catalogue.tsx';
 import { useCanvasDraft } from '../state/canvas-drafts.ts';
+import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
+import { useRemote } from '../state/remote.ts';
 import { CanvasComposer, TEMPLATE_ID } from './canvas-composer.tsx';
-import { ModelOffers } from './model-offers.tsx';
 import { Motif } from './motif.tsx';
+
+/** What stands in for a new canvas while the library has no model that can make one. */
+function ModelOffers(): ReactNode {
+  const catalogue = useRemote((remote) => remote.catalogue);
+  return (
+    <>
+      <Motif title="The canvas needs a diffusion model">
+        It drafts a whole passage at once and sharpens it step by step, so you can watch, and redo any part.
+      </Motif>
+      <Downloads />
+      <Catalogue entries={catalogue.filter(({ family, fits }) => family !== 'autoregressive' && fits)} />
+    </>
+  );
+}
 
 const IDEAS = [
   { Icon: Feather, label: 'Write a poem', prompt: 'Write a short poem about morning fog.', template: null },

@@ -1,6 +1,6 @@
 import { Paperclip } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { attachPasted, pickAttachments, useTray } from '../state/attachments.ts';
+import { presetInUse } from '../../contract/presets.ts';
 import { Tray, TrayNotices } from '../attachments/tray.tsx';
 import { useCost } from '../attachments/use-cost.ts';
 import { Button } from '../components/button.tsx';
@@ -9,17 +9,37 @@ import { Notice } from '../components/notice.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
 import { useSubmission } from '../components/use-submission.ts';
-import { COMPOSER_ID } from '../state/commands.ts';
+import { ModelPicker } from '../models/model-picker.tsx';
+import { PresetPicker } from '../presets/preset-picker.tsx';
+import { attachPasted, pickAttachments, useTray } from '../state/attachments.ts';
 import { sendDraft, stopReply } from '../state/chat-actions.ts';
+import { changeOptions, useChatOptions } from '../state/chat-options.ts';
+import { COMPOSER_ID } from '../state/commands.ts';
 import { draftOf, setDraft, useDrafts } from '../state/drafts.ts';
 import { chooseModel, useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { useOpenChat } from '../state/open-chat.ts';
+import { usePresets } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
 import { showModels } from '../state/view.ts';
-import { ActivePreset } from './active-preset.tsx';
 import { ContextMeter } from './context-meter.tsx';
 import { LoadProgress } from './load-progress.tsx';
-import { ModelPicker } from '../models/model-picker.tsx';
+
+/** A preset that steers the next reply is always in sight. A newcomer, who has none, meets nothing here. */
+function ActivePreset({ chatId, model }: { chatId: string | null; model: string | undefined }): ReactNode {
+  const options = useChatOptions(chatId);
+  const list = usePresets();
+  if (!options || !presetInUse(list, { model: model ?? null, audience: 'app', preset: options.preset }))
+    return null;
+  return (
+    <PresetPicker
+      model={model}
+      value={options.preset}
+      side="top"
+      className="-ml-1 max-w-44 rounded-lg px-2 text-muted hover:bg-hover hover:text-ink data-popup-open:bg-hover"
+      onChange={(preset) => changeOptions(chatId, { ...options, preset })}
+    />
+  );
+}
 
 /** A failed load, unless the last reply already says the same. */
 function LoadFailure(): ReactNode {

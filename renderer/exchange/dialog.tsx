@@ -1,15 +1,48 @@
 import { CircleCheck } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { describeImport, describeOmissions, type ImportReport } from '../../contract/chat-files.ts';
+import { useEffect, useState, type ReactNode } from 'react';
+import {
+  describeImport,
+  describeOmissions,
+  type ChatsOfApp,
+  type ImportReport,
+} from '../../contract/chat-files.ts';
 import { formatCount } from '../../contract/format.ts';
 import { Button } from '../components/button.tsx';
 import { Modal } from '../components/modal.tsx';
 import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
+import { attempt } from '../components/toasts.ts';
+import { api } from '../connection/connection.ts';
 import { useRemote } from '../state/remote.ts';
 import { openChat } from '../state/view.ts';
-import { cancelImport, exportAllChats, hideChatFiles, pickChatFiles, useChatFiles } from './actions.ts';
-import { OtherApps } from './other-apps.tsx';
+import {
+  cancelImport,
+  exportAllChats,
+  hideChatFiles,
+  importChats,
+  pickChatFiles,
+  useChatFiles,
+} from './actions.ts';
+
+/** Offers the chats that other apps keep on this computer. */
+function OtherApps(): ReactNode {
+  const [found, setFound] = useState<ChatsOfApp[]>([]);
+  useEffect(() => attempt(async () => setFound(await api().chatFiles.findInApps())), []);
+  if (found.length === 0) return null;
+  return (
+    <ul aria-label="Chats in other apps" className="divide-y rounded-lg border">
+      {found.map(({ app, chats }) => (
+        <li key={app} className="flex items-center gap-2 py-1.5 pr-1.5 pl-3">
+          <span className="font-medium">{app}</span>
+          <span className="flex-1 text-muted">{formatCount(chats, 'chat')} on this computer</span>
+          <Button aria-label={`Import from ${app}`} onClick={() => void importChats([], app)}>
+            Import
+          </Button>
+        </li>
+      ))}
+    </ul>
+  );
+}
 
 interface SectionProps {
   title: string;

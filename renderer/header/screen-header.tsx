@@ -1,15 +1,47 @@
+import { Menu } from '@base-ui/react/menu';
 import { clsx } from 'clsx';
-import { Activity, PanelLeft, SlidersHorizontal, SquarePen } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Activity, Ellipsis, PanelLeft, SlidersHorizontal, SquarePen } from 'lucide-react';
+import { useRef, type ReactNode } from 'react';
 import { useShallow } from 'zustand/shallow';
 import { IconButton } from '../components/icon-button.tsx';
 import { DownloadsButton } from '../downloads/downloads-button.tsx';
+import { DocumentMenu } from '../sidebar/document-menu.tsx';
+import { TitleInput } from '../sidebar/title-input.tsx';
 import { useChatOptions } from '../state/chat-options.ts';
 import { COMMANDS, shortcutOf } from '../state/commands.ts';
-import { openedDocument, useRenaming } from '../state/documents.ts';
+import { openedDocument, startRenaming, useRenaming, type ListedDocument } from '../state/documents.ts';
 import { useRemote } from '../state/remote.ts';
 import { useSidebarShown, useView } from '../state/view.ts';
-import { DocumentControls } from './document-controls.tsx';
+
+/** What follows the heading of an open chat or canvas: its menu, and the field that renames it. */
+function DocumentControls({ item }: { item: ListedDocument }): ReactNode {
+  const trigger = useRef<HTMLButtonElement>(null);
+  const renaming = useRenaming(({ id }) => id === item.id);
+  return (
+    <>
+      {renaming && (
+        <TitleInput
+          item={item}
+          onDone={(byKeyboard) => {
+            useRenaming.setState({ id: null });
+            if (byKeyboard) trigger.current?.focus();
+          }}
+        />
+      )}
+      <Menu.Root>
+        <Menu.Trigger
+          ref={trigger}
+          render={
+            <IconButton label={item.kind === 'chat' ? 'Chat options' : 'Canvas options'}>
+              <Ellipsis />
+            </IconButton>
+          }
+        />
+        <DocumentMenu item={item} onRename={() => startRenaming(item)} />
+      </Menu.Root>
+    </>
+  );
+}
 
 function Dot({ className }: { className: string }): ReactNode {
   return <span className={clsx('absolute top-0.5 right-0.5 size-1.5 rounded-full', className)} />;

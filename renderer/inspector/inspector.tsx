@@ -1,13 +1,24 @@
 import { Tabs } from '@base-ui/react/tabs';
-import { X } from 'lucide-react';
+import { SwatchBook, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CanvasPanel } from './canvas-panel.tsx';
-import { ComparePanel } from './compare-panel.tsx';
-import { IconButton } from '../components/icon-button.tsx';
+import { Button } from '../components/button.tsx';
 import { ErrorBoundary } from '../components/error-boundary.tsx';
-import { togglePanel, useView, type Panel } from '../state/view.ts';
+import { IconButton } from '../components/icon-button.tsx';
+import { Placeholder } from '../components/placeholder.tsx';
+import { showPresets, togglePanel, useView, type Panel } from '../state/view.ts';
 import { ActivityPanel } from './activity/activity-panel.tsx';
+import { CanvasPanel } from './canvas-panel.tsx';
 import { SamplingPanel } from './sampling-panel.tsx';
+
+/** Takes the place of a chat's sampling controls, which a comparison would not heed. */
+function ComparePanel(): ReactNode {
+  return (
+    <Placeholder icon={<SwatchBook className="size-5" />} title="Each side has a preset">
+      <p>A comparison runs with the two presets that you choose. To try other settings, change a preset.</p>
+      <Button onClick={showPresets}>Edit presets</Button>
+    </Placeholder>
+  );
+}
 
 const TAB =
   'h-7 rounded-md px-2.5 font-medium text-muted hover:text-ink data-active:bg-selected data-active:text-ink';

@@ -8,19 +8,43 @@ import {
   X,
   type LucideIcon,
 } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { ListEntry } from '../../contract/documents.ts';
 import { presetInUse } from '../../contract/presets.ts';
-import { fold, HITS_PER_PAGE, type SearchHit } from '../../contract/search.ts';
-import { shortcutOf } from '../state/commands.ts';
+import { fold, HITS_PER_PAGE, type SearchHit, type SearchResult } from '../../contract/search.ts';
+import { api } from '../connection/connection.ts';
+import { askSoon } from '../state/ask-soon.ts';
 import { openHit } from '../state/chat-found.ts';
 import { changeOptions, useChatOptions } from '../state/chat-options.ts';
+import { shortcutOf } from '../state/commands.ts';
 import { chooseModel, useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { usePresets } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
 import { openCanvas, openChat, useView } from '../state/view.ts';
 import { ACTIONS } from './actions.ts';
-import { useHits } from './use-hits.ts';
+
+interface Answer extends SearchResult {
+  query: string;
+  error: string | null;
+}
+
+const NOTHING: Answer = { query: '', hits: [], more: false, error: null };
+
+/** The messages that match. Those of the last query stay until the new ones are here, so that nothing flickers. */
+function useHits(query: string, limit: number): Answer {
+  const [answer, setAnswer] = useState(NOTHING);
+  if (query === '' && answer !== NOTHING) setAnswer(NOTHING);
+  useEffect(() => {
+    if (query === '') return;
+    return askSoon(
+      0,
+      () => api().chats.search({ query, limit }),
+      (result) => setAnswer({ ...result, query, error: null }),
+      (error) => setAnswer({ ...NOTHING, query, error }),
+    );
+  }, [query, limit]);
+  return answer;
+}
 
 export interface Choice {
   key: string;

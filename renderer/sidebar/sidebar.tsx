@@ -13,15 +13,24 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Command } from '../../contract/app.ts';
-import { ApiLight } from './api-light.tsx';
-import { showChatFiles } from '../exchange/actions.ts';
 import { IconButton } from '../components/icon-button.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { isRunning, shareOf } from '../downloads/transfer-progress.ts';
+import { showChatFiles } from '../exchange/actions.ts';
+import { useApiStatus } from '../state/api-server.ts';
 import { COMMANDS, shortcutOf } from '../state/commands.ts';
 import { useRemote } from '../state/remote.ts';
 import { showTrash, useView } from '../state/view.ts';
 import { DocumentList } from './document-list.tsx';
+
+/** Shows from any screen that the API is on, or that it failed to start. */
+function ApiLight(): ReactNode {
+  const status = useApiStatus();
+  if (!status?.settings.enabled) return null;
+  return (
+    <span className={clsx('size-1.5 rounded-full', status.error === null ? 'bg-healthy' : 'bg-danger')} />
+  );
+}
 
 interface DestinationProps {
   /** A command, which has keys, or else what to do. */

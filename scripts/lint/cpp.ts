@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { messageOf } from '../../main/support/errors.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { languageFlags } from '../native/gnu.ts';
@@ -8,16 +8,36 @@ import { suits } from '../native/toolchain.ts';
 import { run } from '../support/command.ts';
 import { mapParallel } from '../support/parallel.ts';
 import { pinnedTool } from '../support/tools.ts';
-import { includeViolation } from './layers.ts';
+import { NESTING } from './layers.ts';
 
 /** Following every call into the standard library takes three times as long. */
 const SHALLOW_ANALYSIS = ['-Xclang', '-analyzer-config', '-Xclang', 'mode=shallow'];
+
+/** Headers from outside, and the folders of native/ that may include them. */
+const RESERVED = [
+  { header: /^(napi|node_api|js_native_api|node\.h)/, folders: ['binding'] },
+  { header: /^(llama|ggml|gguf)[^/]*$/, folders: ['binding', 'llama', 'models'] },
+];
+
+function includeViolation(file: string, header: string): string | undefined {
+  if (!file.startsWith('native/')) return undefined;
+  if (header.includes('..')) return 'Name a header by its path from native/.';
+  const folders = RESERVED.find((reserved) => reserved.header.test(header))?.folders;
+  if (folders && !folders.some((folder) => file.startsWith(`native/${folder}/`)))
+    return `Only ${folders.join(', ')} may include it.`;
+  const target = `native/${header}`;
+  if (!existsSync(join(ROOT, target))) return undefined;
+  return NESTING.find(
+    ({ from, to }) =>
+      file.match(from.path ?? '') && target.match(to.path ?? '') && !target.match(to.pathNot ?? ''),
+  )?.comment;
+}
 
 /** The breaches of the layer rule in a C++ file, given its path from the project's root. */
 export function includeFindings(file: string, text: string): string[] {
   return [...text.matchAll(/^\s*#\s*include\s*["<](.+?)[">]/gm)].flatMap(([, header = '']) => {
     const violation = includeViolation(file, header);
-    return violation === null ? [] : [`${file} includes ${header}. ${violation}`];
+    return violation ? [`${file} includes ${header}. ${violation}`] : [];
   });
 }
 

@@ -1,61 +1,127 @@
-import { isBuiltin } from 'node:module';
+// Who may import whom. dependency-cruiser holds the TypeScript to these rules, and cpp.ts the C++.
+import { globSync } from 'node:fs';
 import { posix } from 'node:path';
+import { cruise, type IConfiguration, type IRegularForbiddenRuleType } from 'dependency-cruiser';
+import { ROOT } from '../../main/support/installation.ts';
 
-/** What talks to the user, and the transport that front ends share. The rest of main/ is services. */
-const FRONT_ENDS = [
-  'main/frontends/desktop',
-  'main/frontends/web',
-  'main/frontends/cli',
-  'main/frontends/api',
-  'main/frontends/rpc',
-  'main/page',
-];
-
-/** The folders of ours that each layer may import. Tests, benchmarks and scripts may import anything. */
-const REACH: Record<string, string[]> = {
-  contract: ['contract'],
-  renderer: ['renderer', 'contract'],
-  preload: ['preload', 'contract'],
-  main: ['main', 'contract', 'resources'],
+/**
+ * The layers in each folder, top first. A layer imports only those after a later `>`, so no two folders can form a
+ * cycle. `.` stands for the folder's own files. Where a folder is not listed, its own files are above its subfolders.
+ */
+const LAYERS: Record<string, string> = {
+  bench: '. > app canvas gpu memory parsers sampler stream threads > decode serve > support',
+  contract: 'markdown rpc > .',
+  main: 'frontends > activity engine gguf inference models sampler services settings store support workspace',
+  'main/engine': 'chat-template process protocol supervisor',
+  'main/engine/process': '. addon decode formats hardware jobs load prepare runners text',
+  'main/engine/process/decode': '. batching denoising rules speculation',
+  'main/engine/process/formats': 'reply > tools > schema > grammar > .',
+  'main/engine/process/prepare': '. > canvas > prompt',
+  'main/engine/process/text': '. canvas > disk-cache reply',
+  'main/frontends': 'cli > desktop > web > . rpc > api',
+  'main/frontends/api': '. anthropic core http ollama openai',
+  'main/frontends/api/core': '. strict',
+  'main/frontends/api/openai': 'responses > .',
+  'main/inference': 'remotes > .',
+  'main/models': '. convert disk hub',
+  'main/models/convert': '. tokenizer',
+  'main/store': '. > recovery > tables > format > keys > sqlite',
+  'main/workspace': 'compare exchange trash > canvases > attachments chats recording traces',
+  'main/workspace/attachments': '. pdf',
+  native: 'binding > grammar models > llama > sampler > platform',
+  'native/models': '. diffusion_gemma masked_lm > ggml',
+  'native/sampler': '. accelerate cpu dispatch gpu reference',
+  'native/sampler/gpu': 'cuda metal > . > generated kernels',
+  renderer:
+    '. > shell styles > api compare inspector palette trash welcome > chat > attachments canvas markdown presets tokens > models settings > header hub > sidebar > downloads exchange > state > components connection',
+  scripts: '. package > app kernels lint notices > native > bootstrap support',
 };
 
-/** Packages that only some folders may import. */
-const CONFINED: Record<string, string[]> = {
-  electron: ['main/frontends/desktop', 'preload', 'tests'],
-  'node-llama-cpp': ['main/engine/process', 'tests', 'bench'],
-};
+const SOURCE_FOLDERS = ['bench', 'contract', 'main', 'preload', 'renderer', 'scripts'];
 
-const RUNS_IN_PAGE = ['contract', 'renderer', 'preload'];
-
-function within(path: string, folders: string[]): boolean {
-  return folders.some((folder) => path.startsWith(`${folder}/`));
+interface Rule extends IRegularForbiddenRuleType {
+  from: { path?: string; pathNot?: string };
+  to: IRegularForbiddenRuleType['to'] & { path?: string; pathNot?: string };
 }
 
-/** Why `file`, a path from the project's root, may not import `specifier`; null if it may. */
-export function importViolation(file: string, specifier: string): string | null {
-  if (specifier.startsWith('.')) {
-    const target = posix.join(posix.dirname(file), specifier);
-    const [layer = ''] = file.split('/');
-    const reach = REACH[layer];
-    if (reach && !within(target, reach)) return `${layer}/ may import only from ${reach.join(', ')}.`;
-    if (layer === 'main' && !within(file, FRONT_ENDS) && within(target, FRONT_ENDS)) {
-      return 'Services know nothing of front ends.';
-    }
-    return null;
-  }
-  if (isBuiltin(specifier) && within(file, RUNS_IN_PAGE)) return 'Code that runs in the page has no Node.';
-  const [name = ''] = specifier.split('/');
-  const folders = CONFINED[name];
-  return folders && !within(file, folders) ? `Only ${folders.join(', ')} may import ${name}.` : null;
+function forbid(name: string, comment: string, from: Rule['from'], to: Rule['to']): Rule {
+  return { name, comment, severity: 'error', from, to };
 }
 
-/** Why the C++ file `file` may not include `header`; null if it may. */
-export function includeViolation(file: string, header: string): string | null {
-  if (!within(file, ['native'])) return null;
-  if (header.includes('..')) return 'Name a header by its path from native/.';
-  const isNode = /^(napi|node_api|js_native_api|node\.h)/.test(header) || within(header, ['binding']);
-  if (isNode && !within(file, ['native/binding'])) return 'Only native/binding knows Node.';
-  const isLlama = /^(llama|ggml|gguf)/.test(header) || within(header, ['llama', 'models']);
-  if (isLlama && within(file, ['native/sampler'])) return 'The sampler knows nothing of llama.cpp.';
-  return null;
+/** Each folder that has subfolders, with its layers. */
+function layersByFolder(): Record<string, string> {
+  const folders = globSync(`{native,${SOURCE_FOLDERS.join()}}/*/**/`, { cwd: ROOT });
+  const subfolders = Map.groupBy(
+    folders.map((folder) => folder.replaceAll('\\', '/')),
+    (folder) => posix.dirname(folder),
+  );
+  const unlisted = [...subfolders].map(([folder, paths]): [string, string] => [
+    folder,
+    `. > ${paths.map((path) => posix.basename(path)).join(' ')}`,
+  ]);
+  return { ...Object.fromEntries(unlisted), ...LAYERS };
+}
+
+function layerRules([folder, order]: [string, string]): Rule[] {
+  const layers = order.split(' > ').map((layer) => layer.split(' '));
+  const inside = (names: string[]): string =>
+    `^${folder}/(${names.map((name) => (name === '.' ? '[^/]+$' : `${name}/`)).join('|')})`;
+  return layers.flatMap((layer, depth) =>
+    layer.map((name) =>
+      forbid(
+        'layers',
+        `Imports in ${folder}/ point down: ${order}.`,
+        { path: inside([name]) },
+        { path: `^${folder}/`, pathNot: inside([name, ...layers.slice(depth + 1).flat()]) },
+      ),
+    ),
+  );
+}
+
+/** `folder` may import nothing of ours but itself and `reach`. */
+function confine(folder: string, reach: string): Rule {
+  const ours = `^(${SOURCE_FOLDERS.join('|')}|tests)/`;
+  const to = { path: ours, pathNot: `^(${folder}|${reach})/` };
+  return forbid('reach', `${folder}/ may import only ${reach}/.`, { path: `^${folder}/` }, to);
+}
+
+/** Only `folders` may import the package. */
+function reserve(name: string, folders: string[]): Rule {
+  const from = { pathNot: `^(${folders.join('|')})/` };
+  return forbid('packages', `Only ${folders.join(', ')} may import ${name}.`, from, {
+    path: `(^|node_modules/)${name}(/|$)`,
+  });
+}
+
+export const NESTING = Object.entries(layersByFolder()).flatMap(layerRules);
+
+export const CONFIGURATION = {
+  forbidden: [
+    ...NESTING,
+    forbid('file-cycles', 'No file imports itself by way of others.', {}, { circular: true }),
+    { ...forbid('folder-cycles', 'Nor does any folder.', {}, { circular: true }), scope: 'folder' },
+    ...['contract', 'main', 'preload', 'renderer'].map((folder) => confine(folder, 'contract')),
+    forbid(
+      'no-node',
+      'Code that runs in the page has no Node.',
+      { path: '^(contract|preload|renderer)/' },
+      { dependencyTypes: ['core'] },
+    ),
+    reserve('electron', ['main/frontends/desktop', 'preload']),
+    reserve('node-llama-cpp', ['main/engine/process', 'bench']),
+  ],
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: '(^|/)node_modules/|^tests/' } },
+} satisfies IConfiguration;
+
+/** dependency-cruiser's report on the project in `baseDir`, if any import breaks a rule. */
+export async function lintImports(baseDir = ROOT, folders = SOURCE_FOLDERS): Promise<string[]> {
+  const { forbidden, options } = CONFIGURATION;
+  const { output, exitCode } = await cruise(folders, {
+    ...options,
+    baseDir,
+    validate: true,
+    ruleSet: { forbidden },
+    outputType: 'err-long',
+  });
+  return exitCode !== 0 && typeof output === 'string' ? [output] : [];
 }

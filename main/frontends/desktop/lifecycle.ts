@@ -1,6 +1,21 @@
-import { app } from 'electron';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { app, dialog } from 'electron';
 import type { Services } from '../../services/services.ts';
+import { prepareDataFolder } from '../../store/data-folder.ts';
 import { messageOf } from '../../support/errors.ts';
+
+/**
+ * Moves Electron's own files into the data folder, and says whether this is the only app open on it.
+ * Electron keys its lock on that location, so each data folder can have an app of its own.
+ */
+export function claimDataFolder(home: string): boolean {
+  const folder = join(prepareDataFolder(home).home, 'desktop');
+  mkdirSync(folder, { recursive: true });
+  app.setPath('userData', folder);
+  app.setPath('sessionData', folder);
+  return app.requestSingleInstanceLock();
+}
 
 /** As in electron-builder.yml. */
 const APP_ID = 'app.gesso.Gesso';
@@ -39,4 +54,12 @@ export function followPlatformHabits(showWindow: () => void): void {
   app.on('window-all-closed', () => {
     if (process.platform !== 'darwin') app.quit();
   });
+}
+
+export async function reportStartFailure(error: unknown): Promise<void> {
+  console.error(messageOf(error));
+  // Linux can show no dialog until Electron is ready.
+  await app.whenReady();
+  dialog.showErrorBox('Gesso could not start', messageOf(error));
+  app.exit(1);
 }

@@ -1,3 +1,4 @@
+import { EventEmitter, on } from 'node:events';
 import { join } from 'node:path';
 import { app, Menu, shell, type MenuItemConstructorOptions as Item } from 'electron';
 import type { Command } from '../../../contract/app.ts';
@@ -88,4 +89,26 @@ export function installMenu(paths: DataPaths, send: (command: Command) => void):
   ];
   app.setAboutPanelOptions({ applicationName: 'Gesso', applicationVersion: VERSION, iconPath: ICON_PATH });
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
+}
+
+/** Carries the menu's commands to the page. */
+export class CommandChannel {
+  readonly #events = new EventEmitter<{ command: [Command] }>();
+  /** On macOS the menu works with no window open, so a command may have to wait for the page to load. */
+  #waiting: Command | undefined;
+
+  send(command: Command): void {
+    if (!this.#events.emit('command', command)) this.#waiting = command;
+  }
+
+  async *receive(signal?: AbortSignal): AsyncGenerator<Command, void> {
+    try {
+      const commands = on(this.#events, 'command', { signal }) as AsyncIterable<[Command]>;
+      if (this.#waiting) this.send(this.#waiting);
+      this.#waiting = undefined;
+      for await (const [command] of commands) yield command;
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+    }
+  }
 }

@@ -1,9 +1,15 @@
 import { join } from 'node:path';
-import { app, BrowserWindow, dialog, nativeTheme } from 'electron';
+import {
+  app,
+  BrowserWindow,
+  dialog,
+  Menu,
+  nativeTheme,
+  type MenuItemConstructorOptions as Item,
+} from 'electron';
 import type { Log } from '../../activity/log.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { ROOT } from '../../support/installation.ts';
-import { addContextMenu } from './context-menu.ts';
 import { PAGE_ADDRESS } from './scheme.ts';
 
 export const ICON_PATH = join(ROOT, 'resources', 'icons', 'icon.png');
@@ -72,4 +78,24 @@ function loadPage(window: BrowserWindow, log: Log): void {
     if (reason !== 'clean-exit') void offerReload(reason);
   });
   load();
+}
+
+/** Electron has no right-click menu of its own. */
+function addContextMenu(window: BrowserWindow): void {
+  const contents = window.webContents;
+  contents.on('context-menu', (_event, { isEditable, editFlags, dictionarySuggestions }) => {
+    if (!isEditable && !editFlags.canCopy) return;
+    const corrections = dictionarySuggestions.map((word): Item => ({
+      label: word,
+      click: () => contents.replaceMisspelling(word),
+    }));
+    const editing: Item[] = [
+      { role: 'cut', enabled: editFlags.canCut },
+      { role: 'copy', enabled: editFlags.canCopy },
+      { role: 'paste', enabled: editFlags.canPaste },
+      { role: 'selectAll' },
+    ];
+    if (corrections.length > 0) corrections.push({ type: 'separator' });
+    Menu.buildFromTemplate(isEditable ? [...corrections, ...editing] : [{ role: 'copy' }]).popup({ window });
+  });
 }

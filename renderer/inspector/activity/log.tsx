@@ -1,12 +1,49 @@
 import { ArrowDown } from 'lucide-react';
-import { useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import type { LogLine } from '../../../contract/activity.ts';
 import { formatCount } from '../../../contract/format.ts';
 import { Button } from '../../components/button.tsx';
 import { CopyButton } from '../../components/copy-button.tsx';
+import { reportError } from '../../components/toasts.ts';
 import { useFollow } from '../../components/use-follow.ts';
-import { useLog } from './use-log.ts';
+import { subscribe } from '../../connection/connection.ts';
+
+/** The log file has the rest. */
+const KEPT_LINES = 5000;
+const REDRAW_MS = 100;
+
+/** The newest lines of the log. However fast they come, memory and redrawing stay bounded. */
+function useLog(): LogLine[] {
+  const [shown, setShown] = useState<LogLine[]>([]);
+
+  useEffect(() => {
+    let lines: LogLine[] = [];
+    let timer: number | undefined;
+    const show = (): void => {
+      timer = undefined;
+      setShown(lines);
+    };
+    const unsubscribe = subscribe(
+      (client, options) => {
+        // Each connection begins with the recent lines again.
+        lines = [];
+        return client.activity.log(undefined, options);
+      },
+      (batch) => {
+        lines = lines.concat(batch).slice(-KEPT_LINES);
+        timer ??= window.setTimeout(show, REDRAW_MS);
+      },
+      reportError,
+    );
+    return () => {
+      unsubscribe();
+      clearTimeout(timer);
+    };
+  }, []);
+
+  return shown;
+}
 
 const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const COLOURS = { info: '', warn: 'text-warning', error: 'text-danger' };

@@ -1,0 +1,1 @@
+export { CONFIGURATION as default } from './scripts/lint/layers.ts';
