@@ -1,7 +1,7 @@
 import type { CanvasSettings } from '../contract/canvas.ts';
-import type { DenoiserSetup } from '../main/engine/process/decode/denoising/messages.ts';
-import { defaultThreads } from '../main/engine/process/load/library.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';
+import type { DenoiserSetup } from '../main/engine/process/jobs/setup.ts';
+import { defaultThreads } from '../main/engine/process/load/library.ts';
 import { cpuLibrary, openInProcess } from '../tests/support/denoiser.ts';
 import { TELLER_MODEL } from '../tests/support/diffusion-models.ts';
 import { benchModel, headShare } from './canvas/model.ts';

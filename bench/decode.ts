@@ -1,7 +1,7 @@
 import type { Llama, LlamaContextSequence } from 'node-llama-cpp';
 import { resolveSettings, type Settings, type SettingsPatch } from '../contract/settings.ts';
 import { Activity } from '../main/activity/activity.ts';
-import { ROWS_PER_SLOT, SLOTS } from '../main/engine/process/decode/capacity.ts';
+import { ROWS_PER_SLOT, SLOTS } from '../main/engine/process/jobs/setup.ts';
 import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
 import { ChatTemplate } from '../main/engine/chat-template/chat-template.ts';
 import { PromptBuilder } from '../main/engine/process/prepare/prompt/prompt-builder.ts';

@@ -1,11 +1,11 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { LlamaContextSequence, SequenceEvaluateOptions, Token } from 'node-llama-cpp';
 import type { Settings } from '../../contract/settings.ts';
+import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
-import type { JobEvent } from '../../main/engine/process/jobs/messages.ts';
 import { Outbox } from '../../main/engine/process/decode/outbox.ts';
 import type { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
-import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
+import type { JobEvent } from '../../main/engine/process/jobs/reply-job.ts';
 import { drawOutcomes } from '../../main/sampler/outcomes.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import type { Draw } from '../../main/sampler/types.ts';
@@ -66,7 +66,7 @@ export function ourLoop(
     // With no end tokens the reply runs on, as the peer's does, without a bias to slow the sampler.
     batcher.submit({
       id,
-      prompt: { tokens, turnBoundary: 0 },
+      prompt: { tokens, media: [], turnBoundary: 0 },
       shorterPrompt: null,
       sampler: config,
       endTokens: [],

@@ -1,15 +1,15 @@
 import { resolveSettings, type Settings } from '../../contract/settings.ts';
-import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/decode/capacity.ts';
-import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { loadAddon } from '../../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../../main/engine/process/addon/runtime.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
+import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/jobs/setup.ts';
 import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';
 import { bareForward, ourLoop, type OurContext } from '../decode/arms.ts';
-import { FIRST_ROUNDS, race, timed, type Pair } from './race.ts';
 import { SETTING_CASES } from '../support/setting-cases.ts';
 import { median, pairedRatio } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import type { GpuBenchAddon, PeerLoop } from './native.ts';
+import { FIRST_ROUNDS, race, timed, type Pair } from './race.ts';
 
 const BARE = 'bare forward pass';
 const HOST = "llama.cpp's host sampler";

@@ -1,12 +1,12 @@
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
-import { ROWS_PER_SLOT } from '../../main/engine/process/decode/capacity.ts';
-import type { Job, JobEvent } from '../../main/engine/process/jobs/messages.ts';
 import { ChatTemplate } from '../../main/engine/chat-template/chat-template.ts';
-import { PromptBuilder } from '../../main/engine/process/prepare/prompt/prompt-builder.ts';
-import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { loadAddon } from '../../main/engine/process/addon/addon.ts';
 import type { ContextOptions, NativeModel } from '../../main/engine/process/addon/runtime.ts';
+import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
+import type { Job, JobEvent } from '../../main/engine/process/jobs/reply-job.ts';
+import { ROWS_PER_SLOT } from '../../main/engine/process/jobs/setup.ts';
+import { PromptBuilder } from '../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import type { Row } from '../support/suite.ts';
 import { compare } from './compare.ts';

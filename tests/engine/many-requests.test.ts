@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
-import { QUEUE_LENGTH } from '../../main/engine/process/decode/capacity.ts';
+import { QUEUE_LENGTH } from '../../main/engine/process/jobs/queue.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
 import { assistant, EXACT, startEngine, user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';

@@ -9,8 +9,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import type { CacheNote } from '../../main/engine/process/jobs/snapshot.ts';
+import { spansOf } from '../../main/engine/process/jobs/spans.ts';
 import { PromptCache } from '../../main/engine/process/text/disk-cache/prompt-cache.ts';
-import type { CacheNote } from '../../main/engine/process/jobs/messages.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
 import { bytes, openModel, startBatcher } from './support/batcher.ts';
@@ -119,13 +120,14 @@ describe('the folder', async () => {
   const path = await randomModel('llama');
   const snapshotOf = (text: string) => ({
     tokens: bytes(`${text}>reply`),
+    media: [],
     turnBoundary: text.length,
     state: new Uint8Array(10_000).fill(7),
     checkpoints: null,
   });
   const [first, second, third] = ['a ', 'b ', 'c '].map((word) => filler(300, word));
   const holds = async (cache: PromptCache, text: string) =>
-    (await cache.read(bytes(`${text} more`), 128))?.turnBoundary ?? 0;
+    (await cache.read(spansOf(bytes(`${text} more`)), 128))?.turnBoundary ?? 0;
   const age = (folder: string, days: number) => {
     const then = new Date(Date.now() - days * 86_400_000);
     for (const name of readdirSync(folder)) utimesSync(join(folder, name), then, then);

@@ -1,19 +1,16 @@
 import { applyFrame, type CanvasSettings, type Cell, type Segment } from '../../contract/canvas.ts';
 import type { LoadOptions } from '../../contract/engine.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
-import { Scheduler, type Failure } from '../../main/engine/process/decode/scheduler.ts';
 import { canvasRunner, openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
-import type {
-  CanvasEvent,
-  CanvasJob,
-  StepEvent,
-} from '../../main/engine/process/decode/denoising/messages.ts';
 import type { Noise } from '../../main/engine/process/decode/denoising/noise.ts';
+import { Scheduler } from '../../main/engine/process/decode/scheduler.ts';
+import type { CanvasEvent, CanvasJob, StepEvent } from '../../main/engine/process/jobs/canvas-job.ts';
+import type { Failure } from '../../main/engine/process/jobs/messages.ts';
 import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { prepareModel } from '../../main/engine/process/load/load-model.ts';
-import type { GenerationEvent, GenerationRequest, PromptMessage } from '../../main/inference/generation.ts';
+import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
 import { checkGguf } from '../../main/gguf/check.ts';
+import type { GenerationEvent, GenerationRequest, PromptMessage } from '../../main/inference/generation.ts';
 
 export interface Extras {
   segments?: Segment[];
@@ -59,7 +56,7 @@ export async function openInProcess(path: string, options: LoadOptions, noise?: 
   const { family } = await checkGguf(path);
   const prepared = await prepareModel({ name: 'model', path, family, options }, await cpuLibrary());
   const { setup } = prepared;
-  if (!('traits' in setup)) throw new Error(`${path} is not a diffusion model.`);
+  if (setup.kind !== 'denoising') throw new Error(`${path} is not a diffusion model.`);
   const denoiser = openDenoiser(setup);
   const runner = canvasRunner(denoiser, noise);
 

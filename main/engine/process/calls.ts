@@ -57,7 +57,7 @@ export async function perform(call: Call, caller: Caller): Promise<void> {
       break;
     }
     case 'slots':
-      if (loaded?.thread) emit(await loaded.thread.load());
+      if (loaded?.thread) emit(await loaded.thread.occupancy());
       break;
     case 'standBy':
       await standby.hold(signal, (on) => {
@@ -66,7 +66,7 @@ export async function perform(call: Call, caller: Caller): Promise<void> {
       });
       break;
     case 'forget':
-      await loaded?.thread?.forget?.(call.input);
+      await loaded?.thread?.forget(call.input);
       break;
     case 'replay':
       emit(loadAddon().replayStep(call.input));
@@ -83,7 +83,7 @@ export function preparingMs(): number {
 
 /** Writes the prompts that the disk lacks. */
 export async function flush(): Promise<void> {
-  await loaded?.thread?.flush?.();
+  await loaded?.thread?.flush();
 }
 
 function writer(): LoadedModel {

@@ -4,7 +4,6 @@ import type { Placement } from '../../../contract/engine.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Pooling } from '../../gguf/family.ts';
 import type { Replay, ReplayInput } from '../../sampler/types.ts';
-import type { Load } from '../process/decode/scheduler.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
 import type { GenerationEvent, GenerationRequest, ModelChoice } from '../../inference/generation.ts';
@@ -23,7 +22,7 @@ export interface Calls {
   generate: { input: GenerationRequest; event: GenerationEvent };
   count: { input: GenerationRequest; event: number };
   /** No event from an embedding model, which has none. */
-  slots: { input: null; event: Load };
+  slots: { input: null; event: Occupancy };
   /** Holds all work until it is cancelled. Its events only show that the process lives. */
   standBy: { input: null; event: boolean };
   /** Takes the ids of erased chats. The call ends once none of their text can be reused or reach the disk. */
@@ -44,6 +43,13 @@ export interface ModelToLoad extends ModelChoice {
   cacheFolder?: string;
   findingsPath?: string;
   neighbours?: Neighbours;
+}
+
+/** How many requests a model can answer at once, how many it is answering, and how many wait. */
+export interface Occupancy {
+  slots: number;
+  busy: number;
+  queued: number;
 }
 
 export type LoadEvent =

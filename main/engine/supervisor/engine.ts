@@ -1,27 +1,26 @@
 import type { EngineStatus, Placement, Residency } from '../../../contract/engine.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { checkGguf } from '../../gguf/check.ts';
-import type { RemoteRunner } from '../../inference/remotes/remote-runner.ts';
-import type { Live } from '../../support/live.ts';
-import { now } from '../../support/clock.ts';
-import { info } from '../../support/outcomes.ts';
-import type { Load } from '../process/decode/scheduler.ts';
-import { CpuTurns } from './cpu-turns.ts';
-import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
-import { EngineProcess } from './engine-process.ts';
 import {
   cancelledResult,
   type GenerationEvent,
   type GenerationRequest,
   type ModelChoice,
 } from '../../inference/generation.ts';
-import { Loader, type LoaderOptions } from './loader.ts';
+import type { RemoteRunner } from '../../inference/remotes/remote-runner.ts';
+import { now } from '../../support/clock.ts';
+import type { Live } from '../../support/live.ts';
+import { info } from '../../support/outcomes.ts';
+import { unlessAborted } from '../../support/unless-aborted.ts';
+import type { Calls, Occupancy } from '../protocol/calls.ts';
+import type { Diagnosis } from '../protocol/diagnosis.ts';
 import type { FileChange } from '../protocol/model-file.ts';
-import type { Calls } from '../protocol/calls.ts';
+import { CpuTurns } from './cpu-turns.ts';
+import { EngineProcess } from './engine-process.ts';
+import { Loader, type LoaderOptions } from './loader.ts';
 import type { Resident } from './resident.ts';
 import { Residents } from './residents.ts';
-import { unlessAborted } from '../../support/unless-aborted.ts';
 
 export interface EngineOptions extends LoaderOptions {
   activity: Activity;
@@ -131,13 +130,13 @@ export class Engine {
   }
 
   /** How busy each loaded model is. One that is unloaded meanwhile is left out. */
-  async slots(): Promise<(Load & { model: string })[]> {
+  async slots(): Promise<(Occupancy & { model: string })[]> {
     const ready = this.#residents.all.filter(({ placement }) => placement);
-    const loads = ready.map(async ({ model, process }) => {
+    const counts = ready.map(async ({ model, process }) => {
       const answers = await Array.fromAsync(process.call('slots', null)).catch(() => []);
-      return answers.map((load) => ({ model: model.name, ...load }));
+      return answers.map((occupancy) => ({ model: model.name, ...occupancy }));
     });
-    return (await Promise.all(loads)).flat();
+    return (await Promise.all(counts)).flat();
   }
 
   /** Empties the loaded models of chats that were erased. Once it resolves, none of their text will reach the disk. */

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { CanvasSettings } from '../../../contract/canvas.ts';
 import { Scheduler } from '../../../main/engine/process/decode/scheduler.ts';
-import { GAP } from '../../../main/engine/process/decode/denoising/canvas.ts';
+import { GAP } from '../../../main/engine/process/jobs/canvas-job.ts';
 import { canvasRunner } from '../../../main/engine/process/decode/denoising/denoiser.ts';
 import { END, MASK, scripted, type Script } from './support/scripted.ts';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { benchModel } from '../../../bench/canvas/model.ts';
-import type { StepEvent } from '../../../main/engine/process/decode/denoising/messages.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import type { NativeMaskedContext } from '../../../main/engine/process/addon/runtime.ts';
+import type { StepEvent } from '../../../main/engine/process/jobs/canvas-job.ts';
 import {
   BLOCKS,
   readRawGguf,

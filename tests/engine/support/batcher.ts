@@ -1,9 +1,9 @@
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
-import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
-import type { Job, JobEvent } from '../../../main/engine/process/jobs/messages.ts';
-import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import type { ContextOptions, Run } from '../../../main/engine/process/addon/runtime.ts';
+import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
+import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
+import type { Job, JobEvent } from '../../../main/engine/process/jobs/reply-job.ts';
 import { prepareSampler } from '../../../main/sampler/sampler.ts';
 import { cpuLibrary } from '../../support/denoiser.ts';
 import { randomModel, type RandomModelOptions } from '../../support/random-model.ts';
@@ -84,7 +84,7 @@ export function startBatcher(
     const sampler = prepareSampler(resolved, vocabulary).config;
     batcher.submit({
       id,
-      prompt: { tokens: bytes(prompt), turnBoundary },
+      prompt: { tokens: bytes(prompt), media: [], turnBoundary },
       shorterPrompt: null,
       sampler,
       endTokens: [],

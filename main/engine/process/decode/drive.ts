@@ -2,21 +2,17 @@ import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { now } from '../../../support/clock.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { RequestError } from '../../../inference/request-error.ts';
-import type { CacheCommand, FromDecodeThread, ToDecodeThread } from '../jobs/messages.ts';
+import type { FromDecodeThread, ToDecodeThread } from '../jobs/messages.ts';
+import { buffersOf, discard } from '../jobs/snapshot.ts';
 import type { Outbox } from './outbox.ts';
-import type { Ticket } from './queue.ts';
+import type { Ticket } from '../jobs/queue.ts';
 import type { Loop } from './scheduler.ts';
 
 /** Node frees native objects only from the event loop, which a model that is never idle would never reach. */
 const LONGEST_STRETCH_MS = 1000;
 
 /** Steps a loop for as long as it has work, and obeys the text thread between steps. */
-export function drive<Job extends Ticket>(
-  port: MessagePort,
-  outbox: Outbox<unknown>,
-  loop: Loop<Job>,
-  onCache?: (command: CacheCommand) => void,
-): void {
+export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unknown>, loop: Loop<Job>): void {
   const post = (message: FromDecodeThread<unknown>): void => {
     port.postMessage(message);
   };
@@ -38,9 +34,18 @@ export function drive<Job extends Ticket>(
     outbox.send();
     if (command.type === 'submit') submit(command.job);
     else if (command.type === 'cancel') loop.cancel(command.id);
-    else if (command.type === 'count') post({ type: 'answer', value: loop.load });
+    else if (command.type === 'count') post({ type: 'answer', value: loop.occupancy });
     else if (command.type === 'stand-by') standsBy = command.on;
-    else onCache?.(command);
+    else if (command.type === 'restore') {
+      loop.restore?.(command.id, command.snapshot);
+      if (command.snapshot) discard(command.snapshot);
+    } else if (command.type === 'forget') {
+      loop.forget?.(command.owners);
+      post({ type: 'answer', value: null });
+    } else {
+      const snapshot = loop.nextSnapshot?.(command.thorough) ?? null;
+      port.postMessage({ type: 'answer', value: snapshot }, buffersOf(snapshot));
+    }
     outbox.send();
   }
 

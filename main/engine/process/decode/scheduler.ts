@@ -1,5 +1,8 @@
 import { messageOf } from '../../../support/errors.ts';
-import { Queue, type Ticket } from './queue.ts';
+import type { Occupancy } from '../../protocol/calls.ts';
+import type { Failure } from '../jobs/messages.ts';
+import type { Snapshot } from '../jobs/snapshot.ts';
+import { Queue, type Ticket } from '../jobs/queue.ts';
 
 /** A job under way. */
 export interface Task {
@@ -15,23 +18,11 @@ export interface Runner<Job, Event> {
   recover(): void;
 }
 
-export interface Failure {
-  type: 'error';
-  message: string;
-}
-
-/** How many requests a model can answer at once, how many it is answering, and how many wait. */
-export interface Load {
-  slots: number;
-  busy: number;
-  queued: number;
-}
-
 /** What the decode thread drives. Jobs come and go between steps. */
 export interface Loop<Job> {
   /** Whether a step would do nothing. */
   readonly idle: boolean;
-  readonly load: Load;
+  readonly occupancy: Occupancy;
   /** Whether the events so far can wait, since the next step will have them sent while a GPU is at work. */
   readonly sendsLater?: boolean;
   /** What the next step is likely to take. Infinity where there is no telling. */
@@ -41,6 +32,10 @@ export interface Loop<Job> {
   /** What the job has read stays in the model's cache, for another to reuse. */
   cancel(id: number): void;
   step(): void;
+  /** The prompt cache's commands, for a loop that has one. */
+  restore?(id: number, snapshot: Snapshot | null): void;
+  forget?(owners: readonly string[]): void;
+  nextSnapshot?(thorough: boolean): Snapshot | null;
 }
 
 /** Runs jobs that each need the whole model one after another, a forward pass at a time. */
@@ -59,7 +54,7 @@ export class Scheduler<Job extends Ticket, Event> implements Loop<Job> {
     return !this.#running && this.#queue.entries.length === 0;
   }
 
-  get load(): Load {
+  get occupancy(): Occupancy {
     return { slots: 1, busy: this.#running ? 1 : 0, queued: this.#queue.entries.length };
   }
 

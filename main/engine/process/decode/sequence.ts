@@ -1,59 +1,13 @@
 import type { NativeContext } from '../addon/runtime.ts';
-import type { GenerationRequest } from '../../../inference/generation.ts';
+import type { Provenance } from '../jobs/queue.ts';
+import type { Checkpoint, Snapshot } from '../jobs/snapshot.ts';
+import { mediaWithin, overlap, type MediaSpan, type Overlap, type Spans } from '../jobs/spans.ts';
 
 /** Each can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
 const MAX_CHECKPOINTS = 4;
 
-export interface Checkpoint {
-  length: number;
-  state: Uint8Array<ArrayBuffer>;
-}
-
-/** Whose text some tokens are, which decides who may reuse them and whether they may reach the disk. */
-export type Provenance = Pick<GenerationRequest, 'origin' | 'owner' | 'ephemeral'>;
-
-/** A sequence outside its context. It owns its memory, which can be transferred to another thread. */
-export interface Snapshot extends Pick<Provenance, 'origin' | 'owner'> {
-  tokens: Int32Array<ArrayBuffer>;
-  turnBoundary: number;
-  state: Uint8Array<ArrayBuffer>;
-  /** Null for a model that can be rewound to any token. */
-  checkpoints: Checkpoint[] | null;
-}
-
-export function buffersOf(snapshot: Snapshot | null): ArrayBuffer[] {
-  if (!snapshot) return [];
-  return [snapshot, ...(snapshot.checkpoints ?? [])].map(({ state }) => state.buffer);
-}
-
-/** Frees a state at once. It can be gigabytes, and a thread that has gone idle collects no garbage. */
-export function discard({ state }: Snapshot): void {
-  state.buffer.transfer(0);
-}
-
-export function commonPrefixLength(first: ArrayLike<number>, second: ArrayLike<number>): number {
-  const limit = Math.min(first.length, second.length);
-  let length = 0;
-  while (length < limit && first[length] === second[length]) length++;
-  return length;
-}
-
-/**
- * How many tokens of `prompt` match those that are held, and how many of them are sure to be kept by a model
- * that can only go back to `checkpoints`. The last token is always left to read, for its logits.
- */
-export function overlap(
-  held: ArrayLike<number>,
-  checkpoints: readonly { length: number }[] | null,
-  prompt: ArrayLike<number>,
-): { shared: number; reach: number } {
-  const shared = Math.min(commonPrefixLength(held, prompt), prompt.length - 1);
-  if (!checkpoints || shared === held.length) return { shared, reach: shared };
-  return { shared, reach: checkpoints.findLast(({ length }) => length <= shared)?.length ?? 0 };
-}
-
 /** One sequence of a context: the tokens that it holds, and the points that it can go back to. */
-export class Sequence {
+export class Sequence implements Spans {
   readonly id: number;
   /** That of the last prompt. A prompt that shares this much is the same conversation. */
   turnBoundary = 0;
@@ -64,6 +18,7 @@ export class Sequence {
   readonly #context: NativeContext;
   readonly #rigid: boolean;
   #tokens: number[] = [];
+  #media: readonly MediaSpan[] = [];
   #checkpoints: Checkpoint[] = [];
   #bookmark: Checkpoint | undefined;
 
@@ -77,6 +32,10 @@ export class Sequence {
     return this.#tokens;
   }
 
+  get media(): readonly MediaSpan[] {
+    return this.#media;
+  }
+
   get length(): number {
     return this.#tokens.length;
   }
@@ -85,8 +44,8 @@ export class Sequence {
     return this.#bookmark?.length;
   }
 
-  overlap(prompt: ArrayLike<number>): ReturnType<typeof overlap> {
-    return overlap(this.#tokens, this.#rigid ? this.#checkpoints : null, prompt);
+  overlap(prompt: Spans): Overlap {
+    return overlap(this, this.#rigid ? this.#checkpoints : null, prompt);
   }
 
   /** Notes that the model has run over `tokens`. */
@@ -119,6 +78,7 @@ export class Sequence {
     this.clear();
     this.#context.share(source.id, this.id);
     this.#tokens = [...source.#tokens];
+    this.#media = source.#media;
     this.#checkpoints = source.#checkpoints;
     this.stored = source.stored;
     // A window or a running state is overwritten as it goes on, so each sequence needs its own.
@@ -131,17 +91,28 @@ export class Sequence {
     const checkpoints = this.#rigid ? structuredClone(this.#checkpoints.slice(-1)) : null;
     const { origin, owner } = this.provenance;
     const tokens = Int32Array.from(this.#tokens);
-    return state && { tokens, turnBoundary: this.turnBoundary, state, checkpoints, origin, owner };
+    return (
+      state && {
+        tokens,
+        media: this.#media,
+        turnBoundary: this.turnBoundary,
+        state,
+        checkpoints,
+        origin,
+        owner,
+      }
+    );
   }
 
   /** Returns false, and is left empty, if the context has no room for the snapshot or cannot use it. */
-  load({ tokens, state, checkpoints }: Snapshot): boolean {
+  load({ tokens, media, state, checkpoints }: Snapshot): boolean {
     this.clear();
     if (!this.#context.load(this.id, state)) {
       this.clear();
       return false;
     }
     this.#tokens = [...tokens];
+    this.#media = media;
     this.#checkpoints = checkpoints ?? [];
     this.stored = tokens.length;
     return true;
@@ -154,6 +125,7 @@ export class Sequence {
   #truncate(length: number): boolean {
     if (!this.#context.truncate(this.id, length)) return false;
     this.#tokens.length = length;
+    this.#media = mediaWithin(this, length);
     this.#checkpoints = this.#checkpoints.filter((checkpoint) => checkpoint.length <= length);
     if (this.#bookmark && this.#bookmark.length > length) this.#bookmark = undefined;
     this.stored = Math.min(this.stored, length);

@@ -1,17 +1,17 @@
 // The decode thread. While there is work it never waits for another thread.
 import { availableParallelism } from 'node:os';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { messageOf } from '../../../support/errors.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeContext } from '../addon/runtime.ts';
-import { messageOf } from '../../../support/errors.ts';
-import { canvasRunner, openDenoiser } from './denoising/denoiser.ts';
-import type { DenoiserSetup } from './denoising/messages.ts';
+import type { FromDecodeThread } from '../jobs/messages.ts';
+import type { AutoregressiveSetup, DecodeSetup } from '../jobs/setup.ts';
+import { buffersOf, type CacheNote } from '../jobs/snapshot.ts';
 import { Batcher } from './batching/batcher.ts';
+import { canvasRunner, openDenoiser } from './denoising/denoiser.ts';
 import { drive } from './drive.ts';
-import type { CacheNote, DecoderSetup, FromDecodeThread } from '../jobs/messages.ts';
 import { Outbox } from './outbox.ts';
 import { Scheduler } from './scheduler.ts';
-import { buffersOf, discard } from './sequence.ts';
 
 const CROWDED_WAIT_MS = 100;
 
@@ -32,12 +32,12 @@ function onProgress(fraction: number): void {
 }
 
 /** With every core spinning, each message takes its time from the model, so tokens that can wait go in fewer. */
-function outboxFor(port: MessagePort, { pool }: DecoderSetup | DenoiserSetup): Outbox<unknown> {
+function outboxFor(port: MessagePort, { pool }: DecodeSetup): Outbox<unknown> {
   const isCrowded = pool?.spin && pool.threads >= availableParallelism();
   return new Outbox(port, isCrowded ? { longestWaitMs: CROWDED_WAIT_MS } : {});
 }
 
-function openDraft({ draft, context }: DecoderSetup): NativeContext | undefined {
+function openDraft({ draft, context }: AutoregressiveSetup): NativeContext | undefined {
   if (!draft) return undefined;
   const addon = loadAddon();
   try {
@@ -49,10 +49,10 @@ function openDraft({ draft, context }: DecoderSetup): NativeContext | undefined 
 }
 
 /** Loads the model and serves it. Returns why its logits are copied, if they are. */
-function open(port: MessagePort, setup: DecoderSetup | DenoiserSetup): string | null {
+function open(port: MessagePort, setup: DecodeSetup): string | null {
   if (setup.pool) loadAddon().openThreadPool(setup.pool);
   const outbox = outboxFor(port, setup);
-  if ('traits' in setup) {
+  if (setup.kind === 'denoising') {
     const denoiser = openDenoiser(setup, onProgress);
     drive(port, outbox, new Scheduler(canvasRunner(denoiser), outbox.add));
     return denoiser.copyReason;
@@ -67,24 +67,12 @@ function open(port: MessagePort, setup: DecoderSetup | DenoiserSetup): string | 
     speculation: setup.speculation ? { lookup: true, draft: openDraft(setup) } : undefined,
     disk: setup.cache && { ...setup.cache, tell },
   });
-  drive(port, outbox, batcher, (command) => {
-    if (command.type === 'restore') {
-      batcher.restore(command.id, command.snapshot);
-      if (command.snapshot) discard(command.snapshot);
-    } else if (command.type === 'forget') {
-      batcher.forget(command.owners);
-      post({ type: 'answer', value: null });
-    } else {
-      const snapshot = batcher.nextSnapshot(command.thorough);
-      post({ type: 'answer', value: snapshot }, buffersOf(snapshot));
-    }
-  });
+  drive(port, outbox, batcher);
   return context.copyReason;
 }
 
 try {
-  if (parentPort)
-    post({ type: 'ready', copyReason: open(parentPort, workerData as DecoderSetup | DenoiserSetup) });
+  if (parentPort) post({ type: 'ready', copyReason: open(parentPort, workerData as DecodeSetup) });
 } catch (error) {
   post({ type: 'load-failed', message: messageOf(error) });
 }

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import type { SamplerVocabulary } from '../../../sampler/types.ts';
+import { marksControl } from '../../jobs/constraint.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeTokenizer, VocabularyTables } from '../addon/runtime.ts';
-import type { SamplerVocabulary } from '../../../sampler/types.ts';
 import { tokenizeInPieces } from './long-text.ts';
 
 /** Bits of llama.cpp's `llama_token_attr`. */
-const UNKNOWN = 1 << 0;
-const CONTROL = 1 << 3;
 const STRIPS_LEFT = 1 << 7;
 const STRIPS_RIGHT = 1 << 8;
 
@@ -97,12 +96,4 @@ export class Vocabulary implements SamplerVocabulary {
   isControl(token: number): boolean {
     return marksControl(this.#tables.attributes[token] ?? 0);
   }
-}
-
-export function controlTokensOf(attributes: Int32Array): Int32Array {
-  return attributes.map((bits, token) => (marksControl(bits) ? token : -1)).filter((token) => token >= 0);
-}
-
-function marksControl(bits: number): boolean {
-  return (bits & (CONTROL | UNKNOWN)) !== 0;
 }

@@ -3,19 +3,19 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import { DEFAULT_PROMPT_CACHE_MB, type LoadOptions, type Placement } from '../../../../contract/engine.ts';
 import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import { messageOf } from '../../../support/errors.ts';
+import { ChatTemplate } from '../../chat-template/chat-template.ts';
 import type { LoadEvent, ModelToLoad } from '../../protocol/calls.ts';
 import type { Footprint } from '../../protocol/room.ts';
-import { Decoder } from '../text/decoder.ts';
-import type { DecoderSetup } from '../jobs/messages.ts';
-import { ReplyDecoder } from '../text/reply-decoder.ts';
-import type { CanvasEvent, CanvasJob, DenoiserSetup, Traits } from '../decode/denoising/messages.ts';
-import { loadEmbedder, type EmbeddingModel } from './load-embedder.ts';
-import { Preparer } from '../text/preparer.ts';
-import { ChatTemplate } from '../../chat-template/chat-template.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
+import type { CanvasEvent, CanvasJob } from '../jobs/canvas-job.ts';
+import type { Job, JobEvent } from '../jobs/reply-job.ts';
+import type { AutoregressiveSetup, DecodeSetup, Traits } from '../jobs/setup.ts';
+import { Decoder } from '../text/decoder.ts';
+import { Preparer } from '../text/preparer.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import { fitModel, placeModel, planFit, type Fit } from './fit.ts';
 import { openLibrary, type Library } from './library.ts';
+import { loadEmbedder, type EmbeddingModel } from './load-embedder.ts';
 import { diffusionOutcomes } from './placement-outcomes.ts';
 import { traitsOf, twinOf } from './traits.ts';
 
@@ -30,7 +30,7 @@ interface TextModel {
 }
 
 export interface AutoregressiveModel extends TextModel {
-  decoder: Pick<ReplyDecoder, 'run'>;
+  decoder: Pick<Decoder<Job, JobEvent>, 'run'>;
 }
 
 export interface DiffusionModel extends TextModel {
@@ -43,12 +43,12 @@ export type LoadedModel = AutoregressiveModel | DiffusionModel;
 export interface Running {
   model: LoadedModel | EmbeddingModel;
   /** For what is asked of the decode thread, and not of the model. An embedding model has none. */
-  thread?: Pick<ReplyDecoder, 'load' | 'standBy'> & Partial<Pick<ReplyDecoder, 'flush' | 'forget'>>;
+  thread?: Omit<Decoder<never, never>, 'run'>;
 }
 
 /** A model that fits, and is ready to be loaded on the decode thread. */
 export interface Prepared extends Omit<TextModel, 'placement' | 'outcomes'> {
-  setup: DecoderSetup | DenoiserSetup;
+  setup: DecodeSetup;
   /** Completes the picture, once the decode thread has said why it copies logits. */
   place(copyReason: string | null): Pick<TextModel, 'placement' | 'outcomes'>;
 }
@@ -83,12 +83,12 @@ export function loadModel(model: ModelToLoad, emit: (event: LoadEvent) => void):
     if (model.pooling) return { model: loadEmbedder(fit, onProgress) };
     const prepared = prepare(fit);
     const { setup } = prepared;
-    if ('traits' in setup) {
+    if (setup.kind === 'denoising') {
       const denoiser = new Decoder<CanvasJob, CanvasEvent>(setup, onProgress);
       const placed = prepared.place((await denoiser.ready).copyReason);
       return { model: { ...prepared, ...placed, traits: setup.traits, denoiser }, thread: denoiser };
     }
-    const decoder = new ReplyDecoder(setup, onProgress);
+    const decoder = new Decoder<Job, JobEvent>(setup, onProgress);
     const placed = prepared.place((await decoder.ready).copyReason);
     return { model: { ...prepared, ...placed, decoder }, thread: decoder };
   });
@@ -119,8 +119,9 @@ function prepare(fit: Fit): Prepared {
   const base = { path, gpuLayers: layout.gpuLayers, mapped: sizing.isMapped?.(layout), context, pool };
   const setup: Prepared['setup'] =
     family === 'autoregressive'
-      ? { ...base, ...decodingOf(fit) }
+      ? { kind: 'autoregressive', ...base, ...decodingOf(fit) }
       : {
+          kind: 'denoising',
           ...base,
           traits: traitsOf(family, file.metadata, vocabulary, rows),
           twin: twinOf(file.metadata.general.architecture),
@@ -128,7 +129,7 @@ function prepare(fit: Fit): Prepared {
 
   const place: Prepared['place'] = (copyReason) => {
     const { placement, outcomes } = placeModel(fit, copyReason);
-    if ('traits' in setup) outcomes.push(...diffusionOutcomes(setup));
+    if (setup.kind === 'denoising') outcomes.push(...diffusionOutcomes(setup));
     if (family !== 'masked-lm') outcomes.push(...template.outcomes);
     return { placement, outcomes };
   };
@@ -137,12 +138,16 @@ function prepare(fit: Fit): Prepared {
     vocabularyKey: vocabulary.key,
     chatTemplate: options.chatTemplate,
     contextLength: layout.contextLength,
-    traits: 'traits' in setup ? setup.traits : undefined,
+    traits: setup.kind === 'denoising' ? setup.traits : undefined,
   });
   return { options, vocabulary, preparer, setup, place };
 }
 
-function decodingOf({ model, sizing, layout }: Fit): Pick<DecoderSetup, 'speculation' | 'draft' | 'cache'> {
+function decodingOf({
+  model,
+  sizing,
+  layout,
+}: Fit): Pick<AutoregressiveSetup, 'speculation' | 'draft' | 'cache'> {
   const { draftPath, cacheFolder, options } = model;
   const { speculation = true, promptCacheMb = DEFAULT_PROMPT_CACHE_MB } = options;
   return {

@@ -2,7 +2,7 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import type { LoadOptions, Placement } from '../../../../contract/engine.ts';
 import { formatCount } from '../../../../contract/format.ts';
 import { info, warning } from '../../../support/outcomes.ts';
-import type { DenoiserSetup } from '../decode/denoising/messages.ts';
+import type { DenoiserSetup } from '../jobs/setup.ts';
 
 type Backend = Placement['backend'];
 

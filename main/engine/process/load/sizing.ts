@@ -9,7 +9,7 @@ import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { gpuRoom } from '../../protocol/room.ts';
-import { ROWS_PER_SLOT, slotsFor } from '../decode/capacity.ts';
+import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
 import { contextMemory, memoryOf, NONE, sum, type Step } from './context-memory.ts';
 import type { Library } from './library.ts';
 import type { Constraints, Layout } from './memory-plan.ts';

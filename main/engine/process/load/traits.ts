@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { canvasSettingsSchema } from '../../../../contract/canvas.ts';
-import type { DiffusionFamily, Traits } from '../decode/denoising/messages.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
+import type { DiffusionFamily, Traits } from '../jobs/setup.ts';
 
 /** Architectures that llama.cpp also has with a cache and a choice of rows, under another name. */
 const TWINS = new Map([

@@ -1,17 +1,17 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import { canvasObstacle } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/engine.ts';
-import { prepareSampler } from '../../../sampler/sampler.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
-import { foreignSettings } from './canvas/settings.ts';
-import type { Job } from '../jobs/messages.ts';
+import { prepareSampler } from '../../../sampler/sampler.ts';
 import { jobRules } from '../decode/rules/job-rules.ts';
+import { ReplyText } from '../formats/reply/reply-text.ts';
+import type { Job } from '../jobs/messages.ts';
+import { foreignSettings } from './canvas/settings.ts';
 import type { Prompt } from './prompt/prompt-builder.ts';
 import { fittingPrompt, type Prompter, type ReplyStart } from './prompt/request-prompt.ts';
 import { refusing } from './refusing.ts';
 import { replyConstraint } from './reply-constraint.ts';
-import { ReplyText } from '../formats/reply/reply-text.ts';
 
 export interface ReplyPlan {
   job: Omit<Job, 'id'> & { prompt: Prompt; shorterPrompt: Prompt | null };

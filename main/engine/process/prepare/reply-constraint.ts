@@ -1,14 +1,14 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import type { ConstrainedDraw, ConstraintSpec } from '../addon/constraint.ts';
-import { info, warning } from '../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
+import { info, warning } from '../../../support/outcomes.ts';
+import type { ConstrainedDraw, ConstraintSpec } from '../addon/constraint.ts';
 import { createConstraint } from '../formats/grammar/constraint.ts';
-import type { ReplyStart } from './prompt/request-prompt.ts';
+import type { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
+import type { ReplyStart } from './prompt/request-prompt.ts';
 import { refusing } from './refusing.ts';
 import { compileReply, someOf } from './reply-grammar.ts';
-import type { ReplyText } from '../formats/reply/reply-text.ts';
 
 const MASKED = info('format.masked', "Drawing among the tokens that fit the reply's format");
 const UNMASKED = info(

@@ -1,11 +1,13 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
-import { drawOutcomes } from '../../../sampler/outcomes.ts';
 import type { GenerationEvent, GenerationRequest } from '../../../inference/generation.ts';
+import { drawOutcomes } from '../../../sampler/outcomes.ts';
+import { ReplyText } from '../formats/reply/reply-text.ts';
 import type { JobEvent } from '../jobs/messages.ts';
 import type { AutoregressiveModel } from '../load/load-model.ts';
-import { unpackStart } from '../prepare/start.ts';
 import type { Prompt } from '../prepare/prompt/prompt-builder.ts';
+import { constraintOutcomes } from '../prepare/reply-constraint.ts';
+import { unpackStart } from '../prepare/start.ts';
 import { OutcomeTally } from '../text/reply/outcome-tally.ts';
 import {
   contextFullOutcome,
@@ -14,8 +16,6 @@ import {
   unansweredOutcome,
 } from '../text/reply/prompt-outcomes.ts';
 import { Reply } from '../text/reply/reply.ts';
-import { constraintOutcomes } from '../prepare/reply-constraint.ts';
-import { ReplyText } from '../formats/reply/reply-text.ts';
 import { TraceRecorder } from '../text/reply/trace-recorder.ts';
 
 export interface Caller {

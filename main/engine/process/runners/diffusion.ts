@@ -1,17 +1,17 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
+import type { GenerationRequest } from '../../../inference/generation.ts';
 import { canvasOutcomes } from '../../../sampler/outcomes.ts';
 import { warning } from '../../../support/outcomes.ts';
-import type { GenerationRequest } from '../../../inference/generation.ts';
-import type { Failure } from '../decode/scheduler.ts';
 import type { CanvasEvent } from '../decode/denoising/messages.ts';
+import type { Failure } from '../decode/scheduler.ts';
 import type { DiffusionModel } from '../load/load-model.ts';
+import { asCanvasRequest } from '../prepare/canvas/canvas-request.ts';
 import { unpackStart } from '../prepare/start.ts';
-import type { Caller } from './autoregressive.ts';
+import { CanvasReply } from '../text/canvas/canvas-reply.ts';
 import { OutcomeTally } from '../text/reply/outcome-tally.ts';
 import { contextFullOutcome, readingOutcomes, trimmedOutcome } from '../text/reply/prompt-outcomes.ts';
-import { CanvasReply } from '../text/canvas/canvas-reply.ts';
-import { asCanvasRequest } from '../prepare/canvas/canvas-request.ts';
+import type { Caller } from './autoregressive.ts';
 
 const EMPTY_GAP = warning(
   'canvas.gap.empty',
@@ -44,10 +44,10 @@ export async function generateCanvas(
   const follow = (event: CanvasEvent | Failure): FinishReason | undefined => {
     switch (event.type) {
       case 'started':
-        reply.cachedTokens = Math.min(event.reused, job.prompt.length);
+        reply.cachedTokens = Math.min(event.reused, job.prompt.tokens.length);
         if (traits.family === 'uniform' || traits.family === 'block') {
           const reuse = { ...event, reused: reply.cachedTokens };
-          tally.add(...readingOutcomes(reuse, job.prompt.length, job.reproducible));
+          tally.add(...readingOutcomes(reuse, job.prompt.tokens.length, job.reproducible));
         }
         return undefined;
       case 'reading':

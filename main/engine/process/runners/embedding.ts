@@ -2,10 +2,10 @@ import { setImmediate } from 'node:timers/promises';
 import { formatCount } from '../../../../contract/format.ts';
 import { unitLength, type EmbeddingInput, type Embeddings } from '../../../inference/embedding.ts';
 import { RequestError } from '../../../inference/request-error.ts';
-import { commonPrefixLength } from '../decode/sequence.ts';
 import { tokenizeInPieces } from '../formats/long-text.ts';
-import type { Standby } from '../standby.ts';
+import { commonPrefixLength } from '../jobs/spans.ts';
 import type { EmbeddingModel } from '../load/load-embedder.ts';
+import type { Standby } from '../standby.ts';
 
 /** A text that is refused is counted up to this many contexts. */
 const MOST_COUNTED = 4;

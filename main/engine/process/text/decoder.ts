@@ -2,23 +2,31 @@ import { Worker } from 'node:worker_threads';
 import { Inbox } from '../../../support/inbox.ts';
 import { entryPoint } from '../../../support/installation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
-import type { CacheNote, DecoderSetup, FromDecodeThread, JobMail, ToDecodeThread } from '../jobs/messages.ts';
-import type { Failure, Load } from '../decode/scheduler.ts';
+import type { Occupancy } from '../../protocol/calls.ts';
+import type { Failure, FromDecodeThread, JobMail, ToDecodeThread } from '../jobs/messages.ts';
+import type { DecodeSetup } from '../jobs/setup.ts';
+import { buffersOf, discard, type CacheNote, type Snapshot } from '../jobs/snapshot.ts';
+import { PromptCache } from './disk-cache/prompt-cache.ts';
 
-/** The text thread's handle on the decode thread. An uncaught error there ends the process, as a crash would. */
-export class Decoder<Job, Event> {
+/** Long enough that the next request of an agent's loop comes first. */
+const SAVE_DELAY_MS = 2000;
+
+/**
+ * The text thread's handle on the decode thread, which also does the disk work that the decode thread must not wait
+ * for. An uncaught error on the decode thread ends the process, as a crash would.
+ */
+export class Decoder<Job, Event extends { type: string }> {
   /** Resolves when the model is loaded and the tap has been tested. */
   readonly ready: Promise<{ copyReason: string | null }>;
   readonly #thread: Worker;
+  readonly #cache: PromptCache | undefined;
   readonly #jobs = new Map<number, Inbox<Event | Failure>>();
   readonly #askers: ((answer: unknown) => void)[] = [];
   #nextId = 0;
+  #saveIsDue = false;
 
-  constructor(
-    setup: DecoderSetup,
-    onProgress: (fraction: number) => void,
-    onNote?: (note: CacheNote) => void,
-  ) {
+  constructor(setup: DecodeSetup, onProgress: (fraction: number) => void) {
+    if (setup.kind === 'autoregressive' && setup.cache) this.#cache = new PromptCache(setup, setup.cache);
     this.#thread = new Worker(entryPoint('../decode/thread', import.meta.url), {
       workerData: setup,
       name: 'decode',
@@ -27,9 +35,9 @@ export class Decoder<Job, Event> {
       this.#thread.on('message', (message: FromDecodeThread<Event>) => {
         if (message.type === 'jobs') this.#deliver(message.mail);
         else if (message.type === 'refused')
-          this.#refuse(message.id, new RequestError(message.code, message.message));
+          this.#jobs.get(message.id)?.close(new RequestError(message.code, message.message));
         else if (message.type === 'answer') this.#askers.shift()?.(message.value);
-        else if (message.type === 'note') onNote?.(message.note);
+        else if (message.type === 'note') void this.#attend(message.note);
         else if (message.type === 'progress') onProgress(message.fraction);
         else if (message.type === 'ready') resolve(message);
         else reject(new Error(message.message));
@@ -47,39 +55,89 @@ export class Decoder<Job, Event> {
     };
     signal.addEventListener('abort', abort);
     this.#jobs.set(id, inbox);
-    this.post({ type: 'submit', job: { ...job, id } });
+    this.#post({ type: 'submit', job: { ...job, id } });
     try {
       yield* inbox;
     } finally {
       signal.removeEventListener('abort', abort);
       this.#jobs.delete(id);
-      this.post({ type: 'cancel', id });
+      this.#post({ type: 'cancel', id });
+      this.#saveSoon();
     }
   }
 
-  load(): Promise<Load> {
-    return this.ask({ type: 'count' });
+  occupancy(): Promise<Occupancy> {
+    return this.#ask({ type: 'count' });
   }
 
   standBy(on: boolean): void {
-    this.post({ type: 'stand-by', on });
+    this.#post({ type: 'stand-by', on });
   }
 
-  /** The thread answers between two steps. */
-  ask<Answer>(question: ToDecodeThread<never>): Promise<Answer> {
-    this.post(question);
-    return new Promise((resolve) => this.#askers.push(resolve as (answer: unknown) => void));
+  /** Once this resolves, no more of those chats will reach the disk. */
+  async forget(owners: string[]): Promise<void> {
+    await this.#ask({ type: 'forget', owners });
+    await this.#cache?.settled;
   }
 
-  post(command: ToDecodeThread<Omit<Job, 'id'>>, transferred?: ArrayBuffer[]): void {
+  /** Writes what the disk lacks, for a process that is about to end. */
+  flush(): Promise<void> {
+    return this.#save(true);
+  }
+
+  #post(command: ToDecodeThread<Omit<Job, 'id'>>, transferred?: ArrayBuffer[]): void {
     this.#thread.postMessage(command, transferred);
   }
 
-  #deliver(mail: JobMail<Event>[]): void {
-    for (const [id, event] of mail) this.#jobs.get(id)?.put(event);
+  /** The decode thread answers between two steps. */
+  #ask<Answer>(question: ToDecodeThread<never>): Promise<Answer> {
+    this.#post(question);
+    return new Promise((resolve) => this.#askers.push(resolve as (answer: unknown) => void));
   }
 
-  #refuse(id: number, error: RequestError): void {
-    this.#jobs.get(id)?.close(error);
+  #deliver(mail: JobMail<Event>[]): void {
+    for (const [id, event] of mail) {
+      const inbox = this.#jobs.get(id);
+      inbox?.put(event);
+      if (!inbox || !this.#cache || event.type !== 'started') continue;
+      // The next reply to start carries the disk's warnings. Only replies have a cache, and their events have outcomes.
+      const reply: Pick<Inbox<{ type: string; outcome?: unknown }>, 'put'> = inbox;
+      for (const outcome of this.#cache.takeOutcomes()) reply.put({ type: 'outcome', outcome });
+    }
+  }
+
+  #saveSoon(): void {
+    if (this.#saveIsDue || !this.#cache) return;
+    this.#saveIsDue = true;
+    setTimeout(() => {
+      this.#saveIsDue = false;
+      void this.#save(false);
+    }, SAVE_DELAY_MS);
+  }
+
+  async #save(thorough: boolean): Promise<void> {
+    if (!this.#cache) return;
+    let snapshot: Snapshot | null;
+    do {
+      snapshot = await this.#ask<Snapshot | null>({ type: 'save', thorough });
+      await (snapshot ? this.#keep(snapshot) : this.#cache.settled);
+    } while (snapshot);
+  }
+
+  async #keep(snapshot: Snapshot): Promise<void> {
+    await this.#cache?.write(snapshot);
+    discard(snapshot);
+  }
+
+  async #attend(note: CacheNote): Promise<void> {
+    if (note.type === 'wanted') {
+      const snapshot = (await this.#cache?.read(note.prompt, note.least, note)) ?? null;
+      this.#post({ type: 'restore', id: note.id, snapshot }, buffersOf(snapshot));
+    } else if (note.type === 'evicted') {
+      await this.#keep(note.snapshot);
+    } else {
+      const message = 'A prompt is too large for the prompt cache on disk. A larger cache would keep it.';
+      this.#cache?.warn('oversized', message);
+    }
   }
 }

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
+import { RequestError } from '../../../inference/request-error.ts';
 import { hasCode } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
-import { RequestError } from '../../../inference/request-error.ts';
 import { isFromApi } from '../decode/queue.ts';
 import type { Answer, Order, PreparerSetup, Products } from '../prepare/tasks.ts';
 

@@ -1,12 +1,12 @@
 import type { CanvasSettings } from '../../../../contract/canvas.ts';
-import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/blocks.ts';
 import { canvasRunner, type Denoiser } from '../../../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Prediction } from '../../../../main/engine/process/decode/denoising/loop.ts';
 import { MaskedSchedule } from '../../../../main/engine/process/decode/denoising/masked.ts';
-import type { CanvasJob, StepEvent } from '../../../../main/engine/process/decode/denoising/messages.ts';
 import { fullAttention } from '../../../../main/engine/process/decode/denoising/predictors.ts';
 import { Prefix } from '../../../../main/engine/process/decode/denoising/prefix.ts';
 import { UniformSchedule } from '../../../../main/engine/process/decode/denoising/uniform.ts';
+import type { CanvasJob, StepEvent } from '../../../../main/engine/process/jobs/canvas-job.ts';
+import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/blocks.ts';
 import type { CanvasRequest } from '../../../../main/sampler/types.ts';
 
 export const END = 0;
@@ -91,7 +91,7 @@ export function scripted(
       family === 'uniform'
         ? wholeCanvases(template, CANVAS_LENGTH, 64)
         : evenBlocks(template, settings.block_length);
-    const prompt = new Int32Array();
+    const prompt = { tokens: new Int32Array(), media: [] };
     return {
       id: 0,
       prompt,

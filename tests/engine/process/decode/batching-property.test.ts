@@ -135,7 +135,7 @@ test.each([
         }
         finish();
         expect(log.filter(({ event }) => event.type === 'error')).toEqual([]);
-        expect(batcher.load).toEqual({ slots: 3, busy: 0, queued: 0 });
+        expect(batcher.occupancy).toEqual({ slots: 3, busy: 0, queued: 0 });
 
         for (const [id, { plan }] of script.entries()) {
           const { text, end, counts } = replyTo(id);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { QUEUE_LENGTH } from '../../../../main/engine/process/decode/capacity.ts';
+import { QUEUE_LENGTH } from '../../../../main/engine/process/jobs/queue.ts';
 import { bytes, onlyLetters, openModel, startBatcher } from '../../support/batcher.ts';
 
 const model = await openModel('llama');
@@ -13,11 +13,11 @@ test('replies share their forward passes, and join and leave between them', () =
   step(2);
   submit({ prompt: 'two', settings: { max_tokens: 2 } });
   step();
-  expect(batcher.load).toEqual({ slots: 4, busy: 2, queued: 0 });
+  expect(batcher.occupancy).toEqual({ slots: 4, busy: 2, queued: 0 });
   finish();
   expect(passes.map((runs) => runs.length)).toEqual([1, 1, 2, 2, 1, 1]);
   expect(replyTo(first).counts).toEqual({ 'batch.shared': 1 });
-  expect(batcher.load).toEqual({ slots: 4, busy: 0, queued: 0 });
+  expect(batcher.occupancy).toEqual({ slots: 4, busy: 0, queued: 0 });
 });
 
 test('a long prompt stalls neither a reply under way nor a short prompt that comes after it', () => {
@@ -61,7 +61,7 @@ test('a failed forward pass fails its own requests, and the next is answered', (
   });
   expect(ask({ prompt: 'one' }).end).toEqual({ type: 'error', message: 'The GPU is gone.' });
   expect(ask({ prompt: 'one' })).toMatchObject({ reused: 0, end: FULL_LENGTH });
-  expect(batcher.load.busy).toBe(0);
+  expect(batcher.occupancy.busy).toBe(0);
 });
 
 test('beside a GPU, events are sent after the next pass is launched, and the last without one', async () => {
@@ -106,10 +106,10 @@ describe('the queue', () => {
     });
     expect(fromApi).toThrow(refusal);
     step();
-    expect(batcher.load).toEqual({ slots: 4, busy: 4, queued: QUEUE_LENGTH });
+    expect(batcher.occupancy).toEqual({ slots: 4, busy: 4, queued: QUEUE_LENGTH });
     expect(fromApi).toThrow(refusal);
     for (const id of [submit({ prompt: 'two' }), ...ids]) batcher.cancel(id);
-    expect(batcher.load).toEqual({ slots: 4, busy: 0, queued: 0 });
+    expect(batcher.occupancy).toEqual({ slots: 4, busy: 0, queued: 0 });
   });
 
   test('gives a reproducible request the model to itself, and so the same bits', () => {
@@ -165,7 +165,7 @@ describe('the queue', () => {
     submit({ prompt: 'two' });
     finish();
     expect(replyTo(id)).toMatchObject({ tokens, end: { message: expect.stringMatching(/did not repeat/) } });
-    expect(batcher.load.busy).toBe(0);
+    expect(batcher.occupancy.busy).toBe(0);
   });
 });
 

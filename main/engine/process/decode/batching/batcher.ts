@@ -1,14 +1,15 @@
-import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/runtime.ts';
 import { now } from '../../../../support/clock.ts';
 import { messageOf } from '../../../../support/errors.ts';
-import type { Job, JobEvent } from '../../jobs/messages.ts';
+import type { Occupancy } from '../../../protocol/calls.ts';
+import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/runtime.ts';
+import type { Job, JobEvent } from '../../jobs/reply-job.ts';
+import type { Snapshot } from '../../jobs/snapshot.ts';
 import type { Pace } from '../outbox.ts';
+import type { Loop } from '../scheduler.ts';
+import { Speculator, type SpeculationOptions } from '../speculation/speculator.ts';
 import { Roster } from './roster.ts';
-import type { Load, Loop } from '../scheduler.ts';
-import type { Snapshot } from '../sequence.ts';
 import { SequencePool, type Disk } from './sequence-pool.ts';
 import { Slot, type Part } from './slot.ts';
-import { Speculator, type SpeculationOptions } from '../speculation/speculator.ts';
 import { passesOf, promptParts } from './step-plan.ts';
 
 export interface BatcherOptions {
@@ -60,8 +61,8 @@ export class Batcher implements Loop<Job> {
     return changed || this.idle || running.some(({ unread }) => unread > 1) ? Infinity : this.#stepMs;
   }
 
-  get load(): Load {
-    return this.#roster.load;
+  get occupancy(): Occupancy {
+    return this.#roster.occupancy;
   }
 
   submit(job: Job): void {

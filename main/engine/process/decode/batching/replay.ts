@@ -1,4 +1,4 @@
-import type { JobEvent } from '../../jobs/messages.ts';
+import type { JobEvent } from '../../jobs/reply-job.ts';
 
 const DIVERGED =
   'The reply gave way to the app, and did not repeat exactly when it was written again. Send the request again.';

@@ -1,9 +1,11 @@
+import type { Occupancy } from '../../../protocol/calls.ts';
 import type { ContextOptions } from '../../addon/runtime.ts';
-import type { CacheNote, Reuse } from '../../jobs/messages.ts';
+import type { Reuse } from '../../jobs/messages.ts';
+import { inSameScope, isFromApi, Queue } from '../../jobs/queue.ts';
+import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';
+import { sharedCells } from '../../jobs/spans.ts';
+import type { Sequence } from '../sequence.ts';
 import { crowdedOut, gaveWay, notRestored, restored, shared, waiting } from './outcomes.ts';
-import { inSameScope, isFromApi, Queue } from '../queue.ts';
-import type { Load } from '../scheduler.ts';
-import { commonPrefixLength, type Sequence, type Snapshot } from '../sequence.ts';
 import type { SequencePool } from './sequence-pool.ts';
 import type { Slot } from './slot.ts';
 
@@ -17,7 +19,7 @@ const WORTH_FETCHING = 128;
 type Fetch = (wanted: Extract<CacheNote, { type: 'wanted' }>) => void;
 
 function shareableLength(first: Slot, second: Slot): number {
-  return inSameScope(first, second) ? commonPrefixLength(first.writer.tokens, second.writer.tokens) : 0;
+  return inSameScope(first, second) ? sharedCells(first.writer, second.writer) : 0;
 }
 
 /** Decides which requests run, and gives each of them a sequence. */
@@ -42,7 +44,7 @@ export class Roster {
     this.#fetch = fetch;
   }
 
-  get load(): Load {
+  get occupancy(): Occupancy {
     const { sequences } = this.#limits;
     return { slots: sequences, busy: sequences - this.#pool.vacancies, queued: this.#queue.entries.length };
   }
@@ -94,14 +96,14 @@ export class Roster {
     if (!snapshot) {
       this.#begin(slot, sequence, slot.fetching);
     } else if (this.#pool.load(sequence, snapshot)) {
-      const matching = sequence.overlap(slot.writer.tokens).shared;
+      const matching = sequence.overlap(slot.writer).shared;
       sequence.rewindTo(matching);
       slot.report(restored(sequence.length));
       this.#begin(slot, sequence, { reused: sequence.length, lost: matching - sequence.length });
     } else {
       // The attempt emptied its sequence, and it may only fit by sharing a prefix with another.
       this.#pool.release(sequence);
-      const { sequence: fresh, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job);
+      const { sequence: fresh, ...reuse } = this.#pool.take(slot.writer, slot.job);
       slot.sequence = fresh;
       slot.report(notRestored());
       this.#begin(slot, fresh, reuse);
@@ -129,7 +131,7 @@ export class Roster {
     const cells = all.map((later, index) => {
       const { tokens, allowance } = later.writer;
       const common = all.slice(0, index).map((earlier) => shareableLength(earlier, later));
-      const takenOver = later.sequence ? (later.reused ?? 0) : this.#pool.reach(tokens, later);
+      const takenOver = later.sequence ? (later.reused ?? 0) : this.#pool.reach(later.writer, later);
       return tokens.length - Math.min(takenOver, Math.max(0, ...common)) + Math.min(allowance, reserve);
     });
     const fits = cells.reduce((sum, count) => sum + count) <= this.#limits.length;
@@ -146,21 +148,21 @@ export class Roster {
         return common - (other.sequence?.length ?? 0) >= WORTH_WAITING ? common : 0;
       });
     return toCome.some(
-      (common) => common > 0 && common - this.#pool.reach(slot.writer.tokens, slot) >= WORTH_WAITING,
+      (common) => common > 0 && common - this.#pool.reach(slot.writer, slot) >= WORTH_WAITING,
     );
   }
 
   #seat(slot: Slot): void {
     this.#queue.remove(slot.id);
     if (slot.runsAlone) while (this.#pool.evict());
-    const { sequence, ...reuse } = this.#pool.take(slot.writer.tokens, slot.job);
+    const { sequence, ...reuse } = this.#pool.take(slot.writer, slot.job);
     slot.sequence = sequence;
     this.running = [...this.running, slot];
     if (this.running.length > 1) for (const other of this.running) other.reportOnce(shared());
 
     if (this.#fetch && this.#pool.hasDiskFor(slot) && !slot.runsAlone && slot.unread > WORTH_FETCHING) {
       slot.fetching = reuse;
-      const prompt = Int32Array.from(slot.writer.tokens);
+      const prompt = { tokens: Int32Array.from(slot.writer.tokens), media: slot.writer.media };
       this.#fetch({
         type: 'wanted',
         id: slot.id,

@@ -1,8 +1,10 @@
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
 import { now } from '../../../../support/clock.ts';
-import type { CacheNote, Reuse } from '../../jobs/messages.ts';
-import { inSameScope, isFromApi } from '../queue.ts';
-import { commonPrefixLength, Sequence, type Provenance, type Snapshot } from '../sequence.ts';
+import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
+import type { Reuse } from '../../jobs/messages.ts';
+import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
+import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';
+import { sharedCells, spansOf, type Spans } from '../../jobs/spans.ts';
+import { Sequence } from '../sequence.ts';
 
 /** Anything shorter is read again in a step or two, and is not worth a file. */
 const SHORTEST_STORED = 256;
@@ -44,13 +46,13 @@ export class SequencePool {
   }
 
   /** What a sequence holds for a request under way. Nothing if it is idle. */
-  inUse(id: number): readonly number[] {
+  inUse(id: number): Spans {
     const sequence = this.#all[id];
-    return sequence && !this.#idle.has(sequence) ? sequence.tokens : [];
+    return sequence && !this.#idle.has(sequence) ? sequence : spansOf();
   }
 
   /** How many tokens of a prompt are in memory, within the request's scope. */
-  reach(prompt: readonly number[], request: Provenance): number {
+  reach(prompt: Spans, request: Provenance): number {
     return Math.max(0, ...this.#scopeOf(request).map((sequence) => sequence.overlap(prompt).reach));
   }
 
@@ -60,7 +62,7 @@ export class SequencePool {
   }
 
   /** A sequence with the longest prefix of `prompt` that any in the request's scope holds, be it idle or in use. */
-  take(prompt: readonly number[], { origin, owner, ephemeral }: Provenance): { sequence: Sequence } & Reuse {
+  take(prompt: Spans, { origin, owner, ephemeral }: Provenance): { sequence: Sequence } & Reuse {
     const matches = this.#scopeOf({ origin }).map((source) => {
       const { shared, reach } = source.overlap(prompt);
       const continues =
@@ -150,7 +152,7 @@ export class SequencePool {
   }
 
   #snapshot(sequence: Sequence, thorough: boolean): Snapshot | null {
-    const { length, stored, tokens, provenance } = sequence;
+    const { length, stored, provenance } = sequence;
     if (!this.#disk || !this.hasDiskFor(provenance) || provenance.ephemeral) return null;
     const leastGrowth = thorough ? LEAST_FINAL_GROWTH : Math.max(SHORTEST_STORED, length * LEAST_GROWTH);
     if (length < SHORTEST_STORED || length - stored < leastGrowth) return null;
@@ -160,7 +162,7 @@ export class SequencePool {
       return null;
     }
     for (const other of this.#scopeOf(provenance))
-      other.stored = Math.max(other.stored, commonPrefixLength(other.tokens, tokens));
+      other.stored = Math.max(other.stored, sharedCells(other, sequence));
     return snapshot;
   }
 }

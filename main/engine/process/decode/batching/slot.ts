@@ -1,11 +1,13 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import type { NativeContext, Run } from '../../addon/runtime.ts';
 import type { Draw } from '../../../../sampler/types.ts';
-import type { Job, JobEvent, PromptTokens, Reuse } from '../../jobs/messages.ts';
-import type { Ticket } from '../queue.ts';
-import { Replay } from './replay.ts';
+import type { NativeContext, Run } from '../../addon/runtime.ts';
+import type { Reuse } from '../../jobs/messages.ts';
+import type { Ticket } from '../../jobs/queue.ts';
+import type { Job, JobEvent, JobPrompt } from '../../jobs/reply-job.ts';
+import { refuseMedia } from '../../jobs/spans.ts';
 import type { Sequence } from '../sequence.ts';
 import type { Guesser } from '../speculation/guesser.ts';
+import { Replay } from './replay.ts';
 import { Writer, type StepTimes } from './writer.ts';
 
 /** The most tokens that a model with checkpoints reads again, to take back a banned phrase. */
@@ -45,12 +47,13 @@ export class Slot implements Ticket {
   readonly #emit: (event: JobEvent) => void;
   readonly #said = new Set<string>();
   readonly #replay: Replay | undefined;
-  #prompt: PromptTokens;
-  #shorterPrompt: PromptTokens | null;
+  #prompt: JobPrompt;
+  #shorterPrompt: JobPrompt | null;
   /** The lengths at which to take a checkpoint, in rising order. */
   #stops: number[] = [];
 
   constructor(job: Job, { context, contextLength, emit }: Surroundings) {
+    refuseMedia(job.prompt);
     this.id = job.id;
     this.origin = job.origin;
     this.job = job;
@@ -204,8 +207,8 @@ export class Slot implements Ticket {
     }
     this.#shorterPrompt = null;
     this.#prompt = shorter;
-    this.writer.replacePrompt(shorter.tokens);
-    sequence.rewindTo(this.runsAlone ? 0 : sequence.overlap(this.writer.tokens).shared);
+    this.writer.replacePrompt(shorter);
+    sequence.rewindTo(this.runsAlone ? 0 : sequence.overlap(this.writer).shared);
     this.#planStops(sequence, []);
     this.#give({ type: 'shortened' });
   }

@@ -1,5 +1,5 @@
 import type { Lockstep } from '../../addon/runtime.ts';
-import { isFromApi } from '../queue.ts';
+import { isFromApi } from '../../jobs/queue.ts';
 import type { Part, Slot } from './slot.ts';
 
 /**

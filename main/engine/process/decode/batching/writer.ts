@@ -1,12 +1,13 @@
-import type { NativeConstraint } from '../../addon/constraint.ts';
-import type { NativeContext, RowPick } from '../../addon/runtime.ts';
 import { createSampler } from '../../../../sampler/sampler.ts';
 import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
+import type { NativeConstraint } from '../../addon/constraint.ts';
+import type { NativeContext, RowPick } from '../../addon/runtime.ts';
 import { createConstraint } from '../../formats/grammar/constraint.ts';
-import type { DrawEvent, Job, JobEvent } from '../../jobs/messages.ts';
-import { backtracked, budgetSpent } from './outcomes.ts';
+import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
+import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';
 import { ThinkingBudget } from '../rules/thinking-budget.ts';
+import { backtracked, budgetSpent } from './outcomes.ts';
 
 export type StepTimes = Pick<DrawEvent, 'forwardMs' | 'sampleMs' | 'drawnAt'>;
 
@@ -20,6 +21,7 @@ const NO_WAY_OUT = 'The thinking budget is spent, but the format does not let th
 export class Writer {
   /** The prompt, then the reply so far. */
   tokens: number[];
+  media: Spans['media'];
   /** How many of those are the reply. */
   written = 0;
   done = false;
@@ -41,6 +43,7 @@ export class Writer {
 
   constructor(job: Job, context: Pick<NativeContext, 'piece' | 'tables'>, emit: (event: JobEvent) => void) {
     this.tokens = [...job.prompt.tokens];
+    this.media = job.prompt.media;
     this.#job = job;
     this.#context = context;
     this.#emit = emit;
@@ -60,8 +63,9 @@ export class Writer {
     return this.#held.length > 0;
   }
 
-  replacePrompt(prompt: Int32Array): void {
-    this.tokens = [...prompt, ...this.tokens.slice(this.tokens.length - this.written)];
+  replacePrompt(prompt: Spans<Int32Array>): void {
+    this.media = prompt.media;
+    this.tokens = [...prompt.tokens, ...this.tokens.slice(this.tokens.length - this.written)];
   }
 
   pick(row: number, guesses: Int32Array | undefined): RowPick {

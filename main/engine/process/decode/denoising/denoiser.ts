@@ -1,9 +1,10 @@
 import { loadAddon } from '../../addon/addon.ts';
+import { Canvas, type CanvasEvent, type CanvasJob } from '../../jobs/canvas-job.ts';
+import type { DenoiserSetup } from '../../jobs/setup.ts';
+import { refuseMedia } from '../../jobs/spans.ts';
 import type { Runner } from '../scheduler.ts';
-import { Canvas } from './canvas.ts';
 import { denoise, type Run, type Schedule } from './loop.ts';
 import { MaskedSchedule } from './masked.ts';
-import type { CanvasEvent, CanvasJob, DenoiserSetup } from './messages.ts';
 import { seededNoise, type Noise } from './noise.ts';
 import { blockCausal, encoder, fullAttention } from './predictors.ts';
 import { Prefix } from './prefix.ts';
@@ -77,6 +78,7 @@ export function canvasRunner(
   let origin: CanvasJob['origin'] | undefined;
   return {
     start(job, emit) {
+      refuseMedia(job.prompt);
       // How much of a prompt was reused would tell the API what the user's own work says.
       if (job.origin !== origin) denoiser.prefix?.clear();
       origin = job.origin;

@@ -1,8 +1,8 @@
 import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
-import type { Canvas } from './canvas.ts';
-import type { Block, CanvasEvent, CanvasJob } from './messages.ts';
+import type { Block, Canvas, CanvasEvent, CanvasJob } from '../../jobs/canvas-job.ts';
+import type { Reuse } from '../../jobs/messages.ts';
 import type { Noise } from './noise.ts';
 
 /** Work that pauses between forward passes, so that it can be cancelled there. Null is a pause with no news. */
@@ -32,7 +32,7 @@ export type StepRequest = Pick<CanvasRequest, 'uniforms' | 'backend' | 'check' |
 /** How a family denoises. */
 export interface Schedule {
   /** Keeps what the cache holds of the text before the first block. */
-  rewind(first: Block): { reused: number; lost: number };
+  rewind(first: Block): Reuse;
   begin(block: Block): Passes<void>;
   /** Runs the model over the block. Returns the position that each row of logits predicts. */
   forward(block: Block): Passes<number[]>;

@@ -1,7 +1,9 @@
 import type { CanvasSettings } from '../../../../../contract/canvas.ts';
 import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.ts';
+import { fewestSteps, type Block } from '../../jobs/canvas-job.ts';
+import type { Reuse } from '../../jobs/messages.ts';
+import type { Traits } from '../../jobs/setup.ts';
 import type { Passes, Prediction, Run, Schedule, StepRequest } from './loop.ts';
-import type { Block, Traits } from './messages.ts';
 
 /** Time falls from 1 to this over a block's steps. */
 const LAST_TIME = 1e-3;
@@ -11,11 +13,6 @@ export interface Predictor extends Pick<Schedule, 'rewind' | 'begin'> {
   /** Predicts some of a block's `masks`, at least `quota` where it can, and returns which. */
   predict(block: Block, masks: number[], quota: number): Passes<number[]>;
   reduce(request: CanvasRequest): CanvasReduction;
-}
-
-/** The fewest steps in which a block can be revealed. A shifted block needs one for its first token alone. */
-export function fewestSteps({ family, shift }: Pick<Traits, 'family' | 'shift'>): number {
-  return family === 'block' && shift ? 2 : 1;
 }
 
 /** The schedule of masked, block and masked-lm models: each step reveals some masks, and they stay revealed. */
@@ -38,7 +35,7 @@ export class MaskedSchedule implements Schedule {
     this.#blocksLeft = run.job.blocks.length;
   }
 
-  rewind(first: Block): { reused: number; lost: number } {
+  rewind(first: Block): Reuse {
     return this.#predictor.rewind(first);
   }
 

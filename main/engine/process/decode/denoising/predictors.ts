@@ -1,9 +1,11 @@
 /* eslint-disable require-yield -- a predictor pauses only where it needs a second pass */
 import type { NativeMaskedLm } from '../../addon/masked-lm.ts';
 import type { NativeMaskedContext } from '../../addon/runtime.ts';
+import type { Block } from '../../jobs/canvas-job.ts';
+import type { Traits } from '../../jobs/setup.ts';
+import type { Spans } from '../../jobs/spans.ts';
 import type { Run } from './loop.ts';
 import type { Predictor } from './masked.ts';
-import type { Block, Traits } from './messages.ts';
 import type { Prefix } from './prefix.ts';
 
 /** Fast-dLLM v2 reveals a block in parts of this length, from left to right. */
@@ -26,7 +28,8 @@ export function fullAttention(
   network: MaskedNetwork,
   { maskToken, shift }: Pick<Traits, 'maskToken' | 'shift'>,
 ): Predictor {
-  const { prompt, template, settings } = job;
+  const { template, settings } = job;
+  const prompt = job.prompt.tokens;
   const offset = prompt.length - Number(shift);
   let cached = 0;
   return {
@@ -35,7 +38,7 @@ export function fullAttention(
       cached = 0;
     },
     *predict(block, masks) {
-      const tokens = canvas.sequence(template.length, maskToken);
+      const { tokens } = canvas.sequence(template.length, maskToken);
       const rows = rowsOf(masks, offset - cached);
       if (settings.guidance > 0) {
         network.forward(0, tokens.slice().fill(maskToken, 0, prompt.length), rows);
@@ -59,11 +62,11 @@ export function blockCausal(
   { network, prefix }: { network: MaskedNetwork; prefix: Prefix },
   { maskToken, shift }: Pick<Traits, 'maskToken' | 'shift'>,
 ): Predictor {
-  const { length: origin } = job.prompt;
+  const { length: origin } = job.prompt.tokens;
   const { block_length: length } = job.settings;
   /** With a shift, a block's first token is predicted by the last row of the pass that reads the block before. */
   const awaitsFirst = (block: Block): boolean => shift && canvas.open(block)[0] === block.start;
-  const before = (block: Block): Int32Array =>
+  const before = (block: Block): Spans<Int32Array> =>
     canvas.sequence(block.start - (awaitsFirst(block) ? length : 0));
   return {
     rewind: (first) => prefix.rewindFor(before(first), length),
@@ -71,14 +74,14 @@ export function blockCausal(
     *predict(block, masks, quota) {
       const position = origin + block.start;
       if (awaitsFirst(block)) {
-        const previous = canvas.sequence(block.start).subarray(-length);
+        const previous = canvas.sequence(block.start).tokens.subarray(-length);
         network.forward(position - length, previous, Int32Array.of(length - 1));
         prefix.adopt(previous);
         return [block.start];
       }
       const partOf = (index = Infinity): number => Math.floor((index - block.start) / SHIFTED_PART_LENGTH);
       const indices = shift ? masks.filter((index) => partOf(index) <= partOf(masks[quota - 1])) : masks;
-      const tokens = canvas.sequence(block.end, maskToken).subarray(position);
+      const tokens = canvas.sequence(block.end, maskToken).tokens.subarray(position);
       network.forward(position, tokens, rowsOf(indices, -block.start - Number(shift)));
       return indices;
     },
@@ -98,8 +101,8 @@ export function encoder(
       // Nothing is read beforehand.
     },
     *predict(_, masks) {
-      const tokens = Int32Array.from([...canvas.sequence(job.template.length, maskToken), ...closing]);
-      network.forward(tokens, rowsOf(masks, job.prompt.length));
+      const tokens = Int32Array.from([...canvas.sequence(job.template.length, maskToken).tokens, ...closing]);
+      network.forward(tokens, rowsOf(masks, job.prompt.tokens.length));
       return masks;
     },
     reduce: (request) => network.reduce(request),

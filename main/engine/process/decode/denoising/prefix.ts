@@ -1,4 +1,5 @@
-import { commonPrefixLength } from '../sequence.ts';
+import type { Reuse } from '../../jobs/messages.ts';
+import { batchEnd, positionOf, sharedCells, type Spans } from '../../jobs/spans.ts';
 import type { Passes } from './loop.ts';
 
 export interface PrefixCache {
@@ -18,8 +19,8 @@ export class Prefix {
   }
 
   /** Keeps as much of `wanted` as it can. The tokens of one `unit` saw each other, so they stand or fall together. */
-  rewindFor(wanted: Int32Array, unit = 1): { reused: number; lost: number } {
-    const common = unit === this.#unit ? commonPrefixLength(this.#tokens, wanted) : 0;
+  rewindFor(wanted: Spans, unit = 1): Reuse {
+    const common = unit === this.#unit ? sharedCells({ tokens: this.#tokens, media: [] }, wanted) : 0;
     const shared = common - (common % unit);
     this.#unit = unit;
     if (this.#cache.truncate(shared)) this.#tokens.length = shared;
@@ -28,13 +29,13 @@ export class Prefix {
   }
 
   /** Reads the rest of `wanted`, which begins with what is held. */
-  *read(wanted: Int32Array, chunk: number): Passes<void> {
-    while (this.#tokens.length < wanted.length) {
-      const position = this.#tokens.length;
-      const tokens = wanted.subarray(position, position + chunk);
-      this.#cache.append(position, tokens);
+  *read(wanted: Spans<Int32Array>, chunk: number): Passes<void> {
+    while (this.#tokens.length < wanted.tokens.length) {
+      const start = this.#tokens.length;
+      const tokens = wanted.tokens.subarray(start, batchEnd(wanted, start, chunk));
+      this.#cache.append(positionOf(wanted, start), tokens);
       this.adopt(tokens);
-      yield { type: 'reading', completed: this.#tokens.length, total: wanted.length };
+      yield { type: 'reading', completed: this.#tokens.length, total: wanted.tokens.length };
     }
   }
 

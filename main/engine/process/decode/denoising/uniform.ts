@@ -1,5 +1,7 @@
-import type { NativeDiffusionGemma } from '../../addon/diffusion-gemma.ts';
 import type { CanvasReduction } from '../../../../sampler/types.ts';
+import type { NativeDiffusionGemma } from '../../addon/diffusion-gemma.ts';
+import type { Block } from '../../jobs/canvas-job.ts';
+import type { Reuse } from '../../jobs/messages.ts';
 import {
   meanEntropy,
   type Passes,
@@ -8,7 +10,6 @@ import {
   type Schedule,
   type StepRequest,
 } from './loop.ts';
-import type { Block } from './messages.ts';
 import type { Prefix } from './prefix.ts';
 
 export interface UniformModel {
@@ -35,7 +36,7 @@ export class UniformSchedule implements Schedule {
     this.#model = model;
   }
 
-  rewind(first: Block): { reused: number; lost: number } {
+  rewind(first: Block): Reuse {
     return this.#model.prefix.rewindFor(this.#run.canvas.sequence(first.start));
   }
 

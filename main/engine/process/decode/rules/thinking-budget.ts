@@ -1,14 +1,5 @@
+import type { ThinkingLimit } from '../../jobs/reply-job.ts';
 import { unfinishedLength } from './characters.ts';
-
-export interface ThinkingLimit {
-  /** The most tokens between the two markers. */
-  budget: number;
-  open: string;
-  close: string;
-  closeTokens: number[];
-  /** Whether the reply begins inside the reasoning. */
-  opened: boolean;
-}
 
 interface State {
   token: number;

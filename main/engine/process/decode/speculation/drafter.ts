@@ -1,11 +1,12 @@
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
 import { createSampler } from '../../../../sampler/sampler.ts';
 import type { NativeSampler } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
-import type { Job } from '../../jobs/messages.ts';
-import { inSameScope } from '../queue.ts';
-import { commonPrefixLength, Sequence } from '../sequence.ts';
+import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
+import { inSameScope } from '../../jobs/queue.ts';
+import type { Job } from '../../jobs/reply-job.ts';
+import { commonPrefixLength, sharedCells } from '../../jobs/spans.ts';
 import type { SequencePool } from '../batching/sequence-pool.ts';
+import { Sequence } from '../sequence.ts';
 import { smoothed } from './economy.ts';
 
 /** Models of one family pad their vocabularies to different sizes. */
@@ -85,9 +86,9 @@ export class Drafter {
 
   /** Requests may fit the model's context only because they share a prefix, so they must share it here too. */
   #reuse(sequence: Sequence, tokens: readonly number[]): void {
-    let { shared, reach } = sequence.overlap(tokens);
+    let { shared, reach } = sequence.overlap({ tokens, media: [] });
     for (const other of tokens.length - reach > WORTH_SHARING ? this.#sequences : []) {
-      const offer = other.overlap(tokens);
+      const offer = other.overlap({ tokens, media: [] });
       if (offer.reach < reach + WORTH_SHARING || !inSameScope(other.provenance, sequence.provenance))
         continue;
       sequence.copy(other);
@@ -101,7 +102,7 @@ export class Drafter {
     const runs = [{ sequence: sequence.id, position: sequence.length, tokens, outputs }];
     if (!this.context.tryDecode(runs)) {
       for (const other of this.#sequences) {
-        if (other !== sequence) other.rewindTo(commonPrefixLength(other.tokens, this.#pool.inUse(other.id)));
+        if (other !== sequence) other.rewindTo(sharedCells(other, this.#pool.inUse(other.id)));
       }
       if (!this.context.tryDecode(runs)) return false;
     }

@@ -1,5 +1,4 @@
-import { GAP } from '../../decode/denoising/canvas.ts';
-import type { Block } from '../../decode/denoising/messages.ts';
+import { GAP, type Block } from '../../jobs/canvas-job.ts';
 
 /** Cuts a template every `length` positions from `origin` on, and keeps the blocks that hold a gap. */
 export function evenBlocks(template: Int32Array, length: number, origin = 0): Block[] {

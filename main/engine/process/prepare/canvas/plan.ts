@@ -10,10 +10,9 @@ import type { GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import { GAP } from '../../decode/denoising/canvas.ts';
-import { fewestSteps } from '../../decode/denoising/masked.ts';
-import type { Block, CanvasJob, Traits } from '../../decode/denoising/messages.ts';
 import { checkStops } from '../../formats/held-text.ts';
+import { fewestSteps, GAP, type Block, type CanvasJob } from '../../jobs/canvas-job.ts';
+import type { Traits } from '../../jobs/setup.ts';
 import type { DiffusionModel } from '../../load/load-model.ts';
 import type { Prompt } from '../prompt/prompt-builder.ts';
 import { fittingPrompt, PLAIN_START, type Prompter, type ReplyStart } from '../prompt/request-prompt.ts';
@@ -83,7 +82,7 @@ export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan
   }
 
   const job = {
-    prompt: prompt.tokens,
+    prompt: { tokens: prompt.tokens, media: prompt.media },
     template: template.tokens,
     blocks,
     settings,
@@ -117,7 +116,7 @@ function promptFor(
   request: GenerationRequest,
   longest: number,
   outcomes: Outcome[],
-): Pick<Prompt, 'tokens' | 'droppedMessages'> & { start: ReplyStart } {
+): Pick<Prompt, 'tokens' | 'media' | 'droppedMessages'> & { start: ReplyStart } {
   const { traits, vocabulary, reasoningMarkers } = model;
   const { messages, canvas } = request;
   if (traits.family === 'masked-lm' && messages.length > 0) {
@@ -138,6 +137,7 @@ function promptFor(
     const opening = vocabulary.requiredBos ?? (needsOpening ? vocabulary.opening : null);
     return {
       tokens: Int32Array.from(opening === null ? [] : [opening]),
+      media: [],
       droppedMessages: 0,
       start: PLAIN_START,
     };

@@ -3,10 +3,10 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { CANVAS_DEFAULTS, canvasSettingApplies } from '../../../../../contract/canvas-defaults.ts';
 import { canvasSettingsSchema, type CanvasSettings, type Family } from '../../../../../contract/canvas.ts';
 import { DEFAULT_SETTINGS, settingsSchema, type Settings } from '../../../../../contract/settings.ts';
-import { warning } from '../../../../support/outcomes.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import type { Traits } from '../../decode/denoising/messages.ts';
+import { warning } from '../../../../support/outcomes.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
+import type { Traits } from '../../jobs/setup.ts';
 
 const CHAT_SETTINGS_THAT_APPLY = new Set([
   'temperature',

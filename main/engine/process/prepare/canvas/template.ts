@@ -1,7 +1,7 @@
 import type { Segment } from '../../../../../contract/canvas.ts';
 import { joinSegments } from '../../../../../contract/template.ts';
-import { GAP } from '../../decode/denoising/canvas.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
+import { GAP } from '../../jobs/canvas-job.ts';
 
 /** Segments as positions of a canvas. */
 export interface Template {

@@ -2,15 +2,15 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { formatCount } from '../../../../../contract/format.ts';
 import type { PromptMessage } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import type { PromptTokens } from '../../jobs/messages.ts';
-import { commonPrefixLength } from '../../decode/sequence.ts';
-import type { ToolUse } from './tool-use.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
+import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import type { Vocabulary } from '../../formats/vocabulary.ts';
+import type { JobPrompt } from '../../jobs/reply-job.ts';
+import { sharedCells, spansOf } from '../../jobs/spans.ts';
 import { ControlText } from './control-text.ts';
 import { renderConversation } from './conversation.ts';
-import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import type { ToolUse } from './tool-use.ts';
 import { turnsToDrop, type TurnCost } from './trimming.ts';
-import type { Vocabulary } from '../../formats/vocabulary.ts';
 
 /** History yields this much of the context to the reply. A longer reply takes more when it needs it. */
 const REPLY_SHARE = 1 / 4;
@@ -18,7 +18,7 @@ const MAX_REPLY_RESERVE = 1024;
 /** A prompt that is too long is counted this far past the context, so that its error can say by how much. */
 const MOST_COUNTED_EXCESS = 100_000;
 
-export interface Prompt extends PromptTokens {
+export interface Prompt extends JobPrompt {
   /** How many of the oldest messages were left out. */
   droppedMessages: number;
 }
@@ -113,11 +113,12 @@ export class PromptBuilder {
     const { prompt, history, outcomes } = renderConversation(this.template, messages, tools, thinking);
     const known = new Map<string, Int32Array>();
     const text = finish ? prompt.concat(finish(prompt.value)) : prompt;
-    const tokens = Int32Array.from([...this.tokenize(text, most, known), ...tail]);
+    const spans = spansOf(this.tokenize(text, most, known), tail);
+    const { tokens } = spans;
     const fits = tokens.length < this.contextLength;
-    const shared = fits ? commonPrefixLength(this.tokenize(history(), most, known), tokens) : 0;
+    const shared = fits ? sharedCells(spansOf(this.tokenize(history(), most, known)), spans) : 0;
     const turnBoundary = Math.min(shared, tokens.length - 1);
-    return { prompt: { tokens, turnBoundary, droppedMessages: 0 }, shorterPrompt: null, outcomes };
+    return { prompt: { ...spans, turnBoundary, droppedMessages: 0 }, shorterPrompt: null, outcomes };
   }
 
   /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */

@@ -131,7 +131,7 @@ function rawPrompt(
 ): RequestPrompt {
   const tokens = Int32Array.from([...head, ...tail]);
   return {
-    prompt: { tokens, turnBoundary: tokens.length - 1, droppedMessages: 0 },
+    prompt: { tokens, media: [], turnBoundary: tokens.length - 1, droppedMessages: 0 },
     shorterPrompt: null,
     outcomes: thinkingOutcomes(thinking, null),
     start: { ...PLAIN_START, continuation: vocabulary.bytesOf(tail) },

@@ -1,8 +1,7 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../../contract/engine.ts';
 import type { GenerationEvent, GenerationResult } from '../../../../inference/generation.ts';
-import { Canvas, GAP } from '../../decode/denoising/canvas.ts';
-import type { StepEvent } from '../../decode/denoising/messages.ts';
+import { Canvas, GAP, type StepEvent } from '../../jobs/canvas-job.ts';
 import type { DiffusionModel } from '../../load/load-model.ts';
 import { GrowingReply } from '../reply/growing-reply.ts';
 import { ReplyText, type Output } from '../../formats/reply/reply-text.ts';
@@ -36,7 +35,7 @@ export class CanvasReply extends GrowingReply {
     const free = !request.canvas?.segments.length;
     const gapsOnly = request.gapsOnly ?? false;
     const { stop } = request.settings;
-    super(new ReplyText(cells, free || gapsOnly ? stop : [], start), job.prompt.length, emit);
+    super(new ReplyText(cells, free || gapsOnly ? stop : [], start), job.prompt.tokens.length, emit);
     this.#gapsOnly = gapsOnly;
     this.#gapStops = free || gapsOnly ? [] : stop;
     this.#plan = plan;

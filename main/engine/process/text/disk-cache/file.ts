@@ -2,7 +2,8 @@
 import { open, writeFile, type FileHandle } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
-import type { Snapshot } from '../../decode/sequence.ts';
+import type { Snapshot } from '../../jobs/snapshot.ts';
+import type { Spans } from '../../jobs/spans.ts';
 
 const SIGNATURE = 'GessoKV2';
 const PREAMBLE_BYTES = SIGNATURE.length + 2 * Uint32Array.BYTES_PER_ELEMENT;
@@ -23,6 +24,7 @@ const headerSchema = z.object({
   origin: z.enum(['app', 'api']),
   turnBoundary: count,
   tokens: partSchema,
+  media: z.array(z.object({ start: count, hash: z.string(), cells: count, positions: count })).default([]),
   state: partSchema,
   checkpoints: z.array(partSchema.extend({ length: count })).nullable(),
 });
@@ -30,9 +32,8 @@ const headerSchema = z.object({
 export type Header = z.infer<typeof headerSchema>;
 
 /** What is read of a file to tell whether the rest is worth reading. */
-export interface Summary {
+export interface Summary extends Spans<Int32Array<ArrayBuffer>> {
   header: Header;
-  tokens: Int32Array<ArrayBuffer>;
 }
 
 async function describe(bytes: Uint8Array): Promise<Part> {
@@ -56,6 +57,7 @@ export async function writeSnapshot(
     origin,
     turnBoundary,
     tokens: await describe(tokens),
+    media: [...snapshot.media],
     state: await describe(state),
     checkpoints:
       checkpoints &&
@@ -92,7 +94,7 @@ class Reader {
     const header = headerSchema.parse(
       JSON.parse(Buffer.from(await this.part({ bytes, checksum })).toString()),
     );
-    return { header, tokens: new Int32Array((await this.part(header.tokens)).buffer) };
+    return { header, media: header.media, tokens: new Int32Array((await this.part(header.tokens)).buffer) };
   }
 
   async part({ bytes, checksum }: { bytes: number; checksum?: number }): Promise<Uint8Array<ArrayBuffer>> {
@@ -127,7 +129,7 @@ export function readSummary(path: string): Promise<Summary> {
 
 export function readSnapshot(path: string): Promise<Snapshot> {
   return reading(path, async (reader) => {
-    const { header, tokens } = await reader.summary();
+    const { header, tokens, media } = await reader.summary();
     const state = await reader.part(header.state);
     const checkpoints = [];
     for (const part of header.checkpoints ?? []) {
@@ -135,6 +137,7 @@ export function readSnapshot(path: string): Promise<Snapshot> {
     }
     return {
       tokens,
+      media,
       turnBoundary: header.turnBoundary,
       state,
       checkpoints: header.checkpoints && checkpoints,

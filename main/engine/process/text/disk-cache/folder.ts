@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../../../support/errors.ts';
 import { renameFile } from '../../../../support/files.ts';
 import { isPromptFile, newPromptFile } from '../../../protocol/prompt-files.ts';
-import type { Snapshot } from '../../decode/sequence.ts';
+import type { Snapshot } from '../../jobs/snapshot.ts';
 import { readSnapshot, readSummary, writeSnapshot, type Header, type Summary } from './file.ts';
 
 /** Another process may be writing a younger one. */

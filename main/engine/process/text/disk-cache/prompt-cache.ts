@@ -4,16 +4,17 @@ import { messageOf } from '../../../../support/errors.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { Tally, warning } from '../../../../support/outcomes.ts';
 import { versionOf } from '../../../protocol/model-file.ts';
-import type { DecoderSetup } from '../../jobs/messages.ts';
-import { inSameScope, isFromApi } from '../../decode/queue.ts';
-import { commonPrefixLength, overlap, type Provenance, type Snapshot } from '../../decode/sequence.ts';
+import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
+import type { AutoregressiveSetup } from '../../jobs/setup.ts';
+import type { Snapshot } from '../../jobs/snapshot.ts';
+import { overlap, sharedCells, type Spans } from '../../jobs/spans.ts';
 import type { Header, Summary } from './file.ts';
 import { CacheFolder, type Warn } from './folder.ts';
 
 /** A file is read whole, which does not pay for less than this share of it. */
 const LEAST_SHARE = 1 / 16;
 
-function fingerprintOf({ path, gpuLayers, context }: DecoderSetup): string {
+function fingerprintOf({ path, gpuLayers, context }: AutoregressiveSetup): string {
   const { flashAttention, preciseCache, keyType, valueType } = context;
   const facts = [
     VERSION,
@@ -38,7 +39,10 @@ export class PromptCache {
   /** Each with the end of its writing, in order. */
   readonly #unwritten = new Map<Snapshot, Promise<void>>();
 
-  constructor(setup: DecoderSetup, { folder, capBytes, keepsApi }: NonNullable<DecoderSetup['cache']>) {
+  constructor(
+    setup: AutoregressiveSetup,
+    { folder, capBytes, keepsApi }: NonNullable<AutoregressiveSetup['cache']>,
+  ) {
     this.#contextLength = setup.context.length;
     this.#model = { path: setup.path, fingerprint: fingerprintOf(setup), capBytes };
     this.#folder = new CacheFolder(folder, this.#model, this.warn);
@@ -68,18 +72,19 @@ export class PromptCache {
   }
 
   /** The snapshot in the request's scope that holds the most of a prompt, if that is at least `least` tokens. */
-  async read(prompt: Int32Array, least: number, request: Provenance = {}): Promise<Snapshot | null> {
-    const gain = (tokens: Int32Array, checkpoints: { length: number }[] | null): number => {
-      const { reach } = overlap(tokens, checkpoints, prompt);
+  async read(prompt: Spans, least: number, request: Provenance = {}): Promise<Snapshot | null> {
+    const gain = (held: Spans, checkpoints: { length: number }[] | null): number => {
+      const { tokens } = held;
+      const { reach } = overlap(held, checkpoints, prompt);
       const pays = reach >= least && reach >= tokens.length * LEAST_SHARE;
       return pays && tokens.length < this.#contextLength ? reach : 0;
     };
     await this.#opened;
     for (const [snapshot, written] of [...this.#unwritten]) {
-      if (inSameScope(snapshot, request) && gain(snapshot.tokens, snapshot.checkpoints) > 0) await written;
+      if (inSameScope(snapshot, request) && gain(snapshot, snapshot.checkpoints) > 0) await written;
     }
     const [best] = this.#scopeOf(request)
-      .map(([name, { tokens, header }]) => ({ name, tokens: gain(tokens, header.checkpoints) }))
+      .map(([name, summary]) => ({ name, tokens: gain(summary, summary.header.checkpoints) }))
       .sort((first, second) => second.tokens - first.tokens);
     return best?.tokens ? this.#attempt(() => this.#folder.read(best.name)) : null;
   }
@@ -108,9 +113,10 @@ export class PromptCache {
   /** A conversation's earlier turns are of no use beside its latest. */
   async #replace(snapshot: Snapshot): Promise<void> {
     await this.#folder.add(snapshot);
-    for (const [name, { header, tokens }] of this.#scopeOf(snapshot)) {
+    for (const [name, summary] of this.#scopeOf(snapshot)) {
+      const { header, tokens } = summary;
       const conversation = header.turnBoundary > 0 ? header.turnBoundary : tokens.length;
-      if (commonPrefixLength(tokens, snapshot.tokens) >= conversation) await this.#folder.remove(name);
+      if (sharedCells(summary, snapshot) >= conversation) await this.#folder.remove(name);
     }
     await this.#folder.sweep();
   }

@@ -1,8 +1,8 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../../contract/engine.ts';
-import type { Gauges, TokenLogprobs } from '../../../../sampler/types.ts';
 import type { GenerationEvent, GenerationResult } from '../../../../inference/generation.ts';
-import type { JobEvent } from '../../jobs/messages.ts';
+import type { Gauges, TokenLogprobs } from '../../../../sampler/types.ts';
+import type { JobEvent } from '../../jobs/reply-job.ts';
 import { GrowingReply } from './growing-reply.ts';
 import type { Pieces, ReplyText } from '../../formats/reply/reply-text.ts';
 import { spellLogprobs } from './spelt-logprobs.ts';

@@ -1,5 +1,11 @@
 import { RequestError } from '../../../inference/request-error.ts';
-import { QUEUE_LENGTH } from './capacity.ts';
+import type { GenerationRequest } from '../../../inference/generation.ts';
+
+/** How many requests from the API, and how many from the app, may wait for a slot. */
+export const QUEUE_LENGTH = 64;
+
+/** Whose text some tokens are, which decides who may reuse them and whether they may reach the disk. */
+export type Provenance = Pick<GenerationRequest, 'origin' | 'owner' | 'ephemeral'>;
 
 export interface Ticket {
   id: number;

@@ -1,9 +1,9 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import { warning } from '../../../../support/outcomes.ts';
 import type { GenerationRequest } from '../../../../inference/generation.ts';
-import { ControlText } from '../../prepare/prompt/control-text.ts';
+import { warning } from '../../../../support/outcomes.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
-import type { Job } from '../../jobs/messages.ts';
+import type { Job } from '../../jobs/reply-job.ts';
+import { ControlText } from '../../prepare/prompt/control-text.ts';
 
 /** How a reply's reasoning is fenced, and whether the reply begins inside it. */
 interface Reasoning {

@@ -1,0 +1,59 @@
+// What the text thread asks of an autoregressive model, and what the decode thread answers.
+import type { Outcome } from '../../../../contract/activity.ts';
+import type { Draw, Gauges, SamplerConfig } from '../../../sampler/types.ts';
+import type { ConstraintSpec } from '../addon/constraint.ts';
+import type { Failure, Reuse } from './messages.ts';
+import type { Provenance, Ticket } from './queue.ts';
+import type { Spans } from './spans.ts';
+
+export interface ThinkingLimit {
+  /** The most tokens between the two markers. */
+  budget: number;
+  open: string;
+  close: string;
+  closeTokens: number[];
+  /** Whether the reply begins inside the reasoning. */
+  opened: boolean;
+}
+
+export interface JobPrompt extends Spans<Int32Array> {
+  /** Where the conversation so far ends and the reply's opening begins: later turns share the part before. */
+  turnBoundary: number;
+}
+
+/** One request, in tokens. */
+export interface Job extends Ticket, Provenance {
+  prompt: JobPrompt;
+  /** The same request with less history, to carry on with if the reply fills the context. */
+  shorterPrompt: JobPrompt | null;
+  sampler: SamplerConfig;
+  endTokens: readonly number[];
+  /** A token that is spelt as one of the `markers` is not text, and so no part of a phrase. */
+  bans?: { phrases: string[]; markers: string[] };
+  thinking?: ThinkingLimit;
+  constraint?: ConstraintSpec;
+  /** Whether tokens that come in quick succession may be sent on together. */
+  patient?: boolean;
+}
+
+export interface DrawEvent {
+  type: 'draw';
+  draw: Draw;
+  gauges: Gauges;
+  /** This token's share of its step. */
+  forwardMs: number;
+  sampleMs: number;
+  drawnAt: number;
+}
+
+/** A job's last event is an `end`, an `error`, or the last before it was cancelled. No token is taken back. */
+export type JobEvent =
+  | ({ type: 'started' } & Reuse)
+  | { type: 'reading'; completed: number; total: number }
+  | { type: 'shortened' }
+  | DrawEvent
+  /** A token of the reply that the thinking budget wrote, and not the model. */
+  | { type: 'forced'; token: number }
+  | { type: 'outcome'; outcome: Outcome }
+  | { type: 'end'; reason: 'end-token' | 'max-tokens' | 'context-full' }
+  | Failure;
