@@ -3,7 +3,7 @@ import type { FinishReason } from '../../../../contract/engine.ts';
 import type { GenerationEvent, GenerationRequest } from '../../../inference/generation.ts';
 import { drawOutcomes } from '../../../sampler/outcomes.ts';
 import { ReplyText } from '../formats/reply/reply-text.ts';
-import type { JobEvent } from '../jobs/messages.ts';
+import type { JobEvent } from '../jobs/reply-job.ts';
 import type { AutoregressiveModel } from '../load/load-model.ts';
 import type { Prompt } from '../prepare/prompt/prompt-builder.ts';
 import { constraintOutcomes } from '../prepare/reply-constraint.ts';

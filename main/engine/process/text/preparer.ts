@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { RequestError } from '../../../inference/request-error.ts';
 import { hasCode } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
-import { isFromApi } from '../decode/queue.ts';
+import { isFromApi } from '../jobs/queue.ts';
 import type { Answer, Order, PreparerSetup, Products } from '../prepare/tasks.ts';
 
 /** A thread costs memory and time to start, so another starts only once a request has waited this long. */

@@ -2,7 +2,7 @@ import { createSampler } from '../../../../sampler/sampler.ts';
 import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
 import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/runtime.ts';
-import { createConstraint } from '../../formats/grammar/constraint.ts';
+import { createConstraint } from '../../jobs/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';

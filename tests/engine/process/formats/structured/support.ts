@@ -7,10 +7,10 @@ import { resolveSettings, type SettingsPatch } from '../../../../../contract/set
 import { Activity } from '../../../../../main/activity/activity.ts';
 import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-template.ts';
 import type { NativeConstraint } from '../../../../../main/engine/process/addon/constraint.ts';
-import { createConstraint } from '../../../../../main/engine/process/formats/grammar/constraint.ts';
 import { reasoningMarkersFor } from '../../../../../main/engine/process/formats/reasoning.ts';
 import { ReplyText, type Pieces } from '../../../../../main/engine/process/formats/reply/reply-text.ts';
 import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
+import { createConstraint } from '../../../../../main/engine/process/jobs/constraint.ts';
 import { PromptBuilder } from '../../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { fittingPrompt } from '../../../../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { replyConstraint } from '../../../../../main/engine/process/prepare/reply-constraint.ts';
