@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { canvasSettingsSchema, frameSchema, segmentSchema } from './canvas.ts';
-import { documentSummarySchema, progressSchema } from './documents.ts';
+import { workSummarySchema, progressSchema } from './works.ts';
 import { presetReferenceSchema } from './presets.ts';
 
 /** What a run is asked to do. With no segments it writes a reply to the prompt; with some, the prompt may be empty. */
@@ -67,7 +67,7 @@ export const runSchema = z.object({
 export type Run = z.infer<typeof runSchema>;
 
 export const canvasSchema = z.object({
-  ...documentSummarySchema.shape,
+  ...workSummarySchema.shape,
   /** Every run, oldest first. Undoing one does not remove it. */
   runs: z.array(runSchema),
   /** The run on show. */

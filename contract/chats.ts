@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { attachmentSchema } from './attachments.ts';
 import { canvasSettingsSchema, frameSchema } from './canvas.ts';
-import { documentSummarySchema, progressSchema } from './documents.ts';
+import { workSummarySchema, progressSchema } from './works.ts';
 import { presetReferenceSchema } from './presets.ts';
 import { settingsPatchSchema } from './settings.ts';
 
@@ -42,7 +42,7 @@ export type ChatOptions = z.infer<typeof chatOptionsSchema>;
 export const PAGE_SIZE = 10;
 
 export const chatSchema = z.object({
-  ...documentSummarySchema.shape,
+  ...workSummarySchema.shape,
   ...chatOptionsSchema.shape,
   /** The branch on show, from the root to its leaf. */
   messages: z.array(messageSchema),

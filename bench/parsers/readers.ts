@@ -28,7 +28,7 @@ export const READERS = {
     return (path) => readPreset('preset', readFileSync(path));
   },
   async chats(): Promise<Read> {
-    const { readChats } = await import('../../main/workspace/exchange/read-chats.ts');
+    const { readChats } = await import('../../main/workspace/exchange/import-sources.ts');
     return async (path) => {
       const chats = readChats(createReadStream(path));
       while (!(await chats.next()).done);

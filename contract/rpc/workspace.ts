@@ -11,7 +11,7 @@ import {
 import { chatAppSchema, chatsOfAppSchema, exportFormatSchema, importEventSchema } from '../chat-files.ts';
 import { chatEventSchema, chatOptionsSchema, contextUseSchema, messageSchema } from '../chats.ts';
 import { comparisonRequestSchema, comparisonSchema, sideSchema } from '../compare.ts';
-import { listChangeSchema, listEntrySchema } from '../documents.ts';
+import { listChangeSchema, listEntrySchema } from '../works.ts';
 import { searchResultSchema } from '../search.ts';
 import { integer, settingsPatchSchema } from '../settings.ts';
 import { overviewAnswerSchema, previewSchema, stepAnswerSchema, traceStorageSchema } from '../traces.ts';

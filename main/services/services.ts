@@ -1,6 +1,6 @@
 import { Activity } from '../activity/activity.ts';
 import type { LogOptions } from '../activity/log.ts';
-import { closeDocumentServices, openDocumentServices, type DocumentServices } from './workspace.ts';
+import { closeWorkspaceServices, openWorkspaceServices, type WorkspaceServices } from './workspace.ts';
 import { closeModelServices, openModelServices, type ModelServices } from './models.ts';
 import { dataFolder, prepareDataFolder, type DataPaths } from '../store/data-folder.ts';
 import type { Database } from '../store/sqlite/database.ts';
@@ -8,7 +8,7 @@ import { startOnStore, type Store } from '../store/store.ts';
 import { Upkeep } from '../store/upkeep.ts';
 
 /** Everything that a front end calls. */
-export interface Services extends ModelServices, DocumentServices {
+export interface Services extends ModelServices, WorkspaceServices {
   paths: DataPaths;
   store: Store;
   database: Database;
@@ -36,18 +36,18 @@ export function openServices({ home = dataFolder(), echo, inMemory }: ServiceOpt
 function assemble(paths: DataPaths, activity: Activity, store: Store): Services {
   const { database } = store;
   const models = openModelServices(paths, database, activity);
-  const documents = openDocumentServices(paths, database, activity, models);
+  const workspace = openWorkspaceServices(paths, database, activity, models);
 
   const upkeep = database.memory ? undefined : new Upkeep(store, activity.log);
 
   const shutDown = async (): Promise<void> => {
-    // Documents are saved first, so that nothing is lost if the engine is slow to leave.
-    await Promise.all([closeDocumentServices(documents), closeModelServices(models)]);
+    // Chats and canvases are saved first, so that nothing is lost if the engine is slow to leave.
+    await Promise.all([closeWorkspaceServices(workspace), closeModelServices(models)]);
     await upkeep?.close();
     store.close();
   };
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= shutDown());
 
-  return { paths, store, database, activity, ...models, ...documents, close };
+  return { paths, store, database, activity, ...models, ...workspace, close };
 }

@@ -3,16 +3,16 @@ import { Attachments } from '../workspace/attachments/attachments.ts';
 import { Canvases } from '../workspace/canvases/canvases.ts';
 import { ChatFiles } from '../workspace/exchange/chat-files.ts';
 import { Chats } from '../workspace/chats/chats.ts';
-import { Comparisons } from '../workspace/compare/comparisons.ts';
+import { Comparisons } from '../workspace/comparisons.ts';
 import type { DataPaths } from '../store/data-folder.ts';
 import type { Database } from '../store/sqlite/database.ts';
 import { followOtherWriters } from '../store/other-writers.ts';
 import { Traces } from '../workspace/traces/traces.ts';
-import { Trash } from '../workspace/trash/trash.ts';
+import { Trash } from '../workspace/trash.ts';
 import type { ModelServices } from './models.ts';
 
 /** What the user writes with a model, and what goes with that. */
-export interface DocumentServices {
+export interface WorkspaceServices {
   chats: Chats;
   attachments: Attachments;
   chatFiles: ChatFiles;
@@ -22,21 +22,21 @@ export interface DocumentServices {
   trash: Trash;
 }
 
-export function openDocumentServices(
+export function openWorkspaceServices(
   paths: DataPaths,
   database: Database,
   activity: Activity,
   models: ModelServices,
-): DocumentServices {
+): WorkspaceServices {
   const { engine, presets } = models;
-  const documents = { database, engine, log: activity.log, lockFolder: paths.locks, presets };
-  const chats = new Chats(documents);
-  const attachments = new Attachments(documents);
+  const shared = { database, engine, log: activity.log, lockFolder: paths.locks, presets };
+  const chats = new Chats(shared);
+  const attachments = new Attachments(shared);
   const chatFiles = new ChatFiles(database, chats);
-  const canvases = new Canvases(documents);
+  const canvases = new Canvases(shared);
   const traces = new Traces({ database, activity, chats });
-  const comparisons = new Comparisons({ ...documents, chats });
-  const trash = new Trash({ ...models, ...documents, promptCache: paths.promptCache, chats, canvases });
+  const comparisons = new Comparisons({ ...shared, chats });
+  const trash = new Trash({ ...models, ...shared, promptCache: paths.promptCache, chats, canvases });
   followOtherWriters(database, () => {
     models.preferences.current.refresh();
     chats.reread();
@@ -47,7 +47,7 @@ export function openDocumentServices(
 }
 
 /** What is in progress has been saved by the time that this returns its promise. */
-export async function closeDocumentServices(services: DocumentServices): Promise<void> {
+export async function closeWorkspaceServices(services: WorkspaceServices): Promise<void> {
   const { chats, canvases, attachments, chatFiles, traces, trash } = services;
   chats.close();
   canvases.close();

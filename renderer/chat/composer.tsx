@@ -72,7 +72,7 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
 
   useEffect(() => {
     // Someone who is moving through the chat list by keyboard keeps their place in it.
-    if (!document.activeElement?.closest('[data-documents]')) focusAtEnd(input.current);
+    if (!document.activeElement?.closest('[data-works]')) focusAtEnd(input.current);
   }, []);
 
   return (

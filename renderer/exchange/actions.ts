@@ -7,7 +7,7 @@ import {
   type ImportEvent,
   type ImportReport,
 } from '../../contract/chat-files.ts';
-import type { DocumentSummary } from '../../contract/documents.ts';
+import type { WorkSummary } from '../../contract/works.ts';
 import { pickFiles, saveFile, sliceOf } from '../components/files.ts';
 import { api } from '../connection/connection.ts';
 import { saveOptions } from '../state/chat-options.ts';
@@ -83,7 +83,7 @@ export function cancelImport(): void {
   attempt(() => api().chatFiles.cancel());
 }
 
-export function exportChat({ id, title }: Pick<DocumentSummary, 'id' | 'title'>, format: ExportFormat): void {
+export function exportChat({ id, title }: Pick<WorkSummary, 'id' | 'title'>, format: ExportFormat): void {
   const name = title.replaceAll(/[<>:"/\\|?*\p{Cc}]/gu, '-').slice(0, MAX_NAME_LENGTH);
   attempt(async () => {
     await saveOptions();

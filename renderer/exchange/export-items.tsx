@@ -1,11 +1,11 @@
 import { Menu } from '@base-ui/react/menu';
 import { FileDown, FileJson } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DocumentSummary } from '../../contract/documents.ts';
+import type { WorkSummary } from '../../contract/works.ts';
 import { exportChat } from './actions.ts';
 
 /** For a chat's menu. */
-export function ExportItems({ chat }: { chat: DocumentSummary }): ReactNode {
+export function ExportItems({ chat }: { chat: WorkSummary }): ReactNode {
   return (
     <>
       <Menu.Item className="menu-item" onClick={() => exportChat(chat, 'markdown')}>

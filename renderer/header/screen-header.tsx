@@ -5,16 +5,17 @@ import { useRef, type ReactNode } from 'react';
 import { useShallow } from 'zustand/shallow';
 import { IconButton } from '../components/icon-button.tsx';
 import { DownloadsButton } from '../downloads/downloads-button.tsx';
-import { DocumentMenu } from '../sidebar/document-menu.tsx';
+import { WorkMenu } from '../sidebar/work-menu.tsx';
 import { TitleInput } from '../sidebar/title-input.tsx';
 import { useChatOptions } from '../state/chat-options.ts';
 import { COMMANDS, shortcutOf } from '../state/commands.ts';
-import { openedDocument, startRenaming, useRenaming, type ListedDocument } from '../state/documents.ts';
+import { startRenaming, type ListedWork } from '../state/works.ts';
 import { useRemote } from '../state/remote.ts';
 import { useSidebarShown, useView } from '../state/view.ts';
+import { openedWork, useRenaming } from '../state/works.ts';
 
 /** What follows the heading of an open chat or canvas: its menu, and the field that renames it. */
-function DocumentControls({ item }: { item: ListedDocument }): ReactNode {
+function WorkControls({ item }: { item: ListedWork }): ReactNode {
   const trigger = useRef<HTMLButtonElement>(null);
   const renaming = useRenaming(({ id }) => id === item.id);
   return (
@@ -37,7 +38,7 @@ function DocumentControls({ item }: { item: ListedDocument }): ReactNode {
             </IconButton>
           }
         />
-        <DocumentMenu item={item} onRename={() => startRenaming(item)} />
+        <WorkMenu item={item} onRename={() => startRenaming(item)} />
       </Menu.Root>
     </>
   );
@@ -58,7 +59,7 @@ export function ScreenHeader(props: Props): ReactNode {
   const sidebarShown = useSidebarShown();
   const view = useView();
   const { panel } = view;
-  const item = useRemote(useShallow((remote) => openedDocument(view, remote)));
+  const item = useRemote(useShallow((remote) => openedWork(view, remote)));
   const renaming = useRenaming(({ id }) => id === item?.id);
   const options = useChatOptions(view.chatId ?? null);
   const steered =
@@ -86,7 +87,7 @@ export function ScreenHeader(props: Props): ReactNode {
         </>
       )}
       <h1 className={renaming ? 'sr-only' : 'min-w-0 flex-1 truncate px-2.5 font-medium'}>{title}</h1>
-      {item && <DocumentControls item={item} />}
+      {item && <WorkControls item={item} />}
       <DownloadsButton />
       <IconButton
         label="Sampling"

@@ -36,13 +36,7 @@ import { askForFolder } from '../models/folders.tsx';
 import { COMMANDS } from '../state/commands.ts';
 import { canContinue, continueReply, regenerateReply, stopReply } from '../state/chat-actions.ts';
 import { openEditor } from '../state/chat-edits.ts';
-import {
-  deleteDocument,
-  openedDocument,
-  startRenaming,
-  togglePin,
-  type ListedDocument,
-} from '../state/documents.ts';
+import { deleteWork, openedWork, startRenaming, togglePin, type ListedWork } from '../state/works.ts';
 import { useOpenChat } from '../state/open-chat.ts';
 import { showTrash, useView } from '../state/view.ts';
 import { toggleInspection } from '../tokens/state.ts';
@@ -77,11 +71,8 @@ function on<Target>(find: () => Target | undefined, act: (target: Target) => voi
   return { run, when: () => find() !== undefined };
 }
 
-function onDocument(
-  act: (item: ListedDocument) => void,
-  suits?: (item: ListedDocument) => boolean,
-): Behaviour {
-  return on(() => [openedDocument()].find((item) => item && (suits?.(item) ?? true)), act);
+function onWork(act: (item: ListedWork) => void, suits?: (item: ListedWork) => boolean): Behaviour {
+  return on(() => [openedWork()].find((item) => item && (suits?.(item) ?? true)), act);
 }
 
 /** An action on the last message of that role, in a chat that is on show and at rest. */
@@ -99,7 +90,7 @@ function onLast(
   return on(find, (target) => act(...target));
 }
 
-const isChat = ({ kind }: ListedDocument): boolean => kind === 'chat';
+const isChat = ({ kind }: ListedWork): boolean => kind === 'chat';
 
 function editSystemPrompt(): void {
   useView.setState({ screen: 'chat', panel: 'sampling' });
@@ -133,20 +124,20 @@ export const ACTIONS: Action[] = [
   },
   { title: 'Compare presets or models', Icon: Columns2, ...command('show-compare') },
   { title: 'Edit the system prompt', Icon: MessageSquareText, run: editSystemPrompt },
-  { title: 'Rename', Icon: Pencil, keywords: 'title chat canvas', ...onDocument(startRenaming) },
-  { title: 'Pin', Icon: Pin, keywords: 'chat canvas', ...onDocument(togglePin, ({ pinned }) => !pinned) },
+  { title: 'Rename', Icon: Pencil, keywords: 'title chat canvas', ...onWork(startRenaming) },
+  { title: 'Pin', Icon: Pin, keywords: 'chat canvas', ...onWork(togglePin, ({ pinned }) => !pinned) },
   {
     title: 'Unpin',
     Icon: PinOff,
     keywords: 'chat canvas',
-    ...onDocument(togglePin, ({ pinned }) => !!pinned),
+    ...onWork(togglePin, ({ pinned }) => !!pinned),
   },
   {
     title: 'Delete',
     Icon: Trash2,
     keywords: 'remove chat canvas',
     destructive: true,
-    ...onDocument(deleteDocument),
+    ...onWork(deleteWork),
   },
   {
     title: 'Undo the last deletion',
@@ -164,9 +155,9 @@ export const ACTIONS: Action[] = [
   {
     title: 'Export as Markdown',
     Icon: FileDown,
-    ...onDocument((chat) => exportChat(chat, 'markdown'), isChat),
+    ...onWork((chat) => exportChat(chat, 'markdown'), isChat),
   },
-  { title: 'Export as JSON', Icon: FileJson, ...onDocument((chat) => exportChat(chat, 'json'), isChat) },
+  { title: 'Export as JSON', Icon: FileJson, ...onWork((chat) => exportChat(chat, 'json'), isChat) },
   { title: 'Export all chats', Icon: FileJson, keywords: 'backup', run: exportAllChats },
   { title: 'Import chats…', Icon: FileUp, keywords: 'chatgpt jan lm studio', run: showChatFiles },
   { title: 'Models', Icon: Box, keywords: 'library', ...command('show-models') },

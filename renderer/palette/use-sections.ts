@@ -9,9 +9,9 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import type { ListEntry } from '../../contract/documents.ts';
 import { presetInUse } from '../../contract/presets.ts';
 import { fold, HITS_PER_PAGE, type SearchHit, type SearchResult } from '../../contract/search.ts';
+import type { ListEntry } from '../../contract/works.ts';
 import { api } from '../connection/connection.ts';
 import { askSoon } from '../state/ask-soon.ts';
 import { openHit } from '../state/chat-found.ts';
@@ -107,11 +107,7 @@ export function useSections(query: string): Results {
 
   const words = fold(query).split(/\s+/);
   const fits = (folded: string): boolean => words.every((word) => folded.includes(word));
-  const documents = (
-    list: ListEntry[],
-    Icon: LucideIcon,
-    open: (id: string) => void,
-  ): IteratorObject<Choice> =>
+  const works = (list: ListEntry[], Icon: LucideIcon, open: (id: string) => void): IteratorObject<Choice> =>
     list
       .values()
       .filter((entry) => fits(foldedTitle(entry)))
@@ -145,7 +141,7 @@ export function useSections(query: string): Results {
     destructive,
     note: command && shortcutOf(command),
   }));
-  const chatChoices = documents(chats, MessageSquare, openChat);
+  const chatChoices = works(chats, MessageSquare, openChat);
   const modelChoices = models
     .filter((other) => !('problem' in other && other.problem !== null) && fits(fold(`${other.name} model`)))
     .map(({ name }) => ({
@@ -184,7 +180,7 @@ export function useSections(query: string): Results {
       : {
           Commands: harmless,
           Chats: firstOf('Chats', chatChoices),
-          Canvases: firstOf('Canvases', documents(canvases, Brush, openCanvas)),
+          Canvases: firstOf('Canvases', works(canvases, Brush, openCanvas)),
           Models: firstOf('Models', modelChoices.values()),
           Presets: options ? presetChoices : [],
           Remove: destructive,

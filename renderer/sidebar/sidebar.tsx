@@ -21,7 +21,7 @@ import { useApiStatus } from '../state/api-server.ts';
 import { COMMANDS, shortcutOf } from '../state/commands.ts';
 import { useRemote } from '../state/remote.ts';
 import { showTrash, useView } from '../state/view.ts';
-import { DocumentList } from './document-list.tsx';
+import { WorkList } from './work-list.tsx';
 
 /** Shows from any screen that the API is on, or that it failed to start. */
 function ApiLight(): ReactNode {
@@ -133,7 +133,7 @@ export function Sidebar(): ReactNode {
           Trash
         </Destination>
       </div>
-      <DocumentList currentId={screen === 'chat' ? chatId : screen === 'canvas' ? canvasId : null} />
+      <WorkList currentId={screen === 'chat' ? chatId : screen === 'canvas' ? canvasId : null} />
     </nav>
   );
 }

@@ -1,8 +1,8 @@
 import { useRef, type ReactNode } from 'react';
-import { renameDocument, type ListedDocument } from '../state/documents.ts';
+import { renameWork, type ListedWork } from '../state/works.ts';
 
 interface Props {
-  item: ListedDocument;
+  item: ListedWork;
   onDone: (byKeyboard: boolean) => void;
 }
 
@@ -12,7 +12,7 @@ export function TitleInput({ item, onDone }: Props): ReactNode {
   function finish(value: string, byKeyboard: boolean): void {
     if (done.current) return;
     done.current = true;
-    if (value.trim() && value !== item.title) renameDocument(item, value.trim());
+    if (value.trim() && value !== item.title) renameWork(item, value.trim());
     onDone(byKeyboard);
   }
 

@@ -1,4 +1,4 @@
-import type { ListChange, ListEntry } from '../../contract/documents.ts';
+import type { ListChange, ListEntry } from '../../contract/works.ts';
 
 function applyChange(list: ListEntry[], { whole, changed, removed }: ListChange): ListEntry[] {
   if (whole) return changed;

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Outcome } from '../../contract/activity.ts';
 import type { AppInfo, Preferences } from '../../contract/app.ts';
-import type { ListEntry } from '../../contract/documents.ts';
+import type { ListEntry } from '../../contract/works.ts';
 import type { EngineStatus, Residency } from '../../contract/engine.ts';
 import type { CatalogueEntry, Model, Transfer } from '../../contract/models.ts';
 import type { PresetList } from '../../contract/presets.ts';

@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { DocumentSummary } from '../../contract/documents.ts';
+import type { WorkSummary } from '../../contract/works.ts';
 
 export type Panel = 'sampling' | 'activity';
 
@@ -55,7 +55,7 @@ export function togglePanel(panel: Panel): void {
 }
 
 /** Settles what to show first: what was open if it still exists, else the latest chat and a new canvas. */
-export function restoreView(chats: DocumentSummary[], canvases: DocumentSummary[]): void {
+export function restoreView(chats: WorkSummary[], canvases: WorkSummary[]): void {
   const { chatId, canvasId } = useView.getState();
   if (!canvases.some(({ id }) => id === canvasId)) useView.setState({ canvasId: null });
   if (chatId === null || chats.some(({ id }) => id === chatId)) return;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
 import { ownerOf } from '../../main/engine/protocol/prompt-files.ts';
 import { openServices } from '../../main/services/services.ts';
-import { setDeleted } from '../../main/store/tables/documents.ts';
+import { setDeleted } from '../../main/store/tables/works.ts';
 import { user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
 import { ENDLESS, finishedReply, isDelta, readUntil, SHORT, testServices } from '../support/services.ts';

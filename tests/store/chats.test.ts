@@ -6,7 +6,7 @@ import { UserPreferences } from '../../main/settings/preferences.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { inTransaction } from '../../main/store/sqlite/database.ts';
 import { appendMessage, insertChat, readChat } from '../../main/store/tables/chats.ts';
-import { purgeDocuments, setDeleted } from '../../main/store/tables/documents.ts';
+import { purgeWorks, setDeleted } from '../../main/store/tables/works.ts';
 import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { temporaryHome } from '../support/home.ts';
 
@@ -95,9 +95,9 @@ describe('a stored chat', () => {
     });
     const count = database.prepare('SELECT count(*) FROM messages').pluck();
     setDeleted(database, 'chats', 'chat', 100);
-    purgeDocuments(database, 'chats', 100);
+    purgeWorks(database, 'chats', 100);
     expect(count.get()).toBe(1502);
-    purgeDocuments(database, 'chats', 101);
+    purgeWorks(database, 'chats', 101);
     expect(count.get()).toBe(0);
   });
 });

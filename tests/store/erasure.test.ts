@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { insertAttachment } from '../../main/store/tables/attachments.ts';
-import { setDeleted } from '../../main/store/tables/documents.ts';
+import { setDeleted } from '../../main/store/tables/works.ts';
 import { isRewriteDue } from '../../main/store/tables/erasure.ts';
 import { storeChat } from '../workspace/chats/support.ts';
 import { openHome } from '../faults/support/fixtures.ts';

@@ -8,7 +8,7 @@ import {
   type ExportFormat,
   type ImportReport,
 } from '../../../contract/chat-files.ts';
-import type { DocumentSummary } from '../../../contract/documents.ts';
+import type { WorkSummary } from '../../../contract/works.ts';
 import { sourcesAt } from '../../workspace/exchange/sources.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { tabulate } from './table.ts';
@@ -85,7 +85,7 @@ async function exportChats(name: string | undefined, { all, format, output }: Fl
   });
 }
 
-function find(chats: DocumentSummary[], name: string): string {
+function find(chats: WorkSummary[], name: string): string {
   const titled = chats.filter(({ title }) => title.toLowerCase() === name.toLowerCase());
   const [match, ...others] = titled.length > 0 ? titled : chats.filter(({ id }) => id.startsWith(name));
   if (!match) throw new Error(`There is no chat "${name}". See \`gesso chat list\`.`);

@@ -2,9 +2,9 @@ import type { Database } from '../sqlite/database.ts';
 import { readColumns } from '../sqlite/schema.ts';
 import { keyText, type Salvage } from './salvage.ts';
 
-// Salvage and top-up go row by row. This makes documents of the rows again, so that each one opens.
+// Salvage and top-up go row by row. This makes works of the rows again, so that each one opens.
 
-const DOCUMENTS = [
+const WORKS = [
   {
     table: 'chats',
     parts: 'messages',
@@ -22,7 +22,7 @@ const DOCUMENTS = [
     index: 'runs_by_canvas',
   },
 ] as const;
-type Kind = (typeof DOCUMENTS)[number];
+type Kind = (typeof WORKS)[number];
 
 const GAP_NOTICE = 'Messages before this one were lost when the database was damaged.';
 
@@ -42,7 +42,7 @@ export interface Fate {
 
 /** `restored` has, for each table, the rowids of what came from the backup. */
 export function mend(database: Database, salvage: Salvage, restored: Map<string, number[]>): Fate[] {
-  const fates = DOCUMENTS.flatMap((kind) => mendDocuments(database, kind, salvage, restored));
+  const fates = WORKS.flatMap((kind) => mendWorks(database, kind, salvage, restored));
   closeGaps(database);
   // A canvas cannot be shown without a run.
   database.exec('DELETE FROM canvases WHERE id NOT IN (SELECT canvas_id FROM runs)');
@@ -50,7 +50,7 @@ export function mend(database: Database, salvage: Salvage, restored: Map<string,
   return fates;
 }
 
-function mendDocuments(
+function mendWorks(
   database: Database,
   kind: Kind,
   salvage: Salvage,
@@ -87,12 +87,12 @@ function mendDocuments(
      WHERE ${table}.id = :id AND (newest.created_at > updated_at
                                   OR NOT EXISTS (SELECT 1 FROM ${parts} WHERE ${parts}.id = ${head}))`,
   );
-  const documents = database
+  const works = database
     .prepare<[], { id: string; title: string; deletedAt: number | null }>(
       `SELECT id, title, deleted_at AS deletedAt FROM ${table}`,
     )
     .all();
-  return documents.flatMap(({ id, title, deletedAt }) => {
+  return works.flatMap(({ id, title, deletedAt }) => {
     const lost = (before.get(id) ?? 0) - (after.get(id) ?? 0);
     const fate: Fate = {
       table,
@@ -111,7 +111,7 @@ function mendDocuments(
   });
 }
 
-/** Gives a row to each document that has lost its own but not its parts, and returns their ids. */
+/** Gives a row to each work that has lost its own but not its parts, and returns their ids. */
 function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredParts: number[]): string[] {
   const { table, parts, link, text } = kind;
   const harm = salvage.harmTo(table);

@@ -106,7 +106,7 @@ export function summarize(findings: Findings, folder: string): string {
 export function itemize({ salvagedRows, fates, tables }: Findings): string[] {
   if (salvagedRows === 0) return [];
   const quote = (title: string): string => `“${title.replace(/\s+/g, ' ')}”`;
-  const documents = fates
+  const works = fates
     .toSorted((a, b) => Number(hasLoss(b)) - Number(hasLoss(a)))
     .map(
       (fate) =>
@@ -117,7 +117,7 @@ export function itemize({ salvagedRows, fates, tables }: Findings): string[] {
       label === null ? [] : `The ${nounOf(name)[0]} ${quote(label)}: from the backup.`,
     ),
   );
-  return [...documents, ...others];
+  return [...works, ...others];
 }
 
 function hasLoss({ head, partsLost, partsTorn }: Fate): boolean {

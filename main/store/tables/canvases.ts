@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { canvasSettingsSchema, frameSchema, type Frame } from '../../../contract/canvas.ts';
 import { holdsSchema, runSchema, type Canvas, type Holds, type Run } from '../../../contract/canvases.ts';
-import type { DocumentSummary } from '../../../contract/documents.ts';
+import type { WorkSummary } from '../../../contract/works.ts';
 import { inTransaction, type Database } from '../sqlite/database.ts';
 import { jsonText, toJson, validFields } from '../sqlite/json.ts';
 import { presetColumn, presetToColumn } from './presets.ts';
@@ -19,7 +19,7 @@ const runRowSchema = runSchema.extend({
 const frameRowSchema = jsonText.pipe(frameSchema);
 const typedColumn = jsonText.pipe(holdsSchema.shape.typed).nullable().catch(null);
 
-export function insertCanvas(database: Database, canvas: DocumentSummary): void {
+export function insertCanvas(database: Database, canvas: WorkSummary): void {
   database
     .prepare(
       'INSERT INTO canvases (id, title, created_at, updated_at) VALUES (:id, :title, :updatedAt, :updatedAt)',
@@ -66,7 +66,7 @@ export function setShownRun(database: Database, canvasId: string, runId: string)
 /** The canvas without its frames and holds, unless it is unknown or deleted. A lost run gives way to the newest. */
 export function readCanvas(database: Database, id: string): Omit<Canvas, 'frames' | 'holds'> | undefined {
   const row = database
-    .prepare<[string], DocumentSummary & { runId: string | null }>(
+    .prepare<[string], WorkSummary & { runId: string | null }>(
       `SELECT id, title, updated_at AS updatedAt, run_id AS runId FROM canvases
        WHERE id = ? AND deleted_at IS NULL`,
     )

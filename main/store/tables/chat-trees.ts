@@ -1,5 +1,5 @@
 import type { ChatOptions, Message } from '../../../contract/chats.ts';
-import type { ListEntry } from '../../../contract/documents.ts';
+import type { ListEntry } from '../../../contract/works.ts';
 import { statement, type Database } from '../sqlite/database.ts';
 import { insertChat, readChatRow } from './chats.ts';
 import { insertMessage, readMessages } from './messages.ts';

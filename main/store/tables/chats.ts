@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { canvasSettingsSchema } from '../../../contract/canvas.ts';
 import { chatSchema, PAGE_SIZE, type Chat, type ChatOptions, type Message } from '../../../contract/chats.ts';
-import type { DocumentSummary } from '../../../contract/documents.ts';
+import type { WorkSummary } from '../../../contract/works.ts';
 import { settingsPatchSchema } from '../../../contract/settings.ts';
 import { statement, type Database } from '../sqlite/database.ts';
 import { flagColumn, jsonText, toJson, validFields } from '../sqlite/json.ts';
@@ -20,7 +20,7 @@ const rowSchema = headSchema.extend({
   leafId: z.string().nullable(),
 });
 
-export function insertChat(database: Database, chat: DocumentSummary & ChatOptions): void {
+export function insertChat(database: Database, chat: WorkSummary & ChatOptions): void {
   statement(
     database,
     `INSERT INTO chats (id, title, preset, system_prompt, settings, canvas_settings, created_at, updated_at)

@@ -1,9 +1,9 @@
-import { progressSchema, type Progress } from '../../../contract/documents.ts';
+import { progressSchema, type Progress } from '../../../contract/works.ts';
 import { jsonText, toJson } from '../sqlite/json.ts';
 
 const { shape } = progressSchema;
 
-/** Reads the columns that messages and runs share. Each has a fallback, so one bad field cannot hide a document. */
+/** Reads the columns that messages and runs share. Each has a fallback, so one bad field cannot hide a work. */
 export const progressColumns = {
   status: shape.status.catch('complete'),
   notices: jsonText.pipe(shape.notices).catch([]),

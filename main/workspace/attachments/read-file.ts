@@ -1,9 +1,7 @@
-import { MAX_PDF_BYTES, MAX_TEXT_BYTES, type Attachment } from '../../../contract/attachments.ts';
+import { MAX_PDF_BYTES, MAX_TEXT_BYTES } from '../../../contract/attachments.ts';
 import { formatBytes } from '../../../contract/format.ts';
 import { decodeText } from '../../support/decode.ts';
-import { readPdf } from './pdf/read-pdf.ts';
-
-export type FileText = Pick<Attachment, 'pages' | 'notes'> & { text: string };
+import { readPdf, type FileText } from './pdf/read-pdf.ts';
 
 const TEXT_ONLY = 'and Gesso is text only. Attach text, code or a PDF.';
 const HEAD_BYTES = 1024;

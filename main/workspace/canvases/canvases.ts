@@ -22,8 +22,8 @@ import type {
   RunRequest,
 } from '../../../contract/canvases.ts';
 import type { Frame } from '../../../contract/canvas.ts';
-import { Documents, type DocumentKind, type DocumentsOptions } from '../recording/documents.ts';
-import { titleFrom } from '../recording/title.ts';
+import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
+import { titleFrom } from '../works/title.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import * as store from '../../store/tables/canvases.ts';
 import { inTransaction } from '../../store/sqlite/database.ts';
@@ -39,7 +39,7 @@ interface Beginning extends Pick<Run, 'parentId' | 'isRedo'> {
   letters: Letter[];
 }
 
-const CANVASES: DocumentKind<Canvas, Snapshot, CanvasUpdate> = {
+const CANVASES: WorkKind<Canvas, Snapshot, CanvasUpdate> = {
   table: 'canvases',
   progressTable: 'runs',
   errors: {
@@ -54,8 +54,8 @@ const CANVASES: DocumentKind<Canvas, Snapshot, CanvasUpdate> = {
 };
 
 /** The user's canvases. Each is a tree of runs, of which one is on show; while a run goes on, it is that one. */
-export class Canvases extends Documents<Canvas, Snapshot, CanvasUpdate, RunRecording> {
-  constructor(options: DocumentsOptions) {
+export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording> {
+  constructor(options: WorksOptions) {
     super(options, CANVASES);
   }
 

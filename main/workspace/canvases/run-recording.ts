@@ -1,6 +1,6 @@
 import type { Frame } from '../../../contract/canvas.ts';
 import type { CanvasEvent, Run } from '../../../contract/canvases.ts';
-import { Recording } from '../recording/recording.ts';
+import { Recording } from '../works/recording.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
 import { updateRun } from '../../store/tables/canvases.ts';
 import type { Database } from '../../store/sqlite/database.ts';

@@ -1,27 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import type { Chat, ChatEvent, ChatOptions, ContextUse, Message } from '../../../contract/chats.ts';
-import { withAttachedText } from '../attachments/prompt.ts';
-import { Documents, type DocumentKind, type DocumentsOptions } from '../recording/documents.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
+import { inTransaction } from '../../store/sqlite/database.ts';
 import { readAttachments } from '../../store/tables/attachments.ts';
 import { leaveBranch, showBranch } from '../../store/tables/branches.ts';
-import * as store from '../../store/tables/chats.ts';
-import { inTransaction } from '../../store/sqlite/database.ts';
 import { readBranch, readMessage } from '../../store/tables/messages.ts';
 import { Outline } from '../../store/tables/outline.ts';
+import { withAttachedText } from '../attachments/prompt.ts';
 import { wholeBeginning } from '../traces/beginnings.ts';
 import { isTracing, keepTrace } from '../traces/keeping.ts';
+import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
 import { contextUse, type Counter } from './context.ts';
 import { newMessage, newReply, versionOf } from './new-message.ts';
 import { Reply } from './reply.ts';
 import { replyRequest, type Beginning } from './request.ts';
-import { Search } from './search/search.ts';
+import { Search } from './search.ts';
 import { chatTitle } from './title.ts';
 import { mergeUpdates, type ChatUpdate } from './updates.ts';
+import * as store from '../../store/tables/chats.ts';
 
 type Snapshot = Extract<ChatEvent, { type: 'snapshot' }>;
 
-const CHATS: DocumentKind<Chat, Snapshot, ChatUpdate> = {
+const CHATS: WorkKind<Chat, Snapshot, ChatUpdate> = {
   table: 'chats',
   progressTable: 'messages',
   errors: {
@@ -39,11 +39,11 @@ const CHATS: DocumentKind<Chat, Snapshot, ChatUpdate> = {
  * The user's conversations. Each is a tree, of which one branch is on show; while a reply is written, it is that
  * one. A finished message never changes: what would change it adds a sibling.
  */
-export class Chats extends Documents<Chat, Snapshot, ChatUpdate, Reply> {
+export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
   readonly search: Search;
   readonly #counter: Counter;
 
-  constructor(options: DocumentsOptions & { engine: Counter }) {
+  constructor(options: WorksOptions & { engine: Counter }) {
     super(options, CHATS);
     this.search = new Search(options);
     this.#counter = options.engine;

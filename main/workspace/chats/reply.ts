@@ -1,6 +1,6 @@
 import { applyFrame, mergeFrames, type CanvasSettings, type Frame } from '../../../contract/canvas.ts';
 import type { Message } from '../../../contract/chats.ts';
-import { Recording } from '../recording/recording.ts';
+import { Recording } from '../works/recording.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { updateMessage } from '../../store/tables/messages.ts';

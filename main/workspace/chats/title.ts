@@ -1,5 +1,5 @@
 import type { Message } from '../../../contract/chats.ts';
-import { titleFrom } from '../recording/title.ts';
+import { titleFrom } from '../works/title.ts';
 
 /** A chat that has not come to its subject by then keeps the title that it has. */
 const QUESTIONS_CONSIDERED = 3;

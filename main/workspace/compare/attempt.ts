@@ -1,6 +1,6 @@
 import type { Message } from '../../../contract/chats.ts';
 import { newReply } from '../chats/new-message.ts';
-import { STATUS } from '../recording/recording.ts';
+import { STATUS } from '../works/recording.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { messageOf } from '../../support/errors.ts';

@@ -1,13 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import type { ExportFormat, ImportReport } from '../../../contract/chat-files.ts';
 import type { Chat } from '../../../contract/chats.ts';
-import type { Chats } from '../chats/chats.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 import { readAttachedText } from '../../store/tables/attachments.ts';
 import { readTree } from '../../store/tables/chat-trees.ts';
-import type { Database } from '../../store/sqlite/database.ts';
-import { listDocuments } from '../../store/tables/documents.ts';
+import { listWorks } from '../../store/tables/works.ts';
+import { entryPoint } from '../../support/installation.ts';
+import type { Chats } from '../chats/chats.ts';
 import { toGesso } from './gesso.ts';
-import { importOnThread } from './import-thread.ts';
+import type { FromWorker, ImportJob, ToWorker } from './worker.ts';
 import type { Source } from './sources.ts';
 
 /** An export is sent in pieces of about this many characters, and other work gets a turn between them. */
@@ -77,7 +79,7 @@ export class ChatFiles {
   *#all(): Generator<string> {
     let separator = '';
     yield '[';
-    for (const { id } of listDocuments(this.#database, 'chats').reverse()) {
+    for (const { id } of listWorks(this.#database, 'chats').reverse()) {
       const json = this.#json(id);
       // It has been deleted in the meantime.
       if (json === undefined) continue;
@@ -98,4 +100,42 @@ async function* inPieces(texts: Iterable<string> | AsyncIterable<string>): Async
     await setImmediate();
   }
   if (piece !== '') yield piece;
+}
+
+/** Parses and stores on a thread of its own. This one only hands it the bytes that it asks for. */
+async function importOnThread(
+  databasePath: string,
+  sources: Source[],
+  signal: AbortSignal,
+  onProgress: (report: ImportReport) => void,
+): Promise<ImportReport> {
+  const workerData: ImportJob = { databasePath, files: sources.map(({ name, size }) => ({ name, size })) };
+  const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData });
+  const send = (message: ToWorker): void => worker.postMessage(message);
+  // It is asked to stop, and not made to, so that its last report says just what was stored.
+  const cancel = (): void => send({ type: 'cancel' });
+  const answer = async ({
+    readId,
+    file,
+    start,
+    end,
+  }: Extract<FromWorker, { type: 'read' }>): Promise<void> => {
+    const bytes = await sources[file]?.read(start, end).catch(() => null);
+    send({ type: 'bytes', readId, bytes: bytes ?? null });
+  };
+
+  signal.addEventListener('abort', cancel);
+  if (signal.aborted) cancel();
+  try {
+    return await new Promise((resolve, reject) => {
+      worker.once('error', reject).on('message', (message: FromWorker) => {
+        if (message.type === 'read') void answer(message);
+        else if (message.type === 'progress') onProgress(message.report);
+        else resolve(message.report);
+      });
+    });
+  } finally {
+    signal.removeEventListener('abort', cancel);
+    await worker.terminate();
+  }
 }

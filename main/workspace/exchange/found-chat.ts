@@ -1,7 +1,7 @@
 import type { Omission } from '../../../contract/chat-files.ts';
 import { isRecord } from '../../../contract/is-record.ts';
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
-import { titleFrom } from '../recording/title.ts';
+import { titleFrom } from '../works/title.ts';
 
 /** A chat as a file has it. */
 export interface FoundChat {
@@ -30,7 +30,7 @@ export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-export function textOf(value: unknown): string {
+export function stringOf(value: unknown): string {
   return typeof value === 'string' ? value : '';
 }
 
@@ -44,11 +44,39 @@ export function timeOf(value: unknown, unitMs: number): number | undefined {
 }
 
 export function titleOf(value: unknown, messages: { content: string }[]): string {
-  const given = textOf(value)
+  const given = stringOf(value)
     .slice(0, MAX_TITLE_LENGTH)
     .replaceAll(/\p{Cc}+/gu, ' ')
     .trim()
     .toWellFormed();
   const opening = (messages[0]?.content ?? '').slice(0, MAX_TITLE_LENGTH);
   return given || titleFrom(opening) || 'Untitled';
+}
+
+export interface TreeNode {
+  id: string;
+  parentId: string | null;
+}
+
+/**
+ * The nodes in their given order, except that each comes after its parent. One whose parent is missing, or
+ * that closes a loop, becomes a root. Of two with one id, the first stays. It takes no stack, however deep.
+ */
+export function parentsFirst<Node extends TreeNode>(nodes: Node[], onMend: () => void): Node[] {
+  const byId = new Map(nodes.toReversed().map((node) => [node.id, node]));
+  const placed = new Map<string, Node>();
+  for (const { id } of nodes) {
+    const path = new Set<Node>();
+    let node = byId.get(id);
+    while (node && !placed.has(node.id) && !path.has(node)) {
+      path.add(node);
+      node = node.parentId === null ? undefined : byId.get(node.parentId);
+    }
+    for (const step of [...path].reverse()) {
+      const isSound = step.parentId === null || placed.has(step.parentId);
+      if (!isSound) onMend();
+      placed.set(step.id, isSound ? step : { ...step, parentId: null });
+    }
+  }
+  return [...placed.values()];
 }

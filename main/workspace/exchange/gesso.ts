@@ -1,12 +1,20 @@
 import type { z } from 'zod';
 import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
 import { chatOptionsSchema, messageSchema, type Message } from '../../../contract/chats.ts';
-import { newMessage } from '../chats/new-message.ts';
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import { fieldsOf, listOf, textOf, timeOf, titleOf } from './found-chat.ts';
-import type { Fields, FoundChat, LeaveOut } from './found-chat.ts';
-import { parentsFirst } from './parents-first.ts';
+import { newMessage } from '../chats/new-message.ts';
+import {
+  fieldsOf,
+  listOf,
+  parentsFirst,
+  stringOf,
+  timeOf,
+  titleOf,
+  type Fields,
+  type FoundChat,
+  type LeaveOut,
+} from './found-chat.ts';
 
 /** Raised only when an older Gesso would misread a file. Every chat carries it. */
 export const CHAT_FORMAT = 1;
@@ -91,15 +99,15 @@ export function fromGesso(chat: Fields, leaveOut: LeaveOut): FoundChat {
 
 /** Ids end up in the names of files, so only one of our own making is kept as it is. */
 function idOf(value: unknown, scope: string): string | undefined {
-  const text = typeof value === 'number' ? String(value) : textOf(value);
+  const text = typeof value === 'number' ? String(value) : stringOf(value);
   if (text === '') return undefined;
   return UUID.test(text) ? text : derivedId(scope, text);
 }
 
 function attachmentOf(file: Fields, texts: Map<string, string>): Attachment | undefined {
-  const text = textOf(file.text);
+  const text = stringOf(file.text);
   if (text === '') return undefined;
-  const name = textOf(file.name) || 'Untitled';
+  const name = stringOf(file.name) || 'Untitled';
   const id = derivedId(name, text);
   texts.set(id, text);
   const count = (value: unknown): number | null => (Number.isSafeInteger(value) ? Number(value) : null);

@@ -3,13 +3,20 @@ import { formatBytes, formatCount } from '../../../contract/format.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { FileDecoder } from '../../support/decode.ts';
 import { messageOf } from '../../support/errors.ts';
-import type { LeaveOut } from './found-chat.ts';
-import { JanPairs } from './jan-pairs.ts';
-import { MAX_FILE_BYTES } from './limits.ts';
+import { fromChatGpt } from './chatgpt.ts';
+import { fieldsOf, type Fields, type FoundChat, type LeaveOut } from './found-chat.ts';
+import { fromGesso } from './gesso.ts';
+import { isJanMessage, isJanThread, JanPairs } from './jan.ts';
+import { jsonFilesOf, type JsonFile } from './json-files.ts';
+import { jsonItems, MAX_CHAT_BYTES, NOT_CHATS } from './json-items.ts';
+import { fromLmStudio, isFromLmStudio } from './lm-studio.ts';
 import { mergeChat } from './merge.ts';
-import { partsOf, type Part } from './parts.ts';
-import { readChats } from './read-chats.ts';
 import type { Source } from './sources.ts';
+
+/** The limit on one unpacked JSON file. An archive may be larger, since its pictures are never read. */
+const MAX_FILE_BYTES = 8e9;
+/** A file that begins with this many items, none of them a chat, is not read on. */
+const MAX_STRANGERS = 100;
 
 const ONLY_THREAD =
   'The messages of a thread from Jan are in its messages.jsonl. Import both files together.';
@@ -29,17 +36,17 @@ export async function importSources(
     if (!signal.aborted) report.problems.push(`${name} ${outcome}. ${messageOf(error)}`);
   };
 
-  const parts: Part[] = [];
+  const files: JsonFile[] = [];
   for (const source of sources) {
     try {
-      parts.push(...(await partsOf(source)));
+      files.push(...(await jsonFilesOf(source)));
     } catch (error) {
       refuse(source.name, 0, error);
     }
   }
-  const total = parts.reduce((sum, { size }) => sum + size, 0);
+  const total = files.reduce((sum, { size }) => sum + size, 0);
 
-  async function* counted({ size, chunks }: Part): AsyncGenerator<Uint8Array> {
+  async function* counted({ size, chunks }: JsonFile): AsyncGenerator<Uint8Array> {
     if (size > MAX_FILE_BYTES) throw new Error(`It is over the limit of ${formatBytes(MAX_FILE_BYTES)}.`);
     for await (const chunk of chunks()) {
       signal.throwIfAborted();
@@ -50,34 +57,71 @@ export async function importSources(
   }
 
   const threads = new JanPairs();
-  for (const part of inOrder(parts)) {
+  for (const file of inOrder(files)) {
     const decoder = new FileDecoder();
     let chats = 0;
     try {
-      for await (const found of readChats(counted(part), leaveOut, threads, decoder)) {
+      for await (const found of readChats(counted(file), leaveOut, threads, decoder)) {
         report[await mergeChat(database, found, signal)]++;
         chats++;
         const { id, updatedAt } = found.tree;
         if (updatedAt > (report.latest?.updatedAt ?? 0)) report.latest = { id, updatedAt };
       }
     } catch (error) {
-      refuse(part.name, chats, error);
+      refuse(file.name, chats, error);
     }
     for (const warning of chats > 0 ? decoder.warnings : [])
-      (report.warnings ??= []).push(`${part.name}: ${warning}`);
+      (report.warnings ??= []).push(`${file.name}: ${warning}`);
     if (signal.aborted) return report;
   }
-  const [only] = parts.length === 1 && report.problems.length === 0 ? parts : [];
+  const [only] = files.length === 1 && report.problems.length === 0 ? files : [];
   if (only && threads.unjoined > 0) refuse(only.name, 0, ONLY_THREAD);
   else for (let count = threads.unjoined; count > 0; count--) leaveOut('empty');
   return signal.aborted ? report : { ...report, share: 1 };
 }
 
 /** Jan's messages come last, when their threads are known. A new thread has an empty file of them. */
-function inOrder(parts: Part[]): Part[] {
-  const isLines = ({ name }: Part): boolean => /\.jsonl($| in )/i.test(name);
+function inOrder(files: JsonFile[]): JsonFile[] {
+  const isLines = ({ name }: JsonFile): boolean => /\.jsonl($| in )/i.test(name);
   return [
-    ...parts.filter((part) => !isLines(part)),
-    ...parts.filter((part) => isLines(part) && part.size > 0),
+    ...files.filter((file) => !isLines(file)),
+    ...files.filter((file) => isLines(file) && file.size > 0),
   ];
+}
+
+/** The chats of a JSON file, each known by its fields. Throws where the rest of the file cannot be read. */
+export async function* readChats(
+  chunks: AsyncIterable<Uint8Array>,
+  leaveOut: LeaveOut = () => undefined,
+  threads = new JanPairs(),
+  decoder?: FileDecoder,
+): AsyncGenerator<FoundChat, void> {
+  const hasMessages = ({ tree }: FoundChat): boolean => {
+    if (tree.messages.length === 0) leaveOut('empty');
+    return tree.messages.length > 0;
+  };
+  const lines: Fields[] = [];
+  let isExport = false;
+  let strangers = 0;
+  for await (const item of jsonItems(chunks, MAX_CHAT_BYTES, () => lines.length > 0, decoder)) {
+    const fields = fieldsOf(item);
+    const found = readerOf(fields)?.(fields, leaveOut);
+    if (found) yield* [found].filter(hasMessages);
+    else if (isJanMessage(fields)) lines.push(fields);
+    else if (isJanThread(fields)) threads.add(fields);
+    else if (++strangers >= MAX_STRANGERS && !isExport) break;
+    else continue;
+    isExport = true;
+  }
+  if (!isExport) throw new Error(strangers > 0 ? NOT_CHATS : 'It holds no chats.');
+  yield* threads.join(lines, leaveOut).filter(hasMessages);
+  while (strangers-- > 0) leaveOut('others');
+}
+
+/** For an item that is a whole chat. */
+function readerOf(item: Fields): ((chat: Fields, leaveOut: LeaveOut) => FoundChat) | undefined {
+  if ('chat_messages' in item) throw new Error('It is an export from Claude, which Gesso does not read.');
+  if ('gessoChat' in item) return fromGesso;
+  if ('mapping' in item) return fromChatGpt;
+  return isFromLmStudio(item) ? fromLmStudio : undefined;
 }

@@ -1,7 +1,12 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { formatBytes } from '../../../contract/format.ts';
 import { FileDecoder } from '../../support/decode.ts';
-import { MAX_CHAT_BYTES, MAX_DEPTH } from './limits.ts';
+
+/** Lists and objects within one another. Chats need about 15: however long a thread is, it is stored flat. */
+export const MAX_DEPTH = 128;
+
+/** One chat is held in memory at a time. */
+export const MAX_CHAT_BYTES = 100e6;
 
 export const NOT_CHATS =
   'It is not an export from Gesso (as JSON) or from ChatGPT, nor a chat of LM Studio or Jan.';

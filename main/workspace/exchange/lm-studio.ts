@@ -2,10 +2,17 @@ import type { ChatOptions, Message } from '../../../contract/chats.ts';
 import { Fields as PresetFields } from '../../settings/presets/import/fields.ts';
 import { fromLmStudio as readConfig } from '../../settings/presets/import/lm-studio.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import { fieldsOf, listOf, textOf, timeOf, titleOf } from './found-chat.ts';
-import type { Fields, FoundChat, LeaveOut } from './found-chat.ts';
-import { saidIn, timeIn } from './lm-studio-message.ts';
-import { joined, messageAfter } from './said.ts';
+import {
+  fieldsOf,
+  listOf,
+  stringOf,
+  timeOf,
+  titleOf,
+  type Fields,
+  type FoundChat,
+  type LeaveOut,
+} from './found-chat.ts';
+import { fileLeftOut, imageLeftOut, joined, messageAfter, replyOf, type Said } from './said.ts';
 
 export function isFromLmStudio({ messages, perChatPredictionConfig }: Fields): boolean {
   if (!Array.isArray(messages)) return false;
@@ -48,8 +55,8 @@ export function fromLmStudio(chat: Fields, leaveOut: LeaveOut): FoundChat {
     }
   }
 
-  if (textOf(chat.preset) !== '') leaveOut('presets');
-  if (textOf(chat.clientInput).trim() !== '') leaveOut('drafts');
+  if (stringOf(chat.preset) !== '') leaveOut('presets');
+  if (stringOf(chat.clientInput).trim() !== '') leaveOut('drafts');
   for (const note of [chat.notes].flat()) if (note) leaveOut('notes');
   const { systemPrompt, settings } = optionsOf(chat, leaveOut);
   const times = [chat.userLastMessagedAt, chat.assistantLastMessagedAt].map((time) => timeOf(time, 1) ?? 0);
@@ -60,7 +67,7 @@ export function fromLmStudio(chat: Fields, leaveOut: LeaveOut): FoundChat {
     createdAt,
     updatedAt: Math.max(...times, leaf?.createdAt ?? createdAt),
     leafId: leaf?.id ?? null,
-    systemPrompt: joined([systemPrompt || textOf(chat.systemPrompt), ...instructions]),
+    systemPrompt: joined([systemPrompt || stringOf(chat.systemPrompt), ...instructions]),
     settings,
     messages,
   };
@@ -82,4 +89,76 @@ function optionsOf(chat: Fields, leaveOut: LeaveOut): Pick<ChatOptions, 'systemP
     }
   }
   return options;
+}
+
+const ENDINGS = new Map<unknown, Message['status']>([
+  ['userStopped', 'stopped'],
+  ['modelUnloaded', 'stopped'],
+  ['failed', 'stopped'],
+  ['maxPredictedTokensReached', 'length'],
+  ['contextLengthReached', 'length'],
+]);
+
+/** One version of a message. Undefined if it showed nothing. */
+function saidIn(version: Fields, leaveOut: LeaveOut): Said | undefined {
+  const blocks = blocksOf(version, leaveOut);
+  const read = (chosen: Fields[]): string[] => chosen.map((block) => textIn(block, leaveOut));
+  if (version.role === 'tool') {
+    leaveOut('tools');
+    return undefined;
+  }
+  if (version.role !== 'assistant' && (version.role === 'user' || !version.steps)) {
+    const content = joined(read(blocks));
+    return content ? { role: 'user', content, reasoning: '', model: null } : undefined;
+  }
+
+  const { thoughts = [], texts = [] } = Object.groupBy(blocks, ({ style }) =>
+    fieldsOf(style).type === 'thinking' ? 'thoughts' : 'texts',
+  );
+  const words = replyOf(read(texts), read(thoughts));
+  if (words.content + words.reasoning === '') return undefined;
+  const { identifier, stats } = fieldsOf(blocks.findLast(({ genInfo }) => genInfo)?.genInfo);
+  const model = stringOf(fieldsOf(version.senderInfo).senderName) || stringOf(identifier) || null;
+  return {
+    role: 'assistant',
+    ...words,
+    model,
+    status: ENDINGS.get(fieldsOf(stats).stopReason) ?? 'complete',
+  };
+}
+
+/** Only a reply has one: the id of each of its steps begins with the time. */
+function timeIn(version: unknown): number | undefined {
+  const { stepIdentifier } = fieldsOf(listOf(fieldsOf(version).steps)[0]);
+  return timeOf(/^\d{13}(?=-)/.exec(stringOf(stepIdentifier))?.[0], 1);
+}
+
+/** A message is one block of content, or else steps, of which the others only tell how the work was going. */
+function blocksOf(version: Fields, leaveOut: LeaveOut): Fields[] {
+  const steps = Array.isArray(version.steps) ? version.steps.map(fieldsOf) : [version];
+  if (!Array.isArray(version.steps) && version.content === undefined) leaveOut('unknown');
+  for (const { type } of steps) if (type === 'citationBlock') leaveOut('citations');
+  return steps.filter(({ content }) => content !== undefined);
+}
+
+/** Text comes in runs, such as of the tokens that a draft model guessed, with nothing between them. */
+function textIn({ content }: Fields, leaveOut: LeaveOut): string {
+  const paragraphs: string[] = [];
+  let run = '';
+  for (const part of [content].flat()) {
+    const { type, text = part, isStructural, fileType, name, fileIdentifier } = fieldsOf(part);
+    if (type === 'file') {
+      const isImage = fileType === 'image';
+      paragraphs.push(
+        run,
+        isImage ? imageLeftOut(leaveOut) : fileLeftOut(stringOf(name ?? fileIdentifier), leaveOut),
+      );
+      run = '';
+    } else if (typeof text !== 'string') {
+      leaveOut(stringOf(type).startsWith('toolCall') ? 'tools' : 'fields');
+    } else if (isStructural !== true) {
+      run += text;
+    }
+  }
+  return joined([...paragraphs, run]);
 }

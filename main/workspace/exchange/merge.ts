@@ -4,7 +4,7 @@ import { insertAttachment } from '../../store/tables/attachments.ts';
 import { leaveBranch } from '../../store/tables/branches.ts';
 import { insertTree, type ChatTree } from '../../store/tables/chat-trees.ts';
 import { inTransaction, type Database } from '../../store/sqlite/database.ts';
-import { setDeleted } from '../../store/tables/documents.ts';
+import { setDeleted } from '../../store/tables/works.ts';
 import { chatOfMessage, moveLeaf, readStanding, readWords } from '../../store/tables/imports.ts';
 import { insertMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';

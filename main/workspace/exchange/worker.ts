@@ -1,8 +1,20 @@
 import { EventEmitter, once } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
+import type { ImportReport } from '../../../contract/chat-files.ts';
 import { Store } from '../../store/store.ts';
 import { importSources } from './import-sources.ts';
-import type { FromWorker, ImportJob, ToWorker } from './protocol.ts';
+
+export interface ImportJob {
+  databasePath: string;
+  files: { name: string; size: number }[];
+}
+
+export type FromWorker =
+  | { type: 'read'; readId: number; file: number; start: number; end: number }
+  | { type: 'progress' | 'done'; report: ImportReport };
+
+/** Bytes are null if they could not be read. */
+export type ToWorker = { type: 'bytes'; readId: number; bytes: Uint8Array | null } | { type: 'cancel' };
 
 const PROGRESS_MS = 100;
 

@@ -1,15 +1,16 @@
 import type { Message } from '../../../contract/chats.ts';
+import { formatBytes } from '../../../contract/format.ts';
 import type { SettingsPatch } from '../../../contract/settings.ts';
 import type { Absence, Overview, Preview, Step, TraceStorage } from '../../../contract/traces.ts';
 import type { Activity } from '../../activity/activity.ts';
-import type { Chats } from '../chats/chats.ts';
+import { SpareProcess } from '../../engine/supervisor/spare-process.ts';
+import type { Replay, ReplayInput } from '../../sampler/types.ts';
 import type { Database } from '../../store/sqlite/database.ts';
-import { eraseTraces, traceBytes } from '../../store/tables/traces.ts';
-import { absenceOf } from './absence.ts';
+import { eraseTraces, traceBytes, type Loss } from '../../store/tables/traces.ts';
+import type { Chats } from '../chats/chats.ts';
 import { beginningAt } from './beginnings.ts';
 import { TRACE_BUDGET } from './keeping.ts';
 import { previewOf, recordedPreview, replayInput } from './replay.ts';
-import { Replayer } from './replayer.ts';
 import { Trace } from './trace.ts';
 
 interface TracesOptions {
@@ -31,6 +32,29 @@ interface Place extends Reply {
 function present<Answer extends object>(answer: Answer | Absence): Answer {
   if ('absence' in answer) throw new Error(answer.absence);
   return answer;
+}
+
+const IDLE_MS = 120_000;
+
+/** Main cannot load the sampler, so steps are replayed in an engine process with no model, which leaves when idle. */
+class Replayer {
+  readonly #process: SpareProcess;
+  #idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(activity: Activity) {
+    this.#process = new SpareProcess(activity);
+  }
+
+  replay(input: ReplayInput): Promise<Replay> {
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => void this.release(), IDLE_MS).unref();
+    return this.#process.running().ask('replay', input);
+  }
+
+  release(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    return this.#process.stop('The preview was cancelled.');
+  }
 }
 
 /** What the token inspector asks. A trace is read only here, when it is looked at. */
@@ -99,4 +123,27 @@ export class Traces {
     this.#latest = { messageId: message.id, trace };
     return trace;
   }
+}
+
+const LOSSES: Record<Loss, string> = {
+  off: 'Traces were switched off when this reply was written. The switch is at the end of the Sampling panel.',
+  remote: 'A remote engine wrote this reply, and its logits stayed there.',
+  evicted: `This reply’s trace made room for newer ones. Gesso keeps the latest ${formatBytes(TRACE_BUDGET)}.`,
+  erased: 'This reply’s trace was erased.',
+  damaged: 'This reply’s trace is damaged.',
+};
+
+function causeOf({ role, status, edited, canvasSettings, settings, usage }: Message): string {
+  if (role === 'user') return 'Only a reply has tokens to inspect.';
+  if (status === 'streaming') return 'A reply can be inspected once it has ended.';
+  if (edited) return 'This version was edited by hand, so no tokens were drawn for it.';
+  if (canvasSettings)
+    return 'A diffusion model wrote this reply all at once. A canvas shows how it does that.';
+  if (settings && !usage) return 'This reply was interrupted before its trace could be kept.';
+  return 'This reply was imported, or written before Gesso kept traces.';
+}
+
+/** Why a message cannot be inspected. */
+function absenceOf(message: Message, loss: Loss | undefined): Absence {
+  return { absence: loss ? LOSSES[loss] : causeOf(message) };
 }

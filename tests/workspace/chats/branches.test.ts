@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { PAGE_SIZE } from '../../../contract/chats.ts';
-import { listChanges } from '../../../main/workspace/recording/list-changes.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
+import { listChanges } from '../../../main/workspace/works/works.ts';
 import { wholeLists } from '../../../renderer/state/chat-list.ts';
 import { openHome } from '../../faults/support/fixtures.ts';
 import { temporaryHome } from '../../support/home.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { WORD } from '../../../contract/search.ts';
-import { purgeDocuments } from '../../../main/store/tables/documents.ts';
+import { purgeWorks } from '../../../main/store/tables/works.ts';
 import { openFixture, openHome } from '../../faults/support/fixtures.ts';
 import { temporaryHome } from '../../support/home.ts';
 import { ENDLESS, eventually, testServices } from '../../support/services.ts';
@@ -109,7 +109,7 @@ it('reaches every branch, hides a deleted chat until it is restored, and forgets
   expect(await find('first')).toEqual(['[first] answer']);
 
   chats.remove(id);
-  purgeDocuments(database, 'chats', Infinity);
+  purgeWorks(database, 'chats', Infinity);
   storeChat(database, ['new', 'text', 'here']);
   expect(await find('answer')).toEqual([]);
   expect(database.prepare(`SELECT rowid FROM search_index('answer')`).all()).toEqual([]);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { promptMessages } from '../../../main/workspace/chats/history.ts';
 import { chatTitle } from '../../../main/workspace/chats/title.ts';
-import { titleFrom } from '../../../main/workspace/recording/title.ts';
+import { titleFrom } from '../../../main/workspace/works/title.ts';
 
 describe('a title', () => {
   it.each([

@@ -3,16 +3,28 @@ import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { importSources } from '../../../main/workspace/exchange/import-sources.ts';
-import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
-import { MAX_DEPTH } from '../../../main/workspace/exchange/limits.ts';
-import { findOtherAppsChats, sourcesOf } from '../../../main/workspace/exchange/other-apps.ts';
-import { readChats } from '../../../main/workspace/exchange/read-chats.ts';
+import { MAX_DEPTH } from '../../../main/settings/presets/import/limits.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
+import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
+import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
+import { findOtherAppsChats, sourcesOf } from '../../../main/workspace/exchange/other-apps.ts';
 import { FULL } from '../../support/full.ts';
 import { gesso, temporaryHome } from '../../support/home.ts';
-import { answered, appFiles, asked, block, BREAD, installApps, jsonLines } from './other-apps.ts';
-import { KNOTS, KNOTS_LINES, line, part, START, turn } from './other-apps.ts';
+import {
+  answered,
+  appFiles,
+  asked,
+  block,
+  BREAD,
+  installApps,
+  jsonLines,
+  KNOTS,
+  KNOTS_LINES,
+  line,
+  part,
+  START,
+  turn,
+} from './other-apps.ts';
 import { bytesOf, emptyApp, outline, parse, SAMPLES, source } from './support.ts';
 
 const JAN = jsonLines([KNOTS, ...KNOTS_LINES]);

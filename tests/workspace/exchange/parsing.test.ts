@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { MAX_DEPTH } from '../../../main/settings/presets/import/limits.ts';
+import { parentsFirst } from '../../../main/workspace/exchange/found-chat.ts';
+import { readChats } from '../../../main/workspace/exchange/import-sources.ts';
 import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
-import { MAX_DEPTH } from '../../../main/workspace/exchange/limits.ts';
-import { parentsFirst } from '../../../main/workspace/exchange/parents-first.ts';
-import { readChats } from '../../../main/workspace/exchange/read-chats.ts';
 import { conversation, EPOCH, said, thread, TRIP } from './chatgpt-export.ts';
 import { outline, parse, SAMPLES } from './support.ts';
 

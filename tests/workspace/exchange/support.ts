@@ -1,10 +1,9 @@
 import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { Omission } from '../../../contract/chat-files.ts';
-import { importSources } from '../../../main/workspace/exchange/import-sources.ts';
-import { readChats } from '../../../main/workspace/exchange/read-chats.ts';
 import { openServices } from '../../../main/services/services.ts';
 import type { ChatTree } from '../../../main/store/tables/chat-trees.ts';
+import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
 import { FULL } from '../../support/full.ts';
 import { temporaryHome } from '../../support/home.ts';
 

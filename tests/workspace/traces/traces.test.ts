@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../../contract/settings.ts';
-import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/tables/traces.ts';
-import { RECORD_WORDS, StepRecord } from '../../../main/sampler/trace-record.ts';
-import { MOST_RECORDS } from '../../../main/inference/reply-trace.ts';
-import { spell } from '../../../main/workspace/traces/spelling.ts';
 import { TraceRecorder } from '../../../main/engine/process/text/reply/trace-recorder.ts';
+import { MOST_RECORDS } from '../../../main/inference/reply-trace.ts';
+import { RECORD_WORDS, StepRecord } from '../../../main/sampler/trace-record.ts';
+import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/tables/traces.ts';
+import { spell } from '../../../main/workspace/traces/trace.ts';
 import { onlyLetters } from '../../engine/support/batcher.ts';
 import { mockServer } from '../../inference/remotes/mock-server.ts';
 import { TELLER_MODEL } from '../../support/diffusion-models.ts';

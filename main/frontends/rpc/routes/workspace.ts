@@ -4,7 +4,7 @@ import type { Services } from '../../../services/services.ts';
 import { faultOf } from '../../../store/sqlite/failures.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { findOtherAppsChats, sourcesOf } from '../../../workspace/exchange/other-apps.ts';
-import { listChanges } from '../../../workspace/recording/list-changes.ts';
+import { listChanges } from '../../../workspace/works/works.ts';
 import { PageFiles } from './page-files.ts';
 import { rpc, type Router } from './rpc.ts';
 

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { MAX_TEXT_BYTES } from '../../../../contract/attachments.ts';
+import { MAX_TEXT_BYTES, type Attachment } from '../../../../contract/attachments.ts';
 import { formatBytes, formatCount } from '../../../../contract/format.ts';
 import { entryPoint, NODE_PATH } from '../../../support/installation.ts';
-import type { FileText } from '../read-file.ts';
 import type { PdfFailure, PdfLimits, PdfResult } from './protocol.ts';
+
+export type FileText = Pick<Attachment, 'pages' | 'notes'> & { text: string };
 
 export const PDF_LIMITS: PdfLimits = { seconds: 60, memoryBytes: 1.5e9, characters: MAX_TEXT_BYTES };
 

@@ -2,17 +2,17 @@ import { Menu } from '@base-ui/react/menu';
 import { Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ExportItems } from '../exchange/export-items.tsx';
-import { deleteDocument, togglePin, type ListedDocument } from '../state/documents.ts';
+import { deleteWork, togglePin, type ListedWork } from '../state/works.ts';
 
 interface Props {
-  item: ListedDocument;
+  item: ListedWork;
   onRename: () => void;
   /** Whether it belongs to a row of the sidebar, which has keys of its own. */
   inList?: boolean;
 }
 
 /** What can be done with a chat or a canvas as a whole. It goes inside a `Menu.Root`. */
-export function DocumentMenu({ item, onRename, inList }: Props): ReactNode {
+export function WorkMenu({ item, onRename, inList }: Props): ReactNode {
   const key = (name: string): ReactNode =>
     inList && (
       <span aria-hidden className="ml-auto text-xs text-muted">
@@ -40,7 +40,7 @@ export function DocumentMenu({ item, onRename, inList }: Props): ReactNode {
             </>
           )}
           <Menu.Separator className="menu-separator" />
-          <Menu.Item className="menu-item" onClick={() => deleteDocument(item)}>
+          <Menu.Item className="menu-item" onClick={() => deleteWork(item)}>
             <Trash2 className="text-muted" />
             Delete
             {key('Del')}

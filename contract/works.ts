@@ -1,9 +1,10 @@
+// A work is a chat or a canvas: what the user makes with a model, and what the sidebar lists.
 import { z } from 'zod';
 import { timingsSchema, usageSchema } from './engine.ts';
 
-/** A chat or a canvas, as a list shows it. */
-export const documentSummarySchema = z.object({ id: z.string(), title: z.string(), updatedAt: z.number() });
-export type DocumentSummary = z.infer<typeof documentSummarySchema>;
+/** A work, as a list shows it. */
+export const workSummarySchema = z.object({ id: z.string(), title: z.string(), updatedAt: z.number() });
+export type WorkSummary = z.infer<typeof workSummarySchema>;
 
 /** How far a reply or a run has got, and how it went. */
 export const progressSchema = z.object({
@@ -19,7 +20,7 @@ export const progressSchema = z.object({
 });
 export type Progress = z.infer<typeof progressSchema>;
 
-export const listEntrySchema = documentSummarySchema.extend({ pinned: z.boolean().optional() });
+export const listEntrySchema = workSummarySchema.extend({ pinned: z.boolean().optional() });
 export type ListEntry = z.infer<typeof listEntrySchema>;
 
 /** How a list differs from the last one sent. If `whole`, there was none, and `changed` is all of it. */

@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import type { Comparison, ComparisonRequest, Contender, Side } from '../../../contract/compare.ts';
-import { resolveSettings } from '../../../contract/settings.ts';
-import type { Chats } from '../chats/chats.ts';
-import { newMessage } from '../chats/new-message.ts';
-import { replyRequest } from '../chats/request.ts';
-import { chatTitle } from '../chats/title.ts';
-import type { DocumentsOptions } from '../recording/documents.ts';
-import { insertTree } from '../../store/tables/chat-trees.ts';
-import { inTransaction } from '../../store/sqlite/database.ts';
-import { Live } from '../../support/live.ts';
-import { isTracing, keepTrace } from '../traces/keeping.ts';
-import { Attempt } from './attempt.ts';
+import type { Comparison, ComparisonRequest, Contender, Side } from '../../contract/compare.ts';
+import { resolveSettings } from '../../contract/settings.ts';
+import type { Chats } from './chats/chats.ts';
+import { newMessage } from './chats/new-message.ts';
+import { replyRequest } from './chats/request.ts';
+import { chatTitle } from './chats/title.ts';
+import type { WorksOptions } from './works/works.ts';
+import { insertTree } from '../store/tables/chat-trees.ts';
+import { inTransaction } from '../store/sqlite/database.ts';
+import { Live } from '../support/live.ts';
+import { isTracing, keepTrace } from './traces/keeping.ts';
+import { Attempt } from './compare/attempt.ts';
 
-interface ComparisonsOptions extends DocumentsOptions {
+interface ComparisonsOptions extends WorksOptions {
   chats: Pick<Chats, 'refresh'>;
 }
 

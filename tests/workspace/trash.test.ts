@@ -2,16 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { TRASH_MS } from '../../../contract/trash.ts';
-import { ServedModels } from '../../../main/frontends/api/core/served-models.ts';
-import { newPromptFile } from '../../../main/engine/protocol/prompt-files.ts';
-import { storeChat } from '../chats/support.ts';
-import * as computer from '../../models/empty-computer.ts';
-import { filesIn, GGUF, ggufWith, holds } from '../../models/fixtures.ts';
-import { inLmStudio, put } from '../../models/other-apps.ts';
-import { mockServer } from '../../inference/remotes/mock-server.ts';
-import { gesso } from '../../support/home.ts';
-import { startMockHub } from '../../support/mock-hub.ts';
+import { TRASH_MS } from '../../contract/trash.ts';
+import { ServedModels } from '../../main/frontends/api/core/served-models.ts';
+import { newPromptFile } from '../../main/engine/protocol/prompt-files.ts';
+import { storeChat } from './chats/support.ts';
+import * as computer from '../models/empty-computer.ts';
+import { filesIn, GGUF, ggufWith, holds } from '../models/fixtures.ts';
+import { inLmStudio, put } from '../models/other-apps.ts';
+import { mockServer } from '../inference/remotes/mock-server.ts';
+import { gesso } from '../support/home.ts';
+import { startMockHub } from '../support/mock-hub.ts';
 
 const OTHER = await ggufWith({ 'general.description': 'x'.repeat(1000) });
 

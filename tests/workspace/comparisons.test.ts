@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { partingOf } from '../../../renderer/compare/parting.ts';
-import { runsOf } from '../../../renderer/tokens/runs.ts';
-import { randomModel } from '../../support/random-model.ts';
-import { eventually } from '../../support/services.ts';
-import { inspection } from './support.ts';
+import { partingOf } from '../../renderer/compare/parting.ts';
+import { runsOf } from '../../renderer/tokens/runs.ts';
+import { randomModel } from '../support/random-model.ts';
+import { eventually } from '../support/services.ts';
+import { inspection } from './traces/support.ts';
 
 const { chats, comparisons, inspect, library, model, presets } = await inspection(await randomModel('llama'));
 const preset = (name: string, settings) =>

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { ListEntry } from '../../contract/documents.ts';
+import type { ListEntry } from '../../contract/works.ts';
 import { api } from '../connection/connection.ts';
 import { moveToTrash } from './trash-actions.ts';
 import { useRemote } from './remote.ts';
@@ -7,19 +7,19 @@ import { attempt } from '../components/toasts.ts';
 import { openCanvas, openChat, useView } from './view.ts';
 
 /** A chat or a canvas. */
-export interface ListedDocument extends ListEntry {
+export interface ListedWork extends ListEntry {
   kind: 'chat' | 'canvas';
 }
 
 interface Operations {
-  /** Where the view keeps the open document of this kind. */
+  /** Where the view keeps the open work of this kind. */
   key: 'chatId' | 'canvasId';
   open: (id: string) => void;
   rename: (id: string, title: string) => Promise<void>;
   pin: (id: string, pinned: boolean) => Promise<void>;
 }
 
-const KINDS: Record<ListedDocument['kind'], Operations> = {
+const KINDS: Record<ListedWork['kind'], Operations> = {
   chat: {
     key: 'chatId',
     open: openChat,
@@ -34,18 +34,15 @@ const KINDS: Record<ListedDocument['kind'], Operations> = {
   },
 };
 
-/** The document whose title is being changed in the header of its screen. */
+/** The work whose title is being changed in the header of its screen. */
 export const useRenaming = create<{ id: string | null }>(() => ({ id: null }));
 
-export function startRenaming({ id }: ListedDocument): void {
+export function startRenaming({ id }: ListedWork): void {
   useRenaming.setState({ id });
 }
 
 /** The chat or canvas that is on show. */
-export function openedDocument(
-  view = useView.getState(),
-  remote = useRemote.getState(),
-): ListedDocument | undefined {
+export function openedWork(view = useView.getState(), remote = useRemote.getState()): ListedWork | undefined {
   const { screen: kind } = view;
   if (kind !== 'chat' && kind !== 'canvas') return undefined;
   const openId = view[KINDS[kind].key];
@@ -53,19 +50,19 @@ export function openedDocument(
   return entry && { ...entry, kind };
 }
 
-export function togglePin({ kind, id, pinned }: ListedDocument): void {
+export function togglePin({ kind, id, pinned }: ListedWork): void {
   attempt(() => KINDS[kind].pin(id, !pinned));
 }
 
-export function openDocument({ kind, id }: ListedDocument): void {
+export function openWork({ kind, id }: ListedWork): void {
   KINDS[kind].open(id);
 }
 
-export function renameDocument({ kind, id }: ListedDocument, title: string): void {
+export function renameWork({ kind, id }: ListedWork, title: string): void {
   attempt(() => KINDS[kind].rename(id, title));
 }
 
-export function deleteDocument({ kind, id, title }: ListedDocument): void {
+export function deleteWork({ kind, id, title }: ListedWork): void {
   const { key, open } = KINDS[kind];
   const wasOpen = useView.getState()[key] === id;
   const onUndone = (): void => {

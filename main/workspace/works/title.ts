@@ -1,6 +1,6 @@
 const MAX_CHARACTERS = 60;
 
-/** The start of a document's first text, on one line, cut between words where it has any. */
+/** The start of a work's first text, on one line, cut between words where it has any. */
 export function titleFrom(text: string): string {
   const line = text.trim().replace(/\s+/g, ' ');
   let title = '';

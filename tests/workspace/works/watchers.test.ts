@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import type { ChatEvent } from '../../../contract/chats.ts';
 import { newMessage } from '../../../main/workspace/chats/new-message.ts';
 import { mergeUpdates } from '../../../main/workspace/chats/updates.ts';
-import { Watchers } from '../../../main/workspace/recording/watchers.ts';
+import { Watchers } from '../../../main/workspace/works/works.ts';
 import { shownText } from '../../support/services.ts';
 
 function streaming() {

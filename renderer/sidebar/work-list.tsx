@@ -1,18 +1,18 @@
 import { useDeferredValue, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
-import type { ListEntry } from '../../contract/documents.ts';
+import type { ListEntry } from '../../contract/works.ts';
 import { hasCommandKey } from '../state/commands.ts';
-import type { ListedDocument } from '../state/documents.ts';
+import type { ListedWork } from '../state/works.ts';
 import { useRemote } from '../state/remote.ts';
 import { lastUndo } from '../state/trash-actions.ts';
-import { DocumentRow } from './document-row.tsx';
+import { WorkRow } from './work-row.tsx';
 import { withPeriods } from './periods.ts';
 import { useRowFocus } from './use-row-focus.ts';
 
 /** An entry that has not changed keeps its object, so that its row is not drawn again. */
-const known = new WeakMap<ListEntry, ListedDocument>();
+const known = new WeakMap<ListEntry, ListedWork>();
 
-function listed(entries: ListEntry[], kind: ListedDocument['kind']): ListedDocument[] {
+function listed(entries: ListEntry[], kind: ListedWork['kind']): ListedWork[] {
   return entries.map((entry) => {
     let item = known.get(entry);
     if (!item) known.set(entry, (item = { kind, ...entry }));
@@ -38,27 +38,27 @@ function onKeyDown(event: KeyboardEvent): void {
   next?.querySelector('button')?.focus();
 }
 
-export function DocumentList({ currentId }: { currentId: string | null | undefined }): ReactNode {
+export function WorkList({ currentId }: { currentId: string | null | undefined }): ReactNode {
   // Deferred, so that a long list is not drawn in the same task as the message that changed it.
   const chats = useDeferredValue(useRemote((remote) => remote.chats));
   const canvases = useRemote((remote) => remote.canvases);
-  const documents = useMemo(
+  const works = useMemo(
     () =>
       [...listed(chats, 'chat'), ...listed(canvases, 'canvas')].sort(
         (a, b) => Number(b.pinned ?? 0) - Number(a.pinned ?? 0) || b.updatedAt - a.updatedAt,
       ),
     [chats, canvases],
   );
-  const entries = useMemo(() => withPeriods(documents), [documents]);
+  const entries = useMemo(() => withPeriods(works), [works]);
   const list = useRef<HTMLDivElement>(null);
-  const focus = useRowFocus(list, documents);
-  const tabStop = documents.find(({ id }) => id === currentId) ?? documents[0];
-  const mounted = [tabStop && documents.indexOf(tabStop), focus.index].filter((index) => index !== undefined);
+  const focus = useRowFocus(list, works);
+  const tabStop = works.find(({ id }) => id === currentId) ?? works[0];
+  const mounted = [tabStop && works.indexOf(tabStop), focus.index].filter((index) => index !== undefined);
 
   return (
     <div
       ref={list}
-      data-documents
+      data-works
       tabIndex={-1}
       className="mt-1 flex-1 overflow-y-auto px-2 pb-2 outline-none [overflow-anchor:none]"
       onKeyDown={onKeyDown}
@@ -67,7 +67,7 @@ export function DocumentList({ currentId }: { currentId: string | null | undefin
       {!tabStop && <p className="px-2.5 pt-4 text-xs text-muted">Chats and canvases will gather here.</p>}
       <Virtualizer as="ul" item="li" data={entries} keepMounted={mounted}>
         {({ item, heading }) => (
-          <DocumentRow
+          <WorkRow
             key={item.id}
             item={item}
             heading={heading}

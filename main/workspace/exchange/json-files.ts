@@ -3,7 +3,7 @@ import { fromRandomAccessReaderPromise, RandomAccessReader, type Entry, type Zip
 import { CONVERSATIONS, NO_CHAT_FILES, OTHER_APPS_CHATS, type Source } from './sources.ts';
 
 /** One JSON file: a source, or an entry of one that is an archive. */
-export interface Part {
+export interface JsonFile {
   name: string;
   size: number;
   chunks: () => AsyncIterable<Uint8Array>;
@@ -50,7 +50,7 @@ async function readUpTo(source: Source, start: number, limit: number): Promise<U
 }
 
 /** It keeps none of a plain file's bytes, since there may be thousands of files. */
-export async function partsOf(source: Source): Promise<Part[]> {
+export async function jsonFilesOf(source: Source): Promise<JsonFile[]> {
   const { name, size } = source;
   const isZip = size > 0 && Buffer.from(await readUpTo(source, 0, 2)).toString() === 'PK';
   if (!isZip) return [{ name, size, chunks: () => new BlockReader(source).range(0, size) }];

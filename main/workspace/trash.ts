@@ -1,27 +1,33 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { TRASH_MS, type Thing, type TrashItem } from '../../../contract/trash.ts';
-import type { Log } from '../../activity/log.ts';
-import type { Canvases } from '../canvases/canvases.ts';
-import type { Chats } from '../chats/chats.ts';
-import { forgetPrompts } from '../../engine/protocol/prompt-files.ts';
-import { Polled } from '../../support/polled.ts';
-import type { ModelServices } from '../../services/models.ts';
-import { purgeAttachments } from '../../store/tables/attachments.ts';
-import type { Database } from '../../store/sqlite/database.ts';
-import { isStored, listStored, purgeDocuments } from '../../store/tables/documents.ts';
-import { purgePresets } from '../../store/tables/presets.ts';
-import * as store from '../../store/tables/trash.ts';
-import { messageOf } from '../../support/errors.ts';
+import { TRASH_MS, type Thing, type TrashItem } from '../../contract/trash.ts';
+import type { Log } from '../activity/log.ts';
+import { forgetPrompts } from '../engine/protocol/prompt-files.ts';
+import type { Engine } from '../engine/supervisor/engine.ts';
+import type { Remotes } from '../inference/remotes/remotes.ts';
+import type { ModelLibrary } from '../models/library.ts';
+import type { UserPreferences } from '../settings/preferences.ts';
+import type { Presets } from '../settings/presets/presets.ts';
+import type { Database } from '../store/sqlite/database.ts';
+import { purgeAttachments } from '../store/tables/attachments.ts';
+import { purgePresets } from '../store/tables/presets.ts';
+import { isStored, listStored, purgeWorks } from '../store/tables/works.ts';
+import { messageOf } from '../support/errors.ts';
+import { Polled } from '../support/polled.ts';
+import type { Canvases } from './canvases/canvases.ts';
+import type { Chats } from './chats/chats.ts';
+import * as store from '../store/tables/trash.ts';
 
 /** The clock is read this often. One long timer would run late by as long as the computer had slept. */
 const SWEEP_MS = 30_000;
 /** How long a file that was attached and never sent is kept. */
 const UNSENT_MS = 30 * 24 * 60 * 60 * 1000;
 
-interface TrashOptions extends Pick<
-  ModelServices,
-  'library' | 'remotes' | 'presets' | 'preferences' | 'engine'
-> {
+interface TrashOptions {
+  library: ModelLibrary;
+  remotes: Remotes;
+  presets: Presets;
+  preferences: UserPreferences;
+  engine: Engine;
   database: Database;
   log: Log;
   promptCache: string;
@@ -141,8 +147,8 @@ export class Trash {
   #purge(): void {
     const { database } = this.#options;
     const now = Date.now();
-    purgeDocuments(database, 'chats', now - TRASH_MS);
-    purgeDocuments(database, 'canvases', now - TRASH_MS);
+    purgeWorks(database, 'chats', now - TRASH_MS);
+    purgeWorks(database, 'canvases', now - TRASH_MS);
     purgePresets(database, now - TRASH_MS);
     store.purgeRemotes(database, now - TRASH_MS);
     purgeAttachments(database, now - UNSENT_MS);

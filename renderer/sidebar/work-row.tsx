@@ -4,18 +4,18 @@ import { Brush, Ellipsis } from 'lucide-react';
 import { memo, useRef, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { COMPOSER_ID, hasCommandKey } from '../state/commands.ts';
-import { deleteDocument, openDocument, togglePin, type ListedDocument } from '../state/documents.ts';
-import { DocumentMenu } from './document-menu.tsx';
+import { deleteWork, openWork, togglePin, type ListedWork } from '../state/works.ts';
+import { WorkMenu } from './work-menu.tsx';
 import type { Entry } from './periods.ts';
 import { TitleInput } from './title-input.tsx';
 
-interface Props extends Entry<ListedDocument> {
+interface Props extends Entry<ListedWork> {
   current: boolean;
   /** The list is one stop for Tab; the arrow keys move within it. */
   tabStop: boolean;
 }
 
-export const DocumentRow = memo(function DocumentRow({ item, heading, current, tabStop }: Props): ReactNode {
+export const WorkRow = memo(function WorkRow({ item, heading, current, tabStop }: Props): ReactNode {
   const button = useRef<HTMLButtonElement>(null);
   const [renaming, setRenaming] = useState(false);
   const [menuOpen, setMenuOpen] = useState(false);
@@ -57,14 +57,14 @@ export const DocumentRow = memo(function DocumentRow({ item, heading, current, t
             onClick={({ currentTarget }) => {
               // What is typed next is meant for the document. A composer that is yet to appear takes a free focus.
               currentTarget.blur();
-              openDocument(item);
+              openWork(item);
               document.getElementById(COMPOSER_ID)?.focus();
             }}
             onKeyDown={(event) => {
               const { key, repeat, ctrlKey, metaKey, nativeEvent } = event;
               if (key === 'F2') startRenaming();
               else if (key === 'Delete' || (key === 'Backspace' && hasCommandKey(nativeEvent)))
-                deleteDocument(item);
+                deleteWork(item);
               else if (key !== 'p' || ctrlKey || metaKey) return;
               else if (!repeat) togglePin(item);
               event.preventDefault();
@@ -81,7 +81,7 @@ export const DocumentRow = memo(function DocumentRow({ item, heading, current, t
             >
               <Ellipsis />
             </Menu.Trigger>
-            <DocumentMenu item={item} onRename={startRenaming} inList />
+            <WorkMenu item={item} onRename={startRenaming} inList />
           </Menu.Root>
         </div>
       )}
