@@ -9,7 +9,7 @@ import { launchChromium } from '../../tests/interface/support/chromium.ts';
 import { realModel } from '../../tests/support/real-model.ts';
 import { watchPaints, type Paint } from './paint-probe.ts';
 
-export type Delta = Extract<GenerationEvent, { type: 'delta' }>;
+export type Delta = Extract<GenerationEvent, { type: 'parts' }>;
 
 /** The real app in Chromium, with the real model in its library. */
 export interface Session {
@@ -58,7 +58,7 @@ export async function withSession<T>(work: (session: Session) => Promise<T>): Pr
       await shown.promise;
       try {
         for await (const event of generate(...request)) {
-          if (event.type === 'delta') await onDelta(event);
+          if (event.type === 'parts') await onDelta(event);
           yield event;
         }
         ended.resolve(undefined);

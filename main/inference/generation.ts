@@ -1,11 +1,13 @@
 import type { Outcome } from '../../contract/activity.ts';
 import type { CanvasSettings, Frame, Segment } from '../../contract/canvas.ts';
 import type { FinishReason, LoadOptions, Timings, Usage } from '../../contract/engine.ts';
+import { partsOf, textOf, textParts, type Part, type PartOf } from '../../contract/parts.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
 import { parseExact } from '../support/exact-json.ts';
 import type { ReplyTrace } from './reply-trace.ts';
+import { RequestError } from './request-error.ts';
 
 /** A model file and how to load it. */
 export interface ModelChoice {
@@ -27,15 +29,17 @@ export interface Tool<Schema = unknown> {
   strict?: boolean;
 }
 
-export interface ToolCall {
-  id: string;
-  name: string;
-  /** JSON text. */
-  arguments: string;
-}
+export type ToolCall = PartOf<'tool-call'>;
 
+/** A `tool` message holds tool results, and no other message does. */
 export interface PromptMessage {
   role: 'system' | 'user' | 'assistant' | 'tool';
+  parts: Part[];
+}
+
+/** A message as chat templates and OpenAI's protocol take one, with a field for each kind of part. */
+export interface FlatMessage {
+  role: PromptMessage['role'];
   content: string;
   reasoning?: string;
   toolCalls?: ToolCall[];
@@ -69,12 +73,12 @@ export interface GenerationRequest {
   /** In place of `messages` and the chat template. With a suffix, the reply fills in the middle. */
   raw?: { prompt: string | number[]; suffix?: string };
   /** How the reply begins. Events and the result hold only what follows. */
-  continuation?: { content: string; reasoning: string } | { tokens: number[] };
+  replyPrefix?: { parts: Part[] } | { tokens: number[] };
   /**
-   * Tokens that the reply goes on with, after any continuation. Their text is sent like any other, but for the first
-   * `known` characters, which the caller has. They count as prompt. A vocabulary of another size refuses them.
+   * Tokens of an earlier reply, which follow any prefix and count as prompt. Their text is sent as the reply's own,
+   * except for the first `known` characters, which the caller has. A vocabulary of another size refuses them.
    */
-  replay?: { tokens: number[]; known: number; vocabularySize: number };
+  inheritedTokens?: { tokens: number[]; known: number; vocabularySize: number };
   /** Asks a local autoregressive model for the result's `trace`. */
   trace?: boolean;
   tools?: Tool<JsonSchema>[];
@@ -90,10 +94,8 @@ export interface GenerationRequest {
 }
 
 export interface GenerationResult {
-  text: string;
-  reasoning: string;
+  parts: Part[];
   tokens: number[];
-  toolCalls?: ToolCall[];
   finishReason: FinishReason;
   /** The stop string that ended the reply. */
   stopString?: string;
@@ -120,18 +122,31 @@ export type GenerationEvent =
   | { type: 'notice'; message: string }
   /** A remote engine has fallen silent. The message holds until the next event. */
   | { type: 'waiting'; message: string }
-  | {
-      type: 'delta';
-      content: string;
-      reasoning: string;
-      tokenCount: number;
-      drawnAt: number;
-      logprobs?: SpeltLogprobs[];
-    }
-  /** `arguments` is the next piece of those of call number `index`. */
-  | ({ type: 'tool-call'; index: number } & ToolCall)
+  /** The reply's next pieces, for `appendParts`. There may be none, when only `logprobs` has news. */
+  | { type: 'parts'; parts: Part[]; tokenCount: number; drawnAt: number; logprobs?: SpeltLogprobs[] }
   | { type: 'frame'; frame: Frame }
   | { type: 'done'; result: GenerationResult };
+
+export function textMessage(role: PromptMessage['role'], text: string): PromptMessage {
+  return { role, parts: textParts(text) };
+}
+
+export function toolResult(callId: string, text: string): PromptMessage {
+  return { role: 'tool', parts: [{ type: 'tool-result', callId, text }] };
+}
+
+/** Each tool result becomes a message of its own. */
+export function flatten(messages: readonly PromptMessage[]): FlatMessage[] {
+  return messages.flatMap(({ role, parts }): FlatMessage | FlatMessage[] => {
+    if (parts.some(({ type }) => type === 'image' || type === 'file'))
+      throw new RequestError('invalid', 'A prompt cannot hold an image or a file. Give its text instead.');
+    if (role === 'tool')
+      return partsOf(parts, 'tool-result').map(({ callId, text }) => ({ role, content: text, toolCallId: callId }));
+    const reasoning = textOf(parts, 'reasoning');
+    const toolCalls = partsOf(parts, 'tool-call');
+    return { role, content: textOf(parts), ...(reasoning && { reasoning }), ...(toolCalls.length > 0 && { toolCalls }) };
+  });
+}
 
 export function schemaValue(schema: JsonSchema): unknown {
   return typeof schema === 'string' ? parseExact(schema) : schema;
@@ -140,8 +155,7 @@ export function schemaValue(schema: JsonSchema): unknown {
 /** The result of a request that was cancelled before the model saw it. */
 export function cancelledResult(): GenerationResult {
   return {
-    text: '',
-    reasoning: '',
+    parts: [],
     tokens: [],
     finishReason: 'cancelled',
     usage: { prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0 },

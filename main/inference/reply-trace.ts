@@ -22,7 +22,7 @@ export type Glossary = z.infer<typeof glossarySchema>;
 export interface ReplyTrace {
   /** The history that the penalties saw, up to `tokens`. */
   prompt: Int32Array;
-  /** The request's `replay`, then what was written, with the end token. */
+  /** The request's `inheritedTokens`, then what was written, with the end token. */
   tokens: Int32Array;
   /** How much text, reasoning and content together, had come of the tokens up to each. */
   ends: Int32Array;

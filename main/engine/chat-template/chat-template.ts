@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { FlatMessage } from '../../../../inference/generation.ts';
 import type { Outcome } from '../../../contract/activity.ts';
+import { RequestError } from '../../inference/request-error.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
-import type { PromptMessage } from '../../inference/generation.ts';
-import { RequestError } from '../../inference/request-error.ts';
 import { RunawayError } from './jinja/budget.ts';
 import { MarkedText } from './jinja/marked-text.ts';
 import { substitute } from './jinja/members.ts';
@@ -13,7 +13,7 @@ const PROBE = 'GessoProbe';
 const PROBING: TemplateMessage[] = [{ role: 'user', content: PROBE }];
 
 /** A message as a template takes it, which may have calls or reasoning under the names that templates know. */
-export type TemplateMessage = Pick<PromptMessage, 'role' | 'content'> &
+export type TemplateMessage = Pick<FlatMessage, 'role' | 'content'> &
   Partial<Record<TemplateField, unknown>>;
 type TemplateField = 'reasoning_content' | 'thinking' | 'tool_calls' | 'tool_call_id' | 'name';
 

@@ -25,7 +25,7 @@ export class Profile {
       }
       const started = performance.now();
       emit(event);
-      if (event.type === 'delta' || event.type === 'frame') this.#textMs -= performance.now() - started;
+      if (event.type === 'parts' || event.type === 'frame') this.#textMs -= performance.now() - started;
     };
   }
 

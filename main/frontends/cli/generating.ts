@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { LogLine } from '../../../contract/activity.ts';
 import { formatNames } from '../../../contract/format.ts';
 import type { Model } from '../../../contract/models.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { PresetValues } from '../../../contract/presets.ts';
 import type { GenerationResult } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
@@ -125,8 +126,8 @@ async function usualModel(
 export function printJson(result: GenerationResult, settings: object, more?: object): void {
   const { usage, timings, canvas } = result;
   const json = {
-    text: result.text,
-    reasoning: result.reasoning,
+    text: textOf(result.parts),
+    reasoning: textOf(result.parts, 'reasoning'),
     tokens: result.tokens,
     finish_reason: result.finishReason,
     usage: { prompt_tokens: usage.prompt_tokens, completion_tokens: usage.completion_tokens },

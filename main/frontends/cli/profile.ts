@@ -15,7 +15,7 @@ export class Profiler {
 
   async *watch(events: AsyncIterable<GenerationEvent>): AsyncGenerator<GenerationEvent, void> {
     for await (const event of events) {
-      if (event.type === 'delta') this.#delayMs += now() - event.drawnAt;
+      if (event.type === 'parts') this.#delayMs += now() - event.drawnAt;
       yield event;
     }
   }

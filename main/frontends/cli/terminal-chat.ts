@@ -1,11 +1,13 @@
 import { createInterface } from 'node:readline';
-import type { GenerationEvent, PromptMessage } from '../../inference/generation.ts';
+import type { Message } from '../../../contract/chats.ts';
+import { textOf } from '../../../contract/parts.ts';
+import type { GenerationEvent } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import { readMessages } from './read-messages.ts';
 import { drawingOn } from './terminal.ts';
 import type { Transcript } from './transcript.ts';
 
-export type Turn = PromptMessage & { role: 'user' | 'assistant' };
+export type Turn = Pick<Message, 'role' | 'content'>;
 type Answer = (turns: Turn[], signal: AbortSignal) => AsyncIterable<GenerationEvent>;
 
 /** Takes turns with the user until Ctrl-D, Ctrl-C on an empty line, or `signal`. Nothing is stored. */
@@ -31,8 +33,8 @@ export async function chatInTerminal(
     reply = new AbortController();
     try {
       const question: Turn = { role: 'user', content };
-      const { text, finishReason } = await transcript.show(answer([...turns, question], reply.signal));
-      turns.push(question, { role: 'assistant', content: text });
+      const { parts, finishReason } = await transcript.show(answer([...turns, question], reply.signal));
+      turns.push(question, { role: 'assistant', content: textOf(parts) });
       if (finishReason === 'cancelled') transcript.note('Stopped.');
     } catch (error) {
       // The message stays out of the history, since it may be the cause. The up arrow brings it back.

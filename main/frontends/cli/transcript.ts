@@ -1,3 +1,4 @@
+import { appendParts, textOf, type Part } from '../../../contract/parts.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
 import type { LiveCanvas } from './live-canvas.ts';
 import { draw, drawDim } from './terminal.ts';
@@ -19,7 +20,7 @@ export class Transcript {
 
   /** Shows a request's events and returns its result. With `quiet`, only its notices. */
   async show(events: AsyncIterable<GenerationEvent>, quiet = false): Promise<GenerationResult> {
-    const held = { content: '', reasoning: '' };
+    let held: Part[] = [];
     try {
       for await (const event of events) {
         if (event.type === 'done') return event.result;
@@ -29,11 +30,10 @@ export class Transcript {
         if (event.type === 'frame' && process.stdout.isTTY && process.env.TERM !== 'dumb') {
           this.#canvas ??= new (await import('./live-canvas.ts')).LiveCanvas(process.stdout);
           this.#canvas.show(event.frame);
-        } else if (event.type === 'delta' && this.#canvas) {
-          held.content += event.content;
-          held.reasoning += event.reasoning;
-        } else if (event.type === 'delta') {
-          this.#print(event);
+        } else if (event.type === 'parts' && this.#canvas) {
+          held = appendParts(held, event.parts);
+        } else if (event.type === 'parts') {
+          this.#print(event.parts);
         }
       }
       throw new Error('The engine ended the reply without a result.');
@@ -52,9 +52,9 @@ export class Transcript {
     this.note(text);
   }
 
-  #print({ content, reasoning }: { content: string; reasoning: string }): void {
-    this.#write(process.stderr, reasoning);
-    this.#write(process.stdout, content);
+  #print(parts: Part[]): void {
+    this.#write(process.stderr, textOf(parts, 'reasoning'));
+    this.#write(process.stdout, textOf(parts));
   }
 
   #write(stream: NodeJS.WriteStream, text: string): void {

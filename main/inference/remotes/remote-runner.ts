@@ -128,9 +128,9 @@ export class RemoteRunner {
     }, this.#patience.noticeMs);
     const receive = async (): Promise<void> => {
       for await (const chunk of http.events(path, chunkSchema, body)) {
-        const events = reply.add(chunk);
-        if (events.length > 0 || reply.finishReason) silence.refresh();
-        for (const event of events) inbox.put(event);
+        const event = reply.add(chunk);
+        if (event ?? reply.finishReason) silence.refresh();
+        if (event) inbox.put(event);
       }
     };
     receive().then(

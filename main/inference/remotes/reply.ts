@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Outcome } from '../../../contract/activity.ts';
 import type { FinishReason } from '../../../contract/engine.ts';
+import { appendParts, partsOf, textParts, type Part } from '../../../contract/parts.ts';
 import type { GenerationEvent, GenerationResult, TokenText, ToolCall } from '../generation.ts';
 import { now } from '../../support/clock.ts';
 
@@ -52,10 +53,10 @@ type Chunk = z.infer<typeof chunkSchema>;
 export class RemoteReply {
   /** Unset until the server has said that the reply is over. */
   finishReason: FinishReason | undefined;
+  /** The id and name of each call, by the server's index. Only a call's first pieces have them. */
   readonly #calls = new Map<number, ToolCall>();
   readonly #startedAt = now();
-  #text = '';
-  #reasoning = '';
+  #parts: Part[] = [];
   #chunks = 0;
   #firstAt: number | undefined;
   #lastAt: number | undefined;
@@ -66,10 +67,10 @@ export class RemoteReply {
     return this.#chunks > 0;
   }
 
-  add({ choices, usage }: Chunk): GenerationEvent[] {
+  add({ choices, usage }: Chunk): GenerationEvent | undefined {
     this.#usage = usage ?? this.#usage;
     const choice = choices?.[0];
-    if (!choice) return [];
+    if (!choice) return undefined;
     const { delta, finish_reason: finish } = choice;
     if (finish && finish !== 'abort') this.finishReason = finish === 'length' ? 'length' : 'stop';
     this.#stopString ??= choice.stop_reason ?? choice.matched_stop ?? undefined;
@@ -80,27 +81,23 @@ export class RemoteReply {
       ...spell(entry),
       top: entry.top_logprobs.map(spell),
     }));
-    const calls = (delta?.tool_calls ?? []).map((call) => this.#addCall(call));
-    const speaks = content !== '' || reasoning !== '' || Boolean(logprobs?.length);
-    if (!speaks && calls.length === 0) return [];
+    const calls = (delta?.tool_calls ?? []).flatMap((call) => this.#callPiece(call));
+    const parts = [...textParts(content, reasoning), ...calls];
+    if (parts.length === 0 && !logprobs?.length) return undefined;
 
     const drawnAt = (this.#lastAt = now());
     this.#firstAt ??= drawnAt;
-    this.#text += content;
-    this.#reasoning += reasoning;
-    const tokenCount = ++this.#chunks;
-    return speaks ? [{ type: 'delta', content, reasoning, tokenCount, drawnAt, logprobs }, ...calls] : calls;
+    this.#parts = appendParts(this.#parts, parts);
+    return { type: 'parts', parts, tokenCount: ++this.#chunks, drawnAt, logprobs };
   }
 
   result(dispatch: Outcome[]): GenerationResult {
     const firstAt = this.#firstAt ?? now();
     // A stop string can end a reply inside a call, which the server still reports as finished.
-    const isCut = this.finishReason === 'stop' && !this.#calls.values().every(isWhole);
+    const isCut = this.finishReason === 'stop' && !partsOf(this.#parts, 'tool-call').every(isWhole);
     return {
-      text: this.#text,
-      reasoning: this.#reasoning,
+      parts: this.#parts,
       tokens: [],
-      ...(this.#calls.size > 0 && { toolCalls: [...this.#calls.values()] }),
       finishReason: isCut ? 'length' : (this.finishReason ?? 'cancelled'),
       stopString: this.#stopString,
       usage: {
@@ -119,15 +116,24 @@ export class RemoteReply {
     };
   }
 
-  #addCall(piece: z.infer<typeof callSchema>): GenerationEvent {
+  /** A call's pieces are held back until the server has named it. */
+  #callPiece(piece: z.infer<typeof callSchema>): ToolCall[] {
     // Without an index, a piece that has an id begins a call, and any other continues the last.
     const key = piece.index ?? this.#calls.size - (piece.id ? 0 : 1);
-    const call = this.#calls.get(key) ?? { id: piece.id ?? `call_${key}`, name: '', arguments: '' };
-    const more = piece.function?.arguments ?? '';
+    const call = this.#calls.get(key) ?? this.#newCall(piece.id, key);
     call.name ||= piece.function?.name ?? '';
-    call.arguments += more;
+    call.arguments += piece.function?.arguments ?? '';
+    if (call.name === '') return [];
+    this.#calls.set(key, { ...call, arguments: '' });
+    return [call];
+  }
+
+  /** Pieces are joined by their id, so a call gets its own even from a server that gives none, or repeats one. */
+  #newCall(given: string | null | undefined, key: number): ToolCall {
+    const id = given && !this.#calls.values().some((call) => call.id === given) ? given : `call_${key}`;
+    const call: ToolCall = { type: 'tool-call', id, name: '', arguments: '' };
     this.#calls.set(key, call);
-    return { type: 'tool-call', index: [...this.#calls.keys()].indexOf(key), ...call, arguments: more };
+    return call;
   }
 }
 

@@ -1,5 +1,6 @@
+import { textOf } from '../../../contract/parts.ts';
 import { REMOTE_KIND_TITLES, type RemoteKind, type RemoteModel } from '../../../contract/remotes.ts';
-import { schemaValue, type Format, type GenerationRequest, type PromptMessage } from '../generation.ts';
+import { flatten, schemaValue, type FlatMessage, type Format, type GenerationRequest } from '../generation.ts';
 import { RequestError } from '../request-error.ts';
 import { DIALECTS, type Dialect } from './dialects.ts';
 import { mapSettings } from './settings.ts';
@@ -60,21 +61,22 @@ export function remoteRequest(
   return { path: raw ? 'completions' : 'chat/completions', body, unsupported: named };
 }
 
-function conversation({ messages, continuation }: GenerationRequest, dialect: Dialect): object | undefined {
-  if (!continuation) return { messages: messages.map(spellMessage) };
-  if (!dialect.continues || 'tokens' in continuation || continuation.reasoning !== '') return undefined;
+function conversation({ messages, replyPrefix }: GenerationRequest, dialect: Dialect): object | undefined {
+  const history = flatten(messages).map(spellMessage);
+  if (!replyPrefix) return { messages: history };
+  if (!dialect.continues || 'tokens' in replyPrefix || textOf(replyPrefix.parts, 'reasoning') !== '') return undefined;
   return {
-    messages: [...messages.map(spellMessage), { role: 'assistant', content: continuation.content }],
+    messages: [...history, { role: 'assistant', content: textOf(replyPrefix.parts) }],
     continue_final_message: true,
     add_generation_prompt: false,
   };
 }
 
-function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: PromptMessage): object {
-  const calls = toolCalls.map(({ id, ...call }) => ({ id, type: 'function', function: call }));
+function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: FlatMessage): object {
+  const calls = toolCalls.map(({ id, name, arguments: json }) => ({ id, type: 'function', function: { name, arguments: json } }));
   // Templates keep only the reasoning that led to a call.
   const turn = calls.length > 0 && { tool_calls: calls, ...(reasoning && { reasoning_content: reasoning }) };
-  return { role, content, tool_call_id: toolCallId, ...turn };
+  return { role, content, ...(toolCallId && { tool_call_id: toolCallId }), ...turn };
 }
 
 function formatFields(format: Format, dialect: Dialect): object | undefined {

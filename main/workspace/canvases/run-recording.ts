@@ -1,9 +1,10 @@
 import type { Frame } from '../../../contract/canvas.ts';
 import type { CanvasEvent, Run } from '../../../contract/canvases.ts';
-import { Recording } from '../works/recording.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
-import { updateRun } from '../../store/tables/canvases.ts';
 import type { Database } from '../../store/sqlite/database.ts';
+import { updateRun } from '../../store/tables/canvases.ts';
+import { Recording } from '../works/recording.ts';
 
 /** What a run tells its watchers between snapshots. */
 export type CanvasUpdate = Exclude<CanvasEvent, { type: 'snapshot' }>;
@@ -26,7 +27,7 @@ export class RunRecording extends Recording<Run, CanvasUpdate> {
       this.frames.push(event.frame);
       return { type: 'frames', frames: [event.frame] };
     }
-    if (event.type === 'delta') this.row.text += event.content;
+    if (event.type === 'parts') this.row.text += textOf(event.parts);
     if (event.type === 'done') this.row.resolved = event.result.canvas?.settings ?? null;
     return undefined;
   }

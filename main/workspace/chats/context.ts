@@ -1,4 +1,5 @@
 import type { ContextUse, Message } from '../../../contract/chats.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { Engine } from '../../engine/supervisor/engine.ts';
 import type { PromptMessage } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
@@ -13,7 +14,7 @@ const CHARACTERS_PER_TOKEN = 8;
 function startOfLast(messages: PromptMessage[], characters: number): number {
   let sum = 0;
   const start = messages.findLastIndex(
-    ({ role, content }) => (sum += content.length) > characters && role === 'user',
+    ({ role, parts }) => (sum += textOf(parts).length) > characters && role === 'user',
   );
   return Math.max(start, 0);
 }

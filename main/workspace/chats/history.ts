@@ -1,5 +1,5 @@
 import type { Message } from '../../../contract/chats.ts';
-import type { PromptMessage } from '../../inference/generation.ts';
+import { textMessage, type PromptMessage } from '../../inference/generation.ts';
 
 /** The conversation as the model should read it. A reply that ended with no text is left out. */
 export function promptMessages(
@@ -8,5 +8,5 @@ export function promptMessages(
 ): PromptMessage[] {
   return [{ role: 'system', content: systemPrompt } as const, ...messages]
     .filter(({ content }) => content.trim() !== '')
-    .map(({ role, content }) => ({ role, content }));
+    .map(({ role, content }) => textMessage(role, content));
 }

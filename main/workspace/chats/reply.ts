@@ -1,9 +1,10 @@
 import { applyFrame, mergeFrames, type CanvasSettings, type Frame } from '../../../contract/canvas.ts';
 import type { Message } from '../../../contract/chats.ts';
-import { Recording } from '../works/recording.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { updateMessage } from '../../store/tables/messages.ts';
+import { Recording } from '../works/recording.ts';
 import type { ChatUpdate } from './updates.ts';
 
 /** One reply while it is written. */
@@ -17,11 +18,15 @@ export class Reply extends Recording<Message, ChatUpdate> {
   protected absorb(event: GenerationEvent): ChatUpdate | undefined {
     if (event.type === 'done' && event.result.canvas) this.#record(event.result.canvas.settings);
     if (event.type === 'done') this.onResult?.(event.result);
-    if (event.type !== 'reading' && event.type !== 'delta' && event.type !== 'frame') return undefined;
-    if (event.type === 'delta') {
-      this.row.content += event.content;
-      this.row.reasoning += event.reasoning;
-    } else if (event.type === 'frame') {
+    if (event.type === 'parts') {
+      const [content, reasoning] = [textOf(event.parts), textOf(event.parts, 'reasoning')];
+      this.row.content += content;
+      this.row.reasoning += reasoning;
+      const { tokenCount, drawnAt } = event;
+      return { type: 'delta', messageId: this.row.id, content, reasoning, tokenCount, drawnAt };
+    }
+    if (event.type !== 'reading' && event.type !== 'frame') return undefined;
+    if (event.type === 'frame') {
       this.draft = this.draft ? mergeFrames(this.draft, event.frame) : event.frame;
     }
     return { ...event, messageId: this.row.id };

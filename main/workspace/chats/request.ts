@@ -1,5 +1,6 @@
 import { canvasObstacle, type Family } from '../../../contract/canvas.ts';
 import type { Message } from '../../../contract/chats.ts';
+import { textParts } from '../../../contract/parts.ts';
 import type { GenerationRequest } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import type { Lineage } from '../traces/keeping.ts';
@@ -13,8 +14,8 @@ export interface Beginning {
   lineage?: Lineage;
 }
 
-function continuationOf({ content, reasoning }: Beginning): GenerationRequest['continuation'] {
-  return content + reasoning === '' ? undefined : { content, reasoning };
+function prefixOf({ content, reasoning }: Beginning): GenerationRequest['replyPrefix'] {
+  return content + reasoning === '' ? undefined : { parts: textParts(content, reasoning) };
 }
 
 /** What to ask of the engine for the next reply. Throws if the model cannot reply. */
@@ -27,8 +28,8 @@ export function replyRequest(
   return {
     messages: promptMessages(systemPrompt, history),
     settings,
-    ...(beginning && { continuation: continuationOf(beginning.lineage?.lead ?? beginning) }),
-    ...(beginning?.lineage && { replay: beginning.lineage.replay }),
+    ...(beginning && { replyPrefix: prefixOf(beginning.lineage?.lead ?? beginning) }),
+    ...(beginning?.lineage && { inheritedTokens: beginning.lineage.inheritedTokens }),
     ...(family !== 'autoregressive' && { canvas: { settings: canvas, segments: [] } }),
   };
 }

@@ -1,4 +1,5 @@
 import type { Message } from '../../../contract/chats.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { newReply } from '../chats/new-message.ts';
 import { STATUS } from '../works/recording.ts';
 import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
@@ -25,8 +26,8 @@ export class Attempt {
     try {
       for await (const event of events) {
         const { content, reasoning, notices } = this.reply;
-        if (event.type === 'delta') {
-          change({ content: content + event.content, reasoning: reasoning + event.reasoning });
+        if (event.type === 'parts') {
+          change({ content: content + textOf(event.parts), reasoning: reasoning + textOf(event.parts, 'reasoning') });
         } else if (event.type === 'notice') {
           change({ notices: [...notices, event.message] });
         } else if (event.type === 'waiting') {

@@ -11,7 +11,7 @@ import { messageOf } from '../../support/errors.ts';
 export const TRACE_BUDGET = 250_000_000;
 
 /** What a reply goes on from: text, then some of another reply's tokens. */
-export type Lineage = Pick<StoredTrace, 'lead' | 'baseId'> & Pick<GenerationRequest, 'replay'>;
+export type Lineage = Pick<StoredTrace, 'lead' | 'baseId'> & Pick<GenerationRequest, 'inheritedTokens'>;
 
 export function isTracing(database: Database): boolean {
   return readPreferences(database).traces ?? true;

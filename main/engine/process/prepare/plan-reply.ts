@@ -28,14 +28,14 @@ export function planReply(
   backend: LoadOptions['sampler'],
 ): ReplyPlan {
   const { vocabulary } = model;
-  const { settings, canvas, replay } = request;
+  const { settings, canvas, inheritedTokens } = request;
   if (canvas?.segments.length) {
     throw new RequestError(
       'invalid',
       `This model cannot do that. ${canvasObstacle('autoregressive', canvas.segments)}`,
     );
   }
-  if (replay && replay.vocabularySize !== vocabulary.size) {
+  if (inheritedTokens && inheritedTokens.vocabularySize !== vocabulary.size) {
     throw new RequestError(
       'invalid',
       'Another model of this name wrote that reply, so this one cannot read its tokens. Regenerate or edit it instead.',
@@ -45,7 +45,7 @@ export function planReply(
   const { prompt, shorterPrompt, outcomes, start } = fittingPrompt(model, request);
   const text = new ReplyText(vocabulary, settings.stop, start);
   const { constraint, notices } = replyConstraint(request, start, text, vocabulary);
-  for (const token of replay?.tokens ?? []) text.replay(token);
+  for (const token of inheritedTokens?.tokens ?? []) text.replay(token);
   const ruled = jobRules(
     request,
     vocabulary,

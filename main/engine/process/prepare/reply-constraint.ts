@@ -24,13 +24,13 @@ export interface ReplyConstraint {
 
 /** The rule that holds a reply to its format and its tools' schemas, if it has either. */
 export function replyConstraint(
-  { format, settings, replay }: GenerationRequest,
+  { format, settings, inheritedTokens }: GenerationRequest,
   start: ReplyStart,
   text: ReplyText,
   vocabulary: Vocabulary,
 ): ReplyConstraint {
   if (!format && !start.tools?.callable.length) return { notices: [] };
-  if (replay)
+  if (inheritedTokens)
     throw new RequestError('invalid', 'Tokens cannot be replayed into a reply with a format or tools.');
   if (settings.ignore_eos) {
     throw new RequestError(

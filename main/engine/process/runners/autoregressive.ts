@@ -40,7 +40,7 @@ export async function generate(
   const { job } = plan;
   const { prompt, shorterPrompt } = job;
   const text = new ReplyText(vocabulary, settings.stop, unpackStart(plan.start, request));
-  const { tokens: replayed = [], known = 0 } = request.replay ?? {};
+  const { tokens: replayed = [], known = 0 } = request.inheritedTokens ?? {};
   const recorder = request.trace ? new TraceRecorder(text, replayed.length) : undefined;
   for (const token of replayed) {
     text.replay(token);
@@ -100,7 +100,7 @@ export async function generate(
       finishReason = follow(event);
       if (finishReason) break;
     }
-    const isUnanswered = text.whole.reasoning !== '' && text.whole.content === '' && text.calls.length === 0;
+    const isUnanswered = text.parts.length > 0 && text.parts.every(({ type }) => type === 'reasoning');
     if (finishReason && isUnanswered) notify(unansweredOutcome());
   } finally {
     tally.flush();

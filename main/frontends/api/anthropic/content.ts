@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { PromptMessage } from '../../../inference/generation.ts';
+import { textParts } from '../../../../contract/parts.ts';
+import { textMessage, toolResult, type PromptMessage, type ToolCall } from '../../../inference/generation.ts';
 import { media } from '../core/media.ts';
 import { joinText, jsonText, label, name as nameField, textOr } from '../http/fields.ts';
 
@@ -72,32 +73,26 @@ export const messageSchema = z.discriminatedUnion('role', [
 
 /** The results of tools are blocks of the user's, and become messages of their own ahead of the user's text. */
 export function promptMessages(message: z.infer<typeof messageSchema>): PromptMessage[] {
-  if (typeof message.content === 'string') return [{ role: message.role, content: message.content }];
-  if (message.role === 'system') return [{ role: 'system', content: joinText(message.content) }];
+  if (typeof message.content === 'string') return [textMessage(message.role, message.content)];
+  if (message.role === 'system') return [textMessage('system', joinText(message.content))];
   if (message.role === 'assistant') return [assistantMessage(message.content)];
 
   const results = message.content
     .filter((block) => block.type === 'tool_result')
-    .map(({ tool_use_id: toolCallId, content, is_error: failed }): PromptMessage => {
-      return { role: 'tool', toolCallId, content: (failed ? 'Error: ' : '') + textOf(content ?? '') };
-    });
+    .map(({ tool_use_id: id, content, is_error: failed }) => toolResult(id, (failed ? 'Error: ' : '') + textOf(content ?? '')));
   const rest = message.content.filter((block) => block.type !== 'tool_result');
   return results.length > 0 && rest.length === 0
     ? results
-    : [...results, { role: 'user', content: textOf(rest) }];
+    : [...results, textMessage('user', textOf(rest))];
 }
 
 function assistantMessage(blocks: z.infer<typeof assistantBlock>[]): PromptMessage {
   const reasoning = blocks.flatMap((block) => (block.type === 'thinking' ? [block.thinking] : [])).join('\n');
   const toolCalls = blocks
     .filter((block) => block.type === 'tool_use')
-    .map(({ id, name, input }) => ({ id, name, arguments: input }));
-  return {
-    role: 'assistant',
-    content: joinText(blocks.filter((block) => block.type === 'text')),
-    ...(reasoning !== '' && { reasoning }),
-    ...(toolCalls.length > 0 && { toolCalls }),
-  };
+    .map(({ id, name, input }): ToolCall => ({ type: 'tool-call', id, name, arguments: input }));
+  const text = joinText(blocks.filter((block) => block.type === 'text'));
+  return { role: 'assistant', parts: [...textParts(text, reasoning), ...toolCalls] };
 }
 
 function textOf(content: string | z.infer<typeof readable>[]): string {

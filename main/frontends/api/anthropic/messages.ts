@@ -1,7 +1,7 @@
 import { prepare, type Prepared } from '../core/ask.ts';
-import { inBlocks, type Block, type BlockEvent } from '../core/blocks.ts';
+import { inBlocks, type BlockEvent } from '../core/blocks.ts';
 import { newId, type Exchange } from '../core/exchange.ts';
-import { startReplies, type Finished } from '../core/replies.ts';
+import { collect, startReplies, type Finished, type Piece } from '../core/replies.ts';
 import { endsInCalls, parsedArguments } from '../core/tools.ts';
 import { NAMED_EVENTS, stream } from '../http/streams.ts';
 import { anthropicError } from './errors.ts';
@@ -16,7 +16,7 @@ export async function countTokens(exchange: Exchange): Promise<Response> {
 export async function messages(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(messagesRequest);
   const prepared = prepare(exchange, messagesAsk(exchange, body));
-  const reply = inBlocks(await startReplies(exchange, [prepared]));
+  const reply = await startReplies(exchange, [prepared]);
   const message = {
     id: newId('msg_'),
     type: 'message',
@@ -31,7 +31,7 @@ export async function messages(exchange: Exchange): Promise<Response> {
     // The figures of `message_delta` replace these, but some clients read the input's here alone.
     const usage = { input_tokens: await promptLength(exchange, prepared), output_tokens: 0 };
     yield { type: 'message_start', message: { ...message, usage } };
-    for await (const event of reply) {
+    for await (const event of inBlocks(reply)) {
       if (event.type !== 'done') {
         yield blockEvent(event);
         continue;
@@ -49,13 +49,10 @@ export async function messages(exchange: Exchange): Promise<Response> {
   if (body.stream)
     return stream(exchange, NAMED_EVENTS, events(), (error) => anthropicError(error, exchange.id));
 
-  for await (const event of reply) {
-    if (event.type !== 'done') continue;
-    const { blocks, result } = event;
-    const end = { ...stopOf(result, body.max_tokens), usage: usageOf(result), ...exchange.warnings };
-    return Response.json({ ...message, content: blocks.map(contentBlock), ...end });
-  }
-  throw new Error('The reply ended without a result.');
+  const [result] = await collect(reply);
+  if (!result) throw new Error('The reply ended without a result.');
+  const end = { ...stopOf(result, body.max_tokens), usage: usageOf(result), ...exchange.warnings };
+  return Response.json({ ...message, content: (result.parts as Piece[]).map(contentBlock), ...end });
 }
 
 /** Not of a remote model, whose server would have to read the prompt a second time. */
@@ -63,30 +60,30 @@ async function promptLength({ services, signal }: Exchange, { model, request }: 
   return model.remote ? 0 : services.engine.countTokens(model, request, signal);
 }
 
-function contentBlock({ kind, text, callId, name }: Block): object {
-  if (kind === 'text') return { type: 'text', text, citations: null };
+function contentBlock(part: Piece): object {
+  if (part.type === 'text') return { type: 'text', text: part.text, citations: null };
   // A signature lets a provider trust reasoning that comes back to it. There is nothing here to protect.
-  if (kind === 'reasoning') return { type: 'thinking', thinking: text, signature: '' };
+  if (part.type === 'reasoning') return { type: 'thinking', thinking: part.text, signature: '' };
   return {
     type: 'tool_use',
-    id: callId,
-    name,
-    input: parsedArguments(text) ?? {},
+    id: part.id,
+    name: part.name,
+    input: parsedArguments(part.arguments) ?? {},
     caller: { type: 'direct' },
   };
 }
 
 function blockEvent(event: Exclude<BlockEvent, { type: 'done' }>): object {
-  const { index, kind } = event.block;
+  const { index, part } = event.block;
   if (event.type === 'open')
-    return { type: 'content_block_start', index, content_block: contentBlock(event.block) };
+    return { type: 'content_block_start', index, content_block: contentBlock(part) };
   if (event.type === 'close') return { type: 'content_block_stop', index };
   const deltas = {
     text: { type: 'text_delta', text: event.text },
     reasoning: { type: 'thinking_delta', thinking: event.text },
-    call: { type: 'input_json_delta', partial_json: event.text },
+    'tool-call': { type: 'input_json_delta', partial_json: event.text },
   };
-  return { type: 'content_block_delta', index, delta: deltas[kind] };
+  return { type: 'content_block_delta', index, delta: deltas[part.type] };
 }
 
 function stopOf(result: Finished, maxTokens: number): object {

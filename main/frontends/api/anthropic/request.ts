@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { integer, type SettingsPatch } from '../../../../contract/settings.ts';
-import type { PromptMessage } from '../../../inference/generation.ts';
+import { textMessage } from '../../../inference/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { checkMedia } from '../core/media.ts';
@@ -66,7 +66,7 @@ export function messagesAsk(exchange: Exchange, body: CountRequest): Ask {
   const output = body.output_config?.format ?? body.output_format;
   checkMedia(exchange, 'messages', body.messages, true);
   const instructions = joinText(system).replace(BILLING_LINE, '');
-  const opening: PromptMessage[] = instructions === '' ? [] : [{ role: 'system', content: instructions }];
+  const opening = instructions === '' ? [] : [textMessage('system', instructions)];
   return {
     model: body.model,
     ...continuing([...opening, ...body.messages.flatMap(promptMessages)]),

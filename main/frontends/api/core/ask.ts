@@ -1,4 +1,5 @@
-import type { GenerationRequest, ModelChoice, PromptMessage } from '../../../inference/generation.ts';
+import { partsOf } from '../../../../contract/parts.ts';
+import { textMessage, type GenerationRequest, type ModelChoice, type PromptMessage } from '../../../inference/generation.ts';
 import type { Resolution } from '../../../settings/presets/resolve.ts';
 import { invalid, refusing } from '../http/errors.ts';
 import type { Exchange } from './exchange.ts';
@@ -46,7 +47,7 @@ export function prepare(exchange: Exchange, { model: asked, settings: fields, ..
   const { model, family, settings, systemPrompt, canvas } = resolveFor(exchange, asked, fields, 'writing');
   const instructed = content.raw !== undefined || content.messages.some(({ role }) => role === 'system');
   const opening: PromptMessage[] =
-    instructed || systemPrompt === '' ? [] : [{ role: 'system', content: systemPrompt }];
+    instructed || systemPrompt === '' ? [] : [textMessage('system', systemPrompt)];
   return {
     model,
     request: {
@@ -61,11 +62,10 @@ export function prepare(exchange: Exchange, { model: asked, settings: fields, ..
 }
 
 /** Takes a last message of the assistant's as the beginning of the reply. */
-export function continuing(messages: PromptMessage[]): Pick<Ask, 'messages' | 'continuation'> {
+export function continuing(messages: PromptMessage[]): Pick<Ask, 'messages' | 'replyPrefix'> {
   const last = messages.at(-1);
-  if (last?.role !== 'assistant' || last.toolCalls?.length) return { messages };
-  const continuation = { content: last.content, reasoning: last.reasoning ?? '' };
-  return { messages: messages.slice(0, -1), continuation };
+  if (last?.role !== 'assistant' || partsOf(last.parts, 'tool-call').length > 0) return { messages };
+  return { messages: messages.slice(0, -1), replyPrefix: { parts: last.parts } };
 }
 
 /** OpenAI and Ollama answer a system message by itself, but most templates need a turn of the user's. */

@@ -1,51 +1,44 @@
 import type { SpeltLogprobs } from '../../../inference/generation.ts';
-import type { Finished, Replies, ReplyEvent } from './replies.ts';
+import type { Finished, Piece, Replies } from './replies.ts';
 
-/** A stretch of a reply that is all of one kind. */
+/** A part of a reply, as far as it has been written. */
 export interface Block {
-  kind: 'reasoning' | 'text' | 'call';
-  /** Its place among the blocks. */
+  part: Piece;
+  /** Its place among the parts. */
   index: number;
-  /** So far. For a call, its arguments. */
-  text: string;
   logprobs: SpeltLogprobs[];
-  /** Empty unless it is a call. */
-  callId: string;
-  name: string;
 }
 
 export type BlockEvent =
   | { type: 'open'; block: Block }
+  /** For a call, `text` is more of its arguments. */
   | { type: 'grow'; block: Block; text: string; logprobs: SpeltLogprobs[] }
   /** `cut` says that the reply ran out of tokens in this block. */
   | { type: 'close'; block: Block; cut: boolean }
-  | { type: 'done'; blocks: Block[]; result: Finished };
+  | { type: 'done'; result: Finished };
+
+export function textIn(part: Piece): string {
+  return part.type === 'tool-call' ? part.arguments : part.text;
+}
 
 /** One reply as blocks that open, grow and close in turn, which is how Anthropic and OpenAI's responses tell it. */
 export async function* inBlocks(reply: Replies): AsyncGenerator<BlockEvent, void> {
-  const blocks: Block[] = [];
+  let block: Block | undefined;
   for await (const event of reply) {
-    let block = blocks.at(-1);
     if (event.type === 'done') {
       if (block) yield { type: 'close', block, cut: event.result.finishReason !== 'stop' };
-      yield { type: 'done', blocks, result: event.result };
+      yield event;
       continue;
     }
-    const text = event.type === 'call' ? event.arguments : event.text;
-    const logprobs = event.type === 'text' ? event.logprobs : [];
-    if (block?.kind !== event.type || (event.type === 'call' && event.opens)) {
+    const { piece, parts, logprobs } = event;
+    if (!block || event.opens) {
       if (block) yield { type: 'close', block, cut: false };
-      block = emptyBlock(event, blocks.length);
-      blocks.push(block);
+      const part = piece.type === 'tool-call' ? { ...piece, arguments: '' } : { ...piece, text: '' };
+      block = { part, index: parts.length - 1, logprobs: [] };
       yield { type: 'open', block };
     }
-    block.text += text;
+    block.part = parts.at(-1) as Piece;
     block.logprobs.push(...logprobs);
-    if (text !== '') yield { type: 'grow', block, text, logprobs };
+    if (textIn(piece) !== '') yield { type: 'grow', block, text: textIn(piece), logprobs };
   }
-}
-
-function emptyBlock(event: Exclude<ReplyEvent, { type: 'done' }>, index: number): Block {
-  const [callId, name] = event.type === 'call' ? [event.id, event.name] : ['', ''];
-  return { kind: event.type, index, text: '', logprobs: [], callId, name };
 }

@@ -1,22 +1,30 @@
 import { EventEmitter, on, setMaxListeners } from 'node:events';
-import type { GenerationResult, SpeltLogprobs, ToolCall } from '../../../inference/generation.ts';
+import { appendParts, type Part, type PartOf } from '../../../../contract/parts.ts';
+import type { GenerationResult, SpeltLogprobs } from '../../../inference/generation.ts';
 import type { Prepared } from './ask.ts';
 import type { Exchange } from './exchange.ts';
 import { wrapSeed } from './settings.ts';
 import { checkStrict } from './strict/check.ts';
 
-export interface Finished extends Omit<GenerationResult, 'logprobs' | 'toolCalls'> {
-  toolCalls: ToolCall[];
-  /** Of the tokens of `text`. */
+export interface Finished extends Omit<GenerationResult, 'logprobs'> {
+  /** Of the tokens of the text, reasoning aside. */
   logprobs: SpeltLogprobs[];
   reasoningTokens: number;
 }
 
+/** What a model writes. */
+export type Piece = PartOf<'text' | 'reasoning' | 'tool-call'>;
+
 export type ReplyEvent = { choice: number } & (
-  | { type: 'reasoning'; text: string }
-  | { type: 'text'; text: string; logprobs: SpeltLogprobs[] }
-  /** `arguments` is the next piece. `opens` is true for the first event of each call. */
-  | ({ type: 'call'; index: number; opens: boolean } & ToolCall)
+  | {
+      type: 'piece';
+      piece: Piece;
+      /** Empty unless the piece is text. */
+      logprobs: SpeltLogprobs[];
+      /** The reply so far, with this piece, and whether this piece began the last of its parts. */
+      parts: Part[];
+      opens: boolean;
+    }
   | { type: 'done'; result: Finished }
 );
 
@@ -96,7 +104,7 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
   const logprobs: SpeltLogprobs[] = [];
   /** Those of tokens whose text has not come yet, such as the first half of a character. */
   const held: SpeltLogprobs[] = [];
-  const calls = new Set<number>();
+  let parts: Part[] = [];
   let tokens = 0;
   let reasoningTokens = 0;
   const count = (total: number): void => {
@@ -113,24 +121,20 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
     }
     accept();
     if (record.endedAt === null) record.state = event.type === 'reading' ? 'reading' : 'writing';
-    if (event.type === 'delta') {
+    if (event.type === 'parts') {
       count(event.tokenCount);
       held.push(...(event.logprobs ?? []));
-      if (event.reasoning === '' && event.content === '') continue;
-      const spelt = held.splice(0);
-      if (event.reasoning !== '') {
-        reasoningTokens = tokens;
-        emit({ choice, type: 'reasoning', text: event.reasoning });
+      const spelt = event.parts.some(({ type }) => type !== 'tool-call') ? held.splice(0) : [];
+      for (const piece of event.parts as Piece[]) {
+        const { length } = parts;
+        parts = appendParts(parts, [piece]);
+        if (piece.type === 'reasoning') reasoningTokens = tokens;
+        const own = piece.type === 'text' ? spelt : [];
+        logprobs.push(...own);
+        emit({ choice, type: 'piece', piece, logprobs: own, parts, opens: parts.length > length });
       }
-      if (event.content !== '') {
-        logprobs.push(...spelt);
-        emit({ choice, type: 'text', text: event.content, logprobs: spelt });
-      }
-    } else if (event.type === 'tool-call') {
-      emit({ ...event, choice, type: 'call', opens: !calls.has(event.index) });
-      calls.add(event.index);
     } else if (event.type === 'done') {
-      const { dispatch, toolCalls = [] } = event.result;
+      const { dispatch } = event.result;
       // A remote engine may have cached the app's chats, and the count would tell what they said.
       const usage = model.remote ? { ...event.result.usage, cached_tokens: 0 } : event.result.usage;
       count(usage.completion_tokens);
@@ -145,7 +149,7 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
       emit({
         choice,
         type: 'done',
-        result: { ...event.result, usage, toolCalls, logprobs, reasoningTokens },
+        result: { ...event.result, usage, logprobs, reasoningTokens },
       });
     }
   }

@@ -51,6 +51,6 @@ export function parsedArguments(json: ToolCall['arguments']): Record<string, unk
   }
 }
 
-export function endsInCalls({ finishReason, toolCalls }: Finished): boolean {
-  return finishReason === 'stop' && toolCalls.length > 0;
+export function endsInCalls({ finishReason, parts }: Finished): boolean {
+  return finishReason === 'stop' && parts.some(({ type }) => type === 'tool-call');
 }

@@ -1,4 +1,5 @@
-import type { SpeltLogprobs, ToolCall } from '../../../inference/generation.ts';
+import { partsOf, type Part } from '../../../../contract/parts.ts';
+import type { SpeltLogprobs } from '../../../inference/generation.ts';
 import { prepare, resolveFor, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { rivalsWanted, tokenLogprobs } from '../core/logprobs.ts';
@@ -6,15 +7,8 @@ import { collect, startReplies, type Finished } from '../core/replies.ts';
 import { JSON_LINES, stream, whole } from '../http/streams.ts';
 import { commonAsk, ollamaError, type CommonFields } from './common.ts';
 
-export interface Piece {
-  text?: string;
-  reasoning?: string;
-  toolCalls?: ToolCall[];
-  logprobs?: SpeltLogprobs[];
-}
-
-/** Where a route puts a piece of the reply in its answer. The last line comes with the result. */
-export type Wrap = (piece: Piece, result?: Finished) => object;
+/** Where a route puts some parts of the reply in its answer. The last line comes with the result. */
+export type Wrap = (parts: Part[], result?: Finished) => object;
 
 export function nanoseconds(milliseconds: number): number {
   return Math.round(milliseconds * 1e6);
@@ -32,28 +26,29 @@ export async function answer(
   const prepared = prepare(exchange, { ...commonAsk(body), ...content });
   const reply = await startReplies(exchange, [prepared]);
   const rivals = rivalsWanted(body);
-  const line = (piece: Piece, result?: Finished): object => ({
+  const line = (parts: Part[], logprobs?: SpeltLogprobs[], result?: Finished): object => ({
     ...headOf(prepared.model.name),
-    ...wrap(piece, result),
-    ...(rivals !== undefined && piece.logprobs && { logprobs: tokenLogprobs(piece.logprobs, rivals) }),
+    ...wrap(parts, result),
+    ...(rivals !== undefined && logprobs && { logprobs: tokenLogprobs(logprobs, rivals) }),
     done: result !== undefined,
     ...(result && { ...figuresOf(result, performance.now() - start), ...exchange.warnings }),
   });
 
   async function* lines(): AsyncGenerator<object> {
     for await (const event of reply) {
-      if (event.type === 'text') yield line(event);
-      if (event.type === 'reasoning') yield line({ reasoning: event.text });
-      if (event.type !== 'done') continue;
-      // Arguments are an object in this protocol, so a call is sent whole.
-      const { toolCalls } = event.result;
-      if (toolCalls.length > 0) yield line({ toolCalls });
-      yield line({}, event.result);
+      if (event.type === 'done') {
+        // Arguments are an object in this protocol, so a call is sent whole.
+        const calls = partsOf(event.result.parts, 'tool-call');
+        if (calls.length > 0) yield line(calls);
+        yield line([], undefined, event.result);
+      } else if (event.piece.type !== 'tool-call') {
+        yield line([event.piece], event.piece.type === 'text' ? event.logprobs : undefined);
+      }
     }
   }
   if (body.stream) return stream(exchange, JSON_LINES, lines(), ollamaError);
   const [result] = await collect(reply);
-  return whole(exchange, line(result ?? {}, result));
+  return whole(exchange, line(result?.parts ?? [], result?.logprobs, result));
 }
 
 /** A request with nothing to answer loads its model, or with a `keep_alive` of 0 unloads it. */
@@ -72,7 +67,7 @@ export async function loadOrUnload(exchange: Exchange, body: CommonFields, wrap:
     await engine.load(model);
   }
   const end = { done: true, done_reason: unloading ? 'unload' : 'load', ...exchange.warnings };
-  return Response.json({ ...headOf(model.name), ...wrap({}), ...end });
+  return Response.json({ ...headOf(model.name), ...wrap([]), ...end });
 }
 
 function leaveKeepAlive(exchange: Exchange, { keep_alive: keepAlive }: CommonFields): void {

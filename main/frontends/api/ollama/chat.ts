@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import type { PromptMessage, ToolCall } from '../../../inference/generation.ts';
+import { partsOf, textOf, textParts, type Part } from '../../../../contract/parts.ts';
+import { textMessage, toolResult, type PromptMessage, type ToolCall } from '../../../inference/generation.ts';
 import { continuing } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { checkMedia, leftOut } from '../core/media.ts';
 import { functionSchema, parsedArguments, toolOf } from '../core/tools.ts';
 import { jsonText, label, listUpTo, MOST, name as nameField } from '../http/fields.ts';
-import { answer, loadOrUnload, type Piece } from './answer.ts';
+import { answer, loadOrUnload } from './answer.ts';
 import { commonFields } from './common.ts';
 
 const TYPE = '(?:object|array|string|number|integer|boolean|null)';
@@ -54,15 +55,16 @@ export async function chat(exchange: Exchange): Promise<Response> {
   return answer(exchange, body, { ...continuing(promptMessages(body.messages)), ...offer }, wrap);
 }
 
-function wrap({ text = '', reasoning, toolCalls = [] }: Piece): object {
-  const calls = toolCalls.flatMap(({ id, name, arguments: json }, index) => {
+function wrap(parts: Part[]): object {
+  const reasoning = textOf(parts, 'reasoning');
+  const calls = partsOf(parts, 'tool-call').flatMap(({ id, name, arguments: json }, index) => {
     const whole = parsedArguments(json);
     return whole ? [{ id, function: { index, name, arguments: whole } }] : [];
   });
   return {
     message: {
       role: 'assistant',
-      content: text,
+      content: textOf(parts),
       ...(reasoning && { thinking: reasoning }),
       ...(calls.length > 0 && { tool_calls: calls }),
     },
@@ -75,24 +77,22 @@ function promptMessages(messages: z.infer<typeof message>[]): PromptMessage[] {
   let count = 0;
   return messages.map(
     ({ role, content, images, thinking, tool_calls: calls, tool_name: tool, tool_call_id: callId }) => {
-      const common = {
-        role,
-        content: [images?.text, content].filter(Boolean).join('\n'),
-      };
+      const text = [images?.text, content].filter(Boolean).join('\n');
       if (role === 'tool') {
         const answered =
           open.find(({ id }) => id === callId) ?? open.find(({ name }) => name === tool) ?? open[0];
         open = open.filter((other) => other !== answered);
-        return { ...common, toolCallId: answered?.id };
+        return toolResult(answered?.id ?? '', text);
       }
-      if (role !== 'assistant') return common;
+      if (role !== 'assistant') return textMessage(role, text);
       open = (calls ?? []).map(({ id, function: called }) => ({
+        type: 'tool-call',
         // Mistral's templates insist on nine letters or digits.
         id: id ?? `call${String(count++).padStart(5, '0')}`,
         name: called.name,
         arguments: called.arguments ?? '{}',
       }));
-      return { ...common, reasoning: thinking ?? undefined, ...(open.length > 0 && { toolCalls: open }) };
+      return { role, parts: [...textParts(text, thinking ?? ''), ...open] };
     },
   );
 }

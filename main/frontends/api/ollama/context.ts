@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { PromptMessage } from '../../../inference/generation.ts';
+import { textOf } from '../../../../contract/parts.ts';
+import { textMessage, type PromptMessage } from '../../../inference/generation.ts';
 
 const WORD_BYTES = 4;
 
@@ -10,7 +11,7 @@ const turnsSchema = z.array(z.tuple([z.enum(['user', 'assistant']), z.string()])
  * tokens. Ours are the text, four bytes to a number, so that any model can go on from them.
  */
 export function contextOf(messages: PromptMessage[]): number[] {
-  const text = JSON.stringify(messages.map(({ role, content }) => [role, content]));
+  const text = JSON.stringify(messages.map(({ role, parts }) => [role, textOf(parts)]));
   const words = Math.ceil(Buffer.byteLength(text) / WORD_BYTES);
   const bytes = Buffer.alloc(words * WORD_BYTES, ' ');
   bytes.write(text);
@@ -30,7 +31,7 @@ export function conversationIn(words: number[] = []): PromptMessage[] | undefine
   try {
     const bytes = Buffer.alloc(words.length * WORD_BYTES);
     words.forEach((word, index) => bytes.writeInt32LE(word, index * WORD_BYTES));
-    return turnsSchema.parse(JSON.parse(bytes.toString())).map(([role, content]) => ({ role, content }));
+    return turnsSchema.parse(JSON.parse(bytes.toString())).map(([role, content]) => textMessage(role, content));
   } catch {
     return undefined;
   }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import type { PromptMessage } from '../../../inference/generation.ts';
+import { textOf, type Part } from '../../../../contract/parts.ts';
+import { textMessage } from '../../../inference/generation.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { TEXT_ONLY } from '../core/media.ts';
 import { invalid } from '../http/errors.ts';
-import { answer, loadOrUnload, type Piece } from './answer.ts';
+import { answer, loadOrUnload } from './answer.ts';
 import { commonFields } from './common.ts';
 import { contextOf, contextSchema, conversationIn } from './context.ts';
 
@@ -30,14 +31,15 @@ export async function generate(exchange: Exchange): Promise<Response> {
     if (body.context?.length) throw invalid('context', 'cannot go with a raw prompt');
     return answer(exchange, body, { messages: [], raw: { prompt, suffix } }, wrap);
   }
-  const opening: PromptMessage[] = system ? [{ role: 'system', content: system }] : [];
-  const turns: PromptMessage[] = [...(conversationIn(body.context) ?? []), { role: 'user', content: prompt }];
-  return answer(exchange, body, { messages: [...opening, ...turns] }, (piece, result) => ({
-    ...wrap(piece),
-    ...(result && { context: contextOf([...turns, { role: 'assistant', content: result.text }]) }),
+  const opening = system ? [textMessage('system', system)] : [];
+  const turns = [...(conversationIn(body.context) ?? []), textMessage('user', prompt)];
+  return answer(exchange, body, { messages: [...opening, ...turns] }, (parts, result) => ({
+    ...wrap(parts),
+    ...(result && { context: contextOf([...turns, { role: 'assistant', parts: result.parts }]) }),
   }));
 }
 
-function wrap({ text = '', reasoning }: Piece): object {
-  return { response: text, ...(reasoning && { thinking: reasoning }) };
+function wrap(parts: Part[]): object {
+  const reasoning = textOf(parts, 'reasoning');
+  return { response: textOf(parts), ...(reasoning && { thinking: reasoning }) };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { textParts } from '../../../../contract/parts.ts';
 import { integer } from '../../../../contract/settings.ts';
-import type { PromptMessage } from '../../../inference/generation.ts';
+import { textMessage, toolResult, type PromptMessage } from '../../../inference/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
@@ -76,15 +77,11 @@ function promptMessage(given: z.infer<typeof message>): PromptMessage {
       ? given.content.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part))
       : given.content,
   );
-  if (given.role === 'tool') return { role: 'tool', content: text, toolCallId: given.tool_call_id };
+  if (given.role === 'tool') return toolResult(given.tool_call_id, text);
   // The calls that came before `tools` had no ids, so a function's name stands in.
-  if (given.role === 'function') return { role: 'tool', content: text, toolCallId: given.name };
-  if (given.role !== 'assistant') return { role: given.role === 'user' ? 'user' : 'system', content: text };
+  if (given.role === 'function') return toolResult(given.name, text);
+  if (given.role !== 'assistant') return textMessage(given.role === 'user' ? 'user' : 'system', text);
   const older = given.function_call && [{ id: given.function_call.name, function: given.function_call }];
-  return {
-    role: 'assistant',
-    content: text || (given.refusal ?? ''),
-    reasoning: given.reasoning_content ?? given.reasoning ?? undefined,
-    toolCalls: (given.tool_calls ?? older)?.map(readCall),
-  };
+  const said = textParts(text || (given.refusal ?? ''), given.reasoning_content ?? given.reasoning ?? '');
+  return { role: 'assistant', parts: [...said, ...(given.tool_calls ?? older ?? []).map(readCall)] };
 }

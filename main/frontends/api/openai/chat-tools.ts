@@ -111,10 +111,8 @@ export function isCustom({ tools = [] }: ToolFields, name: string): boolean {
 }
 
 export function readCall(call: z.infer<typeof callSchema>): ToolCall {
-  const { id } = call;
-  if ('custom' in call) return { id, name: call.custom.name, arguments: argumentsOfInput(call.custom.input) };
-  const { name, arguments: given } = call.function;
-  return { id, name, arguments: given || '{}' };
+  const [name, json] = 'custom' in call ? [call.custom.name, argumentsOfInput(call.custom.input)] : [call.function.name, call.function.arguments || '{}'];
+  return { type: 'tool-call', id: call.id, name, arguments: json };
 }
 
 export function writeCall(body: ToolFields, { id, name, arguments: json }: ToolCall): object {

@@ -1,3 +1,4 @@
+import { partsOf, textOf } from '../../../../contract/parts.ts';
 import type { SpeltLogprobs } from '../../../inference/generation.ts';
 import { prepare } from '../core/ask.ts';
 import { newId, seconds, type Exchange } from '../core/exchange.ts';
@@ -63,33 +64,35 @@ async function* chunks(
       if (inputs.length > 0) yield chunk(event.choice, { delta: { tool_calls: inputs } });
       const last = chunk(event.choice, { finish_reason: finishReason(body, event.result) });
       yield { ...last, ...extras(exchange, event.result) };
-    } else if (event.type !== 'call' || event.opens || !isCustom(body, event.name)) {
-      const logprobs = event.type === 'text' ? logprobsOf(body, event.logprobs) : null;
+    } else if (event.piece.type !== 'tool-call' || event.opens || !isCustom(body, event.piece.name)) {
+      const logprobs = event.piece.type === 'text' ? logprobsOf(body, event.logprobs) : null;
       yield chunk(event.choice, { delta: deltaOf(body, event), logprobs });
     }
   }
   if (withUsage) yield { ...base, choices: [], usage: usageOf(results, body.n) };
 }
 
-function deltaOf(body: ChatRequest, event: Exclude<ReplyEvent, { type: 'done' }>): object {
-  if (event.type === 'text') return { content: event.text };
-  if (event.type === 'reasoning') return { reasoning_content: event.text };
-  const { index, id, name, opens } = event;
-  const piece = { ...(opens && { name }), arguments: event.arguments };
-  if (speaksOfFunctions(body)) return { function_call: piece };
+function deltaOf(body: ChatRequest, { piece, parts, opens }: Exclude<ReplyEvent, { type: 'done' }>): object {
+  if (piece.type === 'text') return { content: piece.text };
+  if (piece.type === 'reasoning') return { reasoning_content: piece.text };
+  const { id, name } = piece;
+  const index = partsOf(parts, 'tool-call').findIndex((call) => call.id === id);
+  const more = { ...(opens && { name }), arguments: piece.arguments };
+  if (speaksOfFunctions(body)) return { function_call: more };
   if (isCustom(body, name))
     return { tool_calls: [{ index, id, type: 'custom', custom: { name, input: '' } }] };
-  return { tool_calls: [{ index, ...(opens && { id, type: 'function' }), function: piece }] };
+  return { tool_calls: [{ index, ...(opens && { id, type: 'function' }), function: more }] };
 }
 
 /** A custom tool's input lies inside the arguments, and is sent once they are whole. */
-function customInputs(body: ChatRequest, { toolCalls }: Finished): object[] {
-  return toolCalls.flatMap(({ name, arguments: json }, index) =>
+function customInputs(body: ChatRequest, { parts }: Finished): object[] {
+  return partsOf(parts, 'tool-call').flatMap(({ name, arguments: json }, index) =>
     isCustom(body, name) ? [{ index, custom: { input: inputOfArguments(json) } }] : [],
   );
 }
 
-function messageOf(body: ChatRequest, { text, reasoning, toolCalls }: Finished): object {
+function messageOf(body: ChatRequest, { parts }: Finished): object {
+  const [text, reasoning, toolCalls] = [textOf(parts), textOf(parts, 'reasoning'), partsOf(parts, 'tool-call')];
   const [first] = toolCalls;
   return {
     role: 'assistant',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { textOf, type Part } from '../../../../contract/parts.ts';
 import { integer } from '../../../../contract/settings.ts';
 import type { SpeltLogprobs } from '../../../inference/generation.ts';
 import { orderedObject } from '../../../support/exact-json.ts';
@@ -68,14 +69,14 @@ function check({ n, best_of: bestOf = n, echo, logprobs }: CompletionRequest, pr
 
 type ChoiceWriter = (
   index: number,
-  piece: { text: string; logprobs: SpeltLogprobs[] },
+  piece: { parts: Part[]; logprobs: SpeltLogprobs[] },
   end?: Finished,
 ) => object;
 
 /** Writes each choice, whole or a piece at a time. Offsets count from the start of the prompt. */
 function choiceWriter({ n, echo, logprobs: rivals }: CompletionRequest, prompts: unknown[]): ChoiceWriter {
   const offsets = new Map<number, number>();
-  return (index, { text, logprobs: tokens }, end) => {
+  return (index, { parts, logprobs: tokens }, end) => {
     const given = prompts[Math.floor(index / n)];
     const prompt = typeof given === 'string' ? given : '';
     const opening = echo && !offsets.has(index) ? prompt : '';
@@ -93,7 +94,7 @@ function choiceWriter({ n, echo, logprobs: rivals }: CompletionRequest, prompts:
     offsets.set(index, offset);
     return {
       index,
-      text: opening + text,
+      text: opening + textOf(parts),
       logprobs: rivals === undefined ? null : logprobs,
       finish_reason: end ? (end.finishReason === 'stop' ? 'stop' : 'length') : null,
     };
@@ -111,10 +112,10 @@ async function* chunks(
   const base = { ...head, ...(withUsage && { usage: null }) };
   const results: Finished[] = [];
   for await (const event of replies) {
-    if (event.type === 'text') yield { ...base, choices: [choice(event.choice, event)] };
+    if (event.type === 'piece' && event.piece.type === 'text') yield { ...base, choices: [choice(event.choice, { ...event, parts: [event.piece] })] };
     if (event.type !== 'done') continue;
     results[event.choice] = event.result;
-    const last = choice(event.choice, { text: '', logprobs: [] }, event.result);
+    const last = choice(event.choice, { parts: [], logprobs: [] }, event.result);
     yield { ...base, choices: [last], ...extras(exchange, event.result) };
   }
   if (withUsage) yield { ...base, choices: [], usage: usageOf(results, body.n) };

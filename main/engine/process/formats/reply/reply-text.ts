@@ -1,8 +1,9 @@
-import type { GenerationEvent, GenerationResult, ToolCall } from '../../../../inference/generation.ts';
+import { appendParts, textOf, textParts, type Part } from '../../../../../contract/parts.ts';
+import type { ToolCall } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import type { ReplyStart } from '../../prepare/prompt/request-prompt.ts';
-import { CallParser, type CallPiece } from '../tools/call-parser.ts';
-import { ReasoningSplitter, type Sections as Parts } from '../reasoning.ts';
+import { ReasoningSplitter, type Parts, type Sections as Parts } from '../reasoning.ts';
+import { CallParser } from '../tools/call-parser.ts';
 import { StopStrings } from './stop-strings.ts';
 
 export interface Pieces {
@@ -12,7 +13,7 @@ export interface Pieces {
 
 /** What some more of a reply comes to. */
 export interface Output extends Parts {
-  calls: CallPiece[];
+  calls: ToolCall[];
 }
 
 /**
@@ -21,7 +22,7 @@ export interface Output extends Parts {
  */
 export class ReplyText {
   /** Everything that has been given out. */
-  readonly whole: Parts = { reasoning: '', content: '' };
+  parts: Part[] = [];
   /** The texts that it looks for. */
   readonly markers: string[];
   readonly #formatMarkers: string[];
@@ -62,8 +63,8 @@ export class ReplyText {
     return this.#parser?.inCall ?? false;
   }
 
-  get calls(): ToolCall[] {
-    return this.#parser?.calls ?? [];
+  get whole(): Parts {
+    return { reasoning: textOf(this.parts, 'reasoning'), content: textOf(this.parts) };
   }
 
   /** A control token is not text, but a marker may be made of them. */
@@ -128,31 +129,12 @@ export class ReplyText {
     if (isLast || calls.length > 0) content += this.#stops.end();
     // A call that follows a stop string is no part of the reply.
     if (this.stopped && !isLast) this.#parser = undefined;
-    this.whole.reasoning += reasoning;
-    this.whole.content += content;
-    return { reasoning, content, calls: this.stopped ? [] : calls };
+    const output = { reasoning, content, calls: this.stopped ? [] : calls };
+    this.parts = appendParts(this.parts, piecesOf(output));
+    return output;
   }
 }
 
-/** The events for some output. A delta with no text is sent only for the sake of its logprobs. */
-export function eventsOf(
-  { content, reasoning, calls }: Output,
-  delta: Omit<Extract<GenerationEvent, { type: 'delta' }>, 'type' | keyof Parts>,
-): GenerationEvent[] {
-  const events = calls.map((call): GenerationEvent => ({ type: 'tool-call', ...call }));
-  const isEmpty = content === '' && reasoning === '' && !delta.logprobs;
-  return isEmpty ? events : [{ type: 'delta', content, reasoning, ...delta }, ...events];
-}
-
-/** What a finished text adds to its result. */
-export function resultOf(
-  text: ReplyText,
-): Pick<GenerationResult, 'text' | 'reasoning' | 'toolCalls' | 'stopString'> {
-  const { whole, calls, stopString } = text;
-  return {
-    text: whole.content,
-    reasoning: whole.reasoning,
-    ...(calls.length > 0 && { toolCalls: calls }),
-    ...(stopString !== undefined && { stopString }),
-  };
+export function piecesOf({ content, reasoning, calls }: Output): Part[] {
+  return [...textParts(content, reasoning), ...calls];
 }

@@ -10,12 +10,10 @@ export interface CallableTool {
   parameters: SchemaDocument;
 }
 
-/** `arguments` is the next piece of those of call number `index`. */
-export type CallPiece = ToolCall & { index: number };
-
 export interface ContentAndCalls {
   content: string;
-  calls: CallPiece[];
+  /** The next pieces of calls. */
+  calls: ToolCall[];
 }
 
 /** Splits a reply's content into text and calls as it streams. What never becomes a call stays text. */
@@ -31,6 +29,8 @@ export class CallParser {
   #reader: ArgumentReader | undefined;
   #check = callChecker();
   #held = '';
+  /** Whether no piece of the last call has been given out. */
+  #isNewCall = false;
   #output: ContentAndCalls = { content: '', calls: [] };
 
   constructor(syntax: CallSyntax, tools: readonly CallableTool[]) {
@@ -93,7 +93,8 @@ export class CallParser {
       this.#held = this.#held.slice(head[0].length);
       this.#reader = this.#syntax.arguments.reader(tool.parameters);
       this.#check = callChecker();
-      this.calls.push({ id: `call_${randomUUID().replaceAll('-', '')}`, name: tool.name, arguments: '' });
+      this.#isNewCall = true;
+      this.calls.push({ type: 'tool-call', id: `call_${randomUUID().replaceAll('-', '')}`, name: tool.name, arguments: '' });
       return true;
     }
     return false;
@@ -103,9 +104,10 @@ export class CallParser {
     const { json, rest } = reader(this.#held);
     this.#check(this.#held, json);
     const call = this.calls.at(-1);
-    if (call && json !== '') {
+    if (call && (json !== '' || this.#isNewCall)) {
+      this.#isNewCall = false;
       call.arguments += json;
-      this.#output.calls.push({ ...call, index: this.calls.length - 1, arguments: json });
+      this.#output.calls.push({ ...call, arguments: json });
     }
     this.#held = rest ?? '';
     if (rest === undefined) return false;

@@ -14,7 +14,7 @@ export interface CanvasRequest extends GenerationRequest {
 
 /** Refuses what a diffusion model cannot do, and turns a prompt with a suffix into a gap between two pins. */
 export function asCanvasRequest(request: GenerationRequest, vocabulary: Vocabulary): CanvasRequest {
-  const { raw, canvas, format, tools = [], toolChoice, continuation, settings } = request;
+  const { raw, canvas, format, tools = [], toolChoice, replyPrefix, settings } = request;
   if (format || toolChoice === 'required' || typeof toolChoice === 'object') {
     throw new RequestError(
       'invalid',
@@ -22,7 +22,7 @@ export function asCanvasRequest(request: GenerationRequest, vocabulary: Vocabula
         'Ask for it in the prompt, or use an autoregressive model.',
     );
   }
-  const extras = tools.length > 0 || continuation !== undefined;
+  const extras = tools.length > 0 || replyPrefix !== undefined;
   if (canvas?.segments.length ? extras || raw : raw?.suffix && extras) {
     throw new RequestError(
       'invalid',

@@ -6,7 +6,7 @@ import {
   type Segment,
 } from '../../../../../contract/canvas.ts';
 import { formatCount } from '../../../../../contract/format.ts';
-import type { GenerationRequest } from '../../../../inference/generation.ts';
+import { textMessage, type GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
@@ -26,7 +26,7 @@ type Model = Prompter &
     placement: { contextLength: number };
   };
 
-const DEFAULT_INSTRUCTION = { role: 'user', content: 'Write a short text.' } as const;
+const DEFAULT_INSTRUCTION = textMessage('user', 'Write a short text.');
 
 /** No text averages more, so a template that is longer than this for each token of the context is not tokenised. */
 const MOST_CHARACTERS_A_TOKEN = 64;

@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Outcome } from '../../../../../contract/activity.ts';
+import type { FlatMessage } from '../../../../inference/generation.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { PromptMessage } from '../../../../inference/generation.ts';
-import { genericHistory, hasObjectArguments, nativeHistory } from './tool-history.ts';
-import type { ToolUse } from './tool-use.ts';
 import {
   thinkingVariables,
   type ChatTemplate,
   type Variables,
 } from '../../../chat-template/chat-template.ts';
-import { tagsOf } from './control-text.ts';
 import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
 import { substitute } from '../../../chat-template/jinja/members.ts';
+import { tagsOf } from './control-text.ts';
 import { RECASTINGS, type Recasting } from './recast.ts';
+import { genericHistory, hasObjectArguments, nativeHistory } from './tool-history.ts';
+import type { ToolUse } from './tool-use.ts';
 
 const PROBES = /Gesso\d+Probe/gi;
 
@@ -37,7 +37,7 @@ export interface RenderedConversation {
 /** A conversation goes to its template as it is. It is recast only if the template would refuse it or drop a message. */
 export function renderConversation(
   template: ChatTemplate,
-  conversation: PromptMessage[],
+  conversation: FlatMessage[],
   tools: ToolUse | undefined,
   thinking: boolean | null,
 ): RenderedConversation {
@@ -66,7 +66,7 @@ export function renderConversation(
  */
 function withTagsHidden(
   template: ChatTemplate,
-  messages: PromptMessage[],
+  messages: FlatMessage[],
   variables: Variables,
 ): (openReply: boolean) => MarkedText {
   const tags = tagsOf(template.source);
@@ -85,9 +85,9 @@ function withTagsHidden(
 }
 
 /** A template that takes two plain exchanges in a row takes any number, so a long chat has a short outline. */
-function withoutRepeats(messages: PromptMessage[]): PromptMessage[] {
-  const kept: PromptMessage[] = [];
-  const isPlain = ({ role, content, toolCalls }: PromptMessage, at: number): boolean =>
+function withoutRepeats(messages: FlatMessage[]): FlatMessage[] {
+  const kept: FlatMessage[] = [];
+  const isPlain = ({ role, content, toolCalls }: FlatMessage, at: number): boolean =>
     role === (at % 2 === 0 ? 'user' : 'assistant') && content.trim() !== '' && !toolCalls?.length;
   for (const message of messages) {
     if (kept.push(message) >= 6 && kept.slice(-6).every(isPlain)) kept.length -= 2;
@@ -99,7 +99,7 @@ function withoutRepeats(messages: PromptMessage[]): PromptMessage[] {
  * The conversation with a probe for each text that has to be shown, since a template may rightly cut a real one.
  * Reasoning, and what is said beside a call, are the template's to leave out.
  */
-function outlineOf(messages: PromptMessage[]): { outline: PromptMessage[]; probes: number } {
+function outlineOf(messages: FlatMessage[]): { outline: FlatMessage[]; probes: number } {
   let probes = 0;
   const probe = (): string => `Gesso${probes++}Probe`;
   const outline = messages.map(({ content, reasoning, toolCalls = [], ...rest }) => ({
@@ -107,7 +107,7 @@ function outlineOf(messages: PromptMessage[]): { outline: PromptMessage[]; probe
     reasoning: reasoning && 'So.',
     content: content.trim() && (toolCalls.length > 0 ? 'So.' : probe()),
     toolCalls: toolCalls.map((call) => ({
-      id: call.id,
+      ...call,
       name: probe(),
       arguments: hasObjectArguments(call) ? call.arguments : probe(),
     })),
@@ -117,8 +117,8 @@ function outlineOf(messages: PromptMessage[]): { outline: PromptMessage[]; probe
 
 /** Starts from every recasting, and does without each in turn unless more texts would be lost. */
 function leastRecasting(
-  outline: PromptMessage[],
-  countLost: (messages: PromptMessage[]) => number,
+  outline: FlatMessage[],
+  countLost: (messages: FlatMessage[]) => number,
 ): { recastings: Recasting[]; lost: number } {
   const lostAsGiven = countLost(outline);
   if (lostAsGiven === 0) return { recastings: [], lost: 0 };
@@ -138,6 +138,6 @@ function leastRecasting(
   return lost < lostAsGiven ? { recastings, lost } : { recastings: [], lost: lostAsGiven };
 }
 
-function recast(messages: PromptMessage[], recastings: readonly Recasting[]): PromptMessage[] {
+function recast(messages: FlatMessage[], recastings: readonly Recasting[]): FlatMessage[] {
   return recastings.reduce((changed, { apply }) => apply(changed), messages);
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { PromptMessage, Tool } from '../../../../inference/generation.ts';
+import type { FlatMessage, Tool } from '../../../../inference/generation.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
 import { CallParser } from '../../formats/tools/call-parser.ts';
-import { declarationsOf, parametersOf } from './declarations.ts';
 import { SYNTAXES, type CallSyntax } from '../../formats/tools/syntaxes.ts';
+import { declarationsOf, parametersOf } from './declarations.ts';
 import { nativeHistory } from './tool-history.ts';
 
 const PROBE = {
@@ -15,13 +15,13 @@ const PROBE = {
     required: ['word'],
   },
 };
-const QUESTION: PromptMessage = { role: 'user', content: 'GessoQuestion' };
+const QUESTION: FlatMessage = { role: 'user', content: 'GessoQuestion' };
 const RESULT = 'GessoResult';
 /** Of a form that every template takes. */
 const ID = 'call00000';
-const CONVERSATION: PromptMessage[] = [
+const CONVERSATION: FlatMessage[] = [
   QUESTION,
-  { role: 'assistant', content: '', toolCalls: [{ id: ID, name: PROBE.name, arguments: '{"word":"yes"}' }] },
+  { role: 'assistant', content: '', toolCalls: [{ type: 'tool-call', id: ID, name: PROBE.name, arguments: '{"word":"yes"}' }] },
   { role: 'tool', content: RESULT, toolCallId: ID },
 ];
 

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { formatCount } from '../../../../../contract/format.ts';
-import type { PromptMessage } from '../../../../inference/generation.ts';
+import type { FlatMessage } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
 import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
@@ -60,12 +60,12 @@ export class PromptBuilder {
   }
 
   /** With nothing left out, however long that is. A prompt of more than `most` tokens is only fit to be refused. */
-  whole(messages: PromptMessage[], framing: Framing = {}, most = Infinity): PromptPlan {
+  whole(messages: FlatMessage[], framing: Framing = {}, most = Infinity): PromptPlan {
     checkAnswerable(messages);
     return this.#encode(messages, framing, most);
   }
 
-  plan(messages: PromptMessage[], framing: Framing = {}): PromptPlan {
+  plan(messages: FlatMessage[], framing: Framing = {}): PromptPlan {
     checkAnswerable(messages);
     const { system, turns } = split(messages);
     const { fixed, perTurn } = turns.length > 1 ? this.#overheads(system, framing) : { fixed: 0, perTurn: 0 };
@@ -108,7 +108,7 @@ export class PromptBuilder {
     return Int32Array.from(tokens);
   }
 
-  #encode(messages: PromptMessage[], framing: Framing, most: number): PromptPlan {
+  #encode(messages: FlatMessage[], framing: Framing, most: number): PromptPlan {
     const { tools, thinking = null, finish, tail = [] } = framing;
     const { prompt, history, outcomes } = renderConversation(this.template, messages, tools, thinking);
     const known = new Map<string, Int32Array>();
@@ -123,13 +123,13 @@ export class PromptBuilder {
 
   /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */
   #overheads(
-    system: PromptMessage[],
+    system: FlatMessage[],
     { tools, thinking = null }: Framing,
   ): { fixed: number; perTurn: number } {
-    const question: PromptMessage = { role: 'user', content: 'a' };
-    const answer: PromptMessage = { role: 'assistant', content: 'a' };
+    const question: FlatMessage = { role: 'user', content: 'a' };
+    const answer: FlatMessage = { role: 'assistant', content: 'a' };
     const known = new Map<string, Int32Array>();
-    const count = (...turns: PromptMessage[]): number => {
+    const count = (...turns: FlatMessage[]): number => {
       const { prompt } = renderConversation(this.template, [...system, ...turns], tools, thinking);
       return this.tokenize(prompt, this.mostCounted, known).length;
     };
@@ -137,10 +137,10 @@ export class PromptBuilder {
     return { fixed: oneTurn - 1, perTurn: count(question, answer, question) - oneTurn - 2 };
   }
 
-  #costs(turns: PromptMessage[][], overhead: number): TurnCost[] {
+  #costs(turns: FlatMessage[][], overhead: number): TurnCost[] {
     const known = this.#counts;
     this.#counts = new Map();
-    const count = ({ content, toolCalls = [] }: PromptMessage): number => {
+    const count = ({ content, toolCalls = [] }: FlatMessage): number => {
       const text = content + toolCalls.map((call) => call.name + call.arguments).join('');
       const tokens = known.get(text) ?? this.#vocabulary.tokenize(text, this.contextLength).length;
       this.#counts.set(text, tokens);
@@ -154,9 +154,9 @@ export class PromptBuilder {
 }
 
 /** Each turn starts at a user's message, so that what is left after a cut still alternates. */
-function split(messages: PromptMessage[]): { system: PromptMessage[]; turns: PromptMessage[][] } {
+function split(messages: FlatMessage[]): { system: FlatMessage[]; turns: FlatMessage[][] } {
   const system = messages[0]?.role === 'system' ? messages.slice(0, 1) : [];
-  const turns: PromptMessage[][] = [];
+  const turns: FlatMessage[][] = [];
   for (const message of messages.slice(system.length)) {
     const current = turns.at(-1);
     if (current && message.role !== 'user') current.push(message);
@@ -165,7 +165,7 @@ function split(messages: PromptMessage[]): { system: PromptMessage[]; turns: Pro
   return { system, turns };
 }
 
-function checkAnswerable(messages: PromptMessage[]): void {
+function checkAnswerable(messages: FlatMessage[]): void {
   if (messages.length <= (messages[0]?.role === 'system' ? 1 : 0))
     throw new RequestError('invalid', 'There is no message to answer.');
 }

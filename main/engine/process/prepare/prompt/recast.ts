@@ -1,13 +1,13 @@
 // Ways to change a conversation that a template will not take as it is. None loses a message's text.
 import { createHash } from 'node:crypto';
 import type { Outcome } from '../../../../../contract/activity.ts';
+import type { FlatMessage, ToolCall } from '../../../../inference/generation.ts';
 import { info } from '../../../../support/outcomes.ts';
-import type { PromptMessage, ToolCall } from '../../../../inference/generation.ts';
 import { asText, genericHistory, hasObjectArguments, joinWhere } from './tool-history.ts';
 
 export interface Recasting {
   outcome: Outcome;
-  apply: (messages: PromptMessage[]) => PromptMessage[];
+  apply: (messages: FlatMessage[]) => FlatMessage[];
 }
 
 function recasting(kind: string, reason: string, apply: Recasting['apply']): Recasting {
@@ -85,20 +85,20 @@ export const RECASTINGS: readonly Recasting[] = [
 ];
 
 /** How many system messages open the conversation. */
-function systemPromptLength(messages: PromptMessage[]): number {
+function systemPromptLength(messages: FlatMessage[]): number {
   const length = messages.findIndex(({ role }) => role !== 'system');
   return length < 0 ? messages.length : length;
 }
 
-function foldSystemPrompt(messages: PromptMessage[]): PromptMessage[] {
+function foldSystemPrompt(messages: FlatMessage[]): FlatMessage[] {
   const length = systemPromptLength(messages);
   const end = messages[length]?.role === 'user' ? length + 1 : length;
-  const opening = messages.slice(0, end).map((message): PromptMessage => ({ ...message, role: 'user' }));
+  const opening = messages.slice(0, end).map((message): FlatMessage => ({ ...message, role: 'user' }));
   return [...joinWhere(opening, () => true), ...messages.slice(end)];
 }
 
 /** Each message that is not a tool's result, with the results that follow it. */
-function withResults(messages: PromptMessage[]): { message?: PromptMessage; results: PromptMessage[] }[] {
+function withResults(messages: FlatMessage[]): { message?: FlatMessage; results: FlatMessage[] }[] {
   const groups: ReturnType<typeof withResults> = [{ results: [] }];
   for (const message of messages) {
     if (message.role === 'tool') groups.at(-1)?.results.push(message);
@@ -107,7 +107,7 @@ function withResults(messages: PromptMessage[]): { message?: PromptMessage; resu
   return groups;
 }
 
-function unpairedAsText(messages: PromptMessage[]): PromptMessage[] {
+function unpairedAsText(messages: FlatMessage[]): FlatMessage[] {
   return withResults(messages).flatMap(({ message, results }) => {
     const ids = new Set(message?.toolCalls?.map(({ id }) => id));
     const { paired = [], unpaired = [] } = Object.groupBy(results, ({ toolCallId = '' }) =>
@@ -119,12 +119,12 @@ function unpairedAsText(messages: PromptMessage[]): PromptMessage[] {
 }
 
 /** Several calls in one message become a message for each, followed by its result. */
-function oneCallEach(messages: PromptMessage[]): PromptMessage[] {
+function oneCallEach(messages: FlatMessage[]): FlatMessage[] {
   return withResults(messages).flatMap(({ message, results }) => {
     const calls = message?.toolCalls ?? [];
     if (!message || calls.length < 2) return message ? [message, ...results] : results;
     const waiting = Map.groupBy(results, ({ toolCallId }) => toolCallId);
-    const turns = calls.flatMap((call, index): PromptMessage[] => [
+    const turns = calls.flatMap((call, index): FlatMessage[] => [
       { ...(index === 0 ? message : { role: 'assistant', content: '' }), toolCalls: [call] },
       ...(waiting.get(call.id)?.splice(0, 1) ?? []),
     ]);
@@ -132,7 +132,7 @@ function oneCallEach(messages: PromptMessage[]): PromptMessage[] {
   });
 }
 
-function mapCalls(messages: PromptMessage[], change: (call: ToolCall) => ToolCall): PromptMessage[] {
+function mapCalls(messages: FlatMessage[], change: (call: ToolCall) => ToolCall): FlatMessage[] {
   return messages.map((message) =>
     message.toolCalls ? { ...message, toolCalls: message.toolCalls.map(change) } : message,
   );

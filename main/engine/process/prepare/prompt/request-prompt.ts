@@ -1,4 +1,5 @@
-import type { GenerationRequest } from '../../../../inference/generation.ts';
+import { textOf } from '../../../../../contract/parts.ts';
+import { flatten, type GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { warning } from '../../../../support/outcomes.ts';
 import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
@@ -69,16 +70,17 @@ function promptOf(
   opening: string,
 ): RequestPrompt {
   const { prompts, vocabulary } = model;
-  const { continuation, settings } = request;
-  const given = continuation && 'tokens' in continuation ? continuation.tokens : [];
-  const tail = [...given, ...(request.replay?.tokens ?? [])];
-  const begun = continuation && 'content' in continuation ? continuation : { content: '', reasoning: '' };
+  const { replyPrefix, settings } = request;
+  const given = replyPrefix && 'tokens' in replyPrefix ? replyPrefix.tokens : [];
+  const tail = [...given, ...(request.inheritedTokens?.tokens ?? [])];
+  const prefix = replyPrefix && 'parts' in replyPrefix ? replyPrefix.parts : [];
+  const begun = { content: textOf(prefix), reasoning: textOf(prefix, 'reasoning') };
   checkTokens(tail, vocabulary);
   const tools = toolUseOf(prompts.template, request);
   if (request.raw) {
     if (tools ?? begun.reasoning)
       throw new RequestError('invalid', 'A raw prompt cannot have tools or reasoning.');
-    if (request.replay) throw new RequestError('invalid', 'Tokens cannot be replayed after a raw prompt.');
+    if (request.inheritedTokens) throw new RequestError('invalid', 'Tokens cannot be inherited after a raw prompt.');
     const head = rawTokens(request.raw, prompts, vocabulary, most);
     return rawPrompt(
       vocabulary,
@@ -112,9 +114,8 @@ function promptOf(
     return MarkedText.own(added).concat(reply);
   };
   const framing = { tools, thinking: settings.thinking, finish, tail };
-  const plan = trims
-    ? prompts.plan(request.messages, framing)
-    : prompts.whole(request.messages, framing, most);
+  const messages = flatten(request.messages);
+  const plan = trims ? prompts.plan(messages, framing) : prompts.whole(messages, framing, most);
   const outcomes = [
     ...plan.outcomes,
     ...(tools?.outcomes ?? []),

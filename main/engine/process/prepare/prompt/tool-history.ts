@@ -1,9 +1,9 @@
+import type { FlatMessage, Tool, ToolCall } from '../../../../inference/generation.ts';
 import { parseExact } from '../../../../support/exact-json.ts';
-import type { PromptMessage, Tool, ToolCall } from '../../../../inference/generation.ts';
 import type { TemplateMessage } from '../../../chat-template/chat-template.ts';
 
 /** A conversation as the templates of Hugging Face take one. */
-export function nativeHistory(messages: PromptMessage[]): TemplateMessage[] {
+export function nativeHistory(messages: FlatMessage[]): TemplateMessage[] {
   const names = new Map<string, string>();
   return messages.map(({ role, content, reasoning, toolCalls = [], toolCallId = '' }) => {
     const plain = { role, content, ...(reasoning && { reasoning_content: reasoning }) };
@@ -19,10 +19,10 @@ export function nativeHistory(messages: PromptMessage[]): TemplateMessage[] {
 }
 
 /** For a template that knows nothing of tools: they, their calls and their results all become text. */
-export function genericHistory(messages: PromptMessage[], tools: readonly Tool[]): PromptMessage[] {
+export function genericHistory(messages: FlatMessage[], tools: readonly Tool[]): FlatMessage[] {
   const written = messages.map((message) => ({ ...asText(message), role: message.role }));
   const plain = joinWhere(written, (first, second) => first.role === 'tool' && second.role === 'tool').map(
-    (message): PromptMessage => (message.role === 'tool' ? { ...message, role: 'user' } : message),
+    (message): FlatMessage => (message.role === 'tool' ? { ...message, role: 'user' } : message),
   );
   if (tools.length === 0) return plain;
   const guide = [
@@ -39,7 +39,7 @@ export function genericHistory(messages: PromptMessage[], tools: readonly Tool[]
 }
 
 /** A message with its calls written into its text. A tool's result becomes the user's. */
-export function asText(message: PromptMessage): PromptMessage {
+export function asText(message: FlatMessage): FlatMessage {
   const { role, content, reasoning, toolCalls = [] } = message;
   if (role === 'tool') return { role: 'user', content: `<tool_response>\n${content}\n</tool_response>` };
   if (toolCalls.length === 0) return message;
@@ -51,10 +51,10 @@ export function asText(message: PromptMessage): PromptMessage {
 
 /** Joins each message to the one before it where `belong` says so. The first keeps its role. */
 export function joinWhere(
-  messages: PromptMessage[],
-  belong: (first: PromptMessage, second: PromptMessage) => boolean,
-): PromptMessage[] {
-  const joined: PromptMessage[] = [];
+  messages: FlatMessage[],
+  belong: (first: FlatMessage, second: FlatMessage) => boolean,
+): FlatMessage[] {
+  const joined: FlatMessage[] = [];
   const join = (first = '', second = ''): string =>
     first && second ? `${first}\n\n${second}` : first + second;
   for (const message of messages) {

@@ -1,8 +1,9 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../../contract/engine.ts';
-import { now } from '../../../../support/clock.ts';
 import type { GenerationEvent, GenerationResult, SpeltLogprobs } from '../../../../inference/generation.ts';
-import { eventsOf, resultOf, type Output, type ReplyText } from '../../formats/reply/reply-text.ts';
+import { now } from '../../../../support/clock.ts';
+import type { Output, ReplyText } from '../../formats/reply/reply-text.ts';
+import { piecesOf } from './reply-text.ts';
 
 /** What every kind of model's reply has as it grows: its tokens, its text and its figures. */
 export abstract class GrowingReply {
@@ -37,7 +38,8 @@ export abstract class GrowingReply {
     if (reason === 'stop' && this.text.inCall) finishReason = 'length';
     const firstAt = this.#firstAt ?? now();
     return {
-      ...resultOf(this.text),
+      parts: this.text.parts,
+      ...(this.text.stopped && { stopString: this.text.stopString }),
       tokens: this.tokens,
       finishReason,
       usage: {
@@ -64,11 +66,14 @@ export abstract class GrowingReply {
   }
 
   protected send(output: Output): void {
-    const delta = {
+    const parts = piecesOf(output);
+    if (parts.length === 0 && this.unsentLogprobs.length === 0) return;
+    this.emit({
+      type: 'parts',
+      parts,
       tokenCount: this.tokens.length,
       drawnAt: this.#lastAt ?? now(),
       ...(this.unsentLogprobs.length > 0 && { logprobs: this.unsentLogprobs.splice(0) }),
-    };
-    for (const event of eventsOf(output, delta)) this.emit(event);
+    });
   }
 }

@@ -1,6 +1,7 @@
 // A local model is held to a strict schema as it writes. A remote engine or a diffusion model is checked afterwards.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { partsOf, textOf } from '../../../../../contract/parts.ts';
 import type { GenerationResult, JsonSchema } from '../../../../inference/generation.ts';
 import { entryPoint } from '../../../../support/installation.ts';
 import { ApiError } from '../../http/errors.ts';
@@ -22,14 +23,15 @@ export async function checkStrict(
   signal: AbortSignal,
 ): Promise<void> {
   const { format, tools = [], canvas } = request;
-  const { finishReason, text, toolCalls = [] } = result;
+  const { finishReason, parts } = result;
+  const toolCalls = partsOf(parts, 'tool-call');
   if (finishReason !== 'stop' || !(model.remote ?? canvas)) return;
   const claims = toolCalls.flatMap(({ name, arguments: json }): Claim[] => {
     const tool = tools.find((each) => each.name === name);
     return tool?.strict ? [{ title: `call of ${name}`, json: json || '{}', schema: tool.parameters }] : [];
   });
   if (format?.type === 'schema' && format.strict && toolCalls.length === 0)
-    claims.push({ title: 'reply', json: text, schema: format.schema });
+    claims.push({ title: 'reply', json: textOf(parts), schema: format.schema });
   const fault = claims.length > 0 && (await faultIn(claims, signal));
   if (!fault) return;
   throw new ApiError(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { PromptMessage } from '../../../../inference/generation.ts';
+import { textOf, textParts, type Part } from '../../../../../contract/parts.ts';
+import { toolResult, type PromptMessage } from '../../../../inference/generation.ts';
 import { media } from '../../core/media.ts';
 import { isObject } from '../../http/body.ts';
 import { joinText, label, name, textOr } from '../../http/fields.ts';
@@ -67,36 +68,31 @@ export type Item = Exclude<GivenItem, { type: 'item_reference' }>;
 /** The assistant's reasoning, text and calls are items of their own, and make one message. */
 export function messagesOf(items: Item[]): PromptMessage[] {
   const messages: PromptMessage[] = [];
-  const turn = (): PromptMessage => {
+  const add = (role: PromptMessage['role'], parts: Part[]): void => {
     const last = messages.at(-1);
-    if (last?.role === 'assistant') return last;
-    messages.push({ role: 'assistant', content: '' });
-    return turn();
+    // Codex sends instructions and then a developer's message, and a remote engine may take only one system message.
+    if (role === 'user' || last?.role !== role) messages.push({ role, parts });
+    else if (textOf(last.parts) && textOf(parts)) last.parts.push(...textParts('\n\n'), ...parts);
+    else last.parts.push(...parts);
   };
   for (const item of items) {
-    const last = messages.at(-1);
     if (item.type === 'reasoning') {
-      turn().reasoning = joinText(item.content ?? item.summary);
+      const last = messages.at(-1);
+      if (last?.role === 'assistant') last.parts = last.parts.filter(({ type }) => type !== 'reasoning');
+      add('assistant', textParts('', joinText(item.content ?? item.summary)));
     } else if (item.type === 'function_call' || item.type === 'custom_tool_call') {
       const given = 'input' in item ? argumentsOfInput(item.input) : item.arguments || '{}';
-      (turn().toolCalls ??= []).push({ id: item.call_id, name: flatName(item), arguments: given });
+      add('assistant', [{ type: 'tool-call', id: item.call_id, name: flatName(item), arguments: given }]);
     } else if ('output' in item) {
-      messages.push({ role: 'tool', content: textOf(item.output), toolCallId: item.call_id });
-    } else if (item.role === 'assistant') {
-      const text = textOf(item.content);
-      turn().content += turn().content && text && '\n\n';
-      turn().content += text;
-    } else if (item.role !== 'user' && last?.role === 'system') {
-      // Codex sends instructions and then a developer's message, and a remote engine may take only one.
-      last.content += `\n\n${textOf(item.content)}`;
+      messages.push(toolResult(item.call_id, contentText(item.output)));
     } else {
-      messages.push({ role: item.role === 'user' ? 'user' : 'system', content: textOf(item.content) });
+      add(item.role === 'developer' ? 'system' : item.role, textParts(contentText(item.content)));
     }
   }
   return messages;
 }
 
-function textOf(given: z.infer<typeof content>): string {
+function contentText(given: z.infer<typeof content>): string {
   if (typeof given === 'string') return given;
   return joinText(given.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part)));
 }

@@ -1,4 +1,4 @@
-import type { Block, BlockEvent } from '../../core/blocks.ts';
+import { textIn, type Block, type BlockEvent } from '../../core/blocks.ts';
 import { tokenLogprobs } from '../../core/logprobs.ts';
 import { inputOfArguments } from '../custom-tools.ts';
 import type { Item } from './items.ts';
@@ -10,7 +10,7 @@ type Status = 'in_progress' | 'completed' | 'incomplete';
 const KINDS = {
   text: { prefix: 'msg', grows: 'output_text' },
   reasoning: { prefix: 'rs', grows: 'reasoning_text' },
-  call: { prefix: 'fc', grows: 'function_call_arguments' },
+  'tool-call': { prefix: 'fc', grows: 'function_call_arguments' },
   custom: { prefix: 'ctc', grows: 'custom_tool_call_input' },
 };
 
@@ -31,7 +31,7 @@ export class Output {
     const { block } = event;
     const kind = this.#kindOf(block);
     const { grows } = KINDS[kind];
-    const hasPart = block.kind !== 'call';
+    const hasPart = block.part.type !== 'tool-call';
     const named = (type: string, fields: object): object => ({
       type: `response.${type}`,
       output_index: block.index,
@@ -39,7 +39,7 @@ export class Output {
     });
     const place = { item_id: this.#idOf(block), ...(hasPart && { content_index: 0 }) };
     const logprobs = (tokens: Block['logprobs']): object =>
-      block.kind === 'text' ? { logprobs: tokenLogprobs(tokens, this.#rivals) } : {};
+      block.part.type === 'text' ? { logprobs: tokenLogprobs(tokens, this.#rivals) } : {};
 
     if (event.type === 'open') {
       yield named('output_item.added', { item: this.#item(block, 'in_progress') });
@@ -58,12 +58,12 @@ export class Output {
     }
   }
 
-  #calleeOf(block: Block): Offered | undefined {
-    return this.#offered.find(({ tool }) => tool.name === block.name);
+  #calleeOf({ part }: Block): Offered | undefined {
+    return this.#offered.find(({ tool }) => part.type === 'tool-call' && tool.name === part.name);
   }
 
   #kindOf(block: Block): keyof typeof KINDS {
-    return this.#calleeOf(block)?.isCustom ? 'custom' : block.kind;
+    return this.#calleeOf(block)?.isCustom ? 'custom' : block.part.type;
   }
 
   #idOf(block: Block): string {
@@ -72,40 +72,40 @@ export class Output {
 
   #item(block: Block, status: Status): Item {
     const tracked = { id: this.#idOf(block), status };
-    const { kind, text } = block;
-    if (kind === 'call') {
+    const { part } = block;
+    if (part.type === 'tool-call') {
       const callee = this.#calleeOf(block);
       const call = {
         ...tracked,
-        call_id: block.callId,
-        name: callee?.name ?? block.name,
+        call_id: part.id,
+        name: callee?.name ?? part.name,
         namespace: callee?.namespace,
       };
       return callee?.isCustom
-        ? { ...call, type: 'custom_tool_call', input: inputOfArguments(text) }
-        : { ...call, type: 'function_call', arguments: text };
+        ? { ...call, type: 'custom_tool_call', input: inputOfArguments(part.arguments) }
+        : { ...call, type: 'function_call', arguments: part.arguments };
     }
     const blocks = status === 'in_progress' ? [] : [block];
-    return kind === 'text'
+    return part.type === 'text'
       ? { ...tracked, type: 'message', role: 'assistant', content: blocks.map((one) => this.#textPart(one)) }
       : { ...tracked, type: 'reasoning', summary: [], content: blocks.map((one) => this.#part(one)) };
   }
 
   #part(block: Block): { type: string; text: string } {
-    return block.kind === 'text' ? this.#textPart(block) : { type: 'reasoning_text', text: block.text };
+    return block.part.type === 'text' ? this.#textPart(block) : { type: 'reasoning_text', text: textIn(block.part) };
   }
 
-  #textPart({ text, logprobs }: Block): {
+  #textPart({ part, logprobs }: Block): {
     type: 'output_text';
     text: string;
     annotations: [];
     logprobs: object[];
   } {
-    return { type: 'output_text', text, annotations: [], logprobs: tokenLogprobs(logprobs, this.#rivals) };
+    return { type: 'output_text', text: textIn(part), annotations: [], logprobs: tokenLogprobs(logprobs, this.#rivals) };
   }
 }
 
-function wholeOf(item: Item, { text }: Block): object {
+function wholeOf(item: Item, { part }: Block): object {
   if (item.type === 'custom_tool_call') return { input: item.input };
-  return item.type === 'function_call' ? { name: item.name, arguments: text } : { text };
+  return item.type === 'function_call' ? { name: item.name, arguments: item.arguments } : { text: textIn(part) };
 }
