@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { FlatMessage } from '../../../../inference/generation.ts';
 import type { Outcome } from '../../../contract/activity.ts';
+import type { FlatMessage } from '../../inference/generation.ts';
 import { RequestError } from '../../inference/request-error.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';

@@ -2,8 +2,7 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../../contract/engine.ts';
 import type { GenerationEvent, GenerationResult, SpeltLogprobs } from '../../../../inference/generation.ts';
 import { now } from '../../../../support/clock.ts';
-import type { Output, ReplyText } from '../../formats/reply/reply-text.ts';
-import { piecesOf } from './reply-text.ts';
+import { piecesOf, type Output, type ReplyText } from '../../formats/reply/reply-text.ts';
 
 /** What every kind of model's reply has as it grows: its tokens, its text and its figures. */
 export abstract class GrowingReply {
