@@ -7,7 +7,7 @@ import { ChatTemplate } from '../main/engine/chat-template/chat-template.ts';
 import { PromptBuilder } from '../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { Vocabulary } from '../main/engine/process/formats/vocabulary.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
-import type { ModelChoice, PromptMessage } from '../main/inference/generation.ts';
+import { flatten, textMessage, type ModelChoice, type PromptMessage } from '../main/inference/generation.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../main/engine/process/addon/runtime.ts';
 import { realModel } from '../tests/support/real-model.ts';
@@ -17,9 +17,7 @@ import { SETTING_CASES } from './support/setting-cases.ts';
 import { median, pairedRatio } from './support/statistics.ts';
 import type { Row, Suite } from './support/suite.ts';
 
-const MESSAGES: PromptMessage[] = [
-  { role: 'user', content: 'Tell me a long story about a lighthouse keeper.' },
-];
+const MESSAGES: PromptMessage[] = [textMessage('user', 'Tell me a long story about a lighthouse keeper.')];
 const CONTEXT_LENGTH = 1024;
 const REPLY_STEPS = 32;
 const BARE = 'bare forward pass';
@@ -53,7 +51,7 @@ async function prepare(): Promise<Setup> {
       ...model,
       options: { contextLength: CONTEXT_LENGTH, threads, gpuLayers: 0, speculation: false },
     },
-    prompt: prompts.plan(MESSAGES).prompt.tokens,
+    prompt: prompts.plan(flatten(MESSAGES)).prompt.tokens,
     ours: { context: new addon.Context(weights, batched), options: batched, vocabulary },
     bare: new addon.Context(weights, options),
     peer: peerContext.getSequence(),

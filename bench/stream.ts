@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { textOf } from '../contract/parts.ts';
 import type { SettingsPatch } from '../contract/settings.ts';
 import { scriptReplies } from '../tests/interface/support/script.ts';
 import { withSession, type Delta, type Session } from './stream/session.ts';
@@ -26,7 +27,7 @@ async function latencyRow(session: Session, deltas: Delta[]): Promise<Row> {
   const paints = await session.takePaints();
   // Space and Markdown's marks change nothing on the screen.
   const latencies = deltas
-    .filter(({ content }) => /\p{L}/u.test(content))
+    .filter(({ parts }) => /\p{L}/u.test(textOf(parts)))
     .flatMap(({ tokenCount, drawnAt }) => {
       const paint = paints.find((candidate) => candidate.tokenCount >= tokenCount);
       return paint ? [paint.time - drawnAt] : [];

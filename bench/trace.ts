@@ -1,7 +1,7 @@
 import { resolveSettings, type SettingsPatch } from '../contract/settings.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
-import type { GenerationResult, ModelChoice } from '../main/inference/generation.ts';
+import { textMessage, type GenerationResult, type ModelChoice } from '../main/inference/generation.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';
@@ -27,7 +27,7 @@ async function reply(
   trace: boolean,
 ): Promise<GenerationResult> {
   const settings = resolveSettings({ ...patch, reproducible: false, max_tokens: TOKENS, ignore_eos: true });
-  const messages = [{ role: 'user', content: 'Tell me a long story about a lighthouse keeper.' } as const];
+  const messages = [textMessage('user', 'Tell me a long story about a lighthouse keeper.')];
   for await (const event of engine.generate(model, { messages, settings, trace })) {
     if (event.type === 'done') return event.result;
   }

@@ -1,7 +1,12 @@
 import { resolveSettings } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
-import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/inference/generation.ts';
+import {
+  textMessage,
+  type GenerationResult,
+  type ModelChoice,
+  type PromptMessage,
+} from '../../main/inference/generation.ts';
 import { median } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import { ask } from './ask.ts';
@@ -10,13 +15,10 @@ import { question, remark } from './texts.ts';
 const CHAT_TOKENS = 4000;
 
 async function longChat(engine: Engine, model: ModelChoice): Promise<PromptMessage[]> {
-  const messages: PromptMessage[] = [{ role: 'user', content: remark(0) }];
+  const messages: PromptMessage[] = [textMessage('user', remark(0))];
   while ((await engine.countTokens(model, { messages, settings: resolveSettings({}) })) < CHAT_TOKENS) {
     const index = messages.length;
-    messages.push(
-      { role: 'assistant', content: remark(index) },
-      { role: 'user', content: remark(index + 1) },
-    );
+    messages.push(textMessage('assistant', remark(index)), textMessage('user', remark(index + 1)));
   }
   return messages;
 }
@@ -33,8 +35,8 @@ export async function reopenRow(model: ModelChoice, cacheFolder: string, restart
       const result = await ask(engine, model, messages, { max_tokens: 1, ignore_eos: true });
       const ms = performance.now() - started;
       messages.push(
-        { role: 'assistant', content: result.text },
-        { role: 'user', content: question(messages.length) },
+        { role: 'assistant', parts: result.parts },
+        textMessage('user', question(messages.length)),
       );
       return { ms, result };
     } finally {

@@ -141,10 +141,19 @@ export function flatten(messages: readonly PromptMessage[]): FlatMessage[] {
     if (parts.some(({ type }) => type === 'image' || type === 'file'))
       throw new RequestError('invalid', 'A prompt cannot hold an image or a file. Give its text instead.');
     if (role === 'tool')
-      return partsOf(parts, 'tool-result').map(({ callId, text }) => ({ role, content: text, toolCallId: callId }));
+      return partsOf(parts, 'tool-result').map(({ callId, text }) => ({
+        role,
+        content: text,
+        toolCallId: callId,
+      }));
     const reasoning = textOf(parts, 'reasoning');
     const toolCalls = partsOf(parts, 'tool-call');
-    return { role, content: textOf(parts), ...(reasoning && { reasoning }), ...(toolCalls.length > 0 && { toolCalls }) };
+    return {
+      role,
+      content: textOf(parts),
+      ...(reasoning && { reasoning }),
+      ...(toolCalls.length > 0 && { toolCalls }),
+    };
   });
 }
 

@@ -13,7 +13,7 @@ describe('the real model', () => {
     const reply = await ask('What is the capital of France?', { max_tokens: 100 });
     expect(reply).toMatchObject({ text: expect.stringContaining('Paris'), finishReason: 'stop' });
     expect(reply.deltas.length).toBeGreaterThan(1);
-    expect(reply.deltas.map((delta) => delta.content).join('')).toBe(reply.text);
+    expect(reply.deltas.map((delta) => delta.text).join('')).toBe(reply.text);
     expect(reply.usage.completion_tokens).toBe(reply.tokens.length);
     expect(reply.kinds).toContain('model.placement.cpu');
 

@@ -6,12 +6,13 @@ import { QUEUE_LENGTH } from '../../main/engine/process/jobs/queue.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
 import { assistant, EXACT, startEngine, user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
+import { byKind } from '../support/parts.ts';
 import { randomModel } from '../support/random-model.ts';
 import { realModel } from '../support/real-model.ts';
 import { roomyModel } from '../support/services.ts';
 
 async function resultOf(events) {
-  return (await Array.fromAsync(events)).at(-1).result;
+  return byKind((await Array.fromAsync(events)).at(-1).result);
 }
 
 test('a full queue refuses the API as busy, and cancelling frees every slot', async () => {

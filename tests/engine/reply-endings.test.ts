@@ -1,7 +1,10 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { Reply } from '../../main/engine/process/text/reply/reply.ts';
 import { ReplyText } from '../../main/engine/process/formats/reply/reply-text.ts';
+import { toolResult } from '../../main/inference/generation.ts';
+import { byKind, toolCall } from '../support/parts.ts';
 import {
   openVocabulary,
   prepare,
@@ -39,10 +42,10 @@ describe.each([
   function reply(written: string, reason: 'stop' | 'length' | 'cancelled', stop: string[] = []) {
     let streamed = '';
     const growing = new Reply(new ReplyText(vocabulary, stop, start), vocabulary, 0, (event) => {
-      if (event.type === 'delta') streamed += event.content;
+      if (event.type === 'parts') streamed += textOf(event.parts);
     });
     for (const token of Buffer.from(written)) growing.addToken(token);
-    const result = growing.finish(reason, []);
+    const result = byKind(growing.finish(reason, []));
     expect(streamed).toBe(result.text);
     return result;
   }
@@ -65,22 +68,18 @@ describe.each([
   test('is not cut by a stop string, but the text before it is', () => {
     const whole = reply(`So E${calls}`, 'stop', ['END', '\n', '"', '>']);
     expect(whole).toMatchObject({ text: 'So E', finishReason: 'stop' });
-    expect(JSON.parse(whole.toolCalls?.at(-1)?.arguments ?? '')).toEqual({ script: 'a END b' });
+    expect(JSON.parse(whole.toolCalls.at(-1)?.arguments ?? '')).toEqual({ script: 'a END b' });
     const stopped = reply(`So END${calls}`, 'stop', ['END']);
-    expect([stopped.text, stopped.stopString, stopped.toolCalls]).toEqual(['So ', 'END', undefined]);
+    expect([stopped.text, stopped.stopString, stopped.toolCalls]).toEqual(['So ', 'END', []]);
   });
 
   test('in the history, and its schema, reach the prompt with their numbers and keys as written', () => {
     const schema =
       '{"type":"object","properties":{"7":{"type":"integer"},"3":{"type":"number","enum":[2.50]}}}';
-    const toolCalls = [{ id: 'a', name: 'act', arguments: '{"22":1234567890123456789,"11":1.0}' }];
+    const parts = [toolCall('a', 'act', '{"22":1234567890123456789,"11":1.0}')];
     const { prompt } = prepare(model, {
       tools: [{ name: 'act', parameters: schema }],
-      messages: [
-        user('Go'),
-        { ...assistant(''), toolCalls },
-        { role: 'tool', content: 'Done', toolCallId: 'a' },
-      ],
+      messages: [user('Go'), { role: 'assistant', parts }, toolResult('a', 'Done')],
     });
     // Gemma 4's template sorts keys. It and gpt-oss's show an enum only for a string.
     const sorts = name.includes('gemma-4');
@@ -91,7 +90,7 @@ describe.each([
   test('keeps the digits that the model wrote', () => {
     const numbers = '[1234567890123456789,1.0,1e400]';
     const written = calls.replace(/"a END b"|<\|"\|>a END b<\|"\|>|a END b/, numbers);
-    expect(reply(written, 'stop').toolCalls?.[0]?.arguments).toContain(numbers);
+    expect(reply(written, 'stop').toolCalls[0]?.arguments).toContain(numbers);
   });
 });
 

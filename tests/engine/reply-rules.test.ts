@@ -170,5 +170,5 @@ test('the real model finds other words for a banned phrase, and never streams it
   const { text, deltas } = await ask(question, { max_tokens: 12, banned_phrases: ['Capital of france'] });
   expect(text).toMatch(/\w+ \w+/);
   expect(text).not.toMatch(/capital of france/i);
-  expect(deltas.map(({ content }) => content).join('')).toBe(text);
+  expect(deltas.map((delta) => delta.text).join('')).toBe(text);
 });

@@ -10,7 +10,13 @@ import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { prepareModel } from '../../main/engine/process/load/load-model.ts';
 import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
 import { checkGguf } from '../../main/gguf/check.ts';
-import type { GenerationEvent, GenerationRequest, PromptMessage } from '../../main/inference/generation.ts';
+import {
+  textMessage,
+  type GenerationEvent,
+  type GenerationRequest,
+  type PromptMessage,
+} from '../../main/inference/generation.ts';
+import { byKind } from './parts.ts';
 
 export interface Extras {
   segments?: Segment[];
@@ -26,7 +32,7 @@ export function canvasRequest(
   settings: CanvasSettings = {},
   { segments = [], chat = {}, origin }: Extras = {},
 ): GenerationRequest {
-  const messages = typeof prompt === 'string' ? [{ role: 'user' as const, content: prompt }] : prompt;
+  const messages = typeof prompt === 'string' ? [textMessage('user', prompt)] : prompt;
   return { messages, settings: resolveSettings(chat), canvas: { settings, segments }, origin };
 }
 
@@ -38,11 +44,11 @@ export function replyOf(events: GenerationEvent[]) {
   const history: Cell[][] = [];
   for (const frame of frames) history.push(applyFrame(history.at(-1) ?? [], frame));
   return {
-    ...last.result,
+    ...byKind(last.result),
     frames,
     history,
     cells: history.at(-1) ?? [],
-    deltas: events.filter((event) => event.type === 'delta'),
+    deltas: events.filter((event) => event.type === 'parts').map(byKind),
     kinds: last.result.dispatch.map((outcome) => outcome.kind),
   };
 }

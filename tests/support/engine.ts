@@ -3,11 +3,12 @@ import type { LoadOptions } from '../../contract/engine.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
-import type { GenerationEvent, PromptMessage } from '../../main/inference/generation.ts';
+import { textMessage, type GenerationEvent, type PromptMessage } from '../../main/inference/generation.ts';
+import { byKind } from './parts.ts';
 
-export const system = (content: string): PromptMessage => ({ role: 'system', content });
-export const user = (content: string): PromptMessage => ({ role: 'user', content });
-export const assistant = (content: string): PromptMessage => ({ role: 'assistant', content });
+export const system = (content: string): PromptMessage => textMessage('system', content);
+export const user = (content: string): PromptMessage => textMessage('user', content);
+export const assistant = (content: string): PromptMessage => textMessage('assistant', content);
 
 /** Tiny models are quickest on one thread, and without flash attention a cached prefix changes no logit. */
 export const EXACT: LoadOptions = { gpuLayers: 0, threads: 1, flashAttention: false };
@@ -35,8 +36,8 @@ export function startEngine(path: string, options: LoadOptions = EXACT) {
     const last = events.at(-1);
     if (last?.type !== 'done') throw new Error('The reply did not end with `done`.');
     return {
-      ...last.result,
-      deltas: events.filter((event) => event.type === 'delta'),
+      ...byKind(last.result),
+      deltas: events.filter((event) => event.type === 'parts').map(byKind),
       notices: events.filter((event) => event.type === 'notice').map((event) => event.message),
       kinds: last.result.dispatch.map((outcome) => outcome.kind),
     };

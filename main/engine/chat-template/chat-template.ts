@@ -13,8 +13,7 @@ const PROBE = 'GessoProbe';
 const PROBING: TemplateMessage[] = [{ role: 'user', content: PROBE }];
 
 /** A message as a template takes it, which may have calls or reasoning under the names that templates know. */
-export type TemplateMessage = Pick<FlatMessage, 'role' | 'content'> &
-  Partial<Record<TemplateField, unknown>>;
+export type TemplateMessage = Pick<FlatMessage, 'role' | 'content'> & Partial<Record<TemplateField, unknown>>;
 type TemplateField = 'reasoning_content' | 'thinking' | 'tool_calls' | 'tool_call_id' | 'name';
 
 export type Variables = Record<string, unknown>;

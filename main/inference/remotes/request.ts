@@ -1,6 +1,12 @@
 import { textOf } from '../../../contract/parts.ts';
 import { REMOTE_KIND_TITLES, type RemoteKind, type RemoteModel } from '../../../contract/remotes.ts';
-import { flatten, schemaValue, type FlatMessage, type Format, type GenerationRequest } from '../generation.ts';
+import {
+  flatten,
+  schemaValue,
+  type FlatMessage,
+  type Format,
+  type GenerationRequest,
+} from '../generation.ts';
 import { RequestError } from '../request-error.ts';
 import { DIALECTS, type Dialect } from './dialects.ts';
 import { mapSettings } from './settings.ts';
@@ -64,7 +70,8 @@ export function remoteRequest(
 function conversation({ messages, replyPrefix }: GenerationRequest, dialect: Dialect): object | undefined {
   const history = flatten(messages).map(spellMessage);
   if (!replyPrefix) return { messages: history };
-  if (!dialect.continues || 'tokens' in replyPrefix || textOf(replyPrefix.parts, 'reasoning') !== '') return undefined;
+  if (!dialect.continues || 'tokens' in replyPrefix || textOf(replyPrefix.parts, 'reasoning') !== '')
+    return undefined;
   return {
     messages: [...history, { role: 'assistant', content: textOf(replyPrefix.parts) }],
     continue_final_message: true,
@@ -73,7 +80,11 @@ function conversation({ messages, replyPrefix }: GenerationRequest, dialect: Dia
 }
 
 function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: FlatMessage): object {
-  const calls = toolCalls.map(({ id, name, arguments: json }) => ({ id, type: 'function', function: { name, arguments: json } }));
+  const calls = toolCalls.map(({ id, name, arguments: json }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: json },
+  }));
   // Templates keep only the reasoning that led to a call.
   const turn = calls.length > 0 && { tool_calls: calls, ...(reasoning && { reasoning_content: reasoning }) };
   return { role, content, ...(toolCallId && { tool_call_id: toolCallId }), ...turn };

@@ -27,7 +27,10 @@ export class Attempt {
       for await (const event of events) {
         const { content, reasoning, notices } = this.reply;
         if (event.type === 'parts') {
-          change({ content: content + textOf(event.parts), reasoning: reasoning + textOf(event.parts, 'reasoning') });
+          change({
+            content: content + textOf(event.parts),
+            reasoning: reasoning + textOf(event.parts, 'reasoning'),
+          });
         } else if (event.type === 'notice') {
           change({ notices: [...notices, event.message] });
         } else if (event.type === 'waiting') {

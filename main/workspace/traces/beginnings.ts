@@ -16,8 +16,12 @@ export function beginningAt(
   const reasoning = message.reasoning.slice(0, length);
   const content = message.content.slice(0, length - reasoning.length);
   const known = reasoning.length + content.length - given;
-  const replay = { tokens: [...tokens.subarray(0, count), ...then], known, vocabularySize: glossary.size };
-  return { content, reasoning, lineage: { lead, baseId: message.id, replay } };
+  const inheritedTokens = {
+    tokens: [...tokens.subarray(0, count), ...then],
+    known,
+    vocabularySize: glossary.size,
+  };
+  return { content, reasoning, lineage: { lead, baseId: message.id, inheritedTokens } };
 }
 
 /** The whole of a reply: its very tokens if `model` wrote them and they are known, or else its text. */

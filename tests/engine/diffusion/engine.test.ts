@@ -85,7 +85,7 @@ test('a cancelled canvas keeps its finished blocks, and the engine goes on', asy
   const { chat } = start(await randomDiffusionModel('llada'));
   const canceller = new AbortController();
   const onEvent = (event: GenerationEvent) => {
-    if (event.type === 'delta') canceller.abort();
+    if (event.type === 'parts') canceller.abort();
   };
   const cut = await chat('Hello', { max_tokens: 960 }, { signal: canceller.signal, onEvent });
   expect(cut.finishReason).toBe('cancelled');

@@ -5,7 +5,7 @@ import { markerPositions } from '../../../main/engine/process/text/canvas/marker
 import { gap, openInProcess, text } from '../../support/denoiser.ts';
 import { GOLDEN_MODEL } from '../../support/diffusion-gemma.ts';
 import { randomDiffusionModel, type DiffusionKind } from '../../support/diffusion-models.ts';
-import { assistant, EXACT, user } from '../../support/engine.ts';
+import { assistant, EXACT, system, user } from '../../support/engine.ts';
 import type { RandomModelOptions } from '../../support/random-model.ts';
 
 async function open(kind: DiffusionKind | 'gemma', options: LoadOptions = {}, file: RandomModelOptions = {}) {
@@ -25,7 +25,7 @@ describe('frames and text', () => {
       expect(reply.text).toHaveLength(20);
       expect(reply.history[0]?.every(({ state }) => state === 'masked')).toBe(true);
       expect(reply.cells.map((cell) => cell.text).join('')).toBe(reply.text);
-      expect(reply.deltas.map(({ content }) => content).join('')).toBe(reply.text);
+      expect(reply.deltas.map((delta) => delta.text).join('')).toBe(reply.text);
       expect(reply.deltas.length).toBeGreaterThanOrEqual(3);
       expect(reply.frames.map(({ step }) => step)).toEqual([...reply.frames.keys()]);
       expect(reply.frames.at(-1)).toMatchObject({ step: reply.canvas?.steps, size: 20, accepted: 20 });
@@ -95,7 +95,7 @@ describe('pins and gaps', () => {
   test('pinned text that looks like reasoning comes back whole, and a system prompt alone will do', async () => {
     const ask = await open('llada');
     const segments = [text('<think>keep me</think> 1'), gap(2)];
-    const reply = await ask([{ role: 'system', content: 'Be brief.' }], {}, { segments });
+    const reply = await ask([system('Be brief.')], {}, { segments });
     expect(reply).toMatchObject({
       text: expect.stringMatching(/^<think>keep me<\/think> 1..$/),
       reasoning: '',

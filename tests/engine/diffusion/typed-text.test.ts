@@ -41,7 +41,7 @@ describe('stop strings', () => {
     const reply = await ask('Hi', { block_length: 4 }, { segments, chat });
     expect(reply.text).toBe(`é${first.slice(0, first.indexOf(stop))}ü${second}ñ`);
     expect(textOf(reply.cells)).toBe(reply.text);
-    expect(reply.deltas.map(({ content }) => content).join('')).toBe(reply.text);
+    expect(reply.deltas.map((delta) => delta.text).join('')).toBe(reply.text);
   });
 
   test('the cells of a free reply end where its text does', async () => {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { textOf } from '../../../contract/parts.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
 import { CpuTurns } from '../../../main/engine/supervisor/cpu-turns.ts';
@@ -71,7 +72,7 @@ test('a model that stands by writes nothing meanwhile, and loses nothing', async
   let written = '';
   const backlog = (async () => {
     for await (const event of engine.generate(a, request(-1, 'api'), canceller.signal)) {
-      if (event.type === 'delta') written += event.content;
+      if (event.type === 'parts') written += textOf(event.parts);
       if (event.type === 'done') return event.result;
     }
   })();

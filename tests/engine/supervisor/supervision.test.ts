@@ -40,10 +40,10 @@ describe('cancelling', () => {
       return ask(prompt, { max_tokens: 4000, ignore_eos: true }, { signal: controller.signal, onEvent });
     };
 
-    const reply = await cancelAt('delta', 'Tell me a story.');
+    const reply = await cancelAt('parts', 'Tell me a story.');
     expect(reply.finishReason).toBe('cancelled');
     expect(reply.text).not.toBe('');
-    expect(reply.text).toBe(reply.deltas.map((delta) => delta.content).join(''));
+    expect(reply.text).toBe(reply.deltas.map((delta) => delta.text).join(''));
 
     const long = 'one two three four '.repeat(1200);
     await writeFile(hold, '');
@@ -82,7 +82,7 @@ test('when the engine dies the request is told why, and the next one works', asy
   const { ask, engine } = startEngine((await realModel()).path, { gpuLayers: 0 });
   let killed: number | undefined;
   const onEvent = (event: { type: string }) => {
-    if (event.type === 'delta' && killed === undefined) process.kill((killed = engine.pid ?? NaN), 'SIGKILL');
+    if (event.type === 'parts' && killed === undefined) process.kill((killed = engine.pid ?? NaN), 'SIGKILL');
   };
   await expect(ask('Tell me a story.', { max_tokens: 2000, ignore_eos: true }, { onEvent })).rejects.toThrow(
     /The engine stopped/,

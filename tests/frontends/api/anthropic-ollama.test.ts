@@ -112,7 +112,7 @@ describe('Anthropic', () => {
         role: 'assistant',
         content: '',
         reasoning: 'hm',
-        toolCalls: [{ id: 'one', name: 'lamp', arguments: '{"on":true}' }],
+        toolCalls: [{ type: 'tool-call', id: 'one', name: 'lamp', arguments: '{"on":true}' }],
       },
       { role: 'tool', content: 'Error: no bulb', toolCallId: 'one' },
       { role: 'user', content: 'Well?' },

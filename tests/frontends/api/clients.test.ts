@@ -192,7 +192,7 @@ describe.each([false, true])('with stream: %s', (streaming) => {
     messages.push(message, { role: 'tool', tool_call_id: id, content: 'Norway' });
     await chat({ ...body, max_tokens: 1 });
     expect(asked().messages[1].toolCalls).toEqual([
-      { id, name: 'find', arguments: JSON.stringify({ input: custom.input }) },
+      { type: 'tool-call', id, name: 'find', arguments: JSON.stringify({ input: custom.input }) },
     ]);
   });
 

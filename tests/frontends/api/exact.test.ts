@@ -3,6 +3,7 @@ import { cancelledResult } from '../../../main/inference/generation.ts';
 import { remoteRequest } from '../../../main/inference/remotes/request.ts';
 import { delta, finish, mockServer, sse } from '../../inference/remotes/mock-server.ts';
 import { randomDiffusionModel } from '../../support/diffusion-models.ts';
+import { toolCall } from '../../support/parts.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { HI, serveApi } from './support.ts';
 
@@ -182,9 +183,9 @@ describe('strict', () => {
     const generate = vi.spyOn(services.engine, 'generate');
     onTestFinished(() => generate.mockRestore());
     const calling = (json: string) => {
-      const toolCalls = [{ id: 'a', name: 'act', arguments: json }];
+      const parts = [toolCall('a', 'act', json)];
       generate.mockImplementation(async function* () {
-        yield { type: 'done', result: { ...cancelledResult(), finishReason: 'stop', toolCalls } };
+        yield { type: 'done', result: { ...cancelledResult(), finishReason: 'stop', parts } };
       });
       return post(path, { ...call, tool_choice: 'auto', model: name }, UNIQUE);
     };

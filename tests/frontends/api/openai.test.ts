@@ -146,7 +146,7 @@ describe('chat completions', () => {
         role: 'assistant',
         content: '',
         reasoning: 'hm',
-        toolCalls: [{ id: 'call_1', name: 'lamp', arguments: '{"on":true}' }],
+        toolCalls: [{ type: 'tool-call', id: 'call_1', name: 'lamp', arguments: '{"on":true}' }],
       },
       { role: 'tool', content: 'lit', toolCallId: 'call_1' },
     ]);

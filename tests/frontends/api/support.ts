@@ -7,6 +7,7 @@ import { afterAll, onTestFinished, vi } from 'vitest';
 import type { LoadOptions } from '../../../contract/engine.ts';
 import { startApiServer, type Policy } from '../../../main/frontends/api/server.ts';
 import { Traffic } from '../../../main/frontends/api/traffic.ts';
+import { flatten } from '../../../main/inference/generation.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { FULL } from '../../support/full.ts';
 import { temporaryHome } from '../../support/home.ts';
@@ -64,11 +65,11 @@ export async function serveApi(paths: string[], load: LoadOptions = { contextLen
       onTestFinished(() => void (policy = before));
     },
 
-    /** Gives a function that returns the latest request that the engine was given. */
+    /** Gives a function that returns the latest request that the engine was given, with its messages flat. */
     watchEngine() {
       const spy = vi.spyOn(services.engine, 'generate');
       onTestFinished(() => spy.mockRestore());
-      return () => spy.mock.lastCall[1];
+      return () => ({ ...spy.mock.lastCall[1], messages: flatten(spy.mock.lastCall[1].messages) });
     },
 
     /** A bare request, since `fetch` keeps a caller from setting Host. Without a body it is a GET. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import OpenAI from 'openai';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { textParts } from '../../../contract/parts.ts';
 import type { GenerationRequest } from '../../../main/inference/generation.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { assistant, EXACT, system, user } from '../../support/engine.ts';
@@ -115,8 +116,8 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
     });
 
     const whole = (await ask()).text;
-    const continuation = { content: whole.slice(0, 4), reasoning: '' };
-    expect((await ask({ max_tokens: 8 }, { continuation })).text).toBe(whole.slice(4));
+    const replyPrefix = { parts: textParts(whole.slice(0, 4)) };
+    expect((await ask({ max_tokens: 8 }, { replyPrefix })).text).toBe(whole.slice(4));
 
     const { embeddings } = await services.engine.embed(services.chooseModel(NAME), ['one', 'two']);
     expect(embeddings.map((vector) => Math.hypot(...vector))).toEqual([expect.closeTo(1), expect.closeTo(1)]);

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { textParts } from '../../../contract/parts.ts';
 import { parseAddress } from '../../../main/inference/remotes/address.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { temporaryHome } from '../../support/home.ts';
+import { toolCall } from '../../support/parts.ts';
 import { delta, finish, mockServer, sse } from './mock-server.ts';
 import { replyFrom, requestWith } from './support.ts';
 
@@ -127,13 +129,7 @@ test('reasoning, text and tool calls arrive whole, a byte at a time', async () =
     toolCalls: [{ id: 'c1', name: 'weather', arguments: '{"at":"Oslo"}' }],
     usage: { prompt_tokens: 9, completion_tokens: 7 },
   });
-  expect(reply.events.at(-2)).toEqual({
-    type: 'tool-call',
-    index: 0,
-    id: 'c1',
-    name: 'weather',
-    arguments: '"Oslo"}',
-  });
+  expect(reply.events.at(-2)).toMatchObject({ type: 'parts', parts: [toolCall('c1', 'weather', '"Oslo"}')] });
 });
 
 test('stopping keeps the text so far, and hangs up on the server', async () => {
@@ -148,7 +144,7 @@ test('stopping keeps the text so far, and hangs up on the server', async () => {
   await events.next();
   stop.abort();
   expect(await Array.fromAsync(events)).toMatchObject([
-    { result: { text: 'So far', finishReason: 'cancelled' } },
+    { result: { parts: textParts('So far'), finishReason: 'cancelled' } },
   ]);
   await hungUp;
 });

@@ -2,6 +2,7 @@ import { resolveSettings, type SettingsPatch } from '../../../contract/settings.
 import type { GenerationRequest } from '../../../main/inference/generation.ts';
 import type { Services } from '../../../main/services/services.ts';
 import { user } from '../../support/engine.ts';
+import { byKind } from '../../support/parts.ts';
 
 export function requestWith(
   patch: SettingsPatch = {},
@@ -19,5 +20,5 @@ export async function replyFrom(services: Services, name: string, request = requ
   const last = events.at(-1);
   if (last?.type !== 'done') throw new Error('The reply did not end with `done`.');
   const notices = events.filter((event) => event.type === 'notice').map(({ message }) => message);
-  return { ...last.result, events, notices };
+  return { ...byKind(last.result), events, notices };
 }

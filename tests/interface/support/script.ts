@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { textParts } from '../../../contract/parts.ts';
 import { cancelledResult, type GenerationEvent } from '../../../main/inference/generation.ts';
 import type { Services } from '../../../main/services/services.ts';
 
@@ -23,8 +24,8 @@ interface Script {
 export function scriptReplies({ engine }: Pick<Services, 'engine'>, script: Script) {
   const { content, reasoning = '', notice, intervalMs = 0, endless } = script;
   const pieces = [
-    ...piecesOf(reasoning).map((piece) => ({ content: '', reasoning: piece })),
-    ...piecesOf(content).map((piece) => ({ content: piece, reasoning: '' })),
+    ...piecesOf(reasoning).map((piece) => textParts('', piece)),
+    ...piecesOf(content).map((piece) => textParts(piece)),
   ];
   engine.generate = async function* (_model, _request, signal): AsyncGenerator<GenerationEvent, void> {
     if (notice) yield { type: 'notice', message: notice };
@@ -33,7 +34,7 @@ export function scriptReplies({ engine }: Pick<Services, 'engine'>, script: Scri
       const piece = pieces[index % pieces.length];
       if (!piece || signal?.aborted) break;
       const drawnAt = performance.timeOrigin + performance.now();
-      yield { type: 'delta', ...piece, tokenCount: index + 1, drawnAt };
+      yield { type: 'parts', parts: piece, tokenCount: index + 1, drawnAt };
     }
     yield {
       type: 'done',

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { textOf } from '../../../contract/parts.ts';
 import { costOf } from '../../../main/workspace/attachments/cost.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { finishedReply, SHORT, testServices } from '../../support/services.ts';
@@ -30,7 +31,7 @@ test('a file costs what was shown, reaches the model, and stays through edit, re
   chats.edit(chatId, reply.parentId, 'Which code?', model);
   await finishedReply(services, chatId);
   const framed = `<file name="notes.txt">\n${NOTES}</file>\n\n`;
-  expect(generate.mock.calls.map(([, request]) => request.messages[0].content)).toEqual(
+  expect(generate.mock.calls.map(([, request]) => textOf(request.messages[0].parts))).toEqual(
     ['?', '?', 'Which code?'].map((question) => framed + question),
   );
 
@@ -39,7 +40,7 @@ test('a file costs what was shown, reaches the model, and stays through edit, re
   expect(() => chats.edit(chatId, reply.id, 'No', model, [file.id])).toThrow('Only a question');
   chats.edit(chatId, withFile, 'No file', model, []);
   await finishedReply(services, chatId);
-  expect(generate.mock.lastCall[1].messages[0].content).toBe('No file');
+  expect(textOf(generate.mock.lastCall[1].messages[0].parts)).toBe('No file');
   chats.show(chatId, withFile);
 
   await services.close();

@@ -1,10 +1,12 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { PAGE_SIZE } from '../../../contract/chats.ts';
+import { textParts } from '../../../contract/parts.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { listChanges } from '../../../main/workspace/works/works.ts';
 import { wholeLists } from '../../../renderer/state/chat-list.ts';
 import { openHome } from '../../faults/support/fixtures.ts';
+import { assistant, user } from '../../support/engine.ts';
 import { temporaryHome } from '../../support/home.ts';
 import { ENDLESS, finishedReply, SHORT, testServices } from '../../support/services.ts';
 import { pagedChat, storeChat } from './support.ts';
@@ -72,8 +74,8 @@ describe('another version of a message', () => {
     chats.stop(chatId);
     chats.send(chatId, 'Next', model);
     expect(requests).toMatchObject([
-      { messages: [{ content: 'Q' }], continuation: { content: 'Mine', reasoning: 'hm' }, owner: chatId },
-      { messages: [{ content: 'Q' }, { role: 'assistant', content: 'Mine' }, { content: 'Next' }] },
+      { messages: [user('Q')], replyPrefix: { parts: textParts('Mine', 'hm') }, owner: chatId },
+      { messages: [user('Q'), assistant('Mine'), user('Next')] },
     ]);
   });
 

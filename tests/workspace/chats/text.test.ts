@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { promptMessages } from '../../../main/workspace/chats/history.ts';
 import { chatTitle } from '../../../main/workspace/chats/title.ts';
 import { titleFrom } from '../../../main/workspace/works/title.ts';
+import { system, user } from '../../support/engine.ts';
 
 describe('a title', () => {
   it.each([
@@ -34,11 +35,7 @@ describe('the history', () => {
     const one = { role: 'user', content: 'one' } as const;
     const two = { role: 'user', content: 'two' } as const;
     const messages = [one, { role: 'assistant', content: ' \n' } as const, two];
-    expect(promptMessages('', messages)).toEqual([one, two]);
-    expect(promptMessages('Be brief.', messages)).toEqual([
-      { role: 'system', content: 'Be brief.' },
-      one,
-      two,
-    ]);
+    expect(promptMessages('', messages)).toEqual([user('one'), user('two')]);
+    expect(promptMessages('Be brief.', messages)).toEqual([system('Be brief.'), user('one'), user('two')]);
   });
 });

@@ -9,6 +9,7 @@ import { onlyLetters } from '../../engine/support/batcher.ts';
 import { mockServer } from '../../inference/remotes/mock-server.ts';
 import { TELLER_MODEL } from '../../support/diffusion-models.ts';
 import { EXACT, user } from '../../support/engine.ts';
+import { byKind } from '../../support/parts.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { ENDLESS, eventually, lastMessage, roomyModel } from '../../support/services.ts';
 import { inspection } from './support.ts';
@@ -25,7 +26,7 @@ const absenceOf = (reply) => traces.overview(reply).absence;
 async function generate(request, options = {}) {
   const choice = app.chooseModel(model);
   const events = engine.generate({ ...choice, options: { ...choice.options, ...options } }, request);
-  return (await Array.fromAsync(events)).at(-1).result;
+  return byKind((await Array.fromAsync(events)).at(-1).result);
 }
 
 describe('a trace', () => {
@@ -53,8 +54,11 @@ describe('a trace', () => {
   test('is not replayed into a model with another vocabulary', async () => {
     const first = await ask('Hi', SEEDED);
     const { request } = await first.branch(3, first.step(3).token);
-    const replay = { ...request.replay, vocabularySize: request.replay.vocabularySize + 1 };
-    await expect(generate({ ...request, replay })).rejects.toThrow('Another model of this name');
+    const inheritedTokens = {
+      ...request.inheritedTokens,
+      vocabularySize: request.inheritedTokens.vocabularySize + 1,
+    };
+    await expect(generate({ ...request, inheritedTokens })).rejects.toThrow('Another model of this name');
   });
 
   test('holds no token that a banned phrase took back, and names the ban', async () => {
@@ -149,7 +153,7 @@ describe('a branch', () => {
 
     const { token, text } = first.step(9).alternatives.find((other) => other.token > 64 && other.token < 91);
     const other = await first.branch(9, token);
-    expect(other.request.replay.tokens).toEqual([...first.result.tokens.slice(0, 9), token]);
+    expect(other.request.inheritedTokens.tokens).toEqual([...first.result.tokens.slice(0, 9), token]);
     expect(other.result.trace.prompt).toEqual(first.result.trace.prompt);
     expect(other.message.content.slice(0, 10)).toBe(first.message.content.slice(0, 9) + text);
     expect(other.overview().texts.join('')).toBe(other.message.content);
@@ -187,7 +191,7 @@ describe('a branch', () => {
     const cut = await ask('Hi', { ...SEEDED, temperature: 0 });
     chats.continue(cut.chatId, cut.message.id, model);
     const longer = await inspect(cut.chatId);
-    expect(longer.request.replay.tokens).toEqual(cut.result.tokens);
+    expect(longer.request.inheritedTokens.tokens).toEqual(cut.result.tokens);
     expect(longer.overview().texts.join('')).toBe(longer.message.content);
     expect(longer.overview().probabilities).not.toContain(null);
 

@@ -79,11 +79,11 @@ export function promptMessages(message: z.infer<typeof messageSchema>): PromptMe
 
   const results = message.content
     .filter((block) => block.type === 'tool_result')
-    .map(({ tool_use_id: id, content, is_error: failed }) => toolResult(id, (failed ? 'Error: ' : '') + textOf(content ?? '')));
+    .map(({ tool_use_id: id, content, is_error: failed }) =>
+      toolResult(id, (failed ? 'Error: ' : '') + textOf(content ?? '')),
+    );
   const rest = message.content.filter((block) => block.type !== 'tool_result');
-  return results.length > 0 && rest.length === 0
-    ? results
-    : [...results, textMessage('user', textOf(rest))];
+  return results.length > 0 && rest.length === 0 ? results : [...results, textMessage('user', textOf(rest))];
 }
 
 function assistantMessage(blocks: z.infer<typeof assistantBlock>[]): PromptMessage {

@@ -75,8 +75,7 @@ function contentBlock(part: Piece): object {
 
 function blockEvent(event: Exclude<BlockEvent, { type: 'done' }>): object {
   const { index, part } = event.block;
-  if (event.type === 'open')
-    return { type: 'content_block_start', index, content_block: contentBlock(part) };
+  if (event.type === 'open') return { type: 'content_block_start', index, content_block: contentBlock(part) };
   if (event.type === 'close') return { type: 'content_block_stop', index };
   const deltas = {
     text: { type: 'text_delta', text: event.text },

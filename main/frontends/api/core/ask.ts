@@ -1,5 +1,10 @@
 import { partsOf } from '../../../../contract/parts.ts';
-import { textMessage, type GenerationRequest, type ModelChoice, type PromptMessage } from '../../../inference/generation.ts';
+import {
+  textMessage,
+  type GenerationRequest,
+  type ModelChoice,
+  type PromptMessage,
+} from '../../../inference/generation.ts';
 import type { Resolution } from '../../../settings/presets/resolve.ts';
 import { invalid, refusing } from '../http/errors.ts';
 import type { Exchange } from './exchange.ts';

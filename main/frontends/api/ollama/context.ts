@@ -31,7 +31,9 @@ export function conversationIn(words: number[] = []): PromptMessage[] | undefine
   try {
     const bytes = Buffer.alloc(words.length * WORD_BYTES);
     words.forEach((word, index) => bytes.writeInt32LE(word, index * WORD_BYTES));
-    return turnsSchema.parse(JSON.parse(bytes.toString())).map(([role, content]) => textMessage(role, content));
+    return turnsSchema
+      .parse(JSON.parse(bytes.toString()))
+      .map(([role, content]) => textMessage(role, content));
   } catch {
     return undefined;
   }

@@ -111,7 +111,10 @@ export function isCustom({ tools = [] }: ToolFields, name: string): boolean {
 }
 
 export function readCall(call: z.infer<typeof callSchema>): ToolCall {
-  const [name, json] = 'custom' in call ? [call.custom.name, argumentsOfInput(call.custom.input)] : [call.function.name, call.function.arguments || '{}'];
+  const [name, json] =
+    'custom' in call
+      ? [call.custom.name, argumentsOfInput(call.custom.input)]
+      : [call.function.name, call.function.arguments || '{}'];
   return { type: 'tool-call', id: call.id, name, arguments: json };
 }
 

@@ -92,7 +92,11 @@ function customInputs(body: ChatRequest, { parts }: Finished): object[] {
 }
 
 function messageOf(body: ChatRequest, { parts }: Finished): object {
-  const [text, reasoning, toolCalls] = [textOf(parts), textOf(parts, 'reasoning'), partsOf(parts, 'tool-call')];
+  const [text, reasoning, toolCalls] = [
+    textOf(parts),
+    textOf(parts, 'reasoning'),
+    partsOf(parts, 'tool-call'),
+  ];
   const [first] = toolCalls;
   return {
     role: 'assistant',

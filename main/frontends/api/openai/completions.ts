@@ -112,7 +112,8 @@ async function* chunks(
   const base = { ...head, ...(withUsage && { usage: null }) };
   const results: Finished[] = [];
   for await (const event of replies) {
-    if (event.type === 'piece' && event.piece.type === 'text') yield { ...base, choices: [choice(event.choice, { ...event, parts: [event.piece] })] };
+    if (event.type === 'piece' && event.piece.type === 'text')
+      yield { ...base, choices: [choice(event.choice, { ...event, parts: [event.piece] })] };
     if (event.type !== 'done') continue;
     results[event.choice] = event.result;
     const last = choice(event.choice, { parts: [], logprobs: [] }, event.result);

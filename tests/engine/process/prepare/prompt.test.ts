@@ -1,18 +1,19 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { PromptMessage } from '../../../../main/inference/generation.ts';
+import type { FlatMessage } from '../../../../main/inference/generation.ts';
 import { openLibrary, type Library } from '../../../../main/engine/process/load/library.ts';
 import { ChatTemplate } from '../../../../main/engine/chat-template/chat-template.ts';
 import { PromptBuilder } from '../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { turnsToDrop } from '../../../../main/engine/process/prepare/prompt/trimming.ts';
 import { Vocabulary } from '../../../../main/engine/process/formats/vocabulary.ts';
 import { toolUseOf } from '../../../../main/engine/process/prepare/prompt/tool-use.ts';
-import { assistant, system, user } from '../../../support/engine.ts';
 import { llamaFixtures } from '../../../support/llama-source.ts';
+import { flat, unflatten } from '../../../support/parts.ts';
 import { randomModel } from '../../../support/random-model.ts';
 import { realModel } from '../../../support/real-model.ts';
 
+const { assistant, system, user } = flat;
 const fixtures = llamaFixtures();
 const vocabularyPath = (name: string) => join(fixtures, `ggml-vocab-${name}.gguf`);
 const templateNamed = (name: string) => readFileSync(join(fixtures, 'templates', name), 'utf8');
@@ -33,7 +34,7 @@ function builderFor(vocabulary: Vocabulary, chatTemplate = vocabulary.chatTempla
   return {
     template,
     builder,
-    tokens: (...messages: PromptMessage[]) => [...builder.plan(messages).prompt.tokens],
+    tokens: (...messages: FlatMessage[]) => [...builder.plan(messages).prompt.tokens],
   };
 }
 
@@ -69,7 +70,7 @@ describe('markers in a message', () => {
       new Vocabulary(vocabularyPath('qwen2')),
       templateNamed('Qwen-Qwen3-0.6B.jinja'),
     );
-    const around = (answer: PromptMessage) => tokens(user('2+2?'), answer, user('And 3+3?'));
+    const around = (answer: FlatMessage) => tokens(user('2+2?'), answer, user('And 3+3?'));
     expect(around(assistant('<think>\nLet me see.\n</think>\n\nFour.'))).toEqual(
       around({ ...assistant('Four.'), reasoning: 'Let me see.' }),
     );
@@ -145,14 +146,17 @@ describe("each of llama.cpp's templates", () => {
     ['Qwen-Qwen3-0.6B.jinja', []],
   ])("%s takes a user's message right after a tool's result", (name, kinds) => {
     const { template, builder } = builderFor(vocabulary, templateNamed(name));
-    const messages: PromptMessage[] = [
+    const messages: FlatMessage[] = [
       user('Light it.'),
-      { ...assistant(''), toolCalls: [{ id: 'call00001', name: 'lamp', arguments: '{}' }] },
+      {
+        ...assistant(''),
+        toolCalls: [{ type: 'tool-call', id: 'call00001', name: 'lamp', arguments: '{}' }],
+      },
       { role: 'tool', content: 'No bulb.', toolCallId: 'call00001' },
       user('Try the fan.'),
     ];
     const tools = toolUseOf(template, {
-      messages,
+      messages: unflatten(messages),
       tools: [{ name: 'lamp', parameters: { type: 'object', properties: {} } }],
     });
     const { prompt, outcomes } = builder.whole(messages, { tools });

@@ -2,7 +2,7 @@ import { appendParts, textOf, textParts, type Part } from '../../../../../contra
 import type { ToolCall } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import type { ReplyStart } from '../../prepare/prompt/request-prompt.ts';
-import { ReasoningSplitter, type Parts, type Sections as Parts } from '../reasoning.ts';
+import { ReasoningSplitter, type Sections as Parts } from '../reasoning.ts';
 import { CallParser } from '../tools/call-parser.ts';
 import { StopStrings } from './stop-strings.ts';
 

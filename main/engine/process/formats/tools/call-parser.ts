@@ -94,7 +94,12 @@ export class CallParser {
       this.#reader = this.#syntax.arguments.reader(tool.parameters);
       this.#check = callChecker();
       this.#isNewCall = true;
-      this.calls.push({ type: 'tool-call', id: `call_${randomUUID().replaceAll('-', '')}`, name: tool.name, arguments: '' });
+      this.calls.push({
+        type: 'tool-call',
+        id: `call_${randomUUID().replaceAll('-', '')}`,
+        name: tool.name,
+        arguments: '',
+      });
       return true;
     }
     return false;

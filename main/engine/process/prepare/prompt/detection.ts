@@ -21,7 +21,11 @@ const RESULT = 'GessoResult';
 const ID = 'call00000';
 const CONVERSATION: FlatMessage[] = [
   QUESTION,
-  { role: 'assistant', content: '', toolCalls: [{ type: 'tool-call', id: ID, name: PROBE.name, arguments: '{"word":"yes"}' }] },
+  {
+    role: 'assistant',
+    content: '',
+    toolCalls: [{ type: 'tool-call', id: ID, name: PROBE.name, arguments: '{"word":"yes"}' }],
+  },
   { role: 'tool', content: RESULT, toolCallId: ID },
 ];
 

@@ -122,10 +122,7 @@ export class PromptBuilder {
   }
 
   /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */
-  #overheads(
-    system: FlatMessage[],
-    { tools, thinking = null }: Framing,
-  ): { fixed: number; perTurn: number } {
+  #overheads(system: FlatMessage[], { tools, thinking = null }: Framing): { fixed: number; perTurn: number } {
     const question: FlatMessage = { role: 'user', content: 'a' };
     const answer: FlatMessage = { role: 'assistant', content: 'a' };
     const known = new Map<string, Int32Array>();

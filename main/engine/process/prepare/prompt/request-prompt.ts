@@ -80,7 +80,8 @@ function promptOf(
   if (request.raw) {
     if (tools ?? begun.reasoning)
       throw new RequestError('invalid', 'A raw prompt cannot have tools or reasoning.');
-    if (request.inheritedTokens) throw new RequestError('invalid', 'Tokens cannot be inherited after a raw prompt.');
+    if (request.inheritedTokens)
+      throw new RequestError('invalid', 'Tokens cannot be inherited after a raw prompt.');
     const head = rawTokens(request.raw, prompts, vocabulary, most);
     return rawPrompt(
       vocabulary,

@@ -46,7 +46,9 @@ export function toolUseOf(template: ChatTemplate, request: GenerationRequest): T
   const required = named !== undefined || toolChoice === 'required';
   checkTools(tools, required, named);
   const shown = toolChoice === 'none' ? [] : tools.map(withParameters);
-  const hasHistory = messages.some(({ role, toolCalls }) => role === 'tool' || toolCalls?.length);
+  const hasHistory = messages.some(
+    ({ role, parts }) => role === 'tool' || parts.some(({ type }) => type === 'tool-call'),
+  );
   if (shown.length === 0 && !hasHistory) return undefined;
 
   const callable = shown

@@ -92,7 +92,9 @@ export class Output {
   }
 
   #part(block: Block): { type: string; text: string } {
-    return block.part.type === 'text' ? this.#textPart(block) : { type: 'reasoning_text', text: textIn(block.part) };
+    return block.part.type === 'text'
+      ? this.#textPart(block)
+      : { type: 'reasoning_text', text: textIn(block.part) };
   }
 
   #textPart({ part, logprobs }: Block): {
@@ -101,11 +103,18 @@ export class Output {
     annotations: [];
     logprobs: object[];
   } {
-    return { type: 'output_text', text: textIn(part), annotations: [], logprobs: tokenLogprobs(logprobs, this.#rivals) };
+    return {
+      type: 'output_text',
+      text: textIn(part),
+      annotations: [],
+      logprobs: tokenLogprobs(logprobs, this.#rivals),
+    };
   }
 }
 
 function wholeOf(item: Item, { part }: Block): object {
   if (item.type === 'custom_tool_call') return { input: item.input };
-  return item.type === 'function_call' ? { name: item.name, arguments: item.arguments } : { text: textIn(part) };
+  return item.type === 'function_call'
+    ? { name: item.name, arguments: item.arguments }
+    : { text: textIn(part) };
 }

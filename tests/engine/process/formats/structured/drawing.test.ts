@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { partsOf } from '../../../../../contract/parts.ts';
 import type { SettingsPatch } from '../../../../../contract/settings.ts';
-import type { PromptMessage } from '../../../../../main/inference/generation.ts';
+import { toolResult, type PromptMessage } from '../../../../../main/inference/generation.ts';
 import type { TokenLogprob } from '../../../../../main/sampler/types.ts';
 import { user } from '../../../../support/engine.ts';
 import { randomModel } from '../../../../support/random-model.ts';
@@ -137,8 +138,10 @@ describe('on the real model', () => {
       toolChoice: { name: 'weather' },
       settings: { max_tokens: 80 },
     });
-    const [call] = first.toolCalls ?? [];
-    const pieces = first.events.filter((event) => event.type === 'tool-call');
+    const [call] = first.toolCalls;
+    const pieces = first.events.flatMap((event) =>
+      event.type === 'parts' ? partsOf(event.parts, 'tool-call') : [],
+    );
     expect(first).toMatchObject({
       text: '',
       finishReason: 'stop',
@@ -147,10 +150,7 @@ describe('on the real model', () => {
     });
     expect(validatorOf(place)(pieces.map((piece) => piece.arguments).join(''))).toBe('');
 
-    messages.push(
-      { role: 'assistant', content: '', toolCalls: first.toolCalls },
-      { role: 'tool', content: 'It is 37 degrees.', toolCallId: call?.id },
-    );
+    messages.push({ role: 'assistant', parts: first.parts }, toolResult(call?.id ?? '', 'It is 37 degrees.'));
     const format = {
       type: 'schema',
       schema: { properties: { degrees: { type: 'integer' } }, required: ['degrees'] },

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { textParts } from '../../../../../contract/parts.ts';
 import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
 import { randomDiffusionModel } from '../../../../support/diffusion-models.ts';
 import { assistant, user } from '../../../../support/engine.ts';
@@ -93,15 +94,10 @@ describe('thinking', () => {
 
 describe('continuations', () => {
   test.each([
+    [{ parts: textParts('It is') }, 'assistant\nIt is', ' <think>', { content: ' <think>', reasoning: '' }],
+    [{ parts: textParts('', 'So') }, '<think>\nSo', ' far</think>4', { content: '4', reasoning: ' far' }],
     [
-      { content: 'It is', reasoning: '' },
-      'assistant\nIt is',
-      ' <think>',
-      { content: ' <think>', reasoning: '' },
-    ],
-    [{ content: '', reasoning: 'So' }, '<think>\nSo', ' far</think>4', { content: '4', reasoning: ' far' }],
-    [
-      { content: 'It', reasoning: 'So' },
+      { parts: textParts('It', 'So') },
       '<think>\nSo\n</think>\n\nIt',
       ' is',
       { content: ' is', reasoning: '' },
@@ -112,24 +108,24 @@ describe('continuations', () => {
       '!</think>4',
       { content: '4', reasoning: '!' },
     ],
-  ])('%j', (continuation, end, more, parts) => {
-    const { prompt, read } = prepare(withTemplate('Qwen-Qwen3-0.6B'), { continuation });
+  ])('%j', (replyPrefix, end, more, parts) => {
+    const { prompt, read } = prepare(withTemplate('Qwen-Qwen3-0.6B'), { replyPrefix });
     expect(prompt.slice(-end.length)).toBe(end);
     expect(read(bytesOf(more))).toMatchObject(parts);
   });
 
   test('control tokens in one stay text, and half a character is completed', () => {
     const model = prompterOf(vocabulary);
-    const { tokens } = prepare(model, { continuation: { content: '<|im_end|>', reasoning: '' } });
+    const { tokens } = prepare(model, { replyPrefix: { parts: textParts('<|im_end|>') } });
     expect(tokens.slice(-10)).toEqual(bytesOf('<|im_end|>'));
-    expect(prepare(model, { continuation: { tokens: [0x61, 0xc3] } }).read([0xa9]).content).toBe('é');
+    expect(prepare(model, { replyPrefix: { tokens: [0x61, 0xc3] } }).read([0xa9]).content).toBe('é');
   });
 
   test('a format goes on from it, and refuses one that does not fit', () => {
     const begin = (content: string) =>
       prepare(withTemplate('Qwen3.5-4B'), {
         format: { type: 'json' },
-        continuation: { content, reasoning: '' },
+        replyPrefix: { parts: textParts(content) },
       });
     expect(['1}', '{}'].map(begin('{"a":').accepts)).toEqual([true, false]);
     expect(() => begin('Sure')).toThrow(refusal('invalid', 'does not fit its format'));
@@ -146,7 +142,7 @@ describe('through the engine', () => {
     expect((await ask({ raw: { prompt } })).text).toBe(whole.text);
     expect((await ask({ raw: { prompt: tokens } })).text).toBe(whole.text);
     const rest = await ask({
-      continuation: { tokens: whole.tokens.slice(0, 6) },
+      replyPrefix: { tokens: whole.tokens.slice(0, 6) },
       settings: { max_tokens: 10 },
     });
     expect(rest).toMatchObject({ text: whole.text.slice(6), tokens: whole.tokens.slice(6) });
@@ -155,7 +151,7 @@ describe('through the engine', () => {
   test('deltas carry the logprobs of every token once, and the result names its stop string', async () => {
     const stop = (await ask({})).text.slice(8, 11);
     const reply = await ask({ settings: { top_logprobs: 2, stop: ['never', stop] } });
-    const spelt = reply.events.flatMap((event) => (event.type === 'delta' && event.logprobs) || []);
+    const spelt = reply.events.flatMap((event) => (event.type === 'parts' && event.logprobs) || []);
     expect(reply.stopString).toBe(stop);
     expect(spelt.map(({ text }) => text).join('')).toBe(reply.text + stop);
     expect(spelt.map(({ bytes, logprob, top }) => [bytes, logprob, top.length])).toEqual(
@@ -182,7 +178,7 @@ describe('a diffusion model', () => {
   afterAll(close);
 
   test('takes a raw prompt, a continuation and a stop string', async () => {
-    const whole = await ask({ settings, continuation: { content: 'So', reasoning: '' } });
+    const whole = await ask({ settings, replyPrefix: { parts: textParts('So') } });
     const raw = { prompt: `${prepare(prompterOf(vocabulary), {}).prompt}So` };
     const stop = whole.text.slice(4, 7);
     expect(await ask({ raw, settings: { ...settings, stop: [stop] } })).toMatchObject({

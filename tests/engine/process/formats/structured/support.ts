@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
+import { partsOf } from '../../../../../contract/parts.ts';
 import { resolveSettings, type SettingsPatch } from '../../../../../contract/settings.ts';
 import { Activity } from '../../../../../main/activity/activity.ts';
 import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-template.ts';
@@ -20,6 +21,7 @@ import { cpuLibrary } from '../../../../support/denoiser.ts';
 import { EXACT, user } from '../../../../support/engine.ts';
 import { FULL } from '../../../../support/full.ts';
 import { llamaFixtures } from '../../../../support/llama-source.ts';
+import { byKind } from '../../../../support/parts.ts';
 import { randomModel } from '../../../../support/random-model.ts';
 
 export { FULL };
@@ -85,7 +87,7 @@ export function prepare(model: ReturnType<typeof prompterOf>, asked: Asked) {
       content: joined('content'),
       reasoning: joined('reasoning'),
       pieces: outputs.flatMap(({ calls }) => calls),
-      calls: text.calls,
+      calls: partsOf(text.parts, 'tool-call'),
     };
   };
   const kinds = outcomes.map(({ kind }) => kind);
@@ -162,7 +164,7 @@ export function sharedEngine(path: () => Promise<string>, options = {}) {
     const last = events.at(-1);
     if (last?.type !== 'done') throw new Error('The reply did not end with `done`.');
     const counts = Object.fromEntries(last.result.dispatch.map(({ kind, count }) => [kind, count]));
-    return { ...last.result, events, counts };
+    return { ...byKind(last.result), events, counts };
   }
   const count = async (asked: Asked) => engine.countTokens(await (chosen ??= model()), requestOf(asked));
   return { ask, count, close: () => engine.close() };

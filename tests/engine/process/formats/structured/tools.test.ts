@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { nativeSyntax } from '../../../../../main/engine/process/prepare/prompt/detection.ts';
-import type { PromptMessage, ToolCall } from '../../../../../main/inference/generation.ts';
+import { toolResult, type PromptMessage, type ToolCall } from '../../../../../main/inference/generation.ts';
 import { system, user } from '../../../../support/engine.ts';
 import { llamaFixtures } from '../../../../support/llama-source.ts';
 import { PYDANTIC } from './schemas.ts';
@@ -43,15 +43,15 @@ const VALUES = {
   extra: { hot: true, tags: ['a,b', ''] },
 };
 const CALLS: ToolCall[] = [
-  { id: 'call_first', name: 'weather', arguments: JSON.stringify(VALUES) },
-  { id: 'call_second', name: 'weather_now', arguments: '{}' },
+  { type: 'tool-call', id: 'call_first', name: 'weather', arguments: JSON.stringify(VALUES) },
+  { type: 'tool-call', id: 'call_second', name: 'weather_now', arguments: '{}' },
 ];
 const QUESTION = [system('Be brief.'), user('Rain?')];
 
 const history = (calls: ToolCall[], result = 'Sunny'): PromptMessage[] => [
   ...QUESTION,
-  { role: 'assistant', content: '', toolCalls: calls },
-  ...calls.map(({ id }) => ({ role: 'tool', content: `${result} for ${id}`, toolCallId: id }) as const),
+  { role: 'assistant', parts: calls },
+  ...calls.map(({ id }) => toolResult(id, `${result} for ${id}`)),
 ];
 const parsed = (calls: ToolCall[]) =>
   calls.map(({ name, arguments: text }) => [name, JSON.parse(text) as unknown]);
@@ -118,7 +118,7 @@ describe.each(FAMILIES)('%s', (name, title, opener, ending, most) => {
 
   test('tells apart tools whose names differ by a word of its syntax', () => {
     const { read } = prepare(model, { tools: ['geo', 'geocode'].map((name) => ({ name, parameters: {} })) });
-    const text = written([{ id: 'call_first', name: 'geocode', arguments: '{}' }]);
+    const text = written([{ type: 'tool-call', id: 'call_first', name: 'geocode', arguments: '{}' }]);
     for (const spelling of [text, text.replace('<|channel|>commentary json', '')]) {
       expect(parsed(read(bytesOf(spelling)).calls)).toEqual([['geocode', {}]]);
     }

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import type { PromptMessage } from '../../../../../main/inference/generation.ts';
+import type { FlatMessage } from '../../../../../main/inference/generation.ts';
+import { flat, unflatten } from '../../../../support/parts.ts';
 import { openVocabulary, prepare, prompterOf, templateNamed } from '../../formats/structured/support.ts';
-import { assistant, system, user } from '../../../../support/engine.ts';
 
+const { assistant, system, user } = flat;
 const vocabulary = await openVocabulary();
 const NEMO = 'mistralai-Mistral-Nemo-Instruct-2407';
 const GEMMA = 'google-gemma-2-2b-it';
@@ -11,19 +12,24 @@ const MINISTRAL = 'mistralai-Ministral-3-14B-Reasoning-2512';
 
 const GREETING = [system('You run an inn.'), assistant('Welcome.'), user('A room.')];
 const ID = 'call00001';
-const calling = (json = '{}', ...ids: string[]): PromptMessage => ({
+const calling = (json = '{}', ...ids: string[]): FlatMessage => ({
   ...assistant(''),
-  toolCalls: (ids.length > 0 ? ids : [ID]).map((id) => ({ id, name: 'lamp', arguments: json })),
+  toolCalls: (ids.length > 0 ? ids : [ID]).map((id) => ({
+    type: 'tool-call',
+    id,
+    name: 'lamp',
+    arguments: json,
+  })),
 });
-const result = (content: string, toolCallId = ID): PromptMessage => ({ role: 'tool', content, toolCallId });
+const result = (content: string, toolCallId = ID): FlatMessage => ({ role: 'tool', content, toolCallId });
 
-function prompted(source: string, messages: PromptMessage[], parameters?: object) {
+function prompted(source: string, messages: FlatMessage[], parameters?: object) {
   const tools = parameters && [{ name: 'lamp', parameters }];
-  const { prompt, kinds } = prepare(prompterOf(vocabulary, source), { messages, tools });
+  const { prompt, kinds } = prepare(prompterOf(vocabulary, source), { messages: unflatten(messages), tools });
   return { prompt, kinds: kinds.flatMap((kind) => /^prompt\.(.*)/.exec(kind)?.[1] ?? []) };
 }
 
-test.each<[string, string[], PromptMessage[], RegExp]>([
+test.each<[string, string[], FlatMessage[], RegExp]>([
   [NEMO, ['user-first'], GREETING, /\[INST]\[\/INST]Welcome\..*\[INST]You run an inn\.\n\nA room\./s],
   [GEMMA, ['system-folded'], GREETING, /user\nYou run an inn\..*model\nWelcome\..*user\nA room\./s],
   [GEMMA, ['user-first'], GREETING.slice(1), /user\n<end_of_turn>.*model\nWelcome\./s],

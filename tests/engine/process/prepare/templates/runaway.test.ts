@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-template.ts';
+import { flatten } from '../../../../../main/inference/generation.ts';
 import { openVocabulary, prepare, prompterOf, templateNamed } from '../../formats/structured/support.ts';
 import { assistant, startEngine, user } from '../../../../support/engine.ts';
 import { FULL } from '../../../../support/full.ts';
@@ -55,7 +56,7 @@ test('the steps that a long chat is allowed cannot be spent on memory', () => {
 test('a template that looks back from each message takes a long chat', () => {
   const { template } = prompterOf(vocabulary, templateNamed('google-gemma-4-31B-it')).prompts;
   const turns = Array.from({ length: FULL ? 2000 : 300 }, () => [user('Why? '.repeat(50)), assistant('So.')]);
-  expect(template.render(turns.flat(), true).value.split('So.')).toHaveLength(turns.length + 1);
+  expect(template.render(flatten(turns.flat()), true).value.split('So.')).toHaveLength(turns.length + 1);
 });
 
 test('an engine refuses such a template, and goes on after a request that one stopped', async () => {

@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest';
 import { wholePrompt } from '../../../../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { nativeSyntax } from '../../../../../main/engine/process/prepare/prompt/detection.ts';
-import type { PromptMessage } from '../../../../../main/inference/generation.ts';
+import type { FlatMessage } from '../../../../../main/inference/generation.ts';
 import { parseExact } from '../../../../../main/support/exact-json.ts';
+import { flat, toolCall, unflatten } from '../../../../support/parts.ts';
 import { openVocabulary, prompterOf, requestOf, templateNamed } from '../../formats/structured/support.ts';
-import { assistant, system, user } from '../../../../support/engine.ts';
 import { FULL } from '../../../../support/full.ts';
 import { SAMPLES, useJinja2 } from './support.ts';
 
+const { assistant, system, user } = flat;
 const vocabulary = await openVocabulary();
 
 const PARAMETERS = `{"type": "object", "properties": {
@@ -28,22 +29,22 @@ const TOOLS = [
 
 interface History {
   title: string;
-  messages: PromptMessage[];
+  messages: FlatMessage[];
   thinking?: boolean;
 }
 
 /** A letter for each message. A word such as `Kept3` must reach the prompt. */
 function historyOf(letters: string): History {
   let waiting: string[] = [];
-  const messages = [...letters].map((letter, at): PromptMessage => {
+  const messages = [...letters].map((letter, at): FlatMessage => {
     const text = ` Kept${at} é\n`;
     const calling = (content: string, ...calls: [id: string, json: string][]) => {
       waiting = calls.map(([id]) => id);
-      const toolCalls = calls.map(([id, json]) => ({ id, name: 'weather', arguments: json }));
+      const toolCalls = calls.map(([id, json]) => toolCall(id, 'weather', json));
       return { ...assistant(content), toolCalls };
     };
     const own = (suffix = '') => `{"city": "Kept${at}${suffix}"}`;
-    const kinds: Record<string, () => PromptMessage> = {
+    const kinds: Record<string, () => FlatMessage> = {
       s: () => system(text),
       u: () => user(text),
       a: () => assistant(text),
@@ -146,7 +147,10 @@ test.for(SAMPLES)('%s writes what Jinja2 does, or is recast where that would los
     const tools = hasTools(history)
       ? TOOLS.map((each) => ({ ...each, parameters: parseExact(each.parameters) }))
       : [];
-    const { prompt, outcomes } = wholePrompt(model, requestOf({ messages, tools, settings: { thinking } }));
+    const { prompt, outcomes } = wholePrompt(
+      model,
+      requestOf({ messages: unflatten(messages), tools, settings: { thinking } }),
+    );
     const text = vocabulary.spell(prompt.tokens);
     const recastings = outcomes.map(({ kind }) => kind).filter((kind) => /^prompt\.(?!thinking)/.test(kind));
     const words = JSON.stringify(messages).match(/Kept\d+/g) ?? [];
