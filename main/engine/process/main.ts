@@ -9,9 +9,13 @@ import type { Call, CallEvent, FromEngine, ToEngine } from '../protocol/calls.ts
 import { RequestError } from '../../inference/request-error.ts';
 import { pack, unpack } from '../protocol/wire.ts';
 import { effortSoFar } from '../supervisor/watchdog.ts';
+import { skipCpuBuildTrial } from './load/build-trial.ts';
 
-// Compiling node-llama-cpp is much of the time that a small model takes to load.
-enableCompileCache();
+// Compiling modules is much of the time that a small model takes to load. Threads and child processes find the cache
+// through the variable. This process ends by a signal, so each thread flushes the cache once its modules are loaded.
+const { directory } = enableCompileCache();
+if (directory !== undefined) process.env.NODE_COMPILE_CACHE ??= directory;
+skipCpuBuildTrial();
 const calls = import('./calls.ts');
 
 new Worker(entryPoint('./lifeline', import.meta.url), { name: 'lifeline' });

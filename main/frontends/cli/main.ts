@@ -1,44 +1,7 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { enableCompileCache } from 'node:module';
 import { hasCode, messageOf } from '../../support/errors.ts';
-import { VERSION } from '../../support/installation.ts';
-import { addCanvasCommand } from './canvas.ts';
-import { addChatCommand } from './chat.ts';
-import { addDoctorCommand } from './doctor.ts';
-import { addModelsCommand } from './models.ts';
-import { addPresetCommand } from './preset.ts';
-import { addPullCommand } from './pull.ts';
-import { addRemoteCommand } from './remote.ts';
-import { addRmCommand } from './rm.ts';
-import { addRunCommand } from './run.ts';
-import { addSampleCommand } from './sample.ts';
-import { addSearchCommand } from './search.ts';
-import { addServeCommand } from './serve.ts';
 import { guardTerminal } from './terminal.ts';
-import { addTrashCommand } from './trash.ts';
-import { addWebCommand } from './web.ts';
-
-function createProgram(): Command {
-  const program = new Command('gesso')
-    .description('Run language models on your own machine. With no command, opens the app.')
-    .version(VERSION)
-    .configureOutput({ outputError: (text) => report(text.replace(/^error: /, '')) });
-  addRunCommand(program);
-  addCanvasCommand(program);
-  addWebCommand(program);
-  addServeCommand(program);
-  addSampleCommand(program);
-  addSearchCommand(program);
-  addPullCommand(program);
-  addModelsCommand(program);
-  addRmCommand(program);
-  addRemoteCommand(program);
-  addPresetCommand(program);
-  addChatCommand(program);
-  addTrashCommand(program);
-  addDoctorCommand(program);
-  return program;
-}
 
 function report(message: string): void {
   process.stderr.write(`gesso: ${message.trim().replace(/\s*\n\s*/g, ' ')}\n`);
@@ -51,10 +14,12 @@ function fail(error: unknown): never {
 
 async function main(): Promise<void> {
   // Decided here, since a default action would swallow a misspelt command along with its "Did you mean".
-  if (process.argv.length > 2) await createProgram().parseAsync();
+  if (process.argv.length > 2) await (await import('./program.ts')).createProgram(report).parseAsync();
   else await (await import('./open-app.ts')).openApp();
 }
 
+// Only the modules that are imported after this are cached, so the commands are imported late.
+enableCompileCache();
 guardTerminal();
 process.on('uncaughtException', fail);
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,4 +1,5 @@
 // The decode thread. While there is work it never waits for another thread.
+import { flushCompileCache } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.ts';
@@ -71,6 +72,7 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
   return context.copyReason;
 }
 
+flushCompileCache();
 try {
   if (parentPort) post({ type: 'ready', copyReason: open(parentPort, workerData as DecodeSetup) });
 } catch (error) {

@@ -1,14 +1,12 @@
 // A thread of the Preparer. Its first answer says that it is ready.
-import { enableCompileCache, flushCompileCache } from 'node:module';
+import { flushCompileCache } from 'node:module';
 import { getPriority, setPriority } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { Order, PreparerSetup } from './tasks.ts';
+import { answerOf, performerFor, type Order, type PreparerSetup } from './tasks.ts';
 
 const NICENESS = 4;
 const LOWEST_PRIORITY = 19;
 
-enableCompileCache();
-const { answerOf, performerFor } = await import('./tasks.ts');
 const perform = performerFor(workerData as PreparerSetup);
 flushCompileCache();
 
