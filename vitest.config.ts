@@ -1,12 +1,29 @@
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+
+/** Sanitizers, emulators and packaging, which take minutes to show what a change seldom breaks. */
+const SLOW = 'tests/**/*.slow.test.ts';
 
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
-    // llama.cpp's threads spin at barriers, so models that run side by side must not compete for cores.
-    // And no test is to meet the models of this computer's other apps, or its credential store.
-    env: { GESSO_THREADS: '1', GESSO_FIND_MODELS: 'off', GESSO_KEYCHAIN: 'off' },
-    maxWorkers: 2,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'quick', include: ['tests/**/*.test.ts'], exclude: [SLOW, 'tests/platforms/**'] },
+      },
+      { extends: true, test: { name: 'slow', include: [SLOW] } },
+    ],
+    env: {
+      // llama.cpp's threads spin at barriers, so models that run side by side must not compete for cores.
+      GESSO_THREADS: '1',
+      // No test is to meet the models of this computer's other apps, or its credential store.
+      GESSO_FIND_MODELS: 'off',
+      GESSO_KEYCHAIN: 'off',
+      // Tests start hundreds of processes from source, and each would otherwise strip the same types again.
+      NODE_COMPILE_CACHE: join(import.meta.dirname, '.cache', 'compiled'),
+    },
+    // One more than two cores, since a test of the interface or of a fault waits for much of its time.
+    maxWorkers: 3,
     // The default of a second is less than a busy machine may stand still.
     expect: { poll: { timeout: 60_000 } },
     testTimeout: 120_000,

@@ -59,12 +59,12 @@ jobs:
       - run: npm run -s gesso -- doctor
       - name: Download Electron
         run: npm exec install-electron
-      - name: Test
+      - name: Test, the slow project too
         env:
           GESSO_REQUIRE_ELECTRON: '1'
           # The tests expect a CPU's results, and a hosted Mac's GPU is virtual. `gesso doctor` has tried it above.
           GGML_METAL_DEVICES: '0'
-        run: ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm test
+        run: ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm test -- --project=slow
 
   package:
     strategy:

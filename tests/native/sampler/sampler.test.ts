@@ -1,50 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import { describe, expect, test, type TestContext } from 'vitest';
-import { buildNative } from '../../../scripts/native/build.ts';
-import type { Variant } from '../../../scripts/native/variants.ts';
+import { describe, expect, test } from 'vitest';
 import { FULL } from '../../support/full.ts';
-
-const TIMEOUT = 900_000;
-
-/** What the tests that start threads need. */
-const THREADED = [
-  'native/platform/*.cpp',
-  'native/sampler/!(self_test|survey).cpp',
-  'native/sampler/{accelerate,cpu,reference}/*.cpp',
-  'tests/native/sampler/{harness,fixtures,canvas_test,state_test}.cpp',
-];
-
-function build(
-  variant: Variant,
-  sources = ['native/{platform,sampler}/**/*.cpp', 'tests/native/sampler/*.cpp'],
-) {
-  return buildNative({ name: 'sampler-tests', sources, variant });
-}
-
-function run(program: string, ...args: string[]) {
-  const { status, stdout, stderr } = spawnSync(program, args, { encoding: 'utf8' });
-  expect(status, stdout + stderr).toBe(0);
-  return stdout;
-}
-
-/** CI runs on Linux with every tool, so there a missing one is a failure. */
-function requireTools({ skip }: TestContext, present: boolean, missing: string) {
-  if (present) return;
-  if (process.env.CI === 'true' && process.platform === 'linux') throw new Error(missing);
-  skip(missing);
-}
-
-function succeeds(program: string, args: string[], input?: string) {
-  return spawnSync(program, args, { input }).status === 0;
-}
-
-function hasSanitizer(name: string) {
-  const args = [`-fsanitize=${name}`, '-x', 'c++', '-', '-o', '/dev/null'];
-  return process.platform !== 'win32' && succeeds('c++', args, 'int main() {}');
-}
-
-const host = await build('host');
-const names = run(host, 'list').trim().split(/\r?\n/);
+import { host, names, run, TIMEOUT } from './program.ts';
 
 describe('on this CPU', () => {
   test.for(names.map((name) => [name.replaceAll('_', ' '), name] as const))(
@@ -54,28 +10,4 @@ describe('on this CPU', () => {
       expect(run(host, FULL ? 'full' : 'quick', name)).toContain(`ok ${name}`);
     },
   );
-});
-
-describe('the same tests', { timeout: TIMEOUT }, () => {
-  test('are clean under ASan and UBSan', async (context) => {
-    requireTools(context, hasSanitizer('address,undefined'), 'The compiler has no AddressSanitizer.');
-    expect(run(await build('asan'), 'light')).toContain(`${names.length} ran, 0 failed`);
-  });
-
-  test('are clean under TSan, where they use threads', async (context) => {
-    requireTools(context, hasSanitizer('thread'), 'The compiler has no ThreadSanitizer.');
-    const program = await build('tsan', THREADED);
-    const threaded = names.filter((name) => name.startsWith('threads_'));
-    expect(threaded.length).toBeGreaterThan(1);
-    for (const name of threaded) expect(run(program, 'quick', name)).toContain(`ok ${name}`);
-  });
-
-  test('pass on NEON, under qemu-user', async (context) => {
-    context.skip(process.arch === 'arm64', 'This CPU has run them on NEON itself.');
-    const present = ['aarch64-linux-gnu-g++', 'qemu-aarch64'].every((tool) => succeeds(tool, ['--version']));
-    requireTools(context, present, 'This needs the packages g++-aarch64-linux-gnu and qemu-user.');
-    const output = run('qemu-aarch64', await build('aarch64'), 'light');
-    expect(output).toContain('targets: portable neon');
-    expect(output).toContain(`${names.length} ran, 0 failed`);
-  });
 });
