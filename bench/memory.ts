@@ -1,5 +1,5 @@
-import type { LoadOptions } from '../contract/engine.ts';
 import { formatBytes, formatCount } from '../contract/format.ts';
+import type { LoadOptions } from '../contract/load-options.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
 import { realModel } from '../tests/support/real-model.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadOptionsSchema } from './engine.ts';
+import { loadOptionsSchema } from './load-options.ts';
 
 export const appInfoSchema = z.object({
   version: z.string(),

@@ -1,5 +1,5 @@
 import type { Family } from './canvas.ts';
-import type { LoadOptions } from './engine.ts';
+import type { LoadOptions } from './load-options.ts';
 import type { OwnSettings, PresetValues } from './presets.ts';
 
 /** Where a value can come from, weakest first. `request` is the chat, the command line or the API call. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { familySchema } from './canvas.ts';
-import { loadOptionsSchema } from './engine.ts';
+import { loadOptionsSchema } from './load-options.ts';
 import { FOUND_IN_TITLES, foundInSchema } from './model-folders.ts';
 
 export const modelSchema = z.object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { canvasSettingsSchema } from './canvas.ts';
-import { loadOptionsSchema } from './engine.ts';
+import { loadOptionsSchema } from './load-options.ts';
 import { settingsPatchSchema } from './settings.ts';
 
 export const MAX_PRESET_NAME_LENGTH = 80;

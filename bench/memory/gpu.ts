@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import type { LoadOptions } from '../../contract/engine.ts';
 import { formatCount } from '../../contract/format.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
 import type { Row } from '../support/suite.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LoadOptions } from '../../contract/engine.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 
 const HOST = '127.0.0.1';

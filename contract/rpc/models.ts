@@ -1,7 +1,7 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
 import { preferencesSchema } from '../app.ts';
-import { engineStatusSchema, loadChangeSchema, loadOptionsSchema, residencySchema } from '../engine.ts';
+import { engineStatusSchema, residencySchema } from '../engine.ts';
 import {
   hubAccessSchema,
   hubFitSchema,
@@ -12,6 +12,7 @@ import {
   repoSchema,
   type HubAnswer,
 } from '../hub.ts';
+import { loadChangeSchema, loadOptionsSchema } from '../load-options.ts';
 import { loadPlanSchema } from '../load-plan.ts';
 import { diskSchema } from '../model-folders.ts';
 import { catalogueEntrySchema, modelSchema, transferSchema } from '../models.ts';

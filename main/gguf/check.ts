@@ -6,6 +6,7 @@ import { formatBytes } from '../../contract/format.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { familyOf, poolingOf, type Pooling } from './family.ts';
 import { CutShortError, HeaderError, readHeader, readHeaderSync, type GgufHeader } from './header.ts';
+import { roleByHeader, type Role } from './model-files.ts';
 import { obstacleTo } from './support.ts';
 import { partEnding, partsOf } from './split.ts';
 import { tensorBytes } from './tensor-types.ts';
@@ -47,12 +48,12 @@ const LOOKALIKES: [RegExp, string][] = [
   [/^(lmgg|fmgg|tjgg)/, 'is in the old GGML format. Look for a GGUF of the same model.'],
 ];
 
-/** GGUFs that accompany a model, by their `general.type`. */
-const COMPANIONS = new Map([
-  ['mmproj', 'a projector, which lets a model see images'],
-  ['adapter', 'a LoRA adapter'],
-  ['imatrix', 'an importance matrix, used in quantising'],
-]);
+/** GGUFs that accompany a model, and cannot stand for one. */
+const COMPANIONS: Partial<Record<Role, string>> = {
+  projector: 'a projector, which lets a model see images',
+  adapter: 'a LoRA adapter',
+  imatrix: 'an importance matrix, used in quantising',
+};
 
 function checkMagic(start: string): void {
   if (start === '') throw new HeaderError('is empty. Download it again.');
@@ -168,9 +169,7 @@ export async function checkGguf(givenPath: string): Promise<GgufSummary> {
   const [[path, first] = [givenPath, given]] = parts;
 
   const architecture = textIn(first, 'general.architecture');
-  const companion = COMPANIONS.get(
-    architecture === 'clip' ? 'mmproj' : (textIn(first, 'general.type') ?? ''),
-  );
+  const companion = COMPANIONS[roleByHeader(first.metadata)];
   if (companion) throw new Error(`${path} is ${companion}, not a model. Choose the model that it came with.`);
   if (!architecture)
     throw new Error(`${path} names no architecture, so it is not a model that Gesso can run.`);

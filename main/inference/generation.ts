@@ -1,9 +1,11 @@
 import type { Outcome } from '../../contract/activity.ts';
 import type { CanvasSettings, Frame, Segment } from '../../contract/canvas.ts';
-import type { FinishReason, LoadOptions, Timings, Usage } from '../../contract/engine.ts';
+import type { FinishReason, Timings, Usage } from '../../contract/engine.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
 import { partsOf, textOf, textParts, type Part, type PartOf } from '../../contract/parts.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import type { Settings } from '../../contract/settings.ts';
+import type { ModelFiles } from '../gguf/model-files.ts';
 import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
 import { parseExact } from '../support/exact-json.ts';
 import type { ReplyTrace } from './reply-trace.ts';
@@ -12,7 +14,7 @@ import { RequestError } from './request-error.ts';
 /** A model file and how to load it. */
 export interface ModelChoice {
   name: string;
-  path: string;
+  files: ModelFiles;
   options: LoadOptions;
   /** For a model on a remote engine, which has no path. */
   remote?: RemoteModel;

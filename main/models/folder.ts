@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Model } from '../../contract/models.ts';
+import { mayBeModel } from '../gguf/model-files.ts';
 import { convert, convertedBytes, parseQuantization } from './conversion.ts';
 import { digestOf } from './files.ts';
 import { filesToImport } from './convert/index.ts';
@@ -54,7 +55,7 @@ export async function addFolder(request: Request): Promise<Model> {
   const names = await readdir(folder);
   if (names.some((name) => name.endsWith('.safetensors'))) return importFolder(request, names);
 
-  const ggufs = names.filter((name) => /\.gguf$/i.test(name) && !/mmproj/i.test(name));
+  const ggufs = names.filter(mayBeModel);
   const [first] = ggufs;
   if (first === undefined) {
     throw new Error(

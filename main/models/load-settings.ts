@@ -1,19 +1,10 @@
-import { cacheConflict, type LoadChange, type LoadOptions } from '../../contract/engine.ts';
+import { withChange, type LoadChange } from '../../contract/load-options.ts';
 import { inTransaction, type Database } from '../store/sqlite/database.ts';
 import { readModelLoad, saveModelLoad } from '../store/tables/model-load.ts';
 import { messageOf } from '../support/errors.ts';
 
 /** Ollama's templates are Go's, whose fields begin with a dot. */
 const GO_TEMPLATE = /\{\{-?\s*((if|range)\s+)?\.[A-Z]/;
-
-/** Throws if the options that it comes to cannot work together. */
-export function withChange(options: LoadOptions, { set = {}, reset = [] }: LoadChange): LoadOptions {
-  const kept = Object.entries(options).filter(([key]) => !reset.some((name) => name === key));
-  const changed = { ...Object.fromEntries(kept), ...set };
-  const conflict = cacheConflict(changed);
-  if (conflict) throw new Error(`Not saved: ${conflict}.`);
-  return changed;
-}
 
 /** Changes the load options of one model. What cannot work is refused, and then nothing is saved. */
 export async function changeLoad(database: Database, model: string, change: LoadChange): Promise<void> {

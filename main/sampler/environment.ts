@@ -1,4 +1,4 @@
-import { loadOptionsSchema } from '../../contract/engine.ts';
+import { loadOptionsSchema } from '../../contract/load-options.ts';
 import type { SamplerBackend } from './types.ts';
 
 const BACKENDS = loadOptionsSchema.shape.sampler.unwrap().options;

@@ -1,4 +1,4 @@
-import type { LoadOptions } from '../../contract/engine.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
 import type { Settings, Stage } from '../../contract/settings.ts';
 
 /** `auto` samples on CUDA where the logits are there, and otherwise on the CPU. */

@@ -3,6 +3,7 @@ import type { Activity } from '../activity/activity.ts';
 import { Engine } from '../engine/supervisor/engine.ts';
 import type { ModelChoice } from '../inference/generation.ts';
 import { Planner } from '../engine/supervisor/planner.ts';
+import { filesAt } from '../gguf/model-files.ts';
 import { Hub } from '../models/hub/hub.ts';
 import { ModelLibrary } from '../models/library.ts';
 import { Transfers } from '../models/transfers.ts';
@@ -55,9 +56,9 @@ export function openModelServices(paths: DataPaths, database: Database, activity
 
   const chooseModel = (name: string): ModelChoice => {
     const remote = remotes.find(name);
-    if (remote) return { name: remote.name, path: '', options: {}, remote };
+    if (remote) return { name: remote.name, files: { weights: [''] }, options: {}, remote };
     const model = library.get(name);
-    return { name: model.name, path: model.path, options: preferences.current.value.load };
+    return { name: model.name, files: filesAt(model.path), options: preferences.current.value.load };
   };
   const removeModel = async (name: string): Promise<void> => {
     await library.remove(name);

@@ -1,9 +1,8 @@
 import type { Preferences } from '../../contract/app.ts';
-import type { LoadChange } from '../../contract/engine.ts';
-import { withChange } from '../models/load-settings.ts';
-import { Polled } from '../support/polled.ts';
+import { withChange, type LoadChange } from '../../contract/load-options.ts';
 import type { Database } from '../store/sqlite/database.ts';
 import { readPreferences, writePreferences } from '../store/tables/preferences.ts';
+import { Polled } from '../support/polled.ts';
 
 /** The user's choices that outlast a chat. */
 export class UserPreferences {

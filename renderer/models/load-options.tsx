@@ -1,144 +1,102 @@
-import type { ReactNode } from 'react';
-import { DEFAULT_IDLE_MINUTES, DEFAULT_PROMPT_CACHE_MB, type LoadOptions } from '../../contract/engine.ts';
+import { useId, type ReactNode } from 'react';
+import {
+  BOTH_CACHE_TYPES,
+  LOAD_OPTION_NAMES,
+  LOAD_OPTIONS,
+  type LoadChange,
+  type LoadOption,
+  type LoadOptionName,
+  type LoadOptions,
+} from '../../contract/load-options.ts';
 import { Fold } from '../components/fold.tsx';
-import { api } from '../connection/connection.ts';
-import { useRemote } from '../state/remote.ts';
-import { attempt } from '../components/toasts.ts';
-import { asLoadChange } from './load-change.ts';
-import { CacheOption, ChoiceOption, NumberOption, TextOption, type Form } from './load-option-rows.tsx';
 import { ROWS } from '../components/section.tsx';
+import { api } from '../connection/connection.ts';
+import { LoadControl } from '../settings/load-control.tsx';
+import { useRemote } from '../state/remote.ts';
+import { attempt } from '../state/toasts.ts';
 
-const AUTOMATIC = { label: 'Automatic', value: undefined };
-const SWITCH = [AUTOMATIC, { label: 'On', value: true }, { label: 'Off', value: false }];
-const APPLE_SAMPLERS = [
-  { label: 'Accelerate', value: 'accelerate' },
-  { label: 'Metal', value: 'metal' },
-] as const;
-const CUDA_SAMPLERS = [{ label: 'CUDA', value: 'cuda' }] as const;
+export interface LoadForm {
+  value: LoadOptions;
+  /** What an empty field comes to. */
+  placeholderOf?: (name: LoadOptionName) => string | undefined;
+  /** Where a value comes from, if not from this form. */
+  noteOf?: (name: LoadOptionName) => string | undefined;
+  /** What goes under an option's control. */
+  extras?: Partial<Record<LoadOptionName, ReactNode>>;
+  onChange: (change: LoadChange) => void;
+}
 
-export function MoreOptions(form: Form): ReactNode {
+/** The keys' row sets the values' type too, and says so when they have another. */
+function cacheRow({ cacheTypeK, cacheTypeV }: LoadOptions): LoadOption {
+  const values = cacheTypeK === cacheTypeV ? '' : ` Its values are ${cacheTypeV ?? 'automatic'}: see More.`;
+  return { ...BOTH_CACHE_TYPES, help: BOTH_CACHE_TYPES.help + values };
+}
+
+function LoadRow({ name, form }: { name: LoadOptionName; form: LoadForm }): ReactNode {
+  const id = useId();
+  const isCache = name === 'cacheTypeK';
+  const option = isCache ? cacheRow(form.value) : LOAD_OPTIONS[name];
+  const names: LoadOptionName[] = isCache ? [name, 'cacheTypeV'] : [name];
+  const note = form.noteOf?.(name);
   return (
-    <div className="mt-3 -mb-3 divide-y border-t *:py-3">
-      <CacheOption
-        {...form}
-        name="cacheTypeV"
-        label="Value cache type"
-        help="For values stored unlike the keys. A quantised one needs flash attention."
+    <div data-setting={name} className="flex flex-wrap items-center gap-x-6">
+      <div className="min-w-40 flex-1">
+        <label htmlFor={id} className="font-medium">
+          {option.label}
+        </label>
+        <p id={`${id}-help`} className="text-muted">
+          {option.help}
+        </p>
+        {note && <p className="text-xs text-accent">{note}</p>}
+      </div>
+      <LoadControl
+        id={id}
+        option={option}
+        value={form.value[name]}
+        placeholder={form.placeholderOf?.(name)}
+        onChange={(next) => {
+          const set = Object.fromEntries(names.map((each) => [each, next]));
+          form.onChange(next === undefined ? { reset: names } : { set });
+        }}
       />
-      <NumberOption {...form} name="parallel" label="Requests at once" help="More wait their turn." />
-      <ChoiceOption
-        {...form}
-        name="speculation"
-        label="Guess ahead"
-        help="Speeds up text that repeats the prompt."
-        choices={SWITCH}
-      />
-      <TextOption
-        {...form}
-        name="draftModel"
-        label="Draft model"
-        help="A small model of the same family, to make the guesses."
-        placeholder="None"
-      />
-      <NumberOption
-        {...form}
-        name="promptCacheMb"
-        label="Prompt cache, in MB"
-        help="Disk space that lets long chats reopen quickly. 0 keeps none."
-        placeholder={String(DEFAULT_PROMPT_CACHE_MB)}
-      />
-      <ChoiceOption
-        {...form}
-        name="promptCacheApi"
-        label="Keep API prompts on disk"
-        help="Lets an agent’s long prompts outlast a restart. Off unless you turn it on."
-        choices={SWITCH}
-      />
-      <TextOption
-        {...form}
-        name="affinity"
-        label="Affinity"
-        help="Pins threads on Linux: off, compact, node:N or numa-split."
-        placeholder="off"
-      />
+      {form.extras?.[name]}
     </div>
   );
 }
 
-/** The options that decide a model's memory and speed. `slider` goes under the context length. */
-export function CommonOptions({ slider, ...form }: Form & { slider?: ReactNode }): ReactNode {
-  const { cacheTypeK, cacheTypeV } = form.value;
-  const values = cacheTypeK === cacheTypeV ? '' : ` Its values are ${cacheTypeV ?? 'automatic'}: see More.`;
+interface Props {
+  names: LoadOptionName[];
+  /** Which of them show at once. The others are under "More". */
+  first: LoadOption['shown'][];
+  form: LoadForm;
+  /** Goes between the two. */
+  children?: ReactNode;
+}
+
+export function LoadRows({ names, first, form, children }: Props): ReactNode {
+  const { upper, more } = Object.groupBy(
+    names.filter((name) => LOAD_OPTIONS[name].shown !== 'in-its-own-editor'),
+    (name) => (first.includes(LOAD_OPTIONS[name].shown) ? 'upper' : 'more'),
+  );
+  const row = (name: LoadOptionName): ReactNode => <LoadRow key={name} name={name} form={form} />;
   return (
     <>
-      <NumberOption
-        {...form}
-        name="contextLength"
-        label="Context length"
-        help="How many tokens the model keeps in mind. More takes more memory."
-      >
-        {slider}
-      </NumberOption>
-      <NumberOption {...form} name="threads" label="Threads" help="How many processor cores to work with." />
-      <NumberOption
-        {...form}
-        name="gpuLayers"
-        label="GPU layers"
-        help="How much of the model runs on the graphics card. 0 is none."
-      />
-      <CacheOption
-        {...form}
-        name="cacheTypeK"
-        label="Cache type"
-        help={`How the context is stored: f16, or smaller and less exact.${values}`}
-      />
-      <ChoiceOption
-        {...form}
-        name="flashAttention"
-        label="Flash attention"
-        help="Saves memory in long chats."
-        choices={SWITCH}
-      />
+      {upper?.map(row)}
+      {children}
+      <Fold summary="More" triggerClassName="font-medium">
+        <div className="mt-3 -mb-3 divide-y border-t *:py-3">{more?.map(row)}</div>
+      </Fold>
     </>
   );
 }
 
-function LoadOptionsFields(form: Form): ReactNode {
-  const isMac = useRemote(({ info }) => info?.platform === 'darwin');
-  return (
-    <div className={ROWS}>
-      <CommonOptions {...form} />
-      <NumberOption
-        {...form}
-        name="idleMinutes"
-        label="Idle minutes"
-        help="An unused model is unloaded after this long. 0 is never."
-        placeholder={String(DEFAULT_IDLE_MINUTES)}
-      />
-      <ChoiceOption
-        {...form}
-        name="sampler"
-        label="Sampler"
-        help="The reference is slow and plain, for comparing."
-        choices={[
-          AUTOMATIC,
-          { label: 'Vector', value: 'cpu' },
-          ...(isMac ? APPLE_SAMPLERS : CUDA_SAMPLERS),
-          { label: 'Reference', value: 'reference' },
-        ]}
-      />
-      <Fold summary="More" triggerClassName="font-medium">
-        <MoreOptions {...form} />
-      </Fold>
-    </div>
-  );
-}
-
-function changePreferred(change: LoadOptions): void {
-  attempt(() => api().preferences.changeLoad(asLoadChange(change)));
-}
-
+/** The load options of all models. */
 export function LoadOptionsForm(): ReactNode {
   const value = useRemote(({ preferences }) => preferences.load);
-  return <LoadOptionsFields value={value} onChange={changePreferred} />;
+  const onChange = (change: LoadChange): void => attempt(() => api().preferences.changeLoad(change));
+  return (
+    <div className={ROWS}>
+      <LoadRows names={LOAD_OPTION_NAMES} first={['first', 'first-for-all-models']} form={{ value, onChange }} />
+    </div>
+  );
 }

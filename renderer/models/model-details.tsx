@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
 import { formatCount } from '../../contract/format.ts';
+import { LOAD_OPTION_NAMES } from '../../contract/load-options.ts';
 import { originOf, type Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
@@ -11,7 +12,6 @@ import { useInherited } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
 import { attempt } from '../components/toasts.ts';
 import { factsOf } from './facts.ts';
-import { LOAD_NAMES } from './load-change.ts';
 import { MemoryMeter } from './memory-meter.tsx';
 import { ModelLoad } from './model-load.tsx';
 import { usePlan } from './use-plan.ts';
@@ -28,7 +28,7 @@ function ResetButton({ model: { name, load } }: { model: Model }): ReactNode {
   if (!load && !dropped) return null;
   function toggle(): void {
     setDropped(load);
-    attempt(() => api().models.changeLoad(load ? { name, reset: LOAD_NAMES } : { name, set: dropped }));
+    attempt(() => api().models.changeLoad(load ? { name, reset: LOAD_OPTION_NAMES } : { name, set: dropped }));
   }
   return (
     <Button look="quiet" onClick={toggle}>

@@ -1,11 +1,11 @@
 import { useId, useState, type ReactNode } from 'react';
-import type { LoadChange } from '../../contract/engine.ts';
+import type { LoadChange } from '../../contract/load-options.ts';
 import type { Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
+import { attempt, messageOf } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
 import { createKept } from '../state/kept.ts';
-import { attempt, messageOf } from '../components/toasts.ts';
 
 /** By model. A template that is being written outlasts the dialog and the page. */
 const useDrafts = createKept<Partial<Record<string, string>>>('gesso.template-drafts', {});
@@ -43,7 +43,7 @@ export function TemplateEditor({
   }
 
   return (
-    <div className="flex flex-col gap-2">
+    <div data-setting="chatTemplate" className="flex flex-col gap-2">
       <div className="flex items-center gap-2">
         <div className="flex-1">
           <label htmlFor={id} className="font-medium">

@@ -1,5 +1,5 @@
 import { applyFrame, type CanvasSettings, type Cell, type Segment } from '../../contract/canvas.ts';
-import type { LoadOptions } from '../../contract/engine.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { canvasRunner, openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Noise } from '../../main/engine/process/decode/denoising/noise.ts';

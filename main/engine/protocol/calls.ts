@@ -37,8 +37,6 @@ export interface ModelToLoad extends ModelChoice {
   family: Family;
   /** Makes it an embedding model. */
   pooling?: Pooling;
-  /** The file of `options.draftModel`. */
-  draftPath?: string;
   /** Where prompts are kept between runs. Without it they are not. */
   cacheFolder?: string;
   findingsPath?: string;

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { partsOf } from '../../gguf/split.ts';
 
 /** What the file system says of each part of a model's file. Null for a part that cannot be found. */
 export type FileVersion = ({ inode: number; size: number; mtimeMs: number; ctimeMs: number } | null)[];
@@ -11,8 +10,8 @@ export type FileVersion = ({ inode: number; size: number; mtimeMs: number; ctime
  */
 export type FileChange = 'overwritten' | 'replaced';
 
-export function versionOf(path: string): FileVersion {
-  return partsOf(path).map((part) => {
+export function versionOf(shards: string[]): FileVersion {
+  return shards.map((part) => {
     try {
       const { ino: inode, size, mtimeMs, ctimeMs } = statSync(part);
       return { inode, size, mtimeMs, ctimeMs };
@@ -23,8 +22,8 @@ export function versionOf(path: string): FileVersion {
 }
 
 /** A file that was deleted counts as unchanged: its mapping stays as it was. */
-export function changeSince(loaded: FileVersion, path: string): FileChange | null {
-  const current = versionOf(path);
+export function changeSince(loaded: FileVersion, shards: string[]): FileChange | null {
+  const current = versionOf(shards);
   if (current.includes(null) || isDeepStrictEqual(current, loaded)) return null;
   const isOverwritten = current.some((part, index) => {
     const before = loaded[index];

@@ -1,4 +1,5 @@
 import type { EngineStatus, Placement, Residency } from '../../../contract/engine.ts';
+import { loadValue } from '../../../contract/load-options.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { checkGguf } from '../../gguf/check.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
@@ -119,7 +120,7 @@ export class Engine {
   async embed(model: ModelChoice, inputs: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
     if (model.remote) return this.#remote.embed(model.remote, inputs, signal);
     // No model is put out to load one that can only refuse.
-    if (!this.#find(model) && !(await checkGguf(model.path)).pooling) throw notAnEmbedder(model.name);
+    if (!this.#find(model) && !(await checkGguf(model.files.weights[0])).pooling) throw notAnEmbedder(model.name);
     const parts = await Array.fromAsync(this.#call(model, 'embed', inputs, signal));
     if (parts.length < inputs.length) throw cancelled(signal);
     return {
@@ -261,7 +262,7 @@ export class Engine {
     if (loaded) this.#review(loaded);
     const resident = this.#find(model) ?? this.#loader.start(model);
     this.#residents.askFor(resident);
-    resident.keepFor(model.options.idleMinutes);
+    resident.keepFor(loadValue(model.options, 'idleMinutes'));
     return resident;
   }
 }

@@ -1,4 +1,6 @@
+import { loadValue } from '../../../contract/load-options.ts';
 import { checkGguf } from '../../gguf/check.ts';
+import { shardsOf } from '../../gguf/model-files.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
@@ -15,14 +17,16 @@ export interface Surroundings {
 /** Checks a model's files, and its draft model's, before an engine process sees them. */
 export async function inspectModel(model: ModelChoice, surroundings: Surroundings): Promise<ModelToLoad> {
   const { cacheFolder, findingsPath, locate = (path: string): string => path } = surroundings;
-  const { family, pooling } = await checkGguf(model.path);
-  const { draftModel, speculation = true } = model.options;
+  const { family, pooling } = await checkGguf(model.files.weights[0]);
+  const { draftModel } = model.options;
+  const speculation = loadValue(model.options, 'speculation');
   const drafts = draftModel !== undefined && speculation && family === 'autoregressive' && !pooling;
   const draft = drafts ? await checkGguf(locate(draftModel)).catch(blameDraft) : undefined;
   if (draft && (draft.family !== 'autoregressive' || draft.pooling)) {
     throw new Error(`${draftModel} cannot be a draft model: it does not write text token by token.`);
   }
-  return { ...model, family, pooling, draftPath: draft?.path, cacheFolder, findingsPath };
+  const files = draft ? { ...model.files, drafter: shardsOf(draft.path) } : model.files;
+  return { ...model, files, family, pooling, cacheFolder, findingsPath };
 }
 
 function blameDraft(error: unknown): never {

@@ -51,6 +51,7 @@ export class Loader {
       earlier,
       this.#options.beforeLoad?.(),
     ]);
+    if (model.files.drafter) resident.watch(model.files.drafter);
     await this.#makeRoom(resident, model);
     await this.#residents.vacated;
     const neighbours = { staying: vramOf(this.#settled()), leaving: 0 };

@@ -3,18 +3,20 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { LoadOptions, Residency } from '../../../contract/engine.ts';
+import type { Residency } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { familyOf, poolingOf } from '../../gguf/family.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
+import { shardsOf } from '../../gguf/model-files.ts';
 import { partEnding, partsOf } from '../../gguf/split.ts';
+import type { ModelChoice } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { Live } from '../../support/live.ts';
-import type { EngineProcess } from './engine-process.ts';
-import type { ModelChoice } from '../../inference/generation.ts';
-import { inspectModel, type Surroundings } from './inspect.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
+import type { EngineProcess } from './engine-process.ts';
+import { inspectModel, type Surroundings } from './inspect.ts';
 import { SpareProcess } from './spare-process.ts';
 
 /** Long enough to think between two changes of a setting. */
@@ -63,7 +65,8 @@ export class Planner {
         const { metadata } = readHeaderSync(path);
         const architecture = String(metadata.get('general.architecture'));
         const kind = { family: familyOf(architecture, metadata), pooling: poolingOf(architecture, metadata) };
-        return { name, path, options, ...kind, findingsPath: this.#options.findingsPath };
+        const files = { weights: shardsOf(path) };
+        return { name, files, options, ...kind, findingsPath: this.#options.findingsPath };
       } catch (error) {
         throw new Error(`${name} ${messageOf(error)}`, { cause: error });
       }

@@ -1,10 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
-import {
-  DEFAULT_IDLE_MINUTES,
-  type LoadOptions,
-  type Placement,
-  type ResidentModel,
-} from '../../../contract/engine.ts';
+import type { Placement, ResidentModel } from '../../../contract/engine.ts';
+import { loadKey } from '../../../contract/load-options.ts';
+import type { Shards } from '../../gguf/model-files.ts';
 import type { EngineProcess } from './engine-process.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 import { changeSince, versionOf, type FileChange, type FileVersion } from '../protocol/model-file.ts';
@@ -35,8 +31,8 @@ export class Resident {
   requests = 0;
   lastUsed = Date.now();
   readonly #owner: Owner;
-  readonly #fileVersion: FileVersion;
-  #idleMinutes = DEFAULT_IDLE_MINUTES;
+  readonly #versions: [Shards, FileVersion][] = [];
+  #idleMinutes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
   #gone = false;
 
@@ -44,20 +40,26 @@ export class Resident {
     this.model = model;
     this.process = process;
     this.#owner = owner;
-    this.#fileVersion = versionOf(model.path);
+    this.watch(model.files.weights);
+  }
+
+  /** Notes the state of a GGUF that its process is to map, so that `fileChange` can tell when that changes. */
+  watch(shards: Shards): void {
+    this.#versions.push([shards, versionOf(shards)]);
   }
 
   get fileChange(): FileChange | null {
-    return changeSince(this.#fileVersion, this.model.path);
+    const changes = this.#versions.map(([shards, version]) => changeSince(version, shards));
+    return changes.find((change) => change === 'overwritten') ?? changes.find(Boolean) ?? null;
   }
 
   holds(model: ModelChoice): boolean {
-    const { name, path, options } = this.model;
+    const { name, files, options } = this.model;
     return (
       !this.outdated &&
       name === model.name &&
-      path === model.path &&
-      isDeepStrictEqual(layout(options), layout(model.options))
+      files.weights[0] === model.files.weights[0] &&
+      loadKey(options, 'reloads') === loadKey(model.options, 'reloads')
     );
   }
 
@@ -74,7 +76,7 @@ export class Resident {
     };
   }
 
-  keepFor(minutes = DEFAULT_IDLE_MINUTES): void {
+  keepFor(minutes: number): void {
     this.#idleMinutes = minutes;
     this.touch();
   }
@@ -115,10 +117,4 @@ export class Resident {
       unloadsAt: this.#idleTimer ? this.lastUsed + this.#idleMinutes * 60_000 : null,
     };
   }
-}
-
-/** The options that only a fresh load can change. */
-function layout(options: LoadOptions): object {
-  const entries = Object.entries<unknown>(options);
-  return Object.fromEntries(entries.filter(([name, value]) => value !== undefined && name !== 'idleMinutes'));
 }

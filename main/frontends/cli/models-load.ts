@@ -1,17 +1,22 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { loadOptionsSchema, type LoadOptions } from '../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import type { Origin } from '../../../contract/layers.ts';
+import {
+  appliesTo,
+  kindOf,
+  LOAD_OPTION_NAMES,
+  LOAD_OPTIONS,
+  type LoadOptionName,
+  type LoadOptions,
+  type ModelKind,
+} from '../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
-import type { Resolution } from '../../settings/presets/resolve.ts';
 import type { Services } from '../../services/services.ts';
+import type { Resolution } from '../../settings/presets/resolve.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
 import { tabulate } from './table.ts';
 import { withServices } from './with-services.ts';
 
-type Name = keyof LoadOptions;
-
-const NAMES = loadOptionsSchema.keyof().options;
 const SOURCES: Record<Origin, string> = {
   default: 'automatic',
   preferences: 'your preferences',
@@ -20,41 +25,40 @@ const SOURCES: Record<Origin, string> = {
   request: 'the flag',
 };
 
-function flagOf(name: Name): string {
+function flagOf(name: LoadOptionName): string {
   return name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
-/** `cache-type` stands for both halves, as its flag does. */
 function refuseRemote({ remotes }: Services, name: string): void {
   if (remotes.find(name))
     throw new Error(`${name} runs on a remote engine, so it has no load settings here.`);
 }
 
-function addReset(flag: string, earlier: Name[] = []): Name[] {
+/** `cache-type` stands for both halves, as its flag does. */
+function addReset(flag: string, earlier: LoadOptionName[] = []): LoadOptionName[] {
   const wanted = flag.replace(/^--|-file$/g, '');
-  const names = NAMES.filter((name) =>
+  const names = LOAD_OPTION_NAMES.filter((name) =>
     ['all', flagOf(name), flagOf(name).replace(/-[kv]$/, '')].includes(wanted),
   );
   if (names.length > 0) return [...earlier, ...names];
-  throw new InvalidArgumentError(`It must be all, or one of ${NAMES.map(flagOf).join(', ')}.`);
+  throw new InvalidArgumentError(`It must be all, or one of ${LOAD_OPTION_NAMES.map(flagOf).join(', ')}.`);
 }
 
-function describe({ model, origins }: Resolution, plan: LoadPlan): string {
-  const { contextLength, gpuLayers, threads, parallel, memory, weights, context } = plan;
-  const { chatTemplate } = model.options;
-  const values = {
-    ...({ cacheTypeK: 'f16', cacheTypeV: 'f16', ...model.options } satisfies LoadOptions),
-    contextLength,
-    gpuLayers: `${gpuLayers} of ${plan.totalLayers}`,
-    threads,
-    parallel,
-    chatTemplate: chatTemplate ? formatCount(chatTemplate.length, 'character') : 'the file’s own',
+function describe({ model, origins }: Resolution, kind: ModelKind, plan: LoadPlan): string {
+  const { memory, weights, context } = plan;
+  const planned: Partial<Record<LoadOptionName, number | string>> = {
+    ...plan,
+    gpuLayers: `${plan.gpuLayers} of ${plan.totalLayers}`,
   };
-  const rows = NAMES.filter((name) => name in values).map((name) => [
-    flagOf(name),
-    String(values[name]),
-    SOURCES[origins.load[name] ?? 'default'],
-  ]);
+  const textOf = (name: LoadOptionName): string => {
+    const { flag, fallback, unset = 'automatic' } = LOAD_OPTIONS[name];
+    const value = planned[name] ?? model.options[name] ?? fallback;
+    if (value === undefined) return unset.toLowerCase();
+    return flag?.endsWith('<file>') ? formatCount(String(value).length, 'character') : String(value);
+  };
+  const rows = LOAD_OPTION_NAMES.filter((name) => appliesTo(name, kind) || name in model.options).map(
+    (name) => [flagOf(name), textOf(name), SOURCES[origins.load[name] ?? 'default']],
+  );
   const total = memory.ram + memory.vram;
   const onGpu = memory.vram > 0 ? `, ${formatBytes(memory.vram)} of it on the GPU` : '';
   const parts = `weights ${formatBytes(weights)}, context ${formatBytes(context)}, engine ${formatBytes(total - weights - context)}`;
@@ -62,7 +66,7 @@ function describe({ model, origins }: Resolution, plan: LoadPlan): string {
 }
 
 async function show(
-  { presets, planner }: Services,
+  { library, presets, planner }: Services,
   name: string,
   load: LoadOptions,
   json?: true,
@@ -73,9 +77,10 @@ async function show(
     name: resolution.model.name,
     load: resolution.model.options,
     origins: resolution.origins.load,
+    files: resolution.model.files,
     plan,
   };
-  process.stdout.write(json ? `${JSON.stringify(facts)}\n` : describe(resolution, plan));
+  process.stdout.write(json ? `${JSON.stringify(facts)}\n` : describe(resolution, kindOf(library.get(name)), plan));
   if (plan.problem) process.stderr.write(`${plan.problem}\n`);
 }
 
@@ -101,7 +106,7 @@ export function addLoadCommands(models: Command): void {
       'forget a setting, such as context-length, or all; may be repeated',
       addReset,
     )
-    .action((name: string, flags: { reset?: Name[] }) =>
+    .action((name: string, flags: { reset?: LoadOptionName[] }) =>
       withServices(async (services) => {
         const { library } = services;
         refuseRemote(services, name);

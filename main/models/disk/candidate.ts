@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { FoundIn } from '../../../contract/model-folders.ts';
+import { mayBeModel } from '../../gguf/model-files.ts';
 import { partsOf } from '../../gguf/split.ts';
 
 /** What may be a model, going by names alone. */
@@ -23,14 +24,14 @@ export interface Findings {
   leftOut: string[];
 }
 
-/** Projectors, and what LM Studio has not finished. Other apps' partial files have another ending. */
-const NOT_A_MODEL = /mmproj|^downloading_/i;
+/** What LM Studio has not finished. Other apps' partial files have another ending. */
+const UNFINISHED = /^downloading_/i;
 
 /** One for each GGUF among `paths`, and one for all the parts of a split model. */
 export function ggufsAmong(paths: string[], foundIn: FoundIn): Candidate[] {
   const candidates = new Map<string, Candidate>();
   for (const path of paths) {
-    if (!/\.gguf$/i.test(path) || NOT_A_MODEL.test(basename(path))) continue;
+    if (!mayBeModel(basename(path)) || UNFINISHED.test(basename(path))) continue;
     const [location = path] = partsOf(path);
     if (!candidates.has(location)) candidates.set(location, { location, path, foundIn });
   }

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import type { LoadOptions } from '../../../contract/engine.ts';
 import type { HubFit, Verdict } from '../../../contract/hub.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
-import { messageOf } from '../../support/errors.ts';
 import { HeaderError } from '../../gguf/header.ts';
+import { stemOf } from '../../gguf/split.ts';
+import { messageOf } from '../../support/errors.ts';
 import { COMFORTABLE_SHARE } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
-import { stemOf } from '../../gguf/split.ts';
 import type { HubClient } from './client.ts';
 import { bitsOf } from './quality.ts';
 import { readRemoteHeader } from './remote-header.ts';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { LoadOptions } from '../../../contract/engine.ts';
 import type { HubAccess, HubFit, HubPage, Quantization } from '../../../contract/hub.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
-import type { Database } from '../../store/sqlite/database.ts';
 import { hasKey, removeKey, saveKey } from '../../store/keys/keys.ts';
-import type { ModelLibrary } from '../library.ts';
+import type { Database } from '../../store/sqlite/database.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
+import type { ModelLibrary } from '../library.ts';
 import type { HubReference } from '../reference.ts';
 import type { HubClient } from './client.ts';
 import { TokenError } from './failures.ts';

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { formatBytes } from '../../../contract/format.ts';
+import { roleByName } from '../../gguf/model-files.ts';
 import { UnavailableError } from '../errors.ts';
 import { describeShortfall, fits, fitsComfortably, type Machine } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
@@ -17,14 +18,12 @@ export interface Variant {
   bytes: number;
 }
 
-/** Projectors, importance matrices and draft heads, which lie beside the model as GGUFs of their own. */
-const COMPANION = /mmproj|(^|[/._-])imatrix([._-][a-z]+)?\.gguf$|(^|\/)(mtp|eagle3|dflash)[/-]/i;
 /** Slower than Q8_0 for no gain that a reader sees, or in a layout that llama.cpp has dropped. */
 const NEVER_BY_DEFAULT = /^(B?FP?16|FP?32|(UD-)?Q8_K_XL|Q4_0_\d_\d)$/;
 
 /** Smallest first. */
 export function findVariants(files: HubFile[]): Variant[] {
-  const ggufs = files.filter(({ path }) => /\.gguf$/i.test(path) && !COMPANION.test(path));
+  const ggufs = files.filter(({ path }) => roleByName(path) === 'weights');
   const models = [...Map.groupBy(ggufs, ({ path }) => stemOf(path))].map(([stem, group]) => {
     // Some repositories hold the same model both whole and split.
     const whole = group.find(({ path }) => partsOf(path).length === 1);

@@ -126,8 +126,8 @@ export class Presets {
   }
 
   /** What Ollama runs a model with lies over what its file recommends. */
-  #ownOf({ name, path }: ModelChoice, family: Family): OwnSettings {
-    const file = this.#own.read(path, family);
+  #ownOf({ name, files }: ModelChoice, family: Family): OwnSettings {
+    const file = this.#own.read(files.weights[0], family);
     const app = readFoundSettings(this.#options.database, name);
     const warnings = [...file.warnings, ...(app?.warnings ?? [])];
     return { ...app, settings: { ...file.settings, ...app?.settings }, warnings };

@@ -1,6 +1,6 @@
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
-import type { LoadOptions } from '../../../contract/engine.ts';
 import { modelLayer, presetLayer, stackLayers, type Layer, type Origins } from '../../../contract/layers.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import {
   presetInUse,
   type Audience,

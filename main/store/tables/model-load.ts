@@ -1,4 +1,4 @@
-import { loadOptionsSchema, type LoadOptions } from '../../../contract/engine.ts';
+import { loadOptionsSchema, type LoadOptions } from '../../../contract/load-options.ts';
 import type { Database } from '../sqlite/database.ts';
 import { jsonText, validFields } from '../sqlite/json.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { canvasSettingsSchema } from '../../../contract/canvas.ts';
-import { loadOptionsSchema } from '../../../contract/engine.ts';
+import { loadOptionsSchema } from '../../../contract/load-options.ts';
 import {
   presetReferenceSchema,
   type Audience,
@@ -10,8 +10,8 @@ import {
 } from '../../../contract/presets.ts';
 import { settingsPatchSchema } from '../../../contract/settings.ts';
 import type { Database } from '../sqlite/database.ts';
-import { erase } from './erasure.ts';
 import { jsonText, validFields } from '../sqlite/json.ts';
+import { erase } from './erasure.ts';
 
 /** One bad value costs that value, and never the preset. */
 const rowSchema = z.object({

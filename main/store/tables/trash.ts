@@ -2,13 +2,13 @@
 // of the trash table, which holds its row and the settings that went by its name.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { loadOptionsSchema } from '../../../contract/engine.ts';
+import { loadOptionsSchema } from '../../../contract/load-options.ts';
 import { presetChoiceSchema } from '../../../contract/presets.ts';
 import { TRASH_MS, type Thing, type TrashItem } from '../../../contract/trash.ts';
-import { emptyLog, inTransaction, unsynced, type Database } from '../sqlite/database.ts';
-import { erase } from './erasure.ts';
-import { jsonText, validFields } from '../sqlite/json.ts';
 import { removeKey } from '../keys/keys.ts';
+import { emptyLog, inTransaction, unsynced, type Database } from '../sqlite/database.ts';
+import { jsonText, validFields } from '../sqlite/json.ts';
+import { erase } from './erasure.ts';
 import { listModelLoads, saveModelLoad } from './model-load.ts';
 import { readPreferences, writePreferences } from './preferences.ts';
 import { listChoices, saveChoice } from './presets.ts';

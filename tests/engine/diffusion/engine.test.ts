@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { LoadOptions } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { GenerationEvent } from '../../../main/inference/generation.ts';
 import { canvasRequest, gap, replyOf, text } from '../../support/denoiser.ts';
 import { SORTER_MODEL } from '../../support/diffusion-gemma.ts';

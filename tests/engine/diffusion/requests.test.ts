@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { LoadOptions } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import { reasoningMarkersFor } from '../../../main/engine/process/formats/reasoning.ts';
 import { markerPositions } from '../../../main/engine/process/text/canvas/marker-positions.ts';
 import { gap, openInProcess, text } from '../../support/denoiser.ts';

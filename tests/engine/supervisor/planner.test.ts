@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import type { LoadOptions } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
-import { loadOptionsFromFlags } from '../../../main/frontends/cli/load-flags.ts';
 import { Engine } from '../../../main/engine/supervisor/engine.ts';
 import { Planner } from '../../../main/engine/supervisor/planner.ts';
+import { loadOptionsFromFlags } from '../../../main/frontends/cli/load-flags.ts';
 import { readHeaderSync } from '../../../main/gguf/header.ts';
 import { partsOf } from '../../../main/gguf/split.ts';
 import { ROOT } from '../../../main/support/installation.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import type { LoadOptions } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
 import { Engine } from '../../../main/engine/supervisor/engine.ts';

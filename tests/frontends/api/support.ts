@@ -4,7 +4,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { Ollama } from 'ollama';
 import OpenAI from 'openai';
 import { afterAll, onTestFinished, vi } from 'vitest';
-import type { LoadOptions } from '../../../contract/engine.ts';
+import type { LoadOptions } from '../../../contract/load-options.ts';
 import { startApiServer, type Policy } from '../../../main/frontends/api/server.ts';
 import { Traffic } from '../../../main/frontends/api/traffic.ts';
 import { flatten } from '../../../main/inference/generation.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { loadOptionsSchema } from '../../../contract/engine.ts';
+import { loadOptionsSchema } from '../../../contract/load-options.ts';
 import { settingsSchema } from '../../../contract/settings.ts';
 import { parseNumber } from '../../../contract/typed-number.ts';
 

@@ -1,7 +1,7 @@
 // What the decode thread is started with.
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
-import type { LoadOptions } from '../../../../contract/engine.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { ContextOptions } from '../addon/runtime.ts';
 import type { PoolOptions } from '../addon/thread-pool.ts';
 

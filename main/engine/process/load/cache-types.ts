@@ -1,5 +1,5 @@
 import { GgmlType, type GgufFileInfo } from 'node-llama-cpp';
-import { cacheConflict, isQuantised, type CacheType } from '../../../../contract/engine.ts';
+import { cacheConflict, isQuantised, loadValue, type CacheType } from '../../../../contract/load-options.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 
 const GGML_TYPES: Record<CacheType, GgmlType> = {
@@ -37,7 +37,8 @@ export function cacheTypesFor({ family, pooling, options }: ModelToLoad, file: G
   const conflict = cacheConflict(options);
   if (conflict) throw new Error(conflict);
 
-  const { cacheTypeK = 'f16', cacheTypeV = 'f16' } = options;
+  const cacheTypeK = loadValue(options, 'cacheTypeK');
+  const cacheTypeV = loadValue(options, 'cacheTypeV');
   const { attention = {}, embedding_length: width = 0 } = file.architectureMetadata as {
     attention?: Attention;
     embedding_length?: number;

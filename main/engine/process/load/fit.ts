@@ -1,6 +1,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory, Placement } from '../../../../contract/engine.ts';
+import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import type { PoolOptions } from '../addon/thread-pool.ts';
 import { info, warning } from '../../../support/outcomes.ts';
@@ -28,17 +29,6 @@ export interface Fit {
   pool: PoolOptions | undefined;
   footprint: Footprint;
 }
-
-/** The options that only a model which writes token by token has a use for. */
-const DECODING_OPTIONS = [
-  'parallel',
-  'speculation',
-  'draftModel',
-  'promptCacheMb',
-  'promptCacheApi',
-  'cacheTypeK',
-  'cacheTypeV',
-] as const;
 
 export async function fitModel(model: ModelToLoad, library: Library): Promise<Fit> {
   const { options } = model;
@@ -86,9 +76,10 @@ export async function planFit(model: ModelToLoad, library: Library): Promise<Loa
 
 /** The model, its draft model and the process that holds them. */
 async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<Fit, 'file' | 'sizing'>> {
-  const insights = await insightsInto(model.path, library.llama);
+  const [path] = model.files.weights;
+  const insights = await insightsInto(path, library.llama);
   const file = insights.ggufFileInfo;
-  const sizing = await withDraft(sizingOf({ ...model, insights }, library), model, library);
+  const sizing = await withDraft(sizingOf({ ...model, path, insights }, library), model, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
     sum(await sizing.constraints.estimate(layout), overhead(file, model, library, layout));
   return { file, sizing: { ...sizing, constraints: { ...sizing.constraints, estimate } } };
@@ -105,7 +96,7 @@ function overhead(
 
 /** A draft model has a context as long as the model's own, and goes to the GPU only if all of that does. */
 async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
-  const { draftPath: path } = model;
+  const path = model.files.drafter?.[0];
   if (path === undefined) return sizing;
   const draft = sizingOf({ ...model, path, insights: await insightsInto(path, library.llama) }, library);
   const draftLayers = ({ gpuLayers }: Layout): number =>
@@ -165,15 +156,20 @@ function guessedTokenizer({ model, file }: Fit): Outcome[] {
   return [warning('model.tokenizer.guessed', message)];
 }
 
-function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
-  if (options.draftModel !== undefined && options.speculation === false) {
-    return [warning('model.options.unused', 'The draft model is not loaded, because speculation is off.')];
+const KIND_NAMES: Record<ModelKind, string> = {
+  autoregressive: 'writes token by token',
+  diffusion: 'is a diffusion model',
+  'masked-lm': 'is a masked language model',
+  embedding: 'is an embedding model',
+};
+
+export function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
+  const kind = kindOf({ family, embeds: pooling !== undefined });
+  const unused = LOAD_OPTION_NAMES.filter((option) => options[option] !== undefined && !appliesTo(option, kind));
+  if (unused.length > 0) {
+    const message = `${name} ${KIND_NAMES[kind]}, so it has no use for ${unused.join(' or ')}.`;
+    return [warning('model.options.unused', message)];
   }
-  if (options.chatTemplate !== undefined && (pooling || family === 'masked-lm')) {
-    return [warning('model.options.unused', `${name} holds no chats, so it has no use for a chat template.`)];
-  }
-  const given = DECODING_OPTIONS.filter((option) => options[option] !== undefined);
-  if (given.length === 0 || (family === 'autoregressive' && !pooling)) return [];
-  const message = `${name} does not write token by token, so it has no use for ${given.join(' or ')}.`;
-  return [warning('model.options.unused', message)];
+  if (options.draftModel === undefined || options.speculation !== false) return [];
+  return [warning('model.options.unused', 'The draft model is not loaded, because speculation is off.')];
 }

@@ -19,14 +19,14 @@ const POOLINGS = {
 
 /** There is no text to make beside a pass, so the model runs on the calling thread. */
 export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): EmbeddingModel {
-  const { path, options, pooling } = fit.model;
+  const { files, options, pooling } = fit.model;
   if (pooling === undefined || pooling === 'rank') {
     throw new Error('it is a reranker, which scores pairs of texts. Gesso does not run those');
   }
   const { layout, sizing, threads, pool } = fit;
   const addon = loadAddon();
   if (pool) addon.openThreadPool(pool);
-  const model = addon.loadModel(path, {
+  const model = addon.loadModel(files.weights[0], {
     gpuLayers: layout.gpuLayers,
     mapped: sizing.isMapped?.(layout),
     onProgress,

@@ -1,6 +1,7 @@
 import { GgmlType, type GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
-import { DEFAULT_PROMPT_CACHE_MB, type LoadOptions, type Placement } from '../../../../contract/engine.ts';
+import type { Placement } from '../../../../contract/engine.ts';
+import { loadKey, loadValue, type LoadOptions } from '../../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { ChatTemplate } from '../../chat-template/chat-template.ts';
@@ -100,7 +101,8 @@ export async function prepareModel(model: ModelToLoad, library: Library): Promis
 
 function prepare(fit: Fit): Prepared {
   const { model, file, sizing, layout, pool } = fit;
-  const { path, family, options } = model;
+  const { files, family, options } = model;
+  const [path] = files.weights;
   const vocabulary = new Vocabulary(path);
   const template = new ChatTemplate(vocabulary, options.chatTemplate);
 
@@ -148,16 +150,14 @@ function decodingOf({
   sizing,
   layout,
 }: Fit): Pick<AutoregressiveSetup, 'speculation' | 'draft' | 'cache'> {
-  const { draftPath, cacheFolder, options } = model;
-  const { speculation = true, promptCacheMb = DEFAULT_PROMPT_CACHE_MB } = options;
+  const { files, cacheFolder: folder, options } = model;
+  const capBytes = loadValue(options, 'promptCacheMb') * 1e6;
+  const keepsApi = loadValue(options, 'promptCacheApi');
+  const key = loadKey(options, 'keysPromptCache');
   return {
-    speculation,
-    draft:
-      draftPath === undefined ? undefined : { path: draftPath, gpuLayers: sizing.draftLayers?.(layout) ?? 0 },
-    cache:
-      cacheFolder === undefined || promptCacheMb === 0
-        ? undefined
-        : { folder: cacheFolder, capBytes: promptCacheMb * 1e6, keepsApi: options.promptCacheApi },
+    speculation: loadValue(options, 'speculation'),
+    draft: files.drafter && { path: files.drafter[0], gpuLayers: sizing.draftLayers?.(layout) ?? 0 },
+    cache: folder === undefined || capBytes === 0 ? undefined : { folder, capBytes, keepsApi, key },
   };
 }
 

@@ -1,5 +1,6 @@
-import type { LoadOptions, Memory } from '../../../../contract/engine.ts';
+import type { Memory } from '../../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../../contract/format.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import { COMFORTABLE_SHARE } from '../../../support/machine.ts';
 
 const LONGEST_DEFAULT_CONTEXT = 32_768;

@@ -1,6 +1,7 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import type { LoadOptions, Placement } from '../../../../contract/engine.ts';
+import type { Placement } from '../../../../contract/engine.ts';
 import { formatCount } from '../../../../contract/format.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { DenoiserSetup } from '../jobs/setup.ts';
 
@@ -68,7 +69,7 @@ export function placementOutcomes(facts: PlacementFacts): Outcome[] {
 }
 
 /** How a diffusion model had to be loaded, where that is not simply as its file says. */
-export function diffusionOutcomes({ traits, twin, context }: DenoiserSetup): Outcome[] {
+export function diffusionOutcomes({ traits, twin }: DenoiserSetup): Outcome[] {
   if (twin !== undefined) {
     const message = `The model is loaded as "${twin}", which computes the same, so that only masks get logits and a prefix cache is possible. Its file is unchanged.`;
     return [info('model.diffusion.relabelled', message)];
@@ -77,11 +78,6 @@ export function diffusionOutcomes({ traits, twin, context }: DenoiserSetup): Out
     const message =
       'llama.cpp computes logits for every position of this architecture and keeps no cache for it, so each step is slower, and there is no prefix cache.';
     return [warning('model.diffusion.every-row', message)];
-  }
-  if (traits.family === 'masked-lm' && context.flashAttention !== undefined) {
-    return [
-      warning('model.flash-attention.unused', 'A masked language model has no choice of attention kernel.'),
-    ];
   }
   return [];
 }

@@ -1,5 +1,6 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
-import type { LoadOptions, Memory, Placement } from '../../../../contract/engine.ts';
+import type { Memory, Placement } from '../../../../contract/engine.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 
 // Fitted to `bench memory`, on Linux. A change to the engine's heap flags or its threads moves them.
 const BASE_BYTES = 238e6;

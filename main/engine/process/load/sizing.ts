@@ -42,6 +42,8 @@ export interface Sizing {
 }
 
 export interface Subject extends ModelToLoad {
+  /** The GGUF that is sized: the model's weights, or its drafter. */
+  path: string;
   insights: GgufInsights;
 }
 

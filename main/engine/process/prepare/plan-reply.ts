@@ -1,6 +1,6 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import { canvasObstacle } from '../../../../contract/canvas.ts';
-import type { LoadOptions } from '../../../../contract/engine.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
 import { prepareSampler } from '../../../sampler/sampler.ts';

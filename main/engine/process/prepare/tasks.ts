@@ -1,5 +1,5 @@
 // What a Preparer's thread does for a request. Each product is plain data, since it goes to another thread.
-import type { LoadOptions } from '../../../../contract/engine.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError, type RequestErrorCode } from '../../../inference/request-error.ts';
 import { messageOf } from '../../../support/errors.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Alias } from '../../../../contract/api.ts';
-import type { LoadOptions } from '../../../../contract/engine.ts';
 import { formatNames } from '../../../../contract/format.ts';
+import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { Model } from '../../../../contract/models.ts';
 import type { Services } from '../../../services/services.ts';
 import { ApiError } from '../http/errors.ts';

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { canvasSettingsSchema, type CanvasSettings } from '../../../../contract/canvas.ts';
-import { loadOptionsSchema, type LoadOptions } from '../../../../contract/engine.ts';
+import { loadOptionsSchema, type LoadOptions } from '../../../../contract/load-options.ts';
 import { respell } from '../../../../contract/settings-spellings.ts';
 import {
   settingsPatchSchema,

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { canvasSettingsSchema } from '../../../../contract/canvas.ts';
-import { loadOptionsSchema } from '../../../../contract/engine.ts';
+import { loadOptionsSchema } from '../../../../contract/load-options.ts';
 import { PRESET_FORMAT } from '../../../../contract/preset-file.ts';
 import { settingsSchema } from '../../../../contract/settings.ts';
 import { Draft } from './draft.ts';

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import type { LoadOptions } from '../../../../../contract/engine.ts';
 import { formatCount } from '../../../../../contract/format.ts';
+import { loadValue, type LoadOptions } from '../../../../../contract/load-options.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import type { Cpu, Topology } from './topology.ts';
 
@@ -18,7 +18,7 @@ const PINNABLE_IDS = 512;
 
 /** How many threads a model gets, and where. What the user chose is kept, or refused: never changed. */
 export function planThreads(options: LoadOptions, topology: Topology, env = process.env): ThreadPlan {
-  const { affinity = 'off' } = options;
+  const affinity = loadValue(options, 'affinity');
   const valid = affinitiesOf(topology);
   if (!valid.includes(affinity)) {
     const why = topology.pinnable ? '' : ', where Gesso cannot pin threads';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Outcome } from '../../../../../contract/activity.ts';
+import { partsOf } from '../../../../gguf/split.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { Tally, warning } from '../../../../support/outcomes.ts';
@@ -14,18 +15,8 @@ import { CacheFolder, type Warn } from './folder.ts';
 /** A file is read whole, which does not pay for less than this share of it. */
 const LEAST_SHARE = 1 / 16;
 
-function fingerprintOf({ path, gpuLayers, context }: AutoregressiveSetup): string {
-  const { flashAttention, preciseCache, keyType, valueType } = context;
-  const facts = [
-    VERSION,
-    path,
-    versionOf(path),
-    gpuLayers > 0,
-    flashAttention,
-    preciseCache,
-    keyType,
-    valueType,
-  ];
+function fingerprintOf({ path, gpuLayers }: DecoderSetup, optionsKey: string): string {
+  const facts = [VERSION, path, versionOf(partsOf(path)), gpuLayers > 0, optionsKey];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }
 
@@ -41,10 +32,10 @@ export class PromptCache {
 
   constructor(
     setup: AutoregressiveSetup,
-    { folder, capBytes, keepsApi }: NonNullable<AutoregressiveSetup['cache']>,
+    { folder, capBytes, keepsApi, key }: NonNullable<AutoregressiveSetup['cache']>,
   ) {
     this.#contextLength = setup.context.length;
-    this.#model = { path: setup.path, fingerprint: fingerprintOf(setup), capBytes };
+    this.#model = { path: setup.path, fingerprint: fingerprintOf(setup, key), capBytes };
     this.#folder = new CacheFolder(folder, this.#model, this.warn);
     this.#opened = this.#attempt(async () => {
       await this.#folder.sweep();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadOptionsSchema, type LoadOptions } from '../../../../../contract/engine.ts';
+import { loadOptionsSchema, type LoadOptions } from '../../../../../contract/load-options.ts';
 import { planThreads } from '../../../../../main/engine/process/hardware/threads/plan.ts';
 import { readTopology } from '../../../../../main/engine/process/hardware/threads/topology.ts';
 import { BIG_LITTLE, HYBRID, INTERLEAVED, TWO_SOCKETS, within } from './constructed.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import type { CanvasSettings } from '../../../../../../contract/canvas.ts';
-import type { LoadOptions } from '../../../../../../contract/engine.ts';
+import type { LoadOptions } from '../../../../../../contract/load-options.ts';
 import type { GenerationEvent } from '../../../../../../main/inference/generation.ts';
 import { canvasRequest, replyOf } from '../../../../../support/denoiser.ts';
 import { startEngine } from '../../../../../support/engine.ts';
