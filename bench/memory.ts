@@ -2,6 +2,7 @@ import { formatBytes, formatCount } from '../contract/format.ts';
 import type { LoadOptions } from '../contract/load-options.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
+import { filesAt } from '../main/gguf/model-files.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { estimateRow, fill } from './memory/compare.ts';
 import { gpuRows } from './memory/gpu.ts';
@@ -45,7 +46,7 @@ async function measure({ model: name, options, repacked }: Case): Promise<Row> {
     name === 'SmolLM2-135M'
       ? (await realModel()).path
       : await sizeableModel(name, repacked ? 'Q4_K' : 'Q8_0');
-  const model = { name, path, options: { ...options, gpuLayers: 0 } };
+  const model = { name, files: filesAt(path), options: { ...options, gpuLayers: 0 } };
   const engine = new Engine({ activity: new Activity() });
   try {
     await engine.load(model);

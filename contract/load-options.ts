@@ -36,13 +36,26 @@ export interface LoadOption {
 }
 
 /** Each type of KV cache, by llama.cpp's name, with its size in per cent of the usual. */
-const CACHE_SIZES = { f32: 200, f16: 100, bf16: 100, q8_0: 53, q5_1: 38, q5_0: 34, q4_1: 31, q4_0: 28, iq4_nl: 28 };
+const CACHE_SIZES = {
+  f32: 200,
+  f16: 100,
+  bf16: 100,
+  q8_0: 53,
+  q5_1: 38,
+  q5_0: 34,
+  q4_1: 31,
+  q4_0: 28,
+  iq4_nl: 28,
+};
 export type CacheType = keyof typeof CACHE_SIZES;
 
 const CACHE_TYPE = {
   schema: z.enum(Object.keys(CACHE_SIZES) as CacheType[]),
   fallback: 'f16',
-  choices: Object.entries(CACHE_SIZES).map(([value, size]) => ({ value, label: `${value} · ${size}% of the size` })),
+  choices: Object.entries(CACHE_SIZES).map(([value, size]) => ({
+    value,
+    label: `${value} · ${size}% of the size`,
+  })),
   appliesTo: ['autoregressive'],
   reloads: true,
   keysPromptCache: true,
@@ -240,10 +253,14 @@ export function appliesTo(name: LoadOptionName, kind: ModelKind): boolean {
 }
 
 /** Checks what was typed for an option, in a field or after a flag. An error completes "It …". */
-export function parseLoadOption({ schema }: LoadOption, text: string): z.ZodSafeParseResult<string | number | boolean> {
+export function parseLoadOption(
+  { schema }: LoadOption,
+  text: string,
+): z.ZodSafeParseResult<string | number | boolean> {
   if (schema.type !== 'number') return schema.safeParse(text);
   const { minValue, maxValue, format } = schema;
-  const range = maxValue === Number.MAX_SAFE_INTEGER ? `from ${minValue} up` : `from ${minValue} to ${maxValue}`;
+  const range =
+    maxValue === Number.MAX_SAFE_INTEGER ? `from ${minValue} up` : `from ${minValue} to ${maxValue}`;
   const error = (): string => `must be a ${format === 'safeint' ? 'whole ' : ''}number ${range}`;
   return parseNumber(text, schema, { error });
 }

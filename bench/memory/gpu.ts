@@ -3,6 +3,7 @@ import { formatCount } from '../../contract/format.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import type { Row } from '../support/suite.ts';
 import { estimateRow, fill } from './compare.ts';
 import { sizeableModel, type WeightType } from './models.ts';
@@ -32,7 +33,7 @@ function usedOnCards(): number {
 }
 
 async function measure([name, options, type = 'Q8_0']: Case): Promise<Row> {
-  const model = { name, path: await sizeableModel(name, type), options };
+  const model = { name, files: filesAt(await sizeableModel(name, type)), options };
   const engine = new Engine({ activity: new Activity() });
   try {
     const before = usedOnCards();

@@ -66,7 +66,10 @@ export function filesAt(path: string): ModelFiles {
 function projectorBeside(path: string): string | undefined {
   const modelOf = (name: string): string => stemOf(name).replaceAll(VARIANT_WORDS, '').toLowerCase();
   const model = modelOf(basename(path));
-  const { projector = [], weights = [] } = Object.groupBy(namesIn(dirname(path)), (name) => roleByName(name) ?? 'other');
+  const { projector = [], weights = [] } = Object.groupBy(
+    namesIn(dirname(path)),
+    (name) => roleByName(name) ?? 'other',
+  );
   const unnamed = projector.find((name) => modelOf(name) === '');
   const isAlone = unnamed !== undefined && weights.every((name) => modelOf(name) === model);
   const name = projector.find((other) => modelOf(other) === model) ?? (isAlone ? unnamed : undefined);

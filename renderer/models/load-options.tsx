@@ -10,10 +10,10 @@ import {
 } from '../../contract/load-options.ts';
 import { Fold } from '../components/fold.tsx';
 import { ROWS } from '../components/section.tsx';
+import { attempt } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
 import { LoadControl } from '../settings/load-control.tsx';
 import { useRemote } from '../state/remote.ts';
-import { attempt } from '../state/toasts.ts';
 
 export interface LoadForm {
   value: LoadOptions;
@@ -96,7 +96,11 @@ export function LoadOptionsForm(): ReactNode {
   const onChange = (change: LoadChange): void => attempt(() => api().preferences.changeLoad(change));
   return (
     <div className={ROWS}>
-      <LoadRows names={LOAD_OPTION_NAMES} first={['first', 'first-for-all-models']} form={{ value, onChange }} />
+      <LoadRows
+        names={LOAD_OPTION_NAMES}
+        first={['first', 'first-for-all-models']}
+        form={{ value, onChange }}
+      />
     </div>
   );
 }

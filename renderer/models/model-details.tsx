@@ -28,7 +28,9 @@ function ResetButton({ model: { name, load } }: { model: Model }): ReactNode {
   if (!load && !dropped) return null;
   function toggle(): void {
     setDropped(load);
-    attempt(() => api().models.changeLoad(load ? { name, reset: LOAD_OPTION_NAMES } : { name, set: dropped }));
+    attempt(() =>
+      api().models.changeLoad(load ? { name, reset: LOAD_OPTION_NAMES } : { name, set: dropped }),
+    );
   }
   return (
     <Button look="quiet" onClick={toggle}>

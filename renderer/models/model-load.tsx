@@ -1,6 +1,14 @@
 import { useState, type ReactNode } from 'react';
 import { formatCount } from '../../contract/format.ts';
-import { appliesTo, kindOf, LOAD_OPTION_NAMES, LOAD_OPTIONS, type LoadChange, type LoadOptionName, type LoadOptions } from '../../contract/load-options.ts';
+import {
+  appliesTo,
+  kindOf,
+  LOAD_OPTION_NAMES,
+  LOAD_OPTIONS,
+  type LoadChange,
+  type LoadOptionName,
+  type LoadOptions,
+} from '../../contract/load-options.ts';
 import type { LoadPlan } from '../../contract/load-plan.ts';
 import type { Model } from '../../contract/models.ts';
 import { Notice } from '../components/notice.tsx';
@@ -21,7 +29,10 @@ interface Props {
 }
 
 /** Says so wherever the value that counts is not the one chosen here. */
-function noteOf({ model, inherited: { load, origins, preset } }: Props, name: LoadOptionName): string | undefined {
+function noteOf(
+  { model, inherited: { load, origins, preset } }: Props,
+  name: LoadOptionName,
+): string | undefined {
   const value =
     name === 'chatTemplate' ? 'another' : String(load[name]).replace('true', 'on').replace('false', 'off');
   const origin = origins.load[name];
@@ -83,7 +94,9 @@ export function ModelLoad(props: Props): ReactNode {
             <Notice level="error">{error}</Notice>
           </div>
         )}
-        {names.includes('chatTemplate') && <TemplateEditor model={model} note={noteOf(props, 'chatTemplate')} />}
+        {names.includes('chatTemplate') && (
+          <TemplateEditor model={model} note={noteOf(props, 'chatTemplate')} />
+        )}
       </LoadRows>
     </div>
   );

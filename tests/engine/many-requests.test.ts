@@ -4,6 +4,7 @@ import { resolveSettings } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { QUEUE_LENGTH } from '../../main/engine/process/jobs/queue.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { assistant, EXACT, startEngine, user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
 import { byKind } from '../support/parts.ts';
@@ -40,7 +41,7 @@ test('a full queue refuses the API as busy, and cancelling frees every slot', as
 
 test('a long chat reopens after a restart without being read again', async () => {
   const cacheFolder = temporaryHome();
-  const model = { name: 'test-model', path: await randomModel('lfm2'), options: EXACT };
+  const model = { name: 'test-model', files: filesAt(await randomModel('lfm2')), options: EXACT };
   async function session(...conversations) {
     const engine = new Engine({ activity: new Activity(), cacheFolder });
     onTestFinished(() => engine.close());

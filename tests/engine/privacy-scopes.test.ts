@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { serveApi } from '../frontends/api/support.ts';
 import { EXACT, user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
@@ -68,7 +69,7 @@ describe('on disk', () => {
     onTestFinished(() => engine.close());
     const settings = resolveSettings(SHORT.settings);
     const cached = async (fields, options = {}) => {
-      const model = { name: 'tiny', path, options: { ...EXACT, ...options } };
+      const model = { name: 'tiny', files: filesAt(path), options: { ...EXACT, ...options } };
       const request = { messages: [user(LONG_SECRET)], settings, ...fields };
       return (await Array.fromAsync(engine.generate(model, request))).at(-1).result.usage.cached_tokens;
     };

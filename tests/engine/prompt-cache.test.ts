@@ -20,8 +20,8 @@ const filler = (length: number, word = 'lorem ') => word.repeat(length).slice(0,
 const turn = (text: string) => ({ prompt: `${text}>`, turnBoundary: text.length });
 const CAP = 1 << 24;
 
-function openCache(path: string, folder: string, capBytes = CAP) {
-  return new PromptCache({ path, gpuLayers: 0, context: { length: 1024 } }, { folder, capBytes });
+function openCache(path: string, folder: string, capBytes = CAP, key = '') {
+  return new PromptCache({ path, gpuLayers: 0, context: { length: 1024 } }, { folder, capBytes, key });
 }
 
 function startWithEmptyDisk(model, capBytes = CAP) {

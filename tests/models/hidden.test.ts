@@ -30,7 +30,7 @@ test('a hidden model has its name, load settings and preset when it is shown aga
   expect(later.resolve('kept-f32').preset).toBeNull();
   await later.library.finder.showHidden();
   expect(later.resolve('kept')).toMatchObject({
-    model: { path, options: { contextLength: 777 } },
+    model: { files: { weights: [path] }, options: { contextLength: 777 } },
     preset: { name: 'Precise' },
   });
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test, vi } from 'vitest';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { recommend, verdictOf } from '../../main/models/hub/fit.ts';
 import { openServices } from '../../main/services/services.ts';
 import { temporaryHome } from '../support/home.ts';
@@ -22,7 +23,7 @@ test('the real model is sized from its first megabytes as it is on the disk, at 
   const { name, path } = await realModel();
   const fitAt = fitOf('acme/real', { 'real-Q8_0.gguf': readFileSync(path) });
   for (const contextLength of [2048, 8192]) {
-    const { memory } = await planner.plan({ name, path, options: { contextLength } });
+    const { memory } = await planner.plan({ name, files: filesAt(path), options: { contextLength } });
     const fit = await fitAt(contextLength);
     expect(fit).toMatchObject({
       contextLength,

@@ -10,6 +10,7 @@ import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { prepareModel } from '../../main/engine/process/load/load-model.ts';
 import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
 import { checkGguf } from '../../main/gguf/check.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import {
   textMessage,
   type GenerationEvent,
@@ -60,7 +61,10 @@ export const cpuLibrary = () => (library ??= openLibrary({ useGpu: false }));
 /** The engine's whole canvas path on the calling thread, where its steps can be seen and its noise replaced. */
 export async function openInProcess(path: string, options: LoadOptions, noise?: () => Noise) {
   const { family } = await checkGguf(path);
-  const prepared = await prepareModel({ name: 'model', path, family, options }, await cpuLibrary());
+  const prepared = await prepareModel(
+    { name: 'model', files: filesAt(path), family, options },
+    await cpuLibrary(),
+  );
   const { setup } = prepared;
   if (setup.kind !== 'denoising') throw new Error(`${path} is not a diffusion model.`);
   const denoiser = openDenoiser(setup);

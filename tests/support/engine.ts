@@ -3,6 +3,7 @@ import type { LoadOptions } from '../../contract/load-options.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { textMessage, type GenerationEvent, type PromptMessage } from '../../main/inference/generation.ts';
 import { byKind } from './parts.ts';
 
@@ -22,7 +23,7 @@ interface Watch {
 export function startEngine(path: string, options: LoadOptions = EXACT) {
   const activity = new Activity();
   const engine = new Engine({ activity });
-  const model = { name: 'test-model', path, options };
+  const model = { name: 'test-model', files: filesAt(path), options };
   onTestFinished(() => engine.close());
 
   async function ask(conversation: string | PromptMessage[], patch: SettingsPatch = {}, watch: Watch = {}) {

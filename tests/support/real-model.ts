@@ -1,6 +1,7 @@
 import { existsSync, globSync, readFileSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { convert, type Quantization } from '../../main/models/conversion.ts';
 import { digestOf } from '../../main/models/files.ts';
 import { filesToImport } from '../../main/models/convert/index.ts';
@@ -67,7 +68,7 @@ async function imported(repo: string, quantization: Quantization) {
     }
     await convert({ folder, destination, quantization, name: title }, new Task());
   });
-  return { name: title.toLowerCase(), path };
+  return { name: title.toLowerCase(), path, files: filesAt(path) };
 }
 
 /** A real chat model. */

@@ -120,7 +120,8 @@ export class Engine {
   async embed(model: ModelChoice, inputs: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
     if (model.remote) return this.#remote.embed(model.remote, inputs, signal);
     // No model is put out to load one that can only refuse.
-    if (!this.#find(model) && !(await checkGguf(model.files.weights[0])).pooling) throw notAnEmbedder(model.name);
+    if (!this.#find(model) && !(await checkGguf(model.files.weights[0])).pooling)
+      throw notAnEmbedder(model.name);
     const parts = await Array.fromAsync(this.#call(model, 'embed', inputs, signal));
     if (parts.length < inputs.length) throw cancelled(signal);
     return {

@@ -52,5 +52,7 @@ function contentOf({ schema, label }: LoadOption, path: string): string {
     throw new InvalidArgumentError(`It cannot be read: ${messageOf(error)}`);
   }
   if (schema.safeParse(text).success) return text;
-  throw new InvalidArgumentError(text === '' ? 'It is empty.' : `It is far longer than any ${label.toLowerCase()}.`);
+  throw new InvalidArgumentError(
+    text === '' ? 'It is empty.' : `It is far longer than any ${label.toLowerCase()}.`,
+  );
 }

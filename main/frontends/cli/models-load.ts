@@ -80,7 +80,9 @@ async function show(
     files: resolution.model.files,
     plan,
   };
-  process.stdout.write(json ? `${JSON.stringify(facts)}\n` : describe(resolution, kindOf(library.get(name)), plan));
+  process.stdout.write(
+    json ? `${JSON.stringify(facts)}\n` : describe(resolution, kindOf(library.get(name)), plan),
+  );
   if (plan.problem) process.stderr.write(`${plan.problem}\n`);
 }
 

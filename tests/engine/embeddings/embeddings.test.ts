@@ -3,6 +3,7 @@ import { embed as embedEach } from '../../../main/engine/process/runners/embeddi
 import { loadEmbedder } from '../../../main/engine/process/load/load-embedder.ts';
 import { fitModel } from '../../../main/engine/process/load/fit.ts';
 import { checkGguf } from '../../../main/gguf/check.ts';
+import { filesAt } from '../../../main/gguf/model-files.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { cpuLibrary } from '../../support/denoiser.ts';
 import { EXACT, startEngine } from '../../support/engine.ts';
@@ -24,7 +25,7 @@ const decoder = (pooling: number) =>
 async function open(path: string) {
   const { family, pooling } = await checkGguf(path);
   const options = { ...EXACT, contextLength: 512 };
-  const fit = await fitModel({ name: 'model', path, options, family, pooling }, library);
+  const fit = await fitModel({ name: 'model', files: filesAt(path), options, family, pooling }, library);
   return loadEmbedder({ ...fit, pool: undefined }, () => undefined);
 }
 
@@ -81,7 +82,7 @@ test('the engine embeds, and tells an embedding model from a chat model', async 
     code: 'invalid',
     message: expect.stringContaining('writes no text'),
   });
-  const chat = { name: 'chat', path: await randomModel('llama'), options: EXACT };
+  const chat = { name: 'chat', files: filesAt(await randomModel('llama')), options: EXACT };
   await expect(engine.embed(chat, ['a'])).rejects.toThrow('chat is not an embedding model');
   expect(engine.residency.value.models).toHaveLength(1);
 });

@@ -8,6 +8,7 @@ import { Engine } from '../../../main/engine/supervisor/engine.ts';
 import { Planner } from '../../../main/engine/supervisor/planner.ts';
 import { loadOptionsFromFlags } from '../../../main/frontends/cli/load-flags.ts';
 import { readHeaderSync } from '../../../main/gguf/header.ts';
+import { filesAt } from '../../../main/gguf/model-files.ts';
 import { partsOf } from '../../../main/gguf/split.ts';
 import { ROOT } from '../../../main/support/installation.ts';
 import { EXACT, startEngine, user } from '../../support/engine.ts';
@@ -20,7 +21,7 @@ afterAll(() => planner.close());
 
 const llama = await randomModel('llama');
 const plan = (options: LoadOptions, path = llama) =>
-  planner.plan({ name: 'tiny', path, options: { gpuLayers: 0, ...options } });
+  planner.plan({ name: 'tiny', files: filesAt(path), options: { gpuLayers: 0, ...options } });
 const headersOf = (path: string) =>
   partsOf(path).map((part) => readFileSync(part).subarray(0, readHeaderSync(part).dataOffset));
 const newestIn = (folder: string) =>
@@ -113,7 +114,7 @@ describe('a cache type', () => {
       onTestFinished(() => engine.close());
       const settings = resolveSettings({ temperature: 0, max_tokens: 4, top_logprobs: 1 });
       const request = { messages: [user('lorem ipsum '.repeat(100))], settings };
-      const model = { name: 'tiny', path: llama, options: { gpuLayers: 0, ...options } };
+      const model = { name: 'tiny', files: filesAt(llama), options: { gpuLayers: 0, ...options } };
       const { result } = (await Array.fromAsync(engine.generate(model, request))).at(-1);
       await engine.close();
       return { ...result, bytes: statSync(newestIn(cacheFolder)).size };

@@ -3,6 +3,7 @@ import type { LoadOptions } from '../../../contract/load-options.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
 import { Engine } from '../../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../../main/gguf/model-files.ts';
 import type { ModelChoice } from '../../../main/inference/generation.ts';
 import { EXACT, user } from '../../support/engine.ts';
 import { eventually, roomyModel } from '../../support/services.ts';
@@ -10,7 +11,7 @@ import { eventually, roomyModel } from '../../support/services.ts';
 const path = await roomyModel();
 const named = (name: string, options: LoadOptions = {}) => ({
   name,
-  path,
+  files: filesAt(path),
   options: { ...EXACT, ...options },
 });
 const request = (max_tokens: number) => ({

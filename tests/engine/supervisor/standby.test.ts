@@ -4,6 +4,7 @@ import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
 import { CpuTurns } from '../../../main/engine/supervisor/cpu-turns.ts';
 import { Engine } from '../../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../../main/gguf/model-files.ts';
 import { EXACT, user } from '../../support/engine.ts';
 import { eventually, roomyModel } from '../../support/services.ts';
 
@@ -53,7 +54,7 @@ test('a model that stands by writes nothing meanwhile, and loses nothing', async
   const engine = new Engine({ activity, sharedBytes: Infinity });
   onTestFinished(() => engine.close());
   const path = await roomyModel();
-  const [a, b] = ['a', 'b'].map((name) => ({ name, path, options: EXACT }));
+  const [a, b] = ['a', 'b'].map((name) => ({ name, files: filesAt(path), options: EXACT }));
   await Promise.all([a, b].map((model) => engine.load(model)));
   // As on a machine with one core.
   const { take } = CpuTurns.prototype;

@@ -21,8 +21,8 @@ export interface AutoregressiveSetup extends ModelSetup {
   /** Whether to draft tokens, by prompt lookup and by the draft model if there is one. */
   speculation?: boolean;
   draft?: { path: string; gpuLayers: number };
-  /** Without one, no KV cache is kept on disk. */
-  cache?: { folder: string; capBytes: number; keepsApi?: boolean };
+  /** Without one, no KV cache is kept on disk. `key` stands for the load options that shape that cache. */
+  cache?: { folder: string; capBytes: number; keepsApi?: boolean; key: string };
 }
 
 export interface DenoiserSetup extends ModelSetup {

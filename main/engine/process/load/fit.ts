@@ -165,7 +165,9 @@ const KIND_NAMES: Record<ModelKind, string> = {
 
 export function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
   const kind = kindOf({ family, embeds: pooling !== undefined });
-  const unused = LOAD_OPTION_NAMES.filter((option) => options[option] !== undefined && !appliesTo(option, kind));
+  const unused = LOAD_OPTION_NAMES.filter(
+    (option) => options[option] !== undefined && !appliesTo(option, kind),
+  );
   if (unused.length > 0) {
     const message = `${name} ${KIND_NAMES[kind]}, so it has no use for ${unused.join(' or ')}.`;
     return [warning('model.options.unused', message)];

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { planFit } from '../../../../main/engine/process/load/fit.ts';
 import type { Library } from '../../../../main/engine/process/load/library.ts';
+import { filesAt } from '../../../../main/gguf/model-files.ts';
 import catalogue from '../../../../resources/catalogue.json' with { type: 'json' };
 import { randomModel } from '../../../support/random-model.ts';
 
@@ -71,7 +72,7 @@ function plan(title: Title, { backend, ram, vram }: ReturnType<typeof mac>, opti
   // As node-llama-cpp keeps back.
   const llama = { cpuMathCores: 4, vramPaddingSize: Math.min(vram * 0.08, 1.2 * GIB) };
   const library = { backend, llama, gpus: [] } as unknown as Library;
-  return planFit({ name: title, path, family: 'autoregressive', options }, library);
+  return planFit({ name: title, files: filesAt(path), family: 'autoregressive', options }, library);
 }
 
 describe.each(MACHINES)('on %s', (_, machine) => {

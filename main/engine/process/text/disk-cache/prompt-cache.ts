@@ -15,7 +15,7 @@ import { CacheFolder, type Warn } from './folder.ts';
 /** A file is read whole, which does not pay for less than this share of it. */
 const LEAST_SHARE = 1 / 16;
 
-function fingerprintOf({ path, gpuLayers }: DecoderSetup, optionsKey: string): string {
+function fingerprintOf({ path, gpuLayers }: AutoregressiveSetup, optionsKey: string): string {
   const facts = [VERSION, path, versionOf(partsOf(path)), gpuLayers > 0, optionsKey];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }

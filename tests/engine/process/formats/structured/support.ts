@@ -16,6 +16,7 @@ import { PromptBuilder } from '../../../../../main/engine/process/prepare/prompt
 import { fittingPrompt } from '../../../../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { replyConstraint } from '../../../../../main/engine/process/prepare/reply-constraint.ts';
 import { Engine } from '../../../../../main/engine/supervisor/engine.ts';
+import { filesAt } from '../../../../../main/gguf/model-files.ts';
 import type { GenerationEvent, GenerationRequest } from '../../../../../main/inference/generation.ts';
 import { cpuLibrary } from '../../../../support/denoiser.ts';
 import { EXACT, user } from '../../../../support/engine.ts';
@@ -153,7 +154,7 @@ export function sharedEngine(path: () => Promise<string>, options = {}) {
   const engine = new Engine({ activity: new Activity() });
   const model = async () => ({
     name: 'test-model',
-    path: await path(),
+    files: filesAt(await path()),
     options: { ...EXACT, contextLength: 1024, ...options },
   });
   let chosen: ReturnType<typeof model> | undefined;
