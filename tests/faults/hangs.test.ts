@@ -4,14 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
 import type { Calls } from '../../main/engine/protocol/calls.ts';
-import {
-  effortSoFar,
-  IDLE_MINUTES,
-  SILENT_MINUTES,
-  TICK_MS,
-  Watchdog,
-  type Effort,
-} from '../../main/engine/supervisor/watchdog.ts';
+import { effortSoFar, type Effort } from '../../main/engine/protocol/effort.ts';
+import { IDLE_MINUTES, SILENT_MINUTES, TICK_MS, Watchdog } from '../../main/engine/supervisor/watchdog.ts';
 import { assistant, startEngine, user } from '../support/engine.ts';
 import { FULL } from '../support/full.ts';
 import { temporaryHome } from '../support/home.ts';

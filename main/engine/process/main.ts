@@ -1,5 +1,6 @@
 // The engine process. This thread handles replies' text and IPC. Preparing and decoding have threads of their own.
 import { enableCompileCache } from 'node:module';
+import { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Outcome } from '../../../contract/activity.ts';
@@ -7,8 +8,8 @@ import { messageOf } from '../../support/errors.ts';
 import { entryPoint } from '../../support/installation.ts';
 import type { Call, CallEvent, FromEngine, ToEngine } from '../protocol/calls.ts';
 import { RequestError } from '../../inference/request-error.ts';
-import { pack, unpack } from '../protocol/wire.ts';
-import { effortSoFar } from '../supervisor/watchdog.ts';
+import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
+import { effortSoFar } from '../protocol/effort.ts';
 import { skipCpuBuildTrial } from './load/build-trial.ts';
 
 // Compiling modules is much of the time that a small model takes to load. Threads and child processes find the cache
@@ -22,17 +23,18 @@ new Worker(entryPoint('./lifeline', import.meta.url), { name: 'lifeline' });
 
 const cancellers = new Map<number, AbortController>();
 
-const unsent: FromEngine[] = [];
+// The pipe fails only when main has gone, and then this process is about to follow.
+const wire = new Socket({ fd: WIRE_FD }).on('error', () => undefined);
+const unsent: Buffer[] = [];
 
 function flush(): void {
-  // A send fails only when main has gone, and then this process is about to follow.
-  if (unsent.length > 0) process.send?.(pack(unsent.splice(0)), () => undefined);
+  if (unsent.length > 0) wire.write(Buffer.concat(unsent.splice(0)));
 }
 
 /** Text and outcomes that are ready together go together, so that main is woken once. */
 function send(message: FromEngine): void {
   const isText = message.type === 'event' && typeof message.event === 'object' && 'drawnAt' in message.event;
-  unsent.push(message);
+  unsent.push(encodeFrame(message));
   if (!isText && message.type !== 'outcomes') flush();
   else if (unsent.length === 1) process.nextTick(flush);
 }
@@ -74,12 +76,16 @@ function vanish(): void {
   process.kill(process.pid, 'SIGKILL');
 }
 
-process.on('message', (text: string) => {
-  const message = unpack(text) as ToEngine;
+function receive(message: ToEngine): void {
   if (message.type === 'call') void answer(message);
   else if (message.type === 'cancel') cancellers.get(message.id)?.abort();
   else if (message.type === 'pulse') void pulse();
   else void retire().finally(vanish);
-});
+}
+
+wire.on(
+  'data',
+  frameReader((message) => receive(message as ToEngine)),
+);
 // Ctrl-C reaches the whole process group; what it means is for main to decide.
 process.on('SIGINT', () => undefined);

@@ -8,8 +8,8 @@ import type { Diagnosis } from './diagnosis.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
 import type { GenerationEvent, GenerationRequest, ModelChoice } from '../../inference/generation.ts';
 import type { RequestErrorCode } from '../../inference/request-error.ts';
+import type { Effort } from './effort.ts';
 import type { Footprint, Neighbours } from './room.ts';
-import type { Effort } from '../supervisor/watchdog.ts';
 
 /** What main can ask of the engine process. A process loads one model, once. */
 export interface Calls {

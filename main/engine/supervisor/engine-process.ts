@@ -1,12 +1,13 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import type { Duplex } from 'node:stream';
 import type { Activity } from '../../activity/activity.ts';
 import { Inbox } from '../../support/inbox.ts';
 import { entryPoint, NODE_PATH } from '../../support/installation.ts';
 import { describeDeath } from '../protocol/death.ts';
 import type { CallEvent, Calls, FromEngine } from '../protocol/calls.ts';
 import { RequestError } from '../../inference/request-error.ts';
-import { pack, unpack } from '../protocol/wire.ts';
+import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
 import { isFromTextThread, Watchdog } from './watchdog.ts';
 
 const REMEMBERED_LINES = 40;
@@ -27,6 +28,7 @@ export class EngineProcess {
   /** Resolves when the process has gone, with why, in words fit to show. */
   readonly ended: Promise<string>;
   readonly #child: ChildProcess;
+  readonly #wire: Duplex | undefined;
   readonly #activity: Activity;
   readonly #calls = new Map<number, PendingCall>();
   readonly #lastOutput: string[] = [];
@@ -42,13 +44,19 @@ export class EngineProcess {
     this.#activity = activity;
     // Not `fork`, which a packaged Electron refuses.
     this.#child = spawn(NODE_PATH, [...HEAP_FLAGS, entryPoint('../process/main', import.meta.url)], {
-      // Nothing is written to its standard input, which is its lifeline.
-      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+      // Nothing is written to standard input, which is the process's lifeline. The last pipe is the wire: on Windows
+      // only an overlapped one can be written while a read waits.
+      stdio: ['pipe', 'pipe', 'pipe', 'overlapped'],
       windowsHide: true,
     });
-    this.#child.on('message', (text: string) => {
-      for (const message of unpack(text) as FromEngine[]) this.#receive(message);
-    });
+    // A process that could not be started may have no pipes.
+    this.#wire = (this.#child as Partial<ChildProcess>).stdio?.[WIRE_FD] as Duplex | undefined;
+    this.#wire?.on(
+      'data',
+      frameReader((message) => this.#receive(message as FromEngine)),
+    );
+    // The pipe fails only when the process has gone, which the close event reports with its cause.
+    this.#wire?.on('error', () => undefined);
     for (const input of [this.#child.stdout, this.#child.stderr]) {
       if (input) createInterface({ input }).on('line', this.#remember);
     }
@@ -79,9 +87,9 @@ export class EngineProcess {
     const cancel = (): void => {
       if (this.#calls.has(id)) this.#send({ type: 'cancel', id });
     };
+    this.#send({ type: 'call', id, method, input });
     this.#calls.set(id, { method, events, signal, onEnd });
     this.#watchdog.watch();
-    this.#send({ type: 'call', id, method, input });
     if (signal?.aborted) cancel();
     signal?.addEventListener('abort', cancel);
     try {
@@ -119,8 +127,7 @@ export class EngineProcess {
   }
 
   #send(message: object): void {
-    // A send fails only when the process has gone, which the close event reports with its cause.
-    this.#child.send(pack(message), () => undefined);
+    this.#wire?.write(encodeFrame(message));
   }
 
   #receive(message: FromEngine): void {

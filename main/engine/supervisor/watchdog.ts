@@ -1,12 +1,5 @@
 import type { Answer, Calls } from '../protocol/calls.ts';
-
-/** What a process has done since it started. */
-export interface Effort {
-  /** Without that of the text and preparing threads, which go on counting tokens beside a decode thread that hangs. */
-  processorMs: number;
-  /** Page faults and reads that waited for a disk, as when a model is larger than the memory. */
-  diskReads: number;
-}
+import type { Effort } from '../protocol/effort.ts';
 
 export const TICK_MS = 5000;
 /** For a reply that neither advances nor is being worked on. A GPU's step shows no effort, so it must fit in this. */
@@ -20,14 +13,6 @@ interface Watched {
   pending: () => (keyof Calls)[];
   askPulse: () => void;
   onHang: (reason: string) => void;
-}
-
-/** For the text thread to call. */
-export function effortSoFar(preparingMs: number): Effort {
-  const { userCPUTime, systemCPUTime, majorPageFault, fsRead } = process.resourceUsage();
-  const own = process.threadCpuUsage();
-  const others = userCPUTime + systemCPUTime - own.user - own.system;
-  return { processorMs: others / 1000 - preparingMs, diskReads: majorPageFault + fsRead };
 }
 
 /** Whether the text thread gives this answer by itself, as it can while the decode thread hangs. */
