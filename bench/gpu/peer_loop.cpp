@@ -10,29 +10,30 @@
 #include "binding/model_binding.h"
 #include "llama/model.h"
 
-#define LLAMA(name) reinterpret_cast<decltype(&::llama_##name)>(runtime::find_function("llama_" #name))
+#define LLAMA(name) reinterpret_cast<decltype(&::llama_##name)>(peer::find("llama_" #name))
 
 namespace gesso::bench {
 namespace {
 
 using binding::to_integer;
-using runtime::api;
+using llama::api;
 
 class PeerLoop : public Napi::ObjectWrap<PeerLoop> {
  public:
   // Takes a model and our ContextOptions, and sets the context up as ours is.
   explicit PeerLoop(const Napi::CallbackInfo& info)
-      : ObjectWrap(info), model_(binding::to_model(info[0])), context_(nullptr, api().llama_free) {
+      : ObjectWrap(info),
+        model_(binding::to_model(info[0])),
+        context_(nullptr, api().llama_free),
+        batch_(nullptr, api().llama_batch_ext_free) {
     const auto options = info[1].As<Napi::Object>();
     llama_context_params params = api().llama_context_default_params();
     params.n_ctx = to_integer(options.Get("length"));
     params.n_batch = params.n_ubatch = to_integer(options.Get("batchSize"));
     params.n_seq_max = params.n_outputs_max = to_integer(options.Get("sequences"));
-    params.n_threads = params.n_threads_batch = to_integer(options.Get("threads"));
     params.kv_unified = true;
-    params.no_perf = true;
-    context_.reset(api().llama_init_from_model(model_->get(), params));
-    if (!context_) throw std::runtime_error("llama.cpp could not create its context.");
+    context_ = model_->open_context(params, to_integer(options.Get("threads")), std::nullopt);
+    batch_.reset(api().llama_batch_ext_init(context_.get()));
   }
 
   // Begins replies to a prompt, given the settings, their number, and whether the chain joins the graph.
@@ -82,41 +83,25 @@ class PeerLoop : public Napi::ObjectWrap<PeerLoop> {
   }
 
   void add(llama_token token, llama_pos position, llama_seq_id sequence, bool output) {
-    tokens_.push_back(token);
-    positions_.push_back(position);
-    sequences_.push_back(sequence);
-    outputs_.push_back(output ? 1 : 0);
+    const int32_t entry = api().llama_batch_ext_add_token(batch_.get(), sequence, token);
+    api().llama_batch_ext_set_pos(batch_.get(), entry, &position);
+    api().llama_batch_ext_set_output_logits(batch_.get(), entry, output);
   }
 
   void decode() {
-    std::vector<int32_t> counts(tokens_.size(), 1);
-    std::vector<llama_seq_id*> lists(tokens_.size());
-    for (size_t index = 0; index < lists.size(); ++index) lists[index] = &sequences_[index];
-    const llama_batch batch{static_cast<int32_t>(tokens_.size()),
-                            tokens_.data(),
-                            nullptr,
-                            positions_.data(),
-                            counts.data(),
-                            lists.data(),
-                            outputs_.data()};
-    if (api().llama_decode(context_.get(), batch) != 0) throw std::runtime_error("The peer's step failed.");
+    if (api().llama_process(context_.get(), LLAMA_PROCESS_TYPE_DECODE, batch_.get()) != 0) {
+      throw std::runtime_error("The peer's step failed.");
+    }
     api().llama_synchronize(context_.get());
-    tokens_.clear();
-    positions_.clear();
-    sequences_.clear();
-    outputs_.clear();
+    api().llama_batch_ext_clear(batch_.get());
   }
 
-  std::shared_ptr<const runtime::Model> model_;
+  std::shared_ptr<const llama::Model> model_;
   std::vector<peer::LlamaChain> chains_;
-  std::unique_ptr<llama_context, decltype(&llama_free)> context_;
+  llama::Owned<llama_context> context_;
+  llama::Owned<llama_batch_ext> batch_;
   std::vector<llama_token> last_;
   llama_pos position_ = 0;
-
-  std::vector<llama_token> tokens_;
-  std::vector<llama_pos> positions_;
-  std::vector<llama_seq_id> sequences_;
-  std::vector<int8_t> outputs_;
 };
 
 }  // namespace

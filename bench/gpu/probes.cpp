@@ -12,8 +12,7 @@
 
 #include "binding/arguments.h"
 #include "binding/diffusion_gemma_binding.h"
-#include "llama/llama_api.h"
-#include "models/ggml/ggml_api.h"
+#include "llama/api.h"
 #include "platform/shared_library.h"
 
 namespace gesso::bench {
@@ -21,7 +20,7 @@ namespace {
 
 std::vector<int32_t> contents_of(const ggml_tensor* tensor) {
   std::vector<int32_t> values(tensor->ne[0] * tensor->ne[1]);
-  runtime::api().ggml_backend_tensor_get(tensor, values.data(), 0, values.size() * sizeof(int32_t));
+  llama::api().ggml_backend_tensor_get(tensor, values.data(), 0, values.size() * sizeof(int32_t));
   return values;
 }
 
@@ -39,11 +38,11 @@ ggml_tensor* keep_choice(ggml_context* context, ggml_tensor* matrices, ggml_tens
 // Calls a function that builds and runs one graph. Returns how many experts each of its layers used.
 Napi::Value experts_used(const Napi::CallbackInfo& info) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the table itself is not const.
-  auto& table = const_cast<models::GgmlApi&>(models::ggml());
+  auto& table = const_cast<llama::Api&>(llama::api());
   choices.clear();
-  multiply_by_experts = std::exchange(table.mul_mat_id, keep_choice);
+  multiply_by_experts = std::exchange(table.ggml_mul_mat_id, keep_choice);
   info[0].As<Napi::Function>().Call({});
-  table.mul_mat_id = multiply_by_experts;
+  table.ggml_mul_mat_id = multiply_by_experts;
 
   std::vector<int32_t> counts;
   for (const ggml_tensor* chosen : choices) {
@@ -68,9 +67,9 @@ Napi::Value logits_are_finite(const Napi::CallbackInfo& info) {
 template <typename... Arguments>
 void cuda(const char* name, Arguments... arguments) {
 #ifdef _WIN32
-  static const sampler::SharedLibrary driver("nvcuda.dll");
+  static const platform::SharedLibrary driver("nvcuda.dll");
 #else
-  static const sampler::SharedLibrary driver("libcuda.so.1");
+  static const platform::SharedLibrary driver("libcuda.so.1");
 #endif
   if (reinterpret_cast<int (*)(Arguments...)>(driver.find(name))(arguments...) != 0)
     throw std::runtime_error(std::string(name) + " failed.");

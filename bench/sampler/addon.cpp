@@ -17,8 +17,9 @@
 #include "binding/arguments.h"
 #include "binding/sampler_config.h"
 #include "llama/context.h"
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
 #include "sampler/cpu/instruction_sets.h"
+#include "sampler/host.h"
 
 // The timed loops of `bench sampler`. native.ts declares it.
 namespace gesso::bench {
@@ -173,16 +174,15 @@ Napi::Value time_canvas(const Napi::CallbackInfo& info) {
 Napi::Value capture_rows(const Napi::CallbackInfo& info) {
   const auto tokens = view_of<int32_t>(info[1], napi_int32_array);
   const int32_t count = to_integer(info[2]);
-  runtime::Context context(
-      std::make_shared<runtime::Model>(binding::to_text(info[0]), runtime::ModelOptions{}),
-      {.length = 512,
-       .batch_size = 512,
-       .sequences = 1,
-       .outputs_per_sequence = count,
-       .threads = 1,
-       .flash_attention = false,
-       .copy_logits = true});
-  const runtime::Run run{.sequence = 0, .position = 0, .tokens = tokens, .outputs = count};
+  llama::Context context(std::make_shared<llama::Model>(binding::to_text(info[0]), llama::ModelOptions{}),
+                         {.length = 512,
+                          .batch_size = 512,
+                          .sequences = 1,
+                          .outputs_per_sequence = count,
+                          .threads = 1,
+                          .flash_attention = false,
+                          .copy_logits = true});
+  const llama::Run run{.sequence = 0, .position = 0, .tokens = tokens, .outputs = count};
   context.decode({&run, 1});
   std::vector<float> logits;
   for (const Row row : context.rows()) logits.insert(logits.end(), floats(row), floats(row) + row.size);

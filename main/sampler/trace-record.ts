@@ -1,7 +1,7 @@
 import { FATES, type Fate } from '../../contract/traces.ts';
 
 /*
- * What the sampler keeps of one step, in 32-bit words (native/sampler/trace.cpp writes it): an entry for the token
+ * What the sampler keeps of one step, in 32-bit words (native/sampler/core/trace.cpp writes it): an entry for the token
  * that was drawn, five floats, then an entry for each of the model's likeliest tokens. An entry is the token with its
  * fate in the high byte, its logit and its chance. A token that was not drawn has a record of zeros.
  */

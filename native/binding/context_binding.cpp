@@ -1,9 +1,8 @@
-#include "binding/context_binding.h"
-
 #include <vector>
 
 #include "binding/arguments.h"
 #include "binding/context_draw.h"
+#include "binding/exports.h"
 #include "binding/model_binding.h"
 #include "binding/sampler_binding.h"
 #include "binding/tokenizer_binding.h"
@@ -13,7 +12,7 @@
 namespace gesso::binding {
 namespace {
 
-runtime::ContextOptions to_context_options(const Napi::Object& options) {
+llama::ContextOptions to_context_options(const Napi::Object& options) {
   const auto cache_type = [&](const char* name) {
     const Napi::Value type = options.Get(name);
     return type.IsUndefined() ? GGML_TYPE_F16 : static_cast<ggml_type>(to_integer(type));
@@ -30,7 +29,7 @@ runtime::ContextOptions to_context_options(const Napi::Object& options) {
           .value_type = cache_type("valueType")};
 }
 
-runtime::Run to_run(const Napi::Object& run) {
+llama::Run to_run(const Napi::Object& run) {
   return {.sequence = to_integer(run.Get("sequence")),
           .position = to_integer(run.Get("position")),
           .tokens = view_of<int32_t>(run.Get("tokens"), napi_int32_array),
@@ -70,7 +69,7 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
   }
 
   Napi::Value lockstep(const Napi::CallbackInfo& info) {
-    const runtime::BatchLimits& limits = context_.limits();
+    const llama::BatchLimits& limits = context_.limits();
     if (!limits.lockstep) return Napi::String::New(info.Env(), "none");
     return Napi::String::New(info.Env(), limits.allows_gaps ? "equal-runs" : "equal-neighbours");
   }
@@ -84,7 +83,7 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
   }
 
   Napi::Value tables(const Napi::CallbackInfo& info) {
-    return to_js(info.Env(), runtime::tables_of(context_.model()));
+    return to_js(info.Env(), llama::tables_of(context_.model()));
   }
 
   Napi::Value overlaps(const Napi::CallbackInfo& info) {
@@ -112,7 +111,7 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
   Napi::Value try_decode(const Napi::CallbackInfo& info) {
     try {
       launch(info);
-    } catch (const runtime::ContextFull&) {
+    } catch (const llama::ContextFull&) {
       return Napi::Boolean::New(info.Env(), false);
     }
     return Napi::Boolean::New(info.Env(), true);
@@ -155,10 +154,10 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
     return Napi::Boolean::New(info.Env(), loaded);
   }
 
-  runtime::Context context_;
+  llama::Context context_;
   StepDrawer drawer_;
   // Reused from step to step.
-  std::vector<runtime::Run> runs_;
+  std::vector<llama::Run> runs_;
 };
 
 class MaskedContextObject : public Napi::ObjectWrap<MaskedContextObject> {
@@ -176,7 +175,7 @@ class MaskedContextObject : public Napi::ObjectWrap<MaskedContextObject> {
   }
 
  private:
-  MaskedContextObject(const Napi::CallbackInfo& info, const runtime::ContextOptions& options)
+  MaskedContextObject(const Napi::CallbackInfo& info, const llama::ContextOptions& options)
       : ObjectWrap(info),
         masked_(to_model(info[0]), options, to_integer(info[2])),
         threads_(options.threads) {}
@@ -199,7 +198,7 @@ class MaskedContextObject : public Napi::ObjectWrap<MaskedContextObject> {
                        masked_.mask_token());
   }
 
-  runtime::MaskedContext masked_;
+  llama::MaskedContext masked_;
   int32_t threads_;
 };
 

@@ -21,7 +21,7 @@ std::span<const int32_t> tokens_or_none(const Napi::Value& value) {
 // Each round draws the next row of every pick whose guesses have held so far. A GPU draws all of a pick's
 // rows in the first round, as though every guess held, since waiting for it again would cost more than they
 // do.
-Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::dispatch::Router& router,
+Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
                              std::span<const sampler::Row> rows) {
   read(picks, rows.size());
   if (draws_.size() < rows.size()) draws_.resize(rows.size());

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "binding/constrained_draw.h"
-#include "sampler/dispatch/router.h"
+#include "sampler/router.h"
 
 namespace gesso::binding {
 
@@ -16,8 +16,7 @@ namespace gesso::binding {
 class StepDrawer {
  public:
   // Takes the Picks of main/engine/process/addon/runtime.ts, and returns the Draws of each.
-  Napi::Array draw(const Napi::Array& picks, sampler::dispatch::Router& router,
-                   std::span<const sampler::Row> rows);
+  Napi::Array draw(const Napi::Array& picks, sampler::Router& router, std::span<const sampler::Row> rows);
 
  private:
   struct Pick {
@@ -37,7 +36,7 @@ class StepDrawer {
   void settle(Pick& pick);
 
   std::vector<Pick> picks_;
-  std::vector<sampler::dispatch::Request> requests_;
+  std::vector<sampler::Request> requests_;
   // One for each row.
   std::vector<sampler::Draw> draws_;
 };

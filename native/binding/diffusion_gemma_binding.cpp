@@ -107,9 +107,9 @@ Napi::Value describe_gpu(const Napi::CallbackInfo& info) {
   if (gpu == nullptr) return info.Env().Null();
   size_t free = 0;
   size_t total = 0;
-  models::ggml().backend_dev_memory(gpu, &free, &total);
+  models::api().ggml_backend_dev_memory(gpu, &free, &total);
   Napi::Object result = Napi::Object::New(info.Env());
-  result.Set("name", models::ggml().backend_dev_description(gpu));
+  result.Set("name", models::api().ggml_backend_dev_description(gpu));
   result.Set("freeBytes", static_cast<double>(free));
   return result;
 }

@@ -1,13 +1,12 @@
-#include "binding/embedder_binding.h"
-
 #include "binding/arguments.h"
+#include "binding/exports.h"
 #include "binding/model_binding.h"
 #include "llama/embedder.h"
 
 namespace gesso::binding {
 namespace {
 
-runtime::EmbedderOptions options_from(const Napi::Object& options) {
+llama::EmbedderOptions options_from(const Napi::Object& options) {
   return {.length = to_integer(options.Get("length")),
           .batch_size = to_integer(options.Get("batchSize")),
           .threads = to_integer(options.Get("threads")),
@@ -39,7 +38,7 @@ class EmbedderObject : public Napi::ObjectWrap<EmbedderObject> {
     return to_typed_array(info.Env(), embedder_.embed(view_of<int32_t>(info[0], napi_int32_array)));
   }
 
-  runtime::Embedder embedder_;
+  llama::Embedder embedder_;
 };
 
 }  // namespace

@@ -1,8 +1,7 @@
-#include "binding/masked_lm_binding.h"
-
 #include <memory>
 
 #include "binding/arguments.h"
+#include "binding/exports.h"
 #include "binding/sampler_binding.h"
 #include "models/masked_lm/model.h"
 
@@ -40,8 +39,7 @@ class MaskedLmObject : public Napi::ObjectWrap<MaskedLmObject> {
   }
 
   Napi::Value reduce(const Napi::CallbackInfo& info) {
-    return reduce_rows(info.Env(), sampler::dispatch::host_router(), model().rows(), info[0],
-                       model().threads());
+    return reduce_rows(info.Env(), sampler::host_router(), model().rows(), info[0], model().threads());
   }
 
   void close(const Napi::CallbackInfo& /*info*/) { model_.reset(); }

@@ -8,7 +8,7 @@
 namespace gesso::binding {
 namespace {
 
-using SharedModel = std::shared_ptr<const runtime::Model>;
+using SharedModel = std::shared_ptr<const llama::Model>;
 using Handle = Napi::External<SharedModel>;
 
 constexpr napi_type_tag kModelTag{0x6d1c0a4be3f2478aULL, 0x95b7d20c41e86f33ULL};
@@ -24,8 +24,8 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
     napi_call_function(env, env.Undefined(), listener, 1, &argument, nullptr);
   };
 
-  runtime::ModelOptions settings{.gpu_layers = to_integer(options.Get("gpuLayers")),
-                                 .on_progress = on_progress};
+  llama::ModelOptions settings{.gpu_layers = to_integer(options.Get("gpuLayers")),
+                               .on_progress = on_progress};
   if (const Napi::Value mapped = options.Get("mapped"); mapped.IsBoolean()) {
     settings.mapped = mapped.As<Napi::Boolean>();
   }
@@ -37,7 +37,7 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
   }
 
   auto model =
-      std::make_unique<SharedModel>(std::make_shared<const runtime::Model>(to_text(info[0]), settings));
+      std::make_unique<SharedModel>(std::make_shared<const llama::Model>(to_text(info[0]), settings));
   const Handle handle =
       Handle::New(env, model.release(), [](Napi::Env, SharedModel* owned) { delete owned; });
   handle.TypeTag(&kModelTag);

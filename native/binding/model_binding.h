@@ -12,6 +12,6 @@ namespace gesso::binding {
 void export_model(Napi::Env env, Napi::Object exports);
 
 // Throws unless `handle` came from `loadModel`.
-std::shared_ptr<const runtime::Model> to_model(const Napi::Value& handle);
+std::shared_ptr<const llama::Model> to_model(const Napi::Value& handle);
 
 }  // namespace gesso::binding

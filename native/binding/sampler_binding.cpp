@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "binding/arguments.h"
+#include "binding/exports.h"
 #include "binding/sampler_config.h"
-#include "binding/sampler_replay.h"
-#include "binding/sampler_trials.h"
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
 #include "sampler/sampler.h"
 #include "sampler/survey.h"
 
@@ -167,7 +166,7 @@ Napi::Object to_js(Napi::Env env, const sampler::Sampler& sampler, const sampler
 
 sampler::Sampler& to_sampler(const Napi::Value& value) { return SamplerObject::inside(value); }
 
-Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
+Napi::Array sample_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Array& samplers) {
   if (samplers.Length() != rows.size()) {
     throw Napi::RangeError::New(env, std::to_string(rows.size()) + " rows of logits came with " +
@@ -176,7 +175,7 @@ Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::s
   auto results = Napi::Array::New(env, rows.size());
   std::vector<sampler::Draw> draws(rows.size());
   std::vector<sampler::Sampler*> owners;
-  std::vector<sampler::dispatch::Request> requests;
+  std::vector<sampler::Request> requests;
   const auto flush = [&] {
     router.draw(requests);
     for (size_t index = owners.size() - requests.size(); index < owners.size(); ++index) {
@@ -197,7 +196,7 @@ Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::s
   return results;
 }
 
-Napi::Value reduce_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
+Napi::Value reduce_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Value& request, int32_t threads, int32_t mask_token) {
   using sampler::CanvasCell;
   const auto fields = request.As<Napi::Object>();

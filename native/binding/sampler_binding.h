@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "sampler/dispatch/router.h"
-#include "sampler/row.h"
+#include "sampler/core/row.h"
+#include "sampler/router.h"
 #include "sampler/sampler.h"
 
 namespace gesso::binding {
@@ -21,11 +21,11 @@ Napi::Object to_js(Napi::Env env, const sampler::Sampler& sampler, const sampler
 
 // Draws one token from each row with the sampler at the same index, and returns the Draws. A row that
 // cannot be sampled sets `error` on its own Draw; only a wrong argument throws.
-Napi::Array sample_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
+Napi::Array sample_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Array& samplers);
 
 // Reduces each row as a CanvasRequest says, and returns the CanvasReduction. `mask_token` is banned too.
-Napi::Value reduce_rows(Napi::Env env, sampler::dispatch::Router& router, std::span<const sampler::Row> rows,
+Napi::Value reduce_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Value& request, int32_t threads, int32_t mask_token = sampler::kNoToken);
 
 }  // namespace gesso::binding

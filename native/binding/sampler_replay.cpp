@@ -1,9 +1,8 @@
-#include "binding/sampler_replay.h"
-
 #include <stdexcept>
 #include <vector>
 
 #include "binding/arguments.h"
+#include "binding/exports.h"
 #include "binding/sampler_config.h"
 #include "sampler/replay.h"
 

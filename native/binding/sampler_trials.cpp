@@ -1,12 +1,11 @@
-#include "binding/sampler_trials.h"
-
 #include <string>
 
 #include "binding/arguments.h"
+#include "binding/exports.h"
 #include "binding/sampler_config.h"
+#include "sampler/backends.h"
 #include "sampler/cpu/instruction_sets.h"
-#include "sampler/dispatch/backends.h"
-#include "sampler/dispatch/timing.h"
+#include "sampler/timing.h"
 
 namespace gesso::binding {
 namespace {
@@ -20,7 +19,7 @@ Napi::Value instruction_sets(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value test_sampler(const Napi::CallbackInfo& info) {
-  const sampler::SelfTest test = sampler::dispatch::try_backend(target_from(info[0])).test;
+  const sampler::SelfTest test = sampler::try_backend(target_from(info[0])).test;
   auto result = Napi::Object::New(info.Env());
   result["name"] = "sampler." + to_text(info[0]);
   result["passed"] = test.passed;
@@ -30,9 +29,9 @@ Napi::Value test_sampler(const Napi::CallbackInfo& info) {
 
 Napi::Value time_sampler(const Napi::CallbackInfo& info) {
   const auto fields = info[1].As<Napi::Object>();
-  const sampler::dispatch::Workload workload{.vocabulary_size = to_integer(fields.Get("vocabularySize")),
-                                             .canvas_rows = to_integer(fields.Get("canvasRows")),
-                                             .threads = to_integer(fields.Get("threads"))};
+  const sampler::Workload workload{.vocabulary_size = to_integer(fields.Get("vocabularySize")),
+                                   .canvas_rows = to_integer(fields.Get("canvasRows")),
+                                   .threads = to_integer(fields.Get("threads"))};
   return Napi::Number::New(info.Env(), time_backend(target_from(info[0]), workload));
 }
 

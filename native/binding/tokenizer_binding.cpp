@@ -9,17 +9,17 @@
 namespace gesso::binding {
 namespace {
 
-using SharedTokenizer = std::shared_ptr<const runtime::Tokenizer>;
+using SharedTokenizer = std::shared_ptr<const llama::Tokenizer>;
 
 // A large vocabulary takes 100 MB and a second to load, so threads that give the same key share one.
 SharedTokenizer open_tokenizer(const std::string& path, const Napi::Value& key) {
-  if (key.IsUndefined()) return std::make_shared<const runtime::Tokenizer>(path);
+  if (key.IsUndefined()) return std::make_shared<const llama::Tokenizer>(path);
   static std::mutex mutex;
   static std::map<std::string, SharedTokenizer::weak_type> opened;
   const std::scoped_lock lock(mutex);
   auto& entry = opened[to_text(key)];
   SharedTokenizer tokenizer = entry.lock();
-  if (!tokenizer) entry = tokenizer = std::make_shared<const runtime::Tokenizer>(path);
+  if (!tokenizer) entry = tokenizer = std::make_shared<const llama::Tokenizer>(path);
   return tokenizer;
 }
 
@@ -49,19 +49,19 @@ class TokenizerObject : public Napi::ObjectWrap<TokenizerObject> {
   SharedTokenizer tokenizer_;
 };
 
-runtime::ChatMessage to_message(const Napi::Value& value) {
+llama::ChatMessage to_message(const Napi::Value& value) {
   const auto message = value.As<Napi::Object>();
   return {.role = to_text(message.Get("role")), .content = to_text(message.Get("content"))};
 }
 
 Napi::Value format_built_in(const Napi::CallbackInfo& info) {
-  return text_or_null(info.Env(), runtime::format_built_in(to_text(info[0]), to_list(info[1], to_message),
-                                                           info[2].ToBoolean()));
+  return text_or_null(info.Env(), llama::format_built_in(to_text(info[0]), to_list(info[1], to_message),
+                                                         info[2].ToBoolean()));
 }
 
 }  // namespace
 
-Napi::Value to_js(Napi::Env env, const runtime::VocabularyTables& tables) {
+Napi::Value to_js(Napi::Env env, const llama::VocabularyTables& tables) {
   Napi::Object result = Napi::Object::New(env);
   result.Set("bytes", to_typed_array(env, tables.bytes));
   result.Set("offsets", to_typed_array(env, tables.offsets));

@@ -9,6 +9,6 @@ namespace gesso::binding {
 // Adds `Tokenizer` and `formatBuiltIn`, as main/engine/process/addon/runtime.ts declares them.
 void export_tokenizer(Napi::Env env, Napi::Object exports);
 
-Napi::Value to_js(Napi::Env env, const runtime::VocabularyTables& tables);
+Napi::Value to_js(Napi::Env env, const llama::VocabularyTables& tables);
 
 }  // namespace gesso::binding

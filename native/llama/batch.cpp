@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
-#include <numeric>
 #include <stdexcept>
 
-namespace gesso::runtime {
+#include "llama/errors.h"
+
+namespace gesso::llama {
 namespace {
 
 void require(bool condition, const char* rule) {
@@ -22,16 +23,10 @@ bool has_valid_indices(const Run& run) {
 
 }  // namespace
 
-Batch::Batch(BatchLimits limits)
-    : limits_(limits),
-      tokens_(limits.tokens),
-      positions_(limits.tokens),
-      sequence_counts_(limits.tokens, 1),
-      sequence_ids_(limits.sequences),
-      sequence_lists_(limits.tokens),
-      outputs_(limits.tokens) {
-  std::iota(sequence_ids_.begin(), sequence_ids_.end(), 0);
-}
+Batch::Batch(llama_context* context, BatchLimits limits)
+    : context_(context),
+      limits_(limits),
+      entries_(api().llama_batch_ext_init(context), api().llama_batch_ext_free) {}
 
 void Batch::check(std::span<const Run> runs) const {
   require(!runs.empty(), "A step needs at least one run.");
@@ -58,26 +53,31 @@ void Batch::check(std::span<const Run> runs) const {
   }
 }
 
-llama_batch Batch::assemble(std::span<const Run> runs) {
+void Batch::submit(std::span<const Run> runs) {
   check(runs);
+  const Api& call = api();
+  llama_batch_ext* entries = entries_.get();
+  call.llama_batch_ext_clear(entries);
   int32_t size = 0;
   for (const Run& run : runs) {
-    const auto length = static_cast<int32_t>(run.tokens.size());
-    for (int32_t index = 0; index < length; ++index, ++size) {
-      tokens_[size] = run.tokens[index];
-      positions_[size] = run.position + index;
-      sequence_lists_[size] = &sequence_ids_[run.sequence];
-      outputs_[size] = static_cast<int8_t>(run.output_indices.empty() && index >= length - run.outputs);
+    const int32_t first = size;
+    for (const int32_t token : run.tokens) {
+      const llama_pos position = run.position + (size - first);
+      require(call.llama_batch_ext_add_token(entries, run.sequence, token) >= 0,
+              "A run holds an invalid token.");
+      call.llama_batch_ext_set_pos(entries, size++, &position);
     }
-    for (const int32_t index : run.output_indices) outputs_[size - length + index] = 1;
+    for (int32_t row = 0; row < run.outputs; ++row) {
+      const int32_t entry =
+          run.output_indices.empty() ? size - run.outputs + row : first + run.output_indices[row];
+      call.llama_batch_ext_set_output_logits(entries, entry, true);
+    }
   }
-  return {.n_tokens = size,
-          .token = tokens_.data(),
-          .embd = nullptr,
-          .pos = positions_.data(),
-          .n_seq_id = sequence_counts_.data(),
-          .seq_id = sequence_lists_.data(),
-          .logits = outputs_.data()};
+  forget_llama_errors();
+  // For a context with no cache, llama.cpp turns a decode into an encode.
+  const int32_t status = call.llama_process(context_, LLAMA_PROCESS_TYPE_DECODE, entries);
+  if (status == 1) throw ContextFull();
+  if (status != 0) throw_llama_error("The forward pass failed");
 }
 
 int32_t count_outputs(std::span<const Run> runs) {
@@ -86,4 +86,4 @@ int32_t count_outputs(std::span<const Run> runs) {
   return count;
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

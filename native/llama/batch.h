@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+#include <stdexcept>
 
-#include "llama/llama_api.h"
+#include "llama/api.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 // Consecutive tokens of one sequence.
 struct Run {
@@ -24,37 +24,39 @@ struct BatchLimits {
   int32_t sequences;
   int32_t outputs_per_sequence;
   // llama.cpp splits a batch of a model with recurrent state unless its runs are equally long,
-  bool lockstep;
+  bool lockstep = false;
   // and, unless that model is a hybrid, their sequence ids count up by one.
   bool allows_gaps = false;
 };
 
-// Lays runs out as a llama_batch, in storage that is reused from step to step.
+// The cache has no room for a step, which has changed nothing.
+struct ContextFull : std::runtime_error {
+  ContextFull() : std::runtime_error("The context is full.") {}
+};
+
+// Gives runs to a context, as one micro-batch.
 //
 // Only the last micro-batch's logits survive a decode, and by the time that shows, the cache has moved on. So
 // whatever llama.cpp would split, or abort on, is refused here beforehand.
 class Batch {
  public:
-  explicit Batch(BatchLimits limits);
+  // The context outlives the batch.
+  Batch(llama_context* context, BatchLimits limits);
 
-  // Valid until the next call. Rows of logits come out in the order of the runs.
-  llama_batch assemble(std::span<const Run> runs);
+  // Starts the forward pass, whose rows come out in the order of the runs. Throws ContextFull.
+  void submit(std::span<const Run> runs);
 
   [[nodiscard]] const BatchLimits& limits() const { return limits_; }
 
  private:
   void check(std::span<const Run> runs) const;
 
+  llama_context* context_;
   BatchLimits limits_;
-  std::vector<llama_token> tokens_;
-  std::vector<llama_pos> positions_;
-  std::vector<int32_t> sequence_counts_;
-  std::vector<llama_seq_id> sequence_ids_;
-  std::vector<llama_seq_id*> sequence_lists_;
-  std::vector<int8_t> outputs_;
+  Owned<llama_batch_ext> entries_;
 };
 
 // The rows of logits that these runs produce.
 int32_t count_outputs(std::span<const Run> runs);
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -6,20 +6,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include "llama/llama_errors.h"
-#include "llama/thread_pool.h"
-
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 constexpr llama_state_seq_flags kPartialState = LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY;
 constexpr llama_state_seq_flags kWholeState = 0;
 
 BatchLimits batch_limits(const Model& model, const ContextOptions& options) {
-  if (options.sequences < 1 || options.outputs_per_sequence < 1 || options.threads < 1 ||
-      options.batch_size < std::max(options.sequences, 2) || options.length < options.batch_size) {
-    throw std::invalid_argument("A context needs a sequence, an output, a thread, and a batch that fits it.");
-  }
   return {.tokens = options.batch_size,
           .sequences = options.sequences,
           .outputs_per_sequence = options.outputs_per_sequence,
@@ -27,7 +20,11 @@ BatchLimits batch_limits(const Model& model, const ContextOptions& options) {
           .allows_gaps = api().llama_model_is_hybrid(model.get())};
 }
 
-llama_context_params context_params(const Model& model, const ContextOptions& options) {
+llama_context_params context_params(const ContextOptions& options) {
+  if (options.sequences < 1 || options.outputs_per_sequence < 1 || options.threads < 1 ||
+      options.batch_size < std::max(options.sequences, 2) || options.length < options.batch_size) {
+    throw std::invalid_argument("A context needs a sequence, an output, a thread, and a batch that fits it.");
+  }
   llama_context_params params = api().llama_context_default_params();
   params.n_ctx = options.length;
   // One batch is one micro-batch, and a unified cache does not split it by sequence.
@@ -36,17 +33,10 @@ llama_context_params context_params(const Model& model, const ContextOptions& op
   params.n_seq_max = options.sequences;
   params.n_outputs_max_per_seq = options.outputs_per_sequence;
   params.n_outputs_max = std::min(options.batch_size, options.sequences * options.outputs_per_sequence);
-  if (api().llama_model_is_diffusion(model.get())) params.n_outputs_max = options.batch_size;
   if (options.bidirectional) params.attention_type = LLAMA_ATTENTION_TYPE_NON_CAUSAL;
   params.type_k = options.precise_cache ? GGML_TYPE_F32 : options.key_type;
   params.type_v = options.precise_cache ? GGML_TYPE_F32 : options.value_type;
-  params.n_threads = params.n_threads_batch = options.threads;
   params.swa_full = false;
-  params.no_perf = true;
-  if (options.flash_attention) {
-    params.flash_attn_type =
-        *options.flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
-  }
   return params;
 }
 
@@ -54,19 +44,15 @@ llama_context_params context_params(const Model& model, const ContextOptions& op
 
 Context::Context(std::shared_ptr<const Model> model, const ContextOptions& options)
     : model_(std::move(model)),
-      batch_(batch_limits(*model_, options)),
       tap_(options.sequences),
-      context_(nullptr, api().llama_free) {
-  forget_llama_errors();
-  context_.reset(api().llama_init_from_model(model_->get(), context_params(*model_, options)));
-  if (!context_) throw_llama_error("llama.cpp could not create its context");
-  use_thread_pool(context_.get());
+      context_(model_->open_context(context_params(options), options.threads, options.flash_attention)),
+      batch_(context_.get(), batch_limits(*model_, options)) {
   if (api().llama_model_has_encoder(model_->get()) || (!has_cache() && !options.bidirectional)) {
     throw std::runtime_error("it is an embedding or encoder model, not one that continues text");
   }
   copy_reason_ = options.copy_logits ? "copying was asked for" : start_tap();
   if (copy_reason_) tap_.detach(context_.get());
-  overlaps_ = tap_.home() == sampler::dispatch::Home::kCuda;
+  overlaps_ = tap_.home() == sampler::Home::kCuda;
 }
 
 // The tap leans on an experimental API, so it is trusted only once it has shown the very bits of the copy.
@@ -100,10 +86,7 @@ std::optional<std::string> Context::start_tap() {
 void Context::forward(std::span<const Run> runs) {
   finish();
   tap_.defer(nullptr);
-  forget_llama_errors();
-  const int32_t status = api().llama_decode(context_.get(), batch_.assemble(runs));
-  if (status == 1) throw ContextFull();
-  if (status != 0) throw_llama_error("The forward pass failed");
+  batch_.submit(runs);
   if (overlaps_ && count_outputs(runs) > 0) return tap_.defer(context_.get());
   api().llama_synchronize(context_.get());
 }
@@ -133,9 +116,7 @@ void Context::launch(std::span<const Run> runs) {
   const int32_t size = model_->vocabulary_size();
   const float* logits = copy_reason_ ? copied_logits() : tap_.rows(count, size);
   if (logits == nullptr) throw std::runtime_error("llama.cpp split the step, and its logits are lost.");
-  const bool every_row = !has_cache();
-  for (int32_t index = 0; index < count; ++index) {
-    const int64_t row = every_row ? runs.front().output_indices[index] : index;
+  for (int64_t row = 0; row < count; ++row) {
     rows_.push_back({.data = logits + (row * size), .size = size, .format = sampler::Format::kF32});
   }
 }
@@ -198,4 +179,4 @@ llama_seq_id Context::checked(int32_t sequence) {
   return sequence;
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -4,17 +4,16 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "llama/batch.h"
 #include "llama/logits_tap.h"
 #include "llama/model.h"
-#include "sampler/dispatch/router.h"
-#include "sampler/row.h"
+#include "sampler/core/row.h"
+#include "sampler/router.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 struct ContextOptions {
   // In tokens, shared by all sequences.
@@ -33,11 +32,6 @@ struct ContextOptions {
   ggml_type value_type = GGML_TYPE_F16;
   // Whether the tokens of a step see each other, as a diffusion model's do.
   bool bidirectional = false;
-};
-
-// The cache has no room for a step, which has changed nothing.
-struct ContextFull : std::runtime_error {
-  ContextFull() : std::runtime_error("The context is full.") {}
 };
 
 // A model's working memory for some sequences, and the forward pass over them. One thread uses it.
@@ -59,7 +53,7 @@ class Context {
   // The rows of the last decode, valid until the next. They may be in a GPU's memory: only router() reads
   // them.
   [[nodiscard]] std::span<const sampler::Row> rows() const { return rows_; }
-  [[nodiscard]] sampler::dispatch::Router& router() { return router_; }
+  [[nodiscard]] sampler::Router& router() { return router_; }
 
   // Why logits are copied, or nothing when they are read in place.
   [[nodiscard]] const std::optional<std::string>& copy_reason() const { return copy_reason_; }
@@ -67,7 +61,7 @@ class Context {
   [[nodiscard]] const Model& model() const { return *model_; }
   [[nodiscard]] const BatchLimits& limits() const { return batch_.limits(); }
 
-  // Without one, each step starts from nothing and computes logits for all its tokens.
+  // Without one, each step starts from nothing.
   [[nodiscard]] bool has_cache() const;
 
   // Whether `truncate` can fail, so that checkpoints are worth taking.
@@ -98,13 +92,13 @@ class Context {
   [[nodiscard]] llama_seq_id checked(int32_t sequence);
 
   std::shared_ptr<const Model> model_;
-  Batch batch_;
   LogitsTap tap_;
-  sampler::dispatch::Router router_{&tap_};
-  std::unique_ptr<llama_context, decltype(&llama_free)> context_;
+  sampler::Router router_{&tap_};
+  Owned<llama_context> context_;
+  Batch batch_;
   std::optional<std::string> copy_reason_;
   bool overlaps_ = false;
   std::vector<sampler::Row> rows_;
 };
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -7,9 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "llama/batch.h"
 #include "llama/model.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 struct EmbedderOptions {
   // The most tokens in a text, and in one pass.
@@ -37,7 +38,8 @@ class Embedder {
  private:
   std::shared_ptr<const Model> model_;
   EmbedderOptions options_;
-  std::unique_ptr<llama_context, decltype(&llama_free)> context_;
+  Owned<llama_context> context_;
+  Batch batch_;
 };
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

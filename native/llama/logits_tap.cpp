@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 void remember_logits(llama_sampler* sampler, ggml_context* /*context*/, ggml_cgraph* /*graph*/,
@@ -77,4 +77,4 @@ const float* LogitsTap::rows(int32_t count, int32_t vocabulary_size) const {
   return static_cast<const float*>(tensor_->data);
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "llama/llama_api.h"
+#include "llama/api.h"
 #include "llama/tensor_source.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 // Finds the logits where the graph wrote them.
 //
@@ -40,7 +40,7 @@ class LogitsTap final : public TensorSource {
  private:
   llama_context* running_ = nullptr;
   double awaited_ms_ = 0;
-  std::vector<std::unique_ptr<llama_sampler, decltype(&llama_sampler_free)>> chains_;
+  std::vector<Owned<llama_sampler>> chains_;
 };
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

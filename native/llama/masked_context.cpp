@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 int32_t checked_token(const Model& model, int32_t token) {
@@ -61,4 +61,4 @@ void MaskedContext::guide(float weight) {
   guided_ = rows;
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

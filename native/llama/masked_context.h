@@ -7,7 +7,7 @@
 
 #include "llama/context.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 // One sequence of a masked or block diffusion model. The tokens of a pass all see each other, and whatever
 // earlier passes left in the cache before them.
@@ -33,7 +33,7 @@ class MaskedContext {
 
   [[nodiscard]] int32_t mask_token() const { return mask_token_; }
   [[nodiscard]] const Context& context() const { return context_; }
-  [[nodiscard]] sampler::dispatch::Router& router() { return context_.router(); }
+  [[nodiscard]] sampler::Router& router() { return context_.router(); }
 
  private:
   int32_t mask_token_;
@@ -43,4 +43,4 @@ class MaskedContext {
   std::span<const sampler::Row> guided_;
 };
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -4,9 +4,10 @@
 #include <limits>
 #include <stdexcept>
 
-#include "llama/llama_errors.h"
+#include "llama/errors.h"
+#include "llama/thread_pool.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 // Runs one of llama.cpp's calls that fill a buffer, or else return minus the size that they need.
@@ -29,7 +30,7 @@ bool report_progress(float fraction, void* options) {
 }
 
 bool is_diffusion_gemma(const std::string& path) {
-  const std::unique_ptr<gguf_context, decltype(&gguf_free)> header(
+  const Owned<gguf_context> header(
       api().gguf_init_from_file(path.c_str(), {.no_alloc = true, .ctx = nullptr}), api().gguf_free);
   const int64_t key = header ? api().gguf_find_key(header.get(), "general.architecture") : -1;
   return key >= 0 && api().gguf_get_kv_type(header.get(), key) == GGUF_TYPE_STRING &&
@@ -90,10 +91,25 @@ std::vector<uint8_t> Model::piece(int32_t token, bool spell_control) const {
   });
 }
 
+Owned<llama_context> Model::open_context(llama_context_params params, int32_t threads,
+                                         std::optional<bool> flash_attention) const {
+  params.n_threads = params.n_threads_batch = threads;
+  params.no_perf = true;
+  if (flash_attention) {
+    params.flash_attn_type =
+        *flash_attention ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+  }
+  forget_llama_errors();
+  Owned<llama_context> context(api().llama_init_from_model(get(), params), api().llama_free);
+  if (!context) throw_llama_error("llama.cpp could not create its context");
+  use_thread_pool(context.get());
+  return context;
+}
+
 bool Model::has_recurrent_state() const {
   return api().llama_model_is_recurrent(get()) || api().llama_model_is_hybrid(get());
 }
 
 int32_t Model::sliding_window() const { return api().llama_model_n_swa(get()); }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -3,13 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "llama/llama_api.h"
+#include "llama/api.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 struct ModelOptions {
   int32_t gpu_layers = 0;
@@ -37,6 +38,10 @@ class Model {
   // A token's bytes. A control token has none, unless it is spelt out.
   [[nodiscard]] std::vector<uint8_t> piece(int32_t token, bool spell_control) const;
 
+  // A context on this thread's pool. Unset, `flash_attention` leaves the choice to llama.cpp.
+  [[nodiscard]] Owned<llama_context> open_context(llama_context_params params, int32_t threads,
+                                                  std::optional<bool> flash_attention) const;
+
   // Whether some layers carry a running state, which cannot be rewound token by token.
   [[nodiscard]] bool has_recurrent_state() const;
 
@@ -44,7 +49,7 @@ class Model {
   [[nodiscard]] int32_t sliding_window() const;
 
  private:
-  std::unique_ptr<llama_model, decltype(&llama_model_free)> model_;
+  Owned<llama_model> model_;
 };
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
-using sampler::dispatch::Home;
+using sampler::Home;
 
 Home home_of(ggml_backend_buffer_type_t type) {
   if (api().ggml_backend_buft_is_host(type)) return Home::kHost;
@@ -28,4 +28,4 @@ void TensorSource::copy(const void* from, std::span<std::byte> to) const {
   api().ggml_backend_tensor_get(tensor_, to.data(), offset, to.size());
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

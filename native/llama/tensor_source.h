@@ -4,17 +4,17 @@
 #include <span>
 #include <string>
 
-#include "llama/llama_api.h"
-#include "sampler/dispatch/routing.h"
+#include "llama/api.h"
+#include "sampler/routing.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 // Shows the sampler a ggml tensor of logits. With no tensor, the logits are a copy in the host's memory.
-class TensorSource : public sampler::dispatch::Source {
+class TensorSource : public sampler::Source {
  public:
   explicit TensorSource(const ggml_tensor* tensor = nullptr) : tensor_(tensor) {}
 
-  [[nodiscard]] sampler::dispatch::Home home() const override;
+  [[nodiscard]] sampler::Home home() const override;
   [[nodiscard]] std::string memory_name() const override;
   [[nodiscard]] const void* address() const override { return tensor_->data; }
   void copy(const void* from, std::span<std::byte> to) const override;
@@ -24,6 +24,6 @@ class TensorSource : public sampler::dispatch::Source {
 };
 
 // The kind of memory that a type of buffer allocates.
-sampler::dispatch::Home home_of(ggml_backend_buffer_type_t type);
+sampler::Home home_of(ggml_backend_buffer_type_t type);
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -4,33 +4,22 @@
 #include <memory>
 #include <mutex>
 #include <stdexcept>
-#include <string>
 
 #include "platform/workers.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 // In units of 131,072 pauses, a few milliseconds: long enough to span the sampling between two steps.
 constexpr uint32_t kSpin = 2;
 
-template <typename Object>
-using Owned = std::unique_ptr<Object, void (*)(Object*)>;
-
-// The CPU back end is a library that ggml opens by itself, so its functions come from its registry.
-template <typename Function>
-Function* cpu_function(const char* name) {
-  ggml_backend_dev_t cpu = api().ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
-  void* address =
-      cpu == nullptr ? nullptr
-                     : api().ggml_backend_reg_get_proc_address(api().ggml_backend_dev_backend_reg(cpu), name);
-  if (address == nullptr) throw std::runtime_error(std::string("llama.cpp's CPU back end lacks ") + name);
-  return reinterpret_cast<Function*>(address);
-}
-
 Owned<ggml_threadpool> start_threads(const PoolOptions& options) {
   if (options.threads < 1 || options.threads > GGML_MAX_N_THREADS) {
     throw std::invalid_argument("A pool has from 1 to 512 threads.");
+  }
+  if (!api().ggml_threadpool_new || !api().ggml_threadpool_free || !api().ggml_backend_cpu_set_threadpool ||
+      !api().ggml_backend_set_n_threads) {
+    throw std::runtime_error("llama.cpp has loaded no CPU back end with a pool of threads");
   }
   ggml_threadpool_params params{};
   params.n_threads = options.threads;
@@ -40,13 +29,7 @@ Owned<ggml_threadpool> start_threads(const PoolOptions& options) {
     if (cpu < 0 || cpu >= GGML_MAX_N_THREADS) throw std::invalid_argument("A CPU's id is from 0 to 511.");
     params.cpumask[cpu] = true;
   }
-  return {cpu_function<decltype(ggml_threadpool_new)>("ggml_threadpool_new")(&params),
-          cpu_function<decltype(ggml_threadpool_free)>("ggml_threadpool_free")};
-}
-
-void attach(ggml_backend_t backend, ggml_threadpool* threads) {
-  cpu_function<decltype(ggml_backend_cpu_set_threadpool)>("ggml_backend_cpu_set_threadpool")(backend,
-                                                                                             threads);
+  return {api().ggml_threadpool_new(&params), api().ggml_threadpool_free};
 }
 
 // ggml's threads run nothing but graphs, so other work is given to them as a graph of one custom operation.
@@ -59,9 +42,8 @@ class Pool {
         memory_(api().ggml_init({.mem_size = kMemory, .mem_buffer = nullptr, .no_alloc = false}),
                 api().ggml_free),
         graph_(api().ggml_new_graph_custom(memory_.get(), kGraphSize, /*grads=*/false)) {
-    cpu_function<decltype(ggml_backend_cpu_set_n_threads)>("ggml_backend_set_n_threads")(backend_.get(),
-                                                                                         options.threads);
-    attach(backend_.get(), threads_.get());
+    api().ggml_backend_set_n_threads(backend_.get(), options.threads);
+    api().ggml_backend_cpu_set_threadpool(backend_.get(), threads_.get());
     api().ggml_build_forward_expand(
         graph_, api().ggml_custom_4d(memory_.get(), GGML_TYPE_F32, 1, 1, 1, 1, nullptr, 0, perform,
                                      GGML_N_TASKS_MAX, this));
@@ -69,7 +51,7 @@ class Pool {
 
   [[nodiscard]] ggml_threadpool* threads() const { return threads_.get(); }
 
-  void run(const sampler::Work& work) {
+  void run(const platform::Work& work) {
     work_ = &work;
     failure_ = nullptr;
     if (api().ggml_backend_graph_compute(backend_.get(), graph_) != GGML_STATUS_SUCCESS) {
@@ -96,7 +78,7 @@ class Pool {
   Owned<ggml_backend> backend_;
   Owned<ggml_context> memory_;
   ggml_cgraph* graph_;
-  const sampler::Work* work_ = nullptr;
+  const platform::Work* work_ = nullptr;
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
 };
@@ -109,7 +91,7 @@ thread_local std::unique_ptr<Pool> pool;
 void open_thread_pool(const PoolOptions& options) {
   if (pool) throw std::logic_error("This thread has a pool already.");
   pool = std::make_unique<Pool>(options);
-  sampler::lend_workers([](const sampler::Work& work) { pool->run(work); });
+  platform::lend_workers([](const platform::Work& work) { pool->run(work); });
 }
 
 void use_thread_pool(llama_context* context) {
@@ -117,7 +99,7 @@ void use_thread_pool(llama_context* context) {
 }
 
 void use_thread_pool(ggml_backend_t backend) {
-  if (pool) attach(backend, pool->threads());
+  if (pool) api().ggml_backend_cpu_set_threadpool(backend, pool->threads());
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "llama/llama_api.h"
+#include "llama/api.h"
 
 // One pool of ggml's threads does all the CPU work of the thread that opened it: forward passes of any
 // context, our own graphs, and reductions. A second set of threads would fight this one, which spins.
-namespace gesso::runtime {
+namespace gesso::llama {
 
 struct PoolOptions {
   // The calling thread is one of them.
@@ -25,4 +25,4 @@ void open_thread_pool(const PoolOptions& options);
 void use_thread_pool(llama_context* context);
 void use_thread_pool(ggml_backend_t backend);
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace gesso::runtime {
+namespace gesso::llama {
 namespace {
 
 // llama.cpp takes C strings, which end at a NUL. No UTF-8 holds this byte, so it can stand in for one.
@@ -66,4 +66,4 @@ std::optional<std::string> format_built_in(const std::string& chat_template,
   return text;
 }
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

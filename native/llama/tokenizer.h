@@ -8,7 +8,7 @@
 
 #include "llama/model.h"
 
-namespace gesso::runtime {
+namespace gesso::llama {
 
 // A whole vocabulary as flat tables, so that turning tokens into text needs no further native call.
 struct VocabularyTables {
@@ -57,4 +57,4 @@ struct ChatMessage {
 std::optional<std::string> format_built_in(const std::string& chat_template,
                                            std::vector<ChatMessage> messages, bool open_reply);
 
-}  // namespace gesso::runtime
+}  // namespace gesso::llama

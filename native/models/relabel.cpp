@@ -1,22 +1,95 @@
 #include "models/relabel.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <stdexcept>
+#include <vector>
 
-#include "llama/llama_api.h"
+#include "llama/api.h"
+#include "models/ggml/devices.h"
 #include "models/ggml/gguf_file.h"
-#include "models/ggml/mapped_file.h"
-#include "models/repacking.h"
+#include "models/ggml/tensor_group.h"
+#include "platform/mapped_file.h"
 
 namespace gesso::models {
 namespace {
 
-using runtime::api;
+constexpr int64_t kProbeTokens = 512;
+constexpr size_t kProbeTensors = 4;
+
+std::vector<ggml_backend_buffer_type_t> extra_buffer_types() {
+  const auto list = api().ggml_backend_dev_get_extra_bufts;
+  std::vector<ggml_backend_buffer_type_t> types;
+  for (auto* type = list != nullptr ? list(cpu_device()) : nullptr; type != nullptr && *type != nullptr;
+       ++type) {
+    types.push_back(*type);
+  }
+  return types;
+}
+
+// The embedding is looked up and not multiplied. Any other name has to be safe in a pattern.
+bool is_matrix(const std::string& name, const StoredTensor& stored) {
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '_';
+  };
+  return name != "token_embd.weight" && stored.shape[1] > 1 && stored.shape[3] == 1 &&
+         std::ranges::all_of(name, plain);
+}
+
+bool can_multiply(const StoredTensor& stored, ggml_backend_buffer_type_t type) {
+  const Owned<ggml_context> context = make_context(kProbeTensors);
+  const Owned<ggml_backend_buffer> buffer(api().ggml_backend_buft_alloc_buffer(type, 0),
+                                          api().ggml_backend_buffer_free);
+  const auto tensor = [&](ggml_type element, const Shape& shape) {
+    return api().ggml_new_tensor(context.get(), element, GGML_MAX_DIMS, shape.data());
+  };
+  ggml_tensor* weight = tensor(stored.type, stored.shape);
+  weight->buffer = buffer.get();
+  const int64_t width = stored.shape[0];
+  const bool has_experts = stored.shape[2] > 1;
+  const ggml_tensor* product =
+      has_experts
+          ? api().ggml_mul_mat_id(context.get(), weight, tensor(GGML_TYPE_F32, {width, 1, kProbeTokens, 1}),
+                                  tensor(GGML_TYPE_I32, {1, kProbeTokens, 1, 1}))
+          : api().ggml_mul_mat(context.get(), weight, tensor(GGML_TYPE_F32, {width, kProbeTokens, 1, 1}));
+  return api().ggml_backend_dev_supports_op(cpu_device(), product);
+}
+
+// Sends each matrix to the CPU's fastest buffer type that takes it, where its rows are interleaved for the
+// processor. llama.cpp does so for a file that it reads itself, but not for tensors that it is handed.
+class Repacking {
+ public:
+  explicit Repacking(const GgufFile& file) {
+    const std::vector<ggml_backend_buffer_type_t> types = extra_buffer_types();
+    patterns_.reserve(types.size());
+    // llama.cpp takes the first override that matches, and ggml lists the fastest type first.
+    for (ggml_backend_buffer_type_t type : types) {
+      std::string names;
+      for (const auto& [name, stored] : file.tensors()) {
+        if (is_matrix(name, stored) && can_multiply(stored, type)) names += (names.empty() ? "" : "|") + name;
+      }
+      overrides_.push_back({.pattern = patterns_.emplace_back("^(?:" + names + ")$").c_str(), .buft = type});
+    }
+    overrides_.push_back({.pattern = nullptr, .buft = nullptr});
+  }
+
+  // The overrides point into the patterns.
+  Repacking(const Repacking&) = delete;
+  Repacking& operator=(const Repacking&) = delete;
+  ~Repacking() = default;
+
+  // For llama_model_params.
+  [[nodiscard]] const llama_model_tensor_buft_override* overrides() const { return overrides_.data(); }
+
+ private:
+  std::vector<std::string> patterns_;
+  std::vector<llama_model_tensor_buft_override> overrides_;
+};
 
 void copy_value(const gguf_context* from, int64_t index, gguf_context* to, const std::string& key) {
-  const auto data_of = gguf().get_val_data;
-  switch (gguf().get_kv_type(from, index)) {
+  const auto data_of = api().gguf_get_val_data;
+  switch (api().gguf_get_kv_type(from, index)) {
     case GGUF_TYPE_UINT32:
       return api().gguf_set_val_u32(to, key.c_str(), *static_cast<const uint32_t*>(data_of(from, index)));
     case GGUF_TYPE_FLOAT32:
@@ -24,11 +97,11 @@ void copy_value(const gguf_context* from, int64_t index, gguf_context* to, const
     case GGUF_TYPE_BOOL:
       return api().gguf_set_val_bool(to, key.c_str(), *static_cast<const bool*>(data_of(from, index)));
     case GGUF_TYPE_STRING:
-      return api().gguf_set_val_str(to, key.c_str(), gguf().get_val_str(from, index));
+      return api().gguf_set_val_str(to, key.c_str(), api().gguf_get_val_str(from, index));
     case GGUF_TYPE_ARRAY:
-      if (gguf().get_arr_type(from, index) == GGUF_TYPE_STRING) return;
-      return api().gguf_set_arr_data(to, key.c_str(), gguf().get_arr_type(from, index),
-                                     gguf().get_arr_data(from, index), gguf().get_arr_n(from, index));
+      if (api().gguf_get_arr_type(from, index) == GGUF_TYPE_STRING) return;
+      return api().gguf_set_arr_data(to, key.c_str(), api().gguf_get_arr_type(from, index),
+                                     api().gguf_get_arr_data(from, index), api().gguf_get_arr_n(from, index));
     default:
       // llama.cpp reads no hyperparameter of another type.
       return;
@@ -36,7 +109,7 @@ void copy_value(const gguf_context* from, int64_t index, gguf_context* to, const
 }
 
 Owned<gguf_context> relabelled_header(const GgufFile& file, const std::string& architecture) {
-  Owned<gguf_context> header(api().gguf_init_empty(), gguf().free);
+  Owned<gguf_context> header(api().gguf_init_empty(), api().gguf_free);
   api().gguf_set_kv(header.get(), file.header());
   api().gguf_set_val_str(header.get(), "general.architecture", architecture.c_str());
 
@@ -70,7 +143,7 @@ class TensorFiller {
       return;
     }
     const StoredTensor& stored = found->second;
-    ggml().backend_tensor_set(tensor, &parts_.at(stored.path).bytes()[stored.offset], 0, stored.bytes);
+    api().ggml_backend_tensor_set(tensor, &parts_.at(stored.path).bytes()[stored.offset], 0, stored.bytes);
     const float fraction = static_cast<float>(++filled_) / static_cast<float>(file_.tensors().size());
     params_.progress_callback(std::min(fraction, 1.0F), params_.progress_callback_user_data);
   }
@@ -88,7 +161,7 @@ class TensorFiller {
 
   const GgufFile& file_;
   const llama_model_params& params_;
-  std::map<std::string, MappedFile> parts_;
+  std::map<std::string, platform::MappedFile> parts_;
   size_t filled_ = 0;
   std::string faulty_;
 };

@@ -11,7 +11,7 @@
 #include <dlfcn.h>
 #endif
 
-namespace gesso::sampler {
+namespace gesso::platform {
 namespace {
 
 #ifdef _WIN32
@@ -47,4 +47,4 @@ SharedLibrary::SharedLibrary(const std::string& path) : handle_(open_library(pat
 
 void* SharedLibrary::find(const char* name) const { return find_symbol(handle_, name); }
 
-}  // namespace gesso::sampler
+}  // namespace gesso::platform

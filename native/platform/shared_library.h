@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace gesso::sampler {
+namespace gesso::platform {
 
 // A library opened by path. It is never closed: its threads and callbacks may outlive any owner.
 class SharedLibrary {
@@ -25,4 +25,4 @@ class SharedLibrary {
   void* handle_;
 };
 
-}  // namespace gesso::sampler
+}  // namespace gesso::platform

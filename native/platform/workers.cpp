@@ -3,7 +3,7 @@
 #include <future>
 #include <vector>
 
-namespace gesso::sampler {
+namespace gesso::platform {
 namespace {
 
 thread_local Workers lent = nullptr;
@@ -24,4 +24,4 @@ void spread(int32_t threads, const Work& work) {
   for (std::future<void>& other : others) other.get();
 }
 
-}  // namespace gesso::sampler
+}  // namespace gesso::platform

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace gesso::sampler {
+namespace gesso::platform {
 
 using Work = std::function<void()>;
 
@@ -17,4 +17,4 @@ void lend_workers(Workers workers);
 // Runs `work` on the lent pool, or else on `threads` threads, this one included, and waits for them all.
 void spread(int32_t threads, const Work& work);
 
-}  // namespace gesso::sampler
+}  // namespace gesso::platform

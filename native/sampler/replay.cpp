@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 #include "sampler/reference/reference_backend.h"
 
 namespace gesso::sampler {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "sampler/backend.h"
-#include "sampler/trace.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/trace.h"
 
 namespace gesso::sampler {
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sampler/cpu/instruction_sets.h"
+#include "sampler/host.h"
 
 namespace gesso::sampler {
 namespace {

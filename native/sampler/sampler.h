@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "sampler/backend.h"
-#include "sampler/route.h"
-#include "sampler/row.h"
-#include "sampler/settings.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/route.h"
+#include "sampler/core/row.h"
+#include "sampler/core/settings.h"
 
 namespace gesso::sampler {
 

@@ -6,9 +6,9 @@
 #include <limits>
 #include <vector>
 
-#include "sampler/canvas.h"
-#include "sampler/dispatch/canvas_check.h"
-#include "sampler/logit.h"
+#include "sampler/core/canvas.h"
+#include "sampler/core/logit.h"
+#include "sampler/host.h"
 #include "sampler/sampler.h"
 
 namespace gesso::sampler {
@@ -98,7 +98,7 @@ SelfTest self_test(Target target) {
                     " canvas rows match the reference"};
 }
 
-SelfTest self_test(gpu::GpuSampler& sampler, dispatch::Staging& staging) {
+SelfTest self_test(gpu::GpuSampler& sampler, Staging& staging) {
   // Long enough that the kernels split a row.
   constexpr int32_t kSize = 9001;
   const Noise noise(0, 0);
@@ -144,7 +144,7 @@ SelfTest self_test(gpu::GpuSampler& sampler, dispatch::Staging& staging) {
   const std::array uniforms{0.6, 0.1};
   std::array<CanvasCell, 2> cells;
   sampler.reduce_canvas({rows, uniforms, 0.7}, cells);
-  if (dispatch::count_mismatches({host, uniforms, 0.7}, 1, cells) > 0) {
+  if (count_mismatches({host, uniforms, 0.7}, 1, cells) > 0) {
     return {false, "the canvas reduction differs from the reference"};
   }
   return {true, std::to_string(draws.size()) + " draws and 2 canvas rows match the reference"};

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "sampler/dispatch/staging.h"
+#include "sampler/core/route.h"
 #include "sampler/gpu/gpu_sampler.h"
-#include "sampler/route.h"
+#include "sampler/staging.h"
 
 namespace gesso::sampler {
 
@@ -18,6 +18,6 @@ struct SelfTest {
 SelfTest self_test(Target target);
 
 // The same for a GPU, with all the settings in one batch. Throws std::runtime_error if the device fails.
-SelfTest self_test(gpu::GpuSampler& sampler, dispatch::Staging& staging);
+SelfTest self_test(gpu::GpuSampler& sampler, Staging& staging);
 
 }  // namespace gesso::sampler

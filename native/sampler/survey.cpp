@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sampler/dispatch/router.h"
+#include "sampler/router.h"
 
 namespace gesso::sampler {
 namespace {
@@ -11,8 +11,8 @@ namespace {
 constexpr int32_t kBatchSize = 256;
 
 void draw_once(const Sampler& sampler, const Step& step, Row row, Draw& result) {
-  const dispatch::Request request{&sampler, step, row, &result};
-  dispatch::host_router().draw({&request, 1});
+  const Request request{&sampler, step, row, &result};
+  host_router().draw({&request, 1});
 }
 
 // Asks a draw for all of its log-probabilities, so that what is reported is what is drawn from.
@@ -33,13 +33,13 @@ void add_distribution(const Sampler& sampler, Row row, bool excludes_top, double
 
 void count_draws(const Sampler& sampler, Row row, int32_t draws, Survey& result) {
   std::vector<Draw> batch;
-  std::vector<dispatch::Request> requests;
+  std::vector<Request> requests;
   for (int32_t first = 0; first < draws; first += kBatchSize) {
     batch.resize(std::min(kBatchSize, draws - first));
     requests.clear();
     for (Draw& draw : batch)
       requests.push_back({&sampler, sampler.next_step(first + requests.size()), row, &draw});
-    dispatch::host_router().draw(requests);
+    host_router().draw(requests);
     for (const Draw& draw : batch) {
       result.counts[draw.token] += 1;
       if (draw.capped || draw.expected.value_or(draw.token) != draw.token) result.draw = draw;

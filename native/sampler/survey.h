@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "sampler/backend.h"
-#include "sampler/row.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/row.h"
 #include "sampler/sampler.h"
 
 namespace gesso::sampler {

@@ -7,28 +7,29 @@ namespace {
 constexpr float kScoreScale = 1;
 
 Tensor swap_heads_and_positions(const Operations& op, Tensor x) {
-  return ggml().permute(op.context, x, 0, 2, 1, 3);
+  return api().ggml_permute(op.context, x, 0, 2, 1, 3);
 }
 
 // The first `cells` cells, as head size x cells x heads.
 Tensor cached_heads(const Operations& op, Tensor cache, const BlockShape& block, int64_t cells) {
   const size_t head_bytes = block.head_size * cache->nb[0];
   return swap_heads_and_positions(
-      op, ggml().view_3d(op.context, cache, block.head_size, block.key_value_heads, cells, head_bytes,
-                         cache->nb[1], 0));
+      op, api().ggml_view_3d(op.context, cache, block.head_size, block.key_value_heads, cells, head_bytes,
+                             cache->nb[1], 0));
 }
 
 // Both give head size x heads x positions.
 Tensor mix_by_flash(const Operations& op, Tensor queries, Tensor keys, Tensor values, Tensor mask) {
-  Tensor mixed = ggml().flash_attn_ext(op.context, queries, keys, values, mask, kScoreScale, /*max_bias=*/0,
-                                       /*logit_softcap=*/0);
-  ggml().flash_attn_ext_set_prec(mixed, GGML_PREC_F32);
+  Tensor mixed =
+      api().ggml_flash_attn_ext(op.context, queries, keys, values, mask, kScoreScale, /*max_bias=*/0,
+                                /*logit_softcap=*/0);
+  api().ggml_prec_set_acc(mixed, GGML_PREC_F32);
   return mixed;
 }
 
 Tensor mix_by_softmax(const Operations& op, Tensor queries, Tensor keys, Tensor values, Tensor mask) {
-  Tensor shares =
-      ggml().soft_max_ext(op.context, op.project_precisely(keys, queries), mask, kScoreScale, /*max_bias=*/0);
+  Tensor shares = api().ggml_soft_max_ext(op.context, op.project_precisely(keys, queries), mask, kScoreScale,
+                                          /*max_bias=*/0);
   return op.contiguous(swap_heads_and_positions(op, op.project(op.transposed(values), shares)));
 }
 
@@ -45,13 +46,13 @@ Attention attend(const Operations& op, const Network& network, size_t index, Ten
     return op.reshape(op.project(matrix, input), block.head_size, matrix->ne[1] / block.head_size, count);
   };
   const auto rotate = [&](Tensor heads) {
-    return ggml().rope_ext(op.context, heads, positions, weights.rope_divisors, block.head_size,
-                           GGML_ROPE_TYPE_NEOX, network.model.trained_context_length, block.rope_base,
-                           /*freq_scale=*/1,
-                           /*ext_factor=*/0, /*attn_factor=*/1, /*beta_fast=*/32, /*beta_slow=*/1);
+    return api().ggml_rope_ext(op.context, heads, positions, weights.rope_divisors, block.head_size,
+                               GGML_ROPE_TYPE_NEOX, network.model.trained_context_length, block.rope_base,
+                               /*freq_scale=*/1,
+                               /*ext_factor=*/0, /*attn_factor=*/1, /*beta_fast=*/32, /*beta_slow=*/1);
   };
   const auto store = [&](Tensor cache, Tensor heads) {
-    return ggml().set_rows(op.context, cache, op.reshape(heads, cache->ne[0], count), ring.cells);
+    return api().ggml_set_rows(op.context, cache, op.reshape(heads, cache->ne[0], count), ring.cells);
   };
 
   Tensor queries = rotate(op.normalize(heads_of(weights.query), weights.query_norm));

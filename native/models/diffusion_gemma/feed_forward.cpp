@@ -17,13 +17,13 @@ Routing route(const Operations& op, const Hyperparameters& model, const ExpertWe
   Tensor input =
       op.scale(op.normalize(x, weights.router_scale), 1 / std::sqrt(static_cast<float>(model.width)));
   Tensor scores = op.project_precisely(weights.router, input);
-  Tensor chosen = ggml().argsort_top_k(op.context, scores, model.experts_used);
+  Tensor chosen = api().ggml_argsort_top_k(op.context, scores, model.experts_used);
 
   // A softmax over the chosen scores equals one over all of them, cut down and renormalised.
   Tensor chosen_scores = op.pick_rows(op.reshape(scores, 1, model.experts, count), chosen);
-  Tensor shares = ggml().soft_max(op.context, op.reshape(chosen_scores, model.experts_used, count));
-  Tensor scales = ggml().repeat_4d(op.context, op.reshape(weights.output_scale, 1, model.experts), 1,
-                                   model.experts, count, 1);
+  Tensor shares = api().ggml_soft_max(op.context, op.reshape(chosen_scores, model.experts_used, count));
+  Tensor scales = api().ggml_repeat_4d(op.context, op.reshape(weights.output_scale, 1, model.experts), 1,
+                                       model.experts, count, 1);
   return {
       .experts = chosen,
       .weights = op.multiply(op.reshape(shares, 1, model.experts_used, count), op.pick_rows(scales, chosen))};
@@ -34,18 +34,18 @@ Tensor mix_experts(const Operations& op, const Hyperparameters& model, const Exp
   const int64_t count = x->ne[1];
   const Routing routing = route(op, model, weights, x);
   const auto project = [&](Tensor matrices, Tensor input) {
-    return ggml().mul_mat_id(op.context, matrices, input, routing.experts);
+    return api().ggml_mul_mat_id(op.context, matrices, input, routing.experts);
   };
 
   Tensor input = op.reshape(op.normalize(x, weights.input_norm), model.width, 1, count);
   Tensor hidden =
       weights.gate_and_up != nullptr
-          ? ggml().geglu(op.context, project(weights.gate_and_up, input))
-          : ggml().geglu_split(op.context, project(weights.gate, input), project(weights.up, input));
+          ? api().ggml_geglu(op.context, project(weights.gate_and_up, input))
+          : api().ggml_geglu_split(op.context, project(weights.gate, input), project(weights.up, input));
   Tensor outputs = op.multiply(project(weights.down, hidden), routing.weights);
 
   const auto output = [&](int32_t rank) {
-    return ggml().view_2d(op.context, outputs, model.width, count, outputs->nb[2], rank * outputs->nb[1]);
+    return api().ggml_view_2d(op.context, outputs, model.width, count, outputs->nb[2], rank * outputs->nb[1]);
   };
   Tensor sum = output(0);
   for (int32_t rank = 1; rank < model.experts_used; ++rank) sum = op.add(sum, output(rank));
@@ -56,8 +56,8 @@ Tensor mix_experts(const Operations& op, const Hyperparameters& model, const Exp
 
 Tensor dense_feed_forward(const Operations& op, const FeedForwardWeights& weights, Tensor x) {
   Tensor input = op.normalize(x, weights.input_norm);
-  return op.project(weights.down, ggml().geglu_split(op.context, op.project(weights.gate, input),
-                                                     op.project(weights.up, input)));
+  return op.project(weights.down, api().ggml_geglu_split(op.context, op.project(weights.gate, input),
+                                                         op.project(weights.up, input)));
 }
 
 Tensor feed_forward(const Operations& op, const Hyperparameters& model, const BlockWeights& weights,

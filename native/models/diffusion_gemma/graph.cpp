@@ -22,7 +22,7 @@ GraphInputs declare_inputs(const Operations& op, const GraphShape& shape) {
 }
 
 Owned<ggml_context> context_for(size_t size) {
-  return make_context(size, ggml().graph_overhead_custom(size, /*grads=*/false));
+  return make_context(size, api().ggml_graph_overhead_custom(size, /*grads=*/false));
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Graph::Graph(const Network& network, const GraphShape& shape)
     : shape_(shape),
       context_(context_for(largest_size(network.model))),
       op_{.context = context_.get(), .norm_epsilon = network.model.norm_epsilon},
-      graph_(ggml().new_graph_custom(context_.get(), largest_size(network.model), /*grads=*/false)),
+      graph_(api().ggml_new_graph_custom(context_.get(), largest_size(network.model), /*grads=*/false)),
       inputs_(declare_inputs(op_, shape)) {
   Tensor x = embed(network);
   for (size_t index = 0; index < network.model.blocks.size(); ++index) x = run_block(network, index, x);
@@ -65,8 +65,8 @@ Tensor Graph::run_block(const Network& network, size_t index, Tensor x) {
   const BlockWeights& weights = network.weights.blocks[index];
   const RingInputs& ring = network.model.blocks[index].sliding ? inputs_.sliding : inputs_.global;
   const Attention attention = attend(op_, network, index, x, inputs_.positions, ring);
-  ggml().build_forward_expand(graph_, attention.cache.keys);
-  ggml().build_forward_expand(graph_, attention.cache.values);
+  api().ggml_build_forward_expand(graph_, attention.cache.keys);
+  api().ggml_build_forward_expand(graph_, attention.cache.values);
 
   x = op_.add(attention.output, x);
   x = op_.add(feed_forward(op_, network.model, weights, x), x);
@@ -76,12 +76,12 @@ Tensor Graph::run_block(const Network& network, size_t index, Tensor x) {
 void Graph::write_logits(const Network& network, Tensor x) {
   const float cap = network.model.logit_cap;
   Tensor raw = op_.project(network.weights.output, op_.normalize(x, network.weights.output_norm));
-  Tensor logits = op_.scale(ggml().tanh(op_.context, op_.scale(raw, 1 / cap)), cap);
+  Tensor logits = op_.scale(api().ggml_tanh(op_.context, op_.scale(raw, 1 / cap)), cap);
   // A result that already has memory is left there, so the last operation writes straight into the state.
   logits->buffer = network.state.logits->buffer;
   logits->data = network.state.logits->data;
-  ggml().set_output(logits);
-  ggml().build_forward_expand(graph_, logits);
+  api().ggml_set_output(logits);
+  api().ggml_build_forward_expand(graph_, logits);
 }
 
 }  // namespace gesso::models::diffusion_gemma

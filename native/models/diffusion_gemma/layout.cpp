@@ -29,13 +29,13 @@ Device choose_gpu(int32_t gpu_layers) {
 bool has_flash_attention(Device device, const Hyperparameters& model, const BlockShape& block) {
   const Owned<ggml_context> context = make_context(4);
   const auto tensor = [&](ggml_type type, const Shape& shape) {
-    return ggml().new_tensor(context.get(), type, GGML_MAX_DIMS, shape.data());
+    return api().ggml_new_tensor(context.get(), type, GGML_MAX_DIMS, shape.data());
   };
   ggml_tensor* queries = tensor(GGML_TYPE_F32, {block.head_size, model.canvas_length, model.heads, 1});
   ggml_tensor* keys = tensor(GGML_TYPE_F16, {block.head_size, Ring::kGranule, block.key_value_heads, 1});
   ggml_tensor* mask = tensor(GGML_TYPE_F16, {Ring::kGranule, model.canvas_length, 1, 1});
-  return ggml().backend_dev_supports_op(
-      device, ggml().flash_attn_ext(context.get(), queries, keys, keys, mask, 1, 0, 0));
+  return api().ggml_backend_dev_supports_op(
+      device, api().ggml_flash_attn_ext(context.get(), queries, keys, keys, mask, 1, 0, 0));
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ bool Layout::choose_flash_attention(const Hyperparameters& model, std::optional<
   for (size_t index = 0; index < model.blocks.size(); ++index) {
     if (has_flash_attention(block_device(index), model, model.blocks[index])) continue;
     if (!wanted) return false;
-    throw std::runtime_error(std::string(ggml().backend_dev_name(block_device(index))) +
+    throw std::runtime_error(std::string(api().ggml_backend_dev_name(block_device(index))) +
                              " has no flash attention for heads of " +
                              std::to_string(model.blocks[index].head_size) + ". Turn flash attention off");
   }

@@ -30,7 +30,7 @@ std::array<GraphShape, 3> largest_shapes(const Network& network) {
 
 template <typename Element>
 void set_input(Tensor input, std::span<const Element> values) {
-  if (input->buffer != nullptr) ggml().backend_tensor_set(input, values.data(), 0, values.size_bytes());
+  if (input->buffer != nullptr) api().ggml_backend_tensor_set(input, values.data(), 0, values.size_bytes());
 }
 
 }  // namespace
@@ -56,8 +56,8 @@ Memory Model::estimate(const std::string& path, const LayoutOptions& layout) {
   Memory lasting;
   network.store.pretend(lasting);
   network.state.pretend(lasting);
-  const auto home = runtime::home_of(ggml().backend_dev_buffer_type(network.layout.head_device()));
-  if (home == sampler::dispatch::Home::kOpaque) lasting.ram += ggml().nbytes(network.state.logits);
+  const auto home = llama::home_of(api().ggml_backend_dev_buffer_type(network.layout.head_device()));
+  if (home == sampler::Home::kOpaque) lasting.ram += api().ggml_nbytes(network.state.logits);
 
   Scheduler scheduler(network.layout.gpu(), 1, Graph::largest_size(network.model));
   Memory peak;

@@ -11,8 +11,8 @@
 #include "models/diffusion_gemma/graph.h"
 #include "models/diffusion_gemma/network.h"
 #include "models/ggml/scheduler.h"
-#include "sampler/dispatch/router.h"
-#include "sampler/row.h"
+#include "sampler/core/row.h"
+#include "sampler/router.h"
 
 namespace gesso::models::diffusion_gemma {
 
@@ -38,7 +38,7 @@ class Model {
 
   // The last denoise's logits, as addresses for router(). They are valid until the next pass.
   [[nodiscard]] std::span<const sampler::Row> rows() const;
-  [[nodiscard]] sampler::dispatch::Router& router() { return router_; }
+  [[nodiscard]] sampler::Router& router() { return router_; }
 
  private:
   void check(std::span<const int32_t> tokens, int32_t most, const std::string& what) const;
@@ -56,8 +56,8 @@ class Model {
   // How many rows of logits belong to the present prefix.
   int32_t denoised_rows_ = 0;
   std::vector<uint16_t> mask_;
-  runtime::TensorSource logits_;
-  sampler::dispatch::Router router_{&logits_};
+  llama::TensorSource logits_;
+  sampler::Router router_{&logits_};
   // One for each position of the longest canvas.
   std::vector<sampler::Row> rows_;
 };

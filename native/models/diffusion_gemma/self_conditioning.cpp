@@ -25,9 +25,9 @@ Tensor expected_embedding(const Operations& op, const Network& network, Tensor p
   Tensor sum = nullptr;
   for (int64_t first = 0; first < size; first += slice) {
     const int64_t length = std::min(slice, size - first);
-    Tensor ids = ggml().view_1d(op.context, network.state.token_ids, length, first * sizeof(int32_t));
-    Tensor shares = ggml().view_2d(op.context, probabilities, length, probabilities->ne[1],
-                                   probabilities->nb[1], first * sizeof(float));
+    Tensor ids = api().ggml_view_1d(op.context, network.state.token_ids, length, first * sizeof(int32_t));
+    Tensor shares = api().ggml_view_2d(op.context, probabilities, length, probabilities->ne[1],
+                                       probabilities->nb[1], first * sizeof(float));
     Tensor part = op.project_precisely(op.transposed(op.pick_rows(network.weights.embedding, ids)),
                                        op.scale(op.contiguous(shares), kHeadroom));
     sum = sum == nullptr ? part : op.add(sum, part);
@@ -40,10 +40,10 @@ Tensor expected_embedding(const Operations& op, const Network& network, Tensor p
 Tensor self_conditioning(const Operations& op, const Network& network, int32_t count,
                          Tensor inverse_temperature) {
   Tensor logits = network.state.logits;
-  Tensor previous = ggml().view_2d(op.context, logits, logits->ne[0], count, logits->nb[1], 0);
+  Tensor previous = api().ggml_view_2d(op.context, logits, logits->ne[0], count, logits->nb[1], 0);
   // In place, since this pass is about to write over them.
-  Tensor probabilities =
-      ggml().soft_max_inplace(op.context, ggml().mul_inplace(op.context, previous, inverse_temperature));
+  Tensor probabilities = api().ggml_soft_max_inplace(
+      op.context, api().ggml_mul_inplace(op.context, previous, inverse_temperature));
   const float scale = std::sqrt(static_cast<float>(network.model.width)) / kHeadroom;
   return dense_feed_forward(op, network.weights.self_conditioning,
                             op.scale(expected_embedding(op, network, probabilities), scale));

@@ -39,7 +39,7 @@ void State::allocate() {
   }
   std::vector<int32_t> ids(token_ids->ne[0]);
   std::iota(ids.begin(), ids.end(), 0);
-  ggml().backend_tensor_set(token_ids, ids.data(), 0, ids.size() * sizeof(int32_t));
+  api().ggml_backend_tensor_set(token_ids, ids.data(), 0, ids.size() * sizeof(int32_t));
 }
 
 void State::pretend(Memory& memory) {

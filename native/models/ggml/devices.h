@@ -3,9 +3,12 @@
 #include <cstddef>
 #include <vector>
 
-#include "models/ggml/ggml_api.h"
+#include "llama/api.h"
 
 namespace gesso::models {
+
+using llama::api;
+using llama::Owned;
 
 using Device = ggml_backend_dev_t;
 

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "llama/llama_errors.h"
+#include "llama/errors.h"
 
 namespace gesso::models {
 namespace {
 
 Owned<gguf_context> read_header(const std::string& path) {
-  runtime::forget_llama_errors();
-  Owned<gguf_context> header(gguf().init_from_file(path.c_str(), {.no_alloc = true, .ctx = nullptr}),
-                             gguf().free);
-  if (!header) runtime::throw_llama_error(path + " cannot be read as a GGUF");
+  llama::forget_llama_errors();
+  Owned<gguf_context> header(api().gguf_init_from_file(path.c_str(), {.no_alloc = true, .ctx = nullptr}),
+                             api().gguf_free);
+  if (!header) llama::throw_llama_error(path + " cannot be read as a GGUF");
   return header;
 }
 
@@ -72,31 +72,34 @@ GgufFile::GgufFile(const std::string& path) : header_(read_header(path)) {
 }
 
 void GgufFile::list_tensors(const gguf_context* header, const std::string& path) {
-  for (int64_t index = 0; index < gguf().get_n_tensors(header); ++index) {
-    StoredTensor tensor{.type = gguf().get_tensor_type(header, index),
-                        .shape = {},
-                        .path = path,
-                        .offset = gguf().get_data_offset(header) + gguf().get_tensor_offset(header, index),
-                        .bytes = gguf().get_tensor_size(header, index)};
-    std::copy_n(gguf().get_tensor_ne(header, index), GGML_MAX_DIMS, tensor.shape.begin());
-    tensors_.emplace(gguf().get_tensor_name(header, index), tensor);
+  for (int64_t index = 0; index < api().gguf_get_n_tensors(header); ++index) {
+    StoredTensor tensor{
+        .type = api().gguf_get_tensor_type(header, index),
+        .shape = {},
+        .path = path,
+        .offset = api().gguf_get_data_offset(header) + api().gguf_get_tensor_offset(header, index),
+        .bytes = api().gguf_get_tensor_size(header, index)};
+    std::copy_n(api().gguf_get_tensor_ne(header, index), GGML_MAX_DIMS, tensor.shape.begin());
+    tensors_.emplace(api().gguf_get_tensor_name(header, index), tensor);
   }
 }
 
-bool GgufFile::has(const std::string& key) const { return gguf().find_key(header_.get(), key.c_str()) >= 0; }
+bool GgufFile::has(const std::string& key) const {
+  return api().gguf_find_key(header_.get(), key.c_str()) >= 0;
+}
 
 int64_t GgufFile::find(const std::string& key) const {
-  const int64_t index = gguf().find_key(header_.get(), key.c_str());
+  const int64_t index = api().gguf_find_key(header_.get(), key.c_str());
   if (index < 0) throw std::runtime_error("the key " + key + " is missing");
   return index;
 }
 
 std::string GgufFile::text(const std::string& key) const {
   const int64_t index = find(key);
-  if (gguf().get_kv_type(header_.get(), index) != GGUF_TYPE_STRING) {
+  if (api().gguf_get_kv_type(header_.get(), index) != GGUF_TYPE_STRING) {
     throw std::runtime_error("the key " + key + " is not text");
   }
-  return gguf().get_val_str(header_.get(), index);
+  return api().gguf_get_val_str(header_.get(), index);
 }
 
 double GgufFile::number(const std::string& key) const { return numbers(key, 1).front(); }
@@ -104,15 +107,17 @@ double GgufFile::number(const std::string& key) const { return numbers(key, 1).f
 std::vector<double> GgufFile::numbers(const std::string& key, size_t count) const {
   const gguf_context* header = header_.get();
   const int64_t index = find(key);
-  const gguf_type type = gguf().get_kv_type(header, index);
+  const gguf_type type = api().gguf_get_kv_type(header, index);
   const bool is_array = type == GGUF_TYPE_ARRAY;
-  const Reader read = reader_of(is_array ? gguf().get_arr_type(header, index) : type);
+  const Reader read = reader_of(is_array ? api().gguf_get_arr_type(header, index) : type);
   if (read == nullptr) throw std::runtime_error("the key " + key + " is not a number");
-  if (is_array && gguf().get_arr_n(header, index) != count) {
-    throw std::runtime_error("the key " + key + " has " + std::to_string(gguf().get_arr_n(header, index)) +
+  if (is_array && api().gguf_get_arr_n(header, index) != count) {
+    throw std::runtime_error("the key " + key + " has " +
+                             std::to_string(api().gguf_get_arr_n(header, index)) +
                              " values, and should have " + std::to_string(count));
   }
-  const void* data = is_array ? gguf().get_arr_data(header, index) : gguf().get_val_data(header, index);
+  const void* data =
+      is_array ? api().gguf_get_arr_data(header, index) : api().gguf_get_val_data(header, index);
   std::vector<double> values(count);
   for (size_t at = 0; at < count; ++at) values[at] = read(data, is_array ? at : 0);
   return values;

@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "models/ggml/ggml_api.h"
+#include "llama/api.h"
 
 namespace gesso::models {
+
+using llama::api;
+using llama::Owned;
 
 // Innermost first, as ggml counts.
 using Shape = std::array<int64_t, GGML_MAX_DIMS>;

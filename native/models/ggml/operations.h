@@ -14,36 +14,38 @@ struct Operations {
   float norm_epsilon;
 
   [[nodiscard]] Tensor input(ggml_type type, int64_t columns, int64_t rows = 1) const {
-    Tensor tensor = ggml().new_tensor_2d(context, type, columns, rows);
-    ggml().set_input(tensor);
+    Tensor tensor = api().ggml_new_tensor_2d(context, type, columns, rows);
+    api().ggml_set_input(tensor);
     return tensor;
   }
 
-  [[nodiscard]] Tensor add(Tensor left, Tensor right) const { return ggml().add(context, left, right); }
+  [[nodiscard]] Tensor add(Tensor left, Tensor right) const { return api().ggml_add(context, left, right); }
   // Element by element. `factor` is repeated to fit.
-  [[nodiscard]] Tensor multiply(Tensor x, Tensor factor) const { return ggml().mul(context, x, factor); }
-  [[nodiscard]] Tensor scale(Tensor x, float factor) const { return ggml().scale(context, x, factor); }
+  [[nodiscard]] Tensor multiply(Tensor x, Tensor factor) const { return api().ggml_mul(context, x, factor); }
+  [[nodiscard]] Tensor scale(Tensor x, float factor) const { return api().ggml_scale(context, x, factor); }
 
-  [[nodiscard]] Tensor project(Tensor matrix, Tensor x) const { return ggml().mul_mat(context, matrix, x); }
+  [[nodiscard]] Tensor project(Tensor matrix, Tensor x) const {
+    return api().ggml_mul_mat(context, matrix, x);
+  }
   // Some GPUs sum a product in half precision unless they are told not to.
   [[nodiscard]] Tensor project_precisely(Tensor matrix, Tensor x) const {
     Tensor product = project(matrix, x);
-    ggml().mul_mat_set_prec(product, GGML_PREC_F32);
+    api().ggml_prec_set_acc(product, GGML_PREC_F32);
     return product;
   }
 
   // Each row to a root mean square of 1.
-  [[nodiscard]] Tensor normalize(Tensor x) const { return ggml().rms_norm(context, x, norm_epsilon); }
+  [[nodiscard]] Tensor normalize(Tensor x) const { return api().ggml_rms_norm(context, x, norm_epsilon); }
   [[nodiscard]] Tensor normalize(Tensor x, Tensor gain) const { return multiply(normalize(x), gain); }
 
   [[nodiscard]] Tensor pick_rows(Tensor table, Tensor indices) const {
-    return ggml().get_rows(context, table, indices);
+    return api().ggml_get_rows(context, table, indices);
   }
   [[nodiscard]] Tensor reshape(Tensor x, int64_t first, int64_t second, int64_t third = 1) const {
-    return ggml().reshape_3d(context, x, first, second, third);
+    return api().ggml_reshape_3d(context, x, first, second, third);
   }
-  [[nodiscard]] Tensor contiguous(Tensor x) const { return ggml().cont(context, x); }
-  [[nodiscard]] Tensor transposed(Tensor x) const { return contiguous(ggml().transpose(context, x)); }
+  [[nodiscard]] Tensor contiguous(Tensor x) const { return api().ggml_cont(context, x); }
+  [[nodiscard]] Tensor transposed(Tensor x) const { return contiguous(api().ggml_transpose(context, x)); }
 };
 
 }  // namespace gesso::models

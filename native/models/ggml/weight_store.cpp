@@ -64,7 +64,7 @@ ggml_tensor* WeightStore::matrix(const std::string& name, std::initializer_list<
   std::ranges::copy(dimensions, shape.begin());
   if (!std::ranges::equal(tensor->ne, shape))
     refuse(name, "is " + spell(tensor->ne) + ", and should be " + spell(shape));
-  const ggml_type_traits* traits = ggml().get_type_traits(tensor->type);
+  const ggml_type_traits* traits = api().ggml_get_type_traits(tensor->type);
   if (tensor->type != GGML_TYPE_F32 && traits->to_float == nullptr) {
     refuse(name, std::string("has the type ") + traits->type_name + ", which cannot hold weights");
   }
@@ -74,7 +74,7 @@ ggml_tensor* WeightStore::matrix(const std::string& name, std::initializer_list<
 ggml_tensor* WeightStore::vector(const std::string& name, int64_t length) {
   ggml_tensor* tensor = matrix(name, {length});
   if (tensor->type != GGML_TYPE_F32) {
-    refuse(name, std::string("has the type ") + ggml().get_type_traits(tensor->type)->type_name +
+    refuse(name, std::string("has the type ") + api().ggml_get_type_traits(tensor->type)->type_name +
                      ", and should be f32");
   }
   return tensor;
@@ -112,7 +112,7 @@ void WeightStore::load(const std::function<void(float)>& on_progress) {
         group.place(weight.tensor, bytes.data());
         page_in(bytes);
       } else {
-        ggml().backend_tensor_set(weight.tensor, bytes.data(), 0, bytes.size());
+        api().ggml_backend_tensor_set(weight.tensor, bytes.data(), 0, bytes.size());
       }
       loaded_bytes += bytes.size();
       on_progress(static_cast<float>(loaded_bytes) / static_cast<float>(total_bytes_));

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "models/ggml/gguf_file.h"
-#include "models/ggml/mapped_file.h"
 #include "models/ggml/tensor_group.h"
+#include "platform/mapped_file.h"
 
 namespace gesso::models {
 
@@ -53,7 +53,7 @@ class WeightStore {
   std::span<std::byte> bytes_of(const Weight& weight);
 
   // The stretches point into the files, and so are destroyed first.
-  std::map<std::string, MappedFile> files_;
+  std::map<std::string, platform::MappedFile> files_;
   std::vector<Stretch> stretches_;
   std::map<std::string, Entry> by_name_;
   size_t total_bytes_ = 0;

@@ -15,7 +15,7 @@ std::vector<float> read_vector(const GgufFile& file, const std::string& name, Te
 }
 
 void fill(Tensor tensor, std::span<const float> values) {
-  ggml().backend_tensor_set(tensor, values.data(), 0, values.size_bytes());
+  api().ggml_backend_tensor_set(tensor, values.data(), 0, values.size_bytes());
 }
 
 }  // namespace
@@ -47,16 +47,16 @@ Head::Head(const GgufFile& file, int32_t vocabulary_size, int32_t threads)
 
 const float* Head::predict(std::span<const float> states) {
   const Owned<ggml_context> context =
-      make_context(kGraphSize, ggml().graph_overhead_custom(kGraphSize, false));
+      make_context(kGraphSize, api().ggml_graph_overhead_custom(kGraphSize, false));
   const Operations graph{context.get(), norm_epsilon_};
   Tensor input = graph.input(GGML_TYPE_F32, width_, std::ssize(states) / width_);
-  Tensor x = ggml().gelu_erf(graph.context, graph.add(graph.project(dense_, input), dense_bias_));
-  x = graph.add(graph.multiply(ggml().norm(graph.context, x, norm_epsilon_), norm_gain_), norm_bias_);
+  Tensor x = api().ggml_gelu_erf(graph.context, graph.add(graph.project(dense_, input), dense_bias_));
+  x = graph.add(graph.multiply(api().ggml_norm(graph.context, x, norm_epsilon_), norm_gain_), norm_bias_);
   Tensor logits = graph.add(graph.project(embeddings_, x), output_bias_);
-  ggml().set_output(logits);
+  api().ggml_set_output(logits);
 
-  ggml_cgraph* nodes = ggml().new_graph_custom(graph.context, kGraphSize, false);
-  ggml().build_forward_expand(nodes, logits);
+  ggml_cgraph* nodes = api().ggml_new_graph_custom(graph.context, kGraphSize, false);
+  api().ggml_build_forward_expand(nodes, logits);
   scheduler_.prepare(nodes);
   fill(input, states);
   scheduler_.compute(nodes);

@@ -3,13 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "llama/llama_errors.h"
-#include "llama/thread_pool.h"
-
 namespace gesso::models::masked_lm {
 namespace {
-
-using runtime::api;
 
 GgufFile checked_file(const std::string& path) {
   GgufFile file(path);
@@ -23,9 +18,14 @@ int32_t checked_threads(int32_t threads) {
   throw std::invalid_argument("A model needs at least one thread.");
 }
 
-runtime::BatchLimits batch_limits(const GgufFile& file) {
-  const auto length = static_cast<int32_t>(file.number("bert.context_length"));
-  return {.tokens = length, .sequences = 1, .outputs_per_sequence = length, .lockstep = false};
+int32_t length_of(const GgufFile& file) { return static_cast<int32_t>(file.number("bert.context_length")); }
+
+llama_context_params context_params(int32_t length) {
+  llama_context_params params = api().llama_context_default_params();
+  params.n_ctx = params.n_batch = params.n_ubatch = length;
+  params.embeddings = true;
+  params.pooling_type = LLAMA_POOLING_TYPE_NONE;
+  return params;
 }
 
 }  // namespace
@@ -37,30 +37,17 @@ Model::Model(const std::string& path, const GgufFile& file, int32_t gpu_layers, 
     : threads_(checked_threads(threads)),
       encoder_(path, {.gpu_layers = gpu_layers, .on_progress = nullptr}),
       head_(file, encoder_.vocabulary_size(), threads),
-      batch_(batch_limits(file)),
-      context_(nullptr, api().llama_free) {
-  llama_context_params params = api().llama_context_default_params();
-  params.n_ctx = params.n_batch = params.n_ubatch = context_length();
-  params.n_threads = params.n_threads_batch = threads;
-  params.embeddings = true;
-  params.pooling_type = LLAMA_POOLING_TYPE_NONE;
-  params.no_perf = true;
-  runtime::forget_llama_errors();
-  context_.reset(api().llama_init_from_model(encoder_.get(), params));
-  if (!context_) runtime::throw_llama_error("llama.cpp could not create its context");
-  runtime::use_thread_pool(context_.get());
-}
+      context_(encoder_.open_context(context_params(length_of(file)), threads, std::nullopt)),
+      batch_(context_.get(),
+             {.tokens = length_of(file), .sequences = 1, .outputs_per_sequence = length_of(file)}) {}
 
 void Model::forward(std::span<const int32_t> tokens, std::span<const int32_t> positions) {
   rows_.clear();
   check(tokens, positions);
   // An encoder gives every token's hidden state, whichever are asked for.
-  const runtime::Run run{
+  const llama::Run run{
       .sequence = 0, .position = 0, .tokens = tokens, .outputs = static_cast<int32_t>(tokens.size())};
-  runtime::forget_llama_errors();
-  if (api().llama_encode(context_.get(), batch_.assemble({&run, 1})) != 0) {
-    runtime::throw_llama_error("The forward pass failed");
-  }
+  batch_.submit({&run, 1});
 
   const float* all_states = api().llama_get_embeddings(context_.get());
   std::vector<float> states;

@@ -9,7 +9,7 @@
 #include "llama/batch.h"
 #include "llama/model.h"
 #include "models/masked_lm/head.h"
-#include "sampler/row.h"
+#include "sampler/core/row.h"
 
 namespace gesso::models::masked_lm {
 
@@ -34,10 +34,10 @@ class Model {
   void check(std::span<const int32_t> tokens, std::span<const int32_t> positions) const;
 
   int32_t threads_;
-  runtime::Model encoder_;
+  llama::Model encoder_;
   Head head_;
-  runtime::Batch batch_;
-  std::unique_ptr<llama_context, decltype(&llama_free)> context_;
+  Owned<llama_context> context_;
+  llama::Batch batch_;
   std::vector<sampler::Row> rows_;
 };
 

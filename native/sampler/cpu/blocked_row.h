@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "sampler/candidate.h"
+#include "sampler/core/candidate.h"
+#include "sampler/core/logit.h"
+#include "sampler/core/mask.h"
+#include "sampler/core/row.h"
 #include "sampler/cpu/kernels.h"
-#include "sampler/logit.h"
-#include "sampler/mask.h"
-#include "sampler/row.h"
 
 namespace gesso::sampler::cpu {
 

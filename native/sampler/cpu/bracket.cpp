@@ -4,9 +4,9 @@
 #include <cmath>
 #include <span>
 
+#include "sampler/core/formulas.h"
+#include "sampler/core/route.h"
 #include "sampler/cpu/float_order.h"
-#include "sampler/formulas.h"
-#include "sampler/route.h"
 
 namespace gesso::sampler::cpu {
 namespace {

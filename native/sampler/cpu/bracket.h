@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sampler/candidate.h"
+#include "sampler/core/candidate.h"
 #include "sampler/cpu/blocked_row.h"
 
 namespace gesso::sampler::cpu {

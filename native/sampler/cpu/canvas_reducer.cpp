@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 
 namespace gesso::sampler::cpu {
 namespace {

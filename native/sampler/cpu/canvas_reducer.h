@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
+#include "sampler/core/row.h"
 #include "sampler/cpu/blocked_row.h"
 #include "sampler/cpu/kernels.h"
-#include "sampler/row.h"
 
 namespace gesso::sampler::cpu {
 

@@ -1,7 +1,7 @@
 #include "sampler/cpu/cpu_backend.h"
 
+#include "sampler/core/logit.h"
 #include "sampler/cpu/support.h"
-#include "sampler/logit.h"
 
 namespace gesso::sampler::cpu {
 

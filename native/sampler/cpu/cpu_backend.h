@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
 #include "sampler/cpu/blocked_row.h"
 #include "sampler/cpu/kernels.h"
 #include "sampler/reference/reference_backend.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 
 // Floats as consecutive integers. Bisecting these isolates one float in 32 steps at any magnitude, where
 // bisecting values could take over 250.

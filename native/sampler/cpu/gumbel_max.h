@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "sampler/candidate.h"
+#include "sampler/core/candidate.h"
+#include "sampler/core/noise.h"
 #include "sampler/cpu/blocked_row.h"
-#include "sampler/noise.h"
 
 // The reference's draw, with noise computed only for the tokens that could still win.
 namespace gesso::sampler::cpu {

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "sampler/core/route.h"
 #include "sampler/cpu/kernels.h"
-#include "sampler/route.h"
 
 namespace gesso::sampler::cpu {
 

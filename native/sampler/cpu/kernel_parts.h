@@ -8,10 +8,10 @@
 
 namespace gesso::sampler::cpu {
 
-// What the kernels are made of, over a vector type V; kernels_portable.cpp shows what V provides.
+// What the kernels are made of, over a vector type V; platform/vector_portable.h shows what V provides.
 //
-// V must be in an unnamed namespace, and neither these nor the kernels may call a function that does not
-// depend on V. Then every function compiled with wide instructions is private to its file.
+// Neither these nor the kernels may call a function that does not depend on V. Then every function compiled
+// with wide instructions is private to its file.
 template <typename V>
 struct KernelParts {
   using Vector = typename V::Vector;

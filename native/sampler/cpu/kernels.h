@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "sampler/row.h"
+#include "sampler/core/row.h"
 
 // The vector loops, as plain data and function pointers. Files built for a wide instruction set include
 // this, so it defines no function: the linker could pick their copy for every caller.
@@ -86,5 +86,9 @@ extern const Kernels kPortableKernels;
 extern const Kernels kAvx2Kernels;
 extern const Kernels kAvx512Kernels;
 extern const Kernels kNeonKernels;
+
+// The widest of those, with the two that read a whole row done by vDSP and vvexpf, in the memory where the
+// row lies. Throws std::runtime_error where there is no Accelerate.
+const Kernels& accelerate_kernels();
 
 }  // namespace gesso::sampler::cpu

@@ -1,62 +1,8 @@
-#include <immintrin.h>
-
-#include <cstdint>
-
+#include "platform/vector_avx2.h"
 #include "sampler/cpu/kernel_bodies.h"
 
 namespace gesso::sampler::cpu {
-namespace {
 
-struct Avx2 {
-  static constexpr int32_t kWidth = 8;
-  using Vector = __m256;
-  using Mask = __m256;
-
-  static __m128i load_halves(const uint16_t* bits) {
-    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bits));
-  }
-
-  static Vector splat(float value) { return _mm256_set1_ps(value); }
-  static Vector load(const float* values) { return _mm256_loadu_ps(values); }
-  static Vector load_f16(const uint16_t* bits) { return _mm256_cvtph_ps(load_halves(bits)); }
-  static Vector load_bf16(const uint16_t* bits) {
-    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_halves(bits)), 16));
-  }
-  static void store(float* values, Vector a) { _mm256_storeu_ps(values, a); }
-  static void prefetch(uintptr_t address) {
-    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1);  // NOLINT(performance-no-int-to-ptr)
-  }
-
-  static Vector add(Vector a, Vector b) { return _mm256_add_ps(a, b); }
-  static Vector subtract(Vector a, Vector b) { return _mm256_sub_ps(a, b); }
-  static Vector multiply_add(Vector a, Vector b, Vector c) { return _mm256_fmadd_ps(a, b, c); }
-  static Vector max(Vector a, Vector b) { return _mm256_max_ps(a, b); }
-  static Vector add_to_exponent(Vector a, Vector b) {
-    return _mm256_castsi256_ps(
-        _mm256_add_epi32(_mm256_castps_si256(a), _mm256_slli_epi32(_mm256_castps_si256(b), 23)));
-  }
-  static float largest(Vector a) {
-    const __m128 four = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
-    const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
-    return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
-  }
-  static float total(Vector a) {
-    const __m128 four = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
-    const __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
-    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
-  }
-
-  static Mask at_least(Vector a, Vector b) { return _mm256_cmp_ps(a, b, _CMP_GE_OQ); }
-  static Mask both(Mask a, Mask b) { return _mm256_and_ps(a, b); }
-  static Vector select(Mask mask, Vector a, Vector b) { return _mm256_blendv_ps(b, a, mask); }
-  static Vector or_zero(Mask mask, Vector a) { return _mm256_and_ps(mask, a); }
-  static uint32_t lanes(Mask mask) { return _mm256_movemask_ps(mask); }
-  static int32_t first_lane(uint32_t lanes) { return _mm_popcnt_u32(~lanes & (lanes - 1)); }
-  static int32_t count(Mask mask) { return _mm_popcnt_u32(lanes(mask)); }
-};
-
-}  // namespace
-
-constinit const Kernels kAvx2Kernels = KernelsOver<Avx2>::table();
+constinit const Kernels kAvx2Kernels = KernelsOver<platform::Avx2>::table();
 
 }  // namespace gesso::sampler::cpu

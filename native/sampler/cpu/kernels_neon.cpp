@@ -1,59 +1,8 @@
-#include <arm_neon.h>
-
-#include <bit>
-#include <cstdint>
-
+#include "platform/vector_neon.h"
 #include "sampler/cpu/kernel_bodies.h"
 
 namespace gesso::sampler::cpu {
-namespace {
 
-// Every arm64 CPU has NEON, so this file is built like any other and may call the standard library.
-struct Neon {
-  static constexpr int32_t kWidth = 4;
-  using Vector = float32x4_t;
-  using Mask = uint32x4_t;
-
-  static Vector splat(float value) { return vdupq_n_f32(value); }
-  static Vector load(const float* values) { return vld1q_f32(values); }
-  static Vector load_f16(const uint16_t* bits) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(bits))); }
-  static Vector load_bf16(const uint16_t* bits) {
-    return vreinterpretq_f32_u32(vshll_n_u16(vld1_u16(bits), 16));
-  }
-  static void store(float* values, Vector a) { vst1q_f32(values, a); }
-  static void prefetch([[maybe_unused]] uintptr_t address) {
-#ifdef __GNUC__
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-#endif
-  }
-
-  static Vector add(Vector a, Vector b) { return vaddq_f32(a, b); }
-  static Vector subtract(Vector a, Vector b) { return vsubq_f32(a, b); }
-  static Vector multiply_add(Vector a, Vector b, Vector c) { return vfmaq_f32(c, a, b); }
-  static Vector max(Vector a, Vector b) { return vmaxq_f32(a, b); }
-  static Vector add_to_exponent(Vector a, Vector b) {
-    return vreinterpretq_f32_u32(
-        vaddq_u32(vreinterpretq_u32_f32(a), vshlq_n_u32(vreinterpretq_u32_f32(b), 23)));
-  }
-  static float largest(Vector a) { return vmaxvq_f32(a); }
-  static float total(Vector a) { return vaddvq_f32(a); }
-
-  static Mask at_least(Vector a, Vector b) { return vcgeq_f32(a, b); }
-  static Mask both(Mask a, Mask b) { return vandq_u32(a, b); }
-  static Vector select(Mask mask, Vector a, Vector b) { return vbslq_f32(mask, a, b); }
-  static Vector or_zero(Mask mask, Vector a) {
-    return vreinterpretq_f32_u32(vandq_u32(mask, vreinterpretq_u32_f32(a)));
-  }
-  static uint32_t lanes(Mask mask) {
-    static constexpr uint32_t kLaneBits[kWidth] = {1, 2, 4, 8};
-    return vaddvq_u32(vandq_u32(mask, vld1q_u32(kLaneBits)));
-  }
-  static int32_t first_lane(uint32_t lanes) { return std::countr_zero(lanes); }
-  static int32_t count(Mask mask) { return -vaddvq_s32(vreinterpretq_s32_u32(mask)); }
-};
-
-}  // namespace
-
-constinit const Kernels kNeonKernels = KernelsOver<Neon>::table();
+constinit const Kernels kNeonKernels = KernelsOver<platform::Neon>::table();
 
 }  // namespace gesso::sampler::cpu

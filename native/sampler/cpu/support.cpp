@@ -3,12 +3,34 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
+#include "sampler/core/formulas.h"
+#include "sampler/cpu/float_order.h"
 #include "sampler/cpu/gumbel_max.h"
-#include "sampler/cpu/rejection.h"
-#include "sampler/formulas.h"
 
 namespace gesso::sampler::cpu {
+namespace {
+
+// Dual-pivot rejection: draws from a top-p support without knowing where it ends.
+//
+// Each round draws, at `temperature`, from everything inside the bracket's outer level, and one sweep
+// tests both that token and the bracket's midpoint. The noise is the same each round, so the first token
+// to pass is the very one that a draw from the support would give. A token that ties with the last one
+// kept passes here, and the caller settles it by id. Returns nothing after `round_cap` rounds.
+std::optional<int32_t> draw_by_rejection(BlockedRow& row, Bracket& bracket, const Noise& noise,
+                                         double temperature, int32_t round_cap) {
+  for (int32_t round = 0; round < round_cap; ++round) {
+    const int32_t token = gumbel_max(row, noise, bracket.outer(), temperature);
+    // The token passes if the tokens strictly above it fall short, which the bracket may know already.
+    const float above = next_above(row.at(token));
+    if (above < bracket.inner()) bracket.bisect_with(above);
+    if (above >= bracket.inner()) return token;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 bool Support::run_stage(size_t index) {
   const Stage stage = settings_.stages[index];

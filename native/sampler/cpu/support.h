@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
 #include "sampler/cpu/blocked_row.h"
 #include "sampler/cpu/bracket.h"
 #include "sampler/reference/reference_backend.h"

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "sampler/formulas.h"
+#include "sampler/core/formulas.h"
 
 namespace gesso::sampler::gpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
 #include "sampler/gpu/layout.h"
 #include "sampler/gpu/queue.h"
 #include "sampler/gpu/tuning.h"

@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "sampler/backend.h"
-#include "sampler/canvas.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/canvas.h"
 #include "sampler/gpu/device.h"
 #include "sampler/gpu/tuning.h"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
 #include "sampler/gpu/gpu_sampler.h"
 #include "sampler/gpu/layout.h"
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
+#include "sampler/core/row.h"
 #include "sampler/gpu/device.h"
 #include "sampler/gpu/layout.h"
-#include "sampler/row.h"
 
 namespace gesso::sampler::gpu {
 

@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/patch.h"
 #include "sampler/gpu/layout.h"
 #include "sampler/gpu/queue.h"
 #include "sampler/gpu/tuning.h"
-#include "sampler/patch.h"
 
 namespace gesso::sampler::gpu {
 

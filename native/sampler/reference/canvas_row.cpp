@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 
 namespace gesso::sampler::reference {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sampler/canvas.h"
-#include "sampler/row.h"
+#include "sampler/core/canvas.h"
+#include "sampler/core/row.h"
 
 namespace gesso::sampler::reference {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sampler/formulas.h"
-#include "sampler/logit.h"
+#include "sampler/core/formulas.h"
+#include "sampler/core/logit.h"
 #include "sampler/reference/transforms.h"
 
 namespace gesso::sampler::reference {

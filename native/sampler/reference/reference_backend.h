@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "sampler/backend.h"
-#include "sampler/candidate.h"
-#include "sampler/patch.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/candidate.h"
+#include "sampler/core/patch.h"
 
 namespace gesso::sampler::reference {
 

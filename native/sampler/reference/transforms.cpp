@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "sampler/formulas.h"
-#include "sampler/logit.h"
+#include "sampler/core/formulas.h"
+#include "sampler/core/logit.h"
 
 namespace gesso::sampler::reference {
 namespace {

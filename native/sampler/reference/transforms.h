@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <span>
 
-#include "sampler/backend.h"
-#include "sampler/candidate.h"
-#include "sampler/patch.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/candidate.h"
+#include "sampler/core/patch.h"
 
 // Each stage as its definition reads. Candidates are sorted by rank and not empty, before and after; only
 // a ban can empty them.

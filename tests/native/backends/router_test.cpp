@@ -1,6 +1,7 @@
 // Needs the stand-ins for Apple's libraries and NVIDIA's driver:
 // tests/engine/process/hardware/backends/router.test.ts runs it.
-#include "sampler/dispatch/router.h"
+#include "sampler/router.h"
+#include "sampler/host.h"
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,6 @@ namespace gesso::test {
 namespace {
 
 using namespace sampler;
-using namespace sampler::dispatch;
 using enum Stage;
 
 constexpr int32_t kSize = 1500;

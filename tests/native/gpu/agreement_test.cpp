@@ -6,7 +6,8 @@
 #include "../sampler/harness.h"
 #include "../sampler/same_trace.h"
 #include "rig.h"
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
+#include "sampler/host.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

@@ -1,4 +1,5 @@
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
+#include "sampler/host.h"
 
 #include <cmath>
 #include <stdexcept>
@@ -6,7 +7,7 @@
 
 #include "../sampler/harness.h"
 #include "rig.h"
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 
 namespace gesso::test {
 namespace {

@@ -7,7 +7,7 @@
 #include "../sampler/harness.h"
 #include "recorder.h"
 #include "rig.h"
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

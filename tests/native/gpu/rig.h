@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "../sampler/fixtures.h"
-#include "sampler/dispatch/staging.h"
 #include "sampler/gpu/gpu_sampler.h"
+#include "sampler/staging.h"
 
 namespace gesso::test {
 
@@ -33,7 +33,7 @@ class Rig {
 
  private:
   std::unique_ptr<sampler::gpu::Device> device_;
-  sampler::dispatch::Staging staging_;
+  sampler::Staging staging_;
 };
 
 sampler::gpu::Tuning any_tuning(Random& random);

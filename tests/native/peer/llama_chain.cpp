@@ -5,7 +5,7 @@
 #include <string>
 
 #include "binding/arguments.h"
-#include "llama/llama_api.h"
+#include "llama/api.h"
 #include "platform/shared_library.h"
 
 // Calls a function of llama.cpp that the product has no use for, and so no entry in its table.
@@ -20,14 +20,7 @@ using binding::to_text;
 // What llama.cpp's server would put for a window of -1.
 constexpr int32_t kContextLength = 4096;
 
-std::vector<sampler::SharedLibrary> libraries;
-
-void* find(const char* name) {
-  for (const sampler::SharedLibrary& library : libraries) {
-    if (void* symbol = library.find(name)) return symbol;
-  }
-  throw std::runtime_error(std::string("llama.cpp has no ") + name);
-}
+std::vector<platform::SharedLibrary> libraries;
 
 std::vector<std::string> texts_in(const Napi::Value& value) { return binding::to_list(value, to_text); }
 
@@ -110,10 +103,17 @@ struct ChainBuilder {
 
 }  // namespace
 
+void* find(const char* name) {
+  for (const platform::SharedLibrary& library : libraries) {
+    if (void* symbol = library.find(name)) return symbol;
+  }
+  throw std::runtime_error(std::string("llama.cpp has no ") + name);
+}
+
 void open_peer(const Napi::CallbackInfo& info) {
   const std::vector<std::string> paths = texts_in(info[0]);
-  runtime::open_llama(paths);
-  libraries = std::vector<sampler::SharedLibrary>(paths.begin(), paths.end());
+  llama::open_llama(paths);
+  libraries = std::vector<platform::SharedLibrary>(paths.begin(), paths.end());
 }
 
 LlamaChain::LlamaChain(const Napi::Object& settings, int32_t vocabulary_size,

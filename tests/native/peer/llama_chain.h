@@ -10,6 +10,9 @@
 
 namespace gesso::peer {
 
+// A function of llama.cpp, by name. Throws if the libraries given to open_peer lack it.
+void* find(const char* name);
+
 // Binds the installed llama.cpp, given an array of its libraries' paths.
 void open_peer(const Napi::CallbackInfo& info);
 

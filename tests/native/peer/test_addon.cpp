@@ -33,24 +33,24 @@ std::vector<sampler::Row> rows_from(const Napi::Value& value) {
 }
 
 Napi::Value sample_rows(const Napi::CallbackInfo& info) {
-  return binding::sample_rows(info.Env(), sampler::dispatch::host_router(), rows_from(info[0]),
+  return binding::sample_rows(info.Env(), sampler::host_router(), rows_from(info[0]),
                               info[1].As<Napi::Array>());
 }
 
 Napi::Value reduce_rows(const Napi::CallbackInfo& info) {
-  return binding::reduce_rows(info.Env(), sampler::dispatch::host_router(), rows_from(info[0]), info[1],
+  return binding::reduce_rows(info.Env(), sampler::host_router(), rows_from(info[0]), info[1],
                               to_integer(info[2]));
 }
 
 const llama_vocab* vocabulary_at(const Napi::Value& path) {
   static std::string loaded_path;
-  static std::unique_ptr<runtime::Model> model;
+  static std::unique_ptr<llama::Model> model;
   if (path.IsUndefined()) return nullptr;
   if (loaded_path != to_text(path)) {
-    runtime::ModelOptions options;
+    llama::ModelOptions options;
     options.vocabulary_only = true;
     loaded_path = to_text(path);
-    model = std::make_unique<runtime::Model>(loaded_path, options);
+    model = std::make_unique<llama::Model>(loaded_path, options);
   }
   return model->vocab();
 }

@@ -6,8 +6,8 @@
 #include "fixtures.h"
 #include "harness.h"
 #include "same_trace.h"
+#include "sampler/core/logit.h"
 #include "sampler/cpu/instruction_sets.h"
-#include "sampler/logit.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

@@ -1,4 +1,5 @@
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
+#include "sampler/host.h"
 
 #include <cmath>
 #include <stdexcept>
@@ -6,9 +7,9 @@
 
 #include "fixtures.h"
 #include "harness.h"
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
+#include "sampler/core/logit.h"
 #include "sampler/cpu/instruction_sets.h"
-#include "sampler/logit.h"
 
 namespace gesso::test {
 namespace {

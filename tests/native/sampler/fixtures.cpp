@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "harness.h"
-#include "sampler/accelerate/kernels.h"
+#include "sampler/core/logit.h"
 #include "sampler/cpu/instruction_sets.h"
-#include "sampler/logit.h"
 
 namespace gesso::test {
 namespace {
@@ -170,7 +169,7 @@ std::vector<int32_t> repetitive_history(std::span<const float> logits, Random& r
 }
 
 std::vector<sampler::Target> fast_targets() {
-  static const bool has_accelerate = !throws<std::runtime_error>([] { sampler::accelerate::kernels(); });
+  static const bool has_accelerate = !throws<std::runtime_error>([] { sampler::cpu::accelerate_kernels(); });
   const std::span<const sampler::Target> sets = sampler::cpu::supported_targets();
   std::vector<sampler::Target> targets(sets.begin(), sets.end());
   if (has_accelerate) targets.push_back(sampler::Target::kAccelerate);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "sampler/route.h"
-#include "sampler/row.h"
-#include "sampler/settings.h"
+#include "sampler/core/route.h"
+#include "sampler/core/row.h"
+#include "sampler/core/settings.h"
 
 namespace gesso::test {
 

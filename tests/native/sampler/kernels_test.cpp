@@ -49,14 +49,14 @@ Interval any_interval(Random& random) {
 
 bool holds(Interval interval, float value) { return value >= interval.low && value <= interval.high; }
 
-TEST(halves_widen_to_their_exact_values) {
-  EXPECT_EQUAL(widen_f16(0x3c00), 1);
-  EXPECT_EQUAL(widen_f16(0xc500), -5);
-  EXPECT_EQUAL(widen_f16(0x0001), 0x1p-24F);
-  EXPECT_EQUAL(widen_f16(0x7bff), 65504);
-  EXPECT_EQUAL(widen_f16(0xfc00), -kInfinity);
-  EXPECT(std::isnan(widen_f16(0x7c01)));
-  EXPECT_EQUAL(widen_bf16(0xc0a0), -5);
+TEST(halves_platform::widen_to_their_exact_values) {
+  EXPECT_EQUAL(platform::widen_f16(0x3c00), 1);
+  EXPECT_EQUAL(platform::widen_f16(0xc500), -5);
+  EXPECT_EQUAL(platform::widen_f16(0x0001), 0x1p-24F);
+  EXPECT_EQUAL(platform::widen_f16(0x7bff), 65504);
+  EXPECT_EQUAL(platform::widen_f16(0xfc00), -kInfinity);
+  EXPECT(std::isnan(platform::widen_f16(0x7c01)));
+  EXPECT_EQUAL(platform::widen_bf16(0xc0a0), -5);
 
   std::vector<uint16_t> every(1 << 16);
   for (size_t bits = 0; bits < every.size(); ++bits) every[bits] = bits;

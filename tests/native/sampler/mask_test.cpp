@@ -4,7 +4,7 @@
 
 #include "fixtures.h"
 #include "harness.h"
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

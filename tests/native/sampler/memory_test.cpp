@@ -11,8 +11,9 @@
 
 #include "fixtures.h"
 #include "harness.h"
-#include "sampler/canvas.h"
+#include "sampler/core/canvas.h"
 #include "sampler/cpu/instruction_sets.h"
+#include "sampler/host.h"
 #include "sampler/sampler.h"
 
 namespace {

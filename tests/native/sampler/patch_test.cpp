@@ -4,7 +4,7 @@
 
 #include "fixtures.h"
 #include "harness.h"
-#include "sampler/patch.h"
+#include "sampler/core/patch.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

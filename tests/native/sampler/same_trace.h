@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness.h"
-#include "sampler/backend.h"
+#include "sampler/core/backend.h"
 
 namespace gesso::test {
 

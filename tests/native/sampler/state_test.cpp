@@ -5,8 +5,8 @@
 
 #include "fixtures.h"
 #include "harness.h"
+#include "sampler/core/logit.h"
 #include "sampler/cpu/instruction_sets.h"
-#include "sampler/logit.h"
 #include "sampler/sampler.h"
 
 namespace gesso::test {

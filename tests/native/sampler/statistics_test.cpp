@@ -5,7 +5,7 @@
 
 #include "fixtures.h"
 #include "harness.h"
-#include "sampler/logit.h"
+#include "sampler/core/logit.h"
 #include "sampler/survey.h"
 #include "subject.h"
 

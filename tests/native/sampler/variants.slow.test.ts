@@ -5,8 +5,8 @@ import { build, names, run, TIMEOUT } from './program.ts';
 /** What the tests that start threads need. */
 const THREADED = [
   'native/platform/*.cpp',
-  'native/sampler/!(self_test|survey).cpp',
-  'native/sampler/{accelerate,cpu,reference}/*.cpp',
+  'native/sampler/{host,sampler}.cpp',
+  'native/sampler/{core,cpu,reference}/*.cpp',
   'tests/native/sampler/{harness,fixtures,canvas_test,state_test}.cpp',
 ];
 

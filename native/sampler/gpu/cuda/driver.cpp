@@ -22,7 +22,7 @@ constexpr const char* kLibrary = "libcuda.so.1";
 }
 
 Driver open_driver() {
-  const SharedLibrary library(kLibrary);
+  const platform::SharedLibrary library(kLibrary);
   Driver functions{};
 #define GESSO_FIND(name, ...) library.bind(#name, functions.name);
   GESSO_CUDA_FUNCTIONS(GESSO_FIND)
@@ -44,7 +44,7 @@ std::optional<std::string> driver_version() {
   // It is the one call that needs no cuInit, which takes seconds on some machines.
   Status (*get_version)(int*) = nullptr;
   try {
-    SharedLibrary(kLibrary).bind("cuDriverGetVersion", get_version);
+    platform::SharedLibrary(kLibrary).bind("cuDriverGetVersion", get_version);
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }

@@ -39,9 +39,9 @@ struct Size {
 }
 
 Owned system_device() {
-  const SharedLibrary metal("/System/Library/Frameworks/Metal.framework/Metal");
+  const platform::SharedLibrary metal("/System/Library/Frameworks/Metal.framework/Metal");
   // A process with no window is given a default device only once it has Core Graphics.
-  const SharedLibrary graphics("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics");
+  const platform::SharedLibrary graphics("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics");
   Id (*create)() = nullptr;
   metal.bind("MTLCreateSystemDefaultDevice", create);
   const Pool pool;

@@ -6,7 +6,7 @@ namespace gesso::sampler::gpu::objc {
 
 const Runtime& runtime() {
   static const Runtime functions = [] {
-    const SharedLibrary library("/usr/lib/libobjc.A.dylib");
+    const platform::SharedLibrary library("/usr/lib/libobjc.A.dylib");
     Runtime found{};
     library.bind("objc_getClass", found.find_class);
     library.bind("sel_registerName", found.selector);

@@ -6,14 +6,14 @@
 
 #include "binding/arguments.h"
 #include "binding/diffusion_gemma_binding.h"
-#include "llama/llama_api.h"
+#include "llama/api.h"
 
 namespace {
 
 void open_llama(const Napi::CallbackInfo& info) {
   std::vector<std::string> paths(info.Length());
   for (size_t index = 0; index < paths.size(); ++index) paths[index] = gesso::binding::to_text(info[index]);
-  gesso::runtime::open_llama(paths);
+  gesso::llama::open_llama(paths);
 }
 
 Napi::Value logits_of(const Napi::CallbackInfo& info) {

@@ -29,7 +29,7 @@ export async function openProbe({ useGpu }: { useGpu: boolean }) {
     product: 'addon',
     sources: [
       'native/models/{ggml,diffusion_gemma}/*.cpp',
-      'native/llama/{llama_api,llama_errors,tensor_source,thread_pool}.cpp',
+      'native/llama/{api,errors,tensor_source,thread_pool}.cpp',
       'native/{platform,sampler}/**/*.cpp',
       'native/binding/{diffusion_gemma,sampler}_*.cpp',
       'tests/native/diffusion-gemma/support/probe.cpp',

@@ -140,7 +140,7 @@ void print_sweep(Rig& rig, int32_t size) {
 double time_to_read(gpu::Device& device, const void* address, size_t bytes) {
   using namespace gpu::cuda;
   Status (*copy)(Address, Address, size_t, Stream) = nullptr;
-  SharedLibrary("libcuda.so.1").bind("cuMemcpyDtoDAsync_v2", copy);
+  platform::SharedLibrary("libcuda.so.1").bind("cuMemcpyDtoDAsync_v2", copy);
   const PrimaryContext context(0);
   const auto target = device.allocate(bytes, gpu::Memory::kDevice);
   constexpr int32_t kCopies = 4;

@@ -1,0 +1,57 @@
+#include "llama/api.h"
+
+#include <atomic>
+#include <stdexcept>
+
+#include "llama/errors.h"
+#include "platform/shared_library.h"
+
+namespace gesso::llama {
+namespace {
+
+std::atomic<const Api*> opened{nullptr};
+
+Api resolve(const std::vector<std::string>& library_paths) {
+  const std::vector<platform::SharedLibrary> libraries(library_paths.begin(), library_paths.end());
+  Api table;
+  const auto exported = [&](const char* name) -> void* {
+    for (const platform::SharedLibrary& library : libraries) {
+      if (void* symbol = library.find(name)) return symbol;
+    }
+    return nullptr;
+  };
+  const auto required = [&](const char* name) {
+    if (void* symbol = exported(name)) return symbol;
+    throw std::runtime_error(std::string("The installed llama.cpp lacks ") + name + ". Reinstall Gesso.");
+  };
+  const auto optional = [&](const char* name) -> void* {
+    if (void* symbol = exported(name)) return symbol;
+    ggml_backend_dev_t cpu = table.ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
+    if (cpu == nullptr) return nullptr;
+    return table.ggml_backend_reg_get_proc_address(table.ggml_backend_dev_backend_reg(cpu), name);
+  };
+#define GESSO_REQUIRE(name) table.name = reinterpret_cast<decltype(table.name)>(required(#name));
+#define GESSO_SEEK(name, Type) table.name = reinterpret_cast<Type>(optional(#name));
+  GESSO_REQUIRED_FUNCTIONS(GESSO_REQUIRE)
+  GESSO_OPTIONAL_FUNCTIONS(GESSO_SEEK)
+#undef GESSO_REQUIRE
+#undef GESSO_SEEK
+  return table;
+}
+
+}  // namespace
+
+void open_llama(const std::vector<std::string>& library_paths) {
+  // Not const, so that a benchmark can watch the calls that build a graph.
+  static Api table = resolve(library_paths);
+  table.llama_log_set(collect_llama_errors, nullptr);
+  opened = &table;
+}
+
+const Api& api() {
+  const Api* table = opened;
+  if (table == nullptr) throw std::logic_error("llama.cpp has not been opened");
+  return *table;
+}
+
+}  // namespace gesso::llama

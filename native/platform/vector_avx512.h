@@ -1,0 +1,58 @@
+#pragma once
+
+// GCC 12 warns of the deliberately undefined vectors inside its own AVX-512 intrinsics.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+#include <immintrin.h>
+
+#include <cstdint>
+
+namespace gesso::platform {
+namespace {
+
+// Only a file named *_avx512.cpp may include this type. vector_portable.h says what each operation means.
+struct Avx512 {
+  static constexpr int32_t kWidth = 16;
+  using Vector = __m512;
+  using Mask = __mmask16;
+
+  static __m256i load_halves(const uint16_t* bits) {
+    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bits));
+  }
+
+  static Vector splat(float value) { return _mm512_set1_ps(value); }
+  static Vector load(const float* values) { return _mm512_loadu_ps(values); }
+  static Vector load_f16(const uint16_t* bits) { return _mm512_cvtph_ps(load_halves(bits)); }
+  static Vector load_bf16(const uint16_t* bits) {
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_halves(bits)), 16));
+  }
+  static void store(float* values, Vector a) { _mm512_storeu_ps(values, a); }
+  static void prefetch(uintptr_t address) {
+    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  static Vector add(Vector a, Vector b) { return _mm512_add_ps(a, b); }
+  static Vector subtract(Vector a, Vector b) { return _mm512_sub_ps(a, b); }
+  static Vector multiply_add(Vector a, Vector b, Vector c) { return _mm512_fmadd_ps(a, b, c); }
+  static Vector max(Vector a, Vector b) { return _mm512_max_ps(a, b); }
+  static Vector add_to_exponent(Vector a, Vector b) {
+    return _mm512_castsi512_ps(
+        _mm512_add_epi32(_mm512_castps_si512(a), _mm512_slli_epi32(_mm512_castps_si512(b), 23)));
+  }
+  static float largest(Vector a) { return _mm512_reduce_max_ps(a); }
+  static float total(Vector a) { return _mm512_reduce_add_ps(a); }
+
+  static Mask at_least(Vector a, Vector b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
+  static Mask both(Mask a, Mask b) { return _kand_mask16(a, b); }
+  static Vector select(Mask mask, Vector a, Vector b) { return _mm512_mask_blend_ps(mask, b, a); }
+  static Vector or_zero(Mask mask, Vector a) { return _mm512_maskz_mov_ps(mask, a); }
+  static uint32_t lanes(Mask mask) { return _cvtmask16_u32(mask); }
+  static int32_t first_lane(uint32_t lanes) { return _mm_popcnt_u32(~lanes & (lanes - 1)); }
+  static int32_t count(Mask mask) { return _mm_popcnt_u32(lanes(mask)); }
+};
+
+}  // namespace
+}  // namespace gesso::platform
