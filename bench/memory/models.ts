@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { typed, type Metadata } from '../../main/models/convert/gguf-writer.ts';
+import { typed, type Metadata } from '../../main/models/convert/formats/gguf-writer.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import {
   BLOCKS,

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { typed, writeGguf } from '../../main/models/convert/gguf-writer.ts';
+import { typed, writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
 import { chatGptExport } from '../../tests/workspace/exchange/chatgpt-export.ts';
 import { WRITERS } from '../../tests/faults/support/calls.ts';
 import { safetensorsOf } from '../../tests/models/convert/support/safetensors.ts';

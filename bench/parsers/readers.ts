@@ -24,7 +24,7 @@ async function callReader(title: string): Promise<Read> {
 /** Each loads its parser and nothing else, before the clock starts. */
 export const READERS = {
   async preset(): Promise<Read> {
-    const { readPreset } = await import('../../main/settings/presets/import/index.ts');
+    const { readPreset } = await import('../../main/settings/presets/import/read-preset.ts');
     return (path) => readPreset('preset', readFileSync(path));
   },
   async chats(): Promise<Read> {
@@ -35,9 +35,9 @@ export const READERS = {
     };
   },
   safetensors: async (): Promise<Read> =>
-    (await import('../../main/models/convert/safetensors.ts')).readSafetensors,
+    (await import('../../main/models/convert/formats/safetensors.ts')).readSafetensors,
   async tokenizer(): Promise<Read> {
-    const { readJson } = await import('../../main/models/convert/files.ts');
+    const { readJson } = await import('../../main/models/convert/formats/files.ts');
     return (path) => readJson(dirname(path), basename(path));
   },
   gguf: async (): Promise<Read> => (await import('../../main/gguf/check.ts')).checkGguf,

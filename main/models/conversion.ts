@@ -1,7 +1,7 @@
 import { glob, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Quantization } from './convert/encodings.ts';
-import { importSafetensors } from './convert/index.ts';
+import type { Quantization } from './convert/formats/encodings.ts';
+import { importSafetensors } from './convert/import.ts';
 import type { Task } from './progress.ts';
 
 export type { Quantization };

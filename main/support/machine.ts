@@ -1,7 +1,7 @@
 import { statfs } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { formatBytes } from '../../contract/format.ts';
-import { UnavailableError } from '../models/errors.ts';
+import { UnavailableError } from '../models/room.ts';
 
 export interface Machine {
   memoryBytes: number;

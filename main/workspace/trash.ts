@@ -4,7 +4,7 @@ import type { Log } from '../activity/log.ts';
 import { forgetPrompts } from '../engine/protocol/prompt-files.ts';
 import type { Engine } from '../engine/supervisor/engine.ts';
 import type { Remotes } from '../inference/remotes/remotes.ts';
-import type { ModelLibrary } from '../models/library.ts';
+import type { ModelLibrary } from '../models/library/library.ts';
 import type { UserPreferences } from '../settings/preferences.ts';
 import type { Presets } from '../settings/presets/presets.ts';
 import type { Database } from '../store/sqlite/database.ts';

@@ -13,7 +13,7 @@ import { basename, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { partsOf } from '../../main/gguf/split.ts';
 import { readHubSettings, type HubSettings } from '../../main/models/hub/settings.ts';
-import { ModelLibrary } from '../../main/models/library.ts';
+import { ModelLibrary } from '../../main/models/library/library.ts';
 import type { TransferProgress } from '../../main/models/progress.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { startMockHub } from '../support/mock-hub.ts';

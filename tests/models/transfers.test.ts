@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { transferSchema, type Transfer } from '../../contract/models.ts';
-import { Transfers } from '../../main/models/transfers.ts';
+import { Transfers } from '../../main/models/library/transfers.ts';
 import { GGUF, HALF, setUp } from './fixtures.ts';
 
 async function setUpTransfers() {

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { link, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GGUFValueType } from '@huggingface/gguf';
-import { type Metadata, typed, writeGguf } from '../../main/models/convert/gguf-writer.ts';
+import { type Metadata, typed, writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { hasCode } from '../../main/support/errors.ts';
 import { ROOT } from '../../main/support/installation.ts';

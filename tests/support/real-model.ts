@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { filesAt } from '../../main/gguf/model-files.ts';
 import { convert, type Quantization } from '../../main/models/conversion.ts';
 import { digestOf } from '../../main/models/files.ts';
-import { filesToImport } from '../../main/models/convert/index.ts';
+import { filesToImport } from '../../main/models/convert/import.ts';
 import { withLock } from '../../main/models/lock.ts';
 import { Task } from '../../main/models/progress.ts';
 import { ROOT } from '../../main/support/installation.ts';

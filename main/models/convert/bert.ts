@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { FAMILY_KEY } from '../../gguf/family.ts';
-import { type Checkpoint, readCheckpoint } from './checkpoint.ts';
-import { dimensions } from './config.ts';
+import { type Checkpoint, readCheckpoint } from './formats/checkpoint.ts';
+import { dimensions } from './formats/config.ts';
 import type { Blueprint, Conversion } from './convert.ts';
-import { FILES, validate } from './files.ts';
-import { type Metadata, typed } from './gguf-writer.ts';
+import { FILES, validate } from './formats/files.ts';
+import { type Metadata, typed } from './formats/gguf-writer.ts';
 import { generalMetadata } from './metadata.ts';
 import { type PlannedTensor, planParts, type Part } from './plan.ts';
 import { wordPieceMetadata } from './tokenizer/wordpiece.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { bertBlueprint } from './bert.ts';
-import { isBert } from './config.ts';
+import { isBert } from './formats/config.ts';
 import { decoderBlueprint } from './decoder.ts';
-import type { Quantization } from './encodings.ts';
-import { FILES, readJson } from './files.ts';
-import { type Metadata, type Tensor, writeGguf } from './gguf-writer.ts';
+import type { Quantization } from './formats/encodings.ts';
+import { FILES, readJson } from './formats/files.ts';
+import { type Metadata, type Tensor, writeGguf } from './formats/gguf-writer.ts';
 import type { PlannedTensor } from './plan.ts';
 import { transcode } from './transcode.ts';
 

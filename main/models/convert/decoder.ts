@@ -1,12 +1,12 @@
-import { readCheckpoint } from './checkpoint.ts';
-import { type ModelConfig, parseConfig } from './config.ts';
+import { readCheckpoint } from './formats/checkpoint.ts';
+import { type ModelConfig, parseConfig } from './formats/config.ts';
 import type { Blueprint, Conversion } from './convert.ts';
-import { diffusionMetadata } from './diffusion.ts';
-import type { Tensor } from './gguf-writer.ts';
+import { diffusionMetadata } from './formats/diffusion.ts';
+import type { Tensor } from './formats/gguf-writer.ts';
 import { generalMetadata, readGenerationConfig, samplingMetadata, shapeMetadata } from './metadata.ts';
 import { planTensors } from './plan.ts';
-import { frequencyDivisors } from './rope.ts';
-import { tokenizerMetadata } from './tokenizer/index.ts';
+import { frequencyDivisors } from './formats/rope.ts';
+import { tokenizerMetadata } from './tokenizer/tokenizer.ts';
 
 /** A model with the Llama or a Qwen layout, whether it is autoregressive or was trained on to denoise. */
 export function decoderBlueprint({ folder, name, quantization }: Conversion, json: unknown): Blueprint {

@@ -1,9 +1,9 @@
 import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { z } from 'zod';
-import { type ModelConfig, tokenIds } from './config.ts';
-import type { Quantization } from './encodings.ts';
-import { FILES, readJson, validate } from './files.ts';
-import { type Metadata, typed } from './gguf-writer.ts';
+import { type ModelConfig, tokenIds } from './formats/config.ts';
+import type { Quantization } from './formats/encodings.ts';
+import { FILES, readJson, validate } from './formats/files.ts';
+import { type Metadata, typed } from './formats/gguf-writer.ts';
 
 const generationConfig = z.object({
   temperature: z.number().nullish(),

@@ -1,10 +1,10 @@
 import { formatCount } from '../../../contract/format.ts';
-import type { Checkpoint } from './checkpoint.ts';
-import type { ModelConfig } from './config.ts';
-import { Q8_0_BLOCK, type Quantization, type TargetType } from './encodings.ts';
-import { FILES } from './files.ts';
-import { EMBEDDING, type Module, OUTPUT, OUTPUT_NORM } from './layouts.ts';
-import type { StoredTensor } from './safetensors.ts';
+import type { Checkpoint } from './formats/checkpoint.ts';
+import type { ModelConfig } from './formats/config.ts';
+import { Q8_0_BLOCK, type Quantization, type TargetType } from './formats/encodings.ts';
+import { FILES } from './formats/files.ts';
+import { EMBEDDING, type Module, OUTPUT, OUTPUT_NORM } from './formats/layouts.ts';
+import type { StoredTensor } from './formats/safetensors.ts';
 
 /** A tensor that the checkpoint must hold. */
 export interface Part extends Partial<Pick<PlannedTensor, 'headRows'>> {

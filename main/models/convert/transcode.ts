@@ -1,6 +1,6 @@
-import { decode, encode, encodedBytes } from './encodings.ts';
+import { decode, encode, encodedBytes } from './formats/encodings.ts';
 import type { PlannedTensor } from './plan.ts';
-import { BYTES_PER_VALUE, readPieces } from './safetensors.ts';
+import { BYTES_PER_VALUE, readPieces } from './formats/safetensors.ts';
 
 /** Small enough for a piece to stay in the processor's cache through every stage. */
 const PIECE_VALUES = 2 ** 17;

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../../contract/format.ts';
 import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/connection.ts';
-import { UnavailableError } from '../errors.ts';
+import { UnavailableError } from '../room.ts';
 import type { HubSettings } from './settings.ts';
 
 /** A failure that may pass, so that the request is worth repeating. */

@@ -6,7 +6,7 @@ import type { Planner } from '../../engine/supervisor/planner.ts';
 import { hasKey, removeKey, saveKey } from '../../store/keys/keys.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
-import type { ModelLibrary } from '../library.ts';
+import type { ModelLibrary } from '../library/library.ts';
 import type { HubReference } from '../reference.ts';
 import type { HubClient } from './client.ts';
 import { TokenError } from './failures.ts';

@@ -5,7 +5,7 @@ import { messageOf } from '../../support/errors.ts';
 import { renameFile } from '../../support/files.ts';
 import type { Task } from '../progress.ts';
 import type { HubReference } from '../reference.ts';
-import type { Shelf } from '../shelf.ts';
+import type { Shelf } from '../records.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { KEPT } from './download.ts';
 

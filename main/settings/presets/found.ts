@@ -40,7 +40,7 @@ function isImportOf(preset: Preset, fields: Required<PresetFields>): boolean {
 
 /** Imports each of those files that has not been imported before. One that is refused does not keep the others out. */
 export async function importFoundPresets(presets: Presets): Promise<FoundImport> {
-  const { readPresetOffThread } = await import('./import/index.ts');
+  const { readPresetOffThread } = await import('./import/read-preset.ts');
   const result: FoundImport = { imported: [], refusals: [] };
   for (const path of await findPresetFiles()) {
     try {

@@ -79,7 +79,7 @@ export class Presets {
   /** Adds the preset in a file of any format that Gesso knows. Throws, with the cause, if it cannot be read. */
   async import(fileName: string, bytes: Uint8Array): Promise<Preset> {
     // Loaded late, to keep start-up light.
-    const { readPresetOffThread } = await import('./import/index.ts');
+    const { readPresetOffThread } = await import('./import/read-preset.ts');
     const { load, warnings, ...fields } = await readPresetOffThread(fileName, bytes);
     const { promptCacheApi, ...harmless } = load;
     const refusal = 'promptCacheApi was left out: only you can choose to keep API prompts on disk.';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { typed, writeGguf } from '../../../main/models/convert/gguf-writer.ts';
+import { typed, writeGguf } from '../../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../../main/models/convert/tokenizer/vocabulary.ts';
 import { temporaryHome } from '../../support/home.ts';
 import { seededValues } from '../../support/random-model-values.ts';

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { checkImportable } from '../../../main/models/convert/index.ts';
+import { checkImportable } from '../../../main/models/convert/import.ts';
 import { present } from './support/present.ts';
 import { RECIPES } from './support/recipes.ts';
 import { toBytes } from './support/safetensors.ts';

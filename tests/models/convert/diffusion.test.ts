@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkGguf } from '../../../main/gguf/check.ts';
-import { checkImportable, filesToImport } from '../../../main/models/convert/index.ts';
+import { checkImportable, filesToImport } from '../../../main/models/convert/import.ts';
 import { TOKEN_TYPE } from '../../../main/models/convert/tokenizer/vocabulary.ts';
 import { digestGguf, readGguf } from './support/gguf-digest.ts';
 import { load } from './support/llama.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { openLibrary } from '../../../main/engine/process/load/library.ts';
 import { checkGguf } from '../../../main/gguf/check.ts';
-import { checkImportable } from '../../../main/models/convert/index.ts';
+import { checkImportable } from '../../../main/models/convert/import.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import golden from '../../engine/diffusion/fixtures/bert-golden.json' with { type: 'json' };
 import { randomModel } from '../../support/random-model.ts';

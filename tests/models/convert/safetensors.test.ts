@@ -2,7 +2,7 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { beforeEach, expect, test } from 'vitest';
-import { readPieces, readSafetensors } from '../../../main/models/convert/safetensors.ts';
+import { readPieces, readSafetensors } from '../../../main/models/convert/formats/safetensors.ts';
 import { transcode } from '../../../main/models/convert/transcode.ts';
 import { seededValues } from '../../support/random-model-values.ts';
 import { present } from './support/present.ts';

@@ -2,7 +2,7 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openLibrary } from '../../../main/engine/process/load/library.ts';
-import { typed } from '../../../main/models/convert/gguf-writer.ts';
+import { typed } from '../../../main/models/convert/formats/gguf-writer.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import {
   checkDiffusionGemma,

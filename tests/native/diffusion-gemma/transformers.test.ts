@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { typed } from '../../../main/models/convert/gguf-writer.ts';
+import { typed } from '../../../main/models/convert/formats/gguf-writer.ts';
 import { GOLDEN, GOLDEN_MODEL } from '../../support/diffusion-gemma.ts';
 import { encodeAll } from './support/loop.ts';
 import { openProbe } from './support/probe.ts';

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { exportPreset } from '../../../contract/preset-file.ts';
 import { MAX_PRESET_BYTES, presetFieldsSchema } from '../../../contract/presets.ts';
 import { STAGES } from '../../../contract/settings.ts';
-import { readPresetOffThread } from '../../../main/settings/presets/import/index.ts';
+import { readPresetOffThread } from '../../../main/settings/presets/import/read-preset.ts';
 import { FULL } from '../../support/full.ts';
 import { FIXTURES, fixtureText, read, readFixture } from './support.ts';
 

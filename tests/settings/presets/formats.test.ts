@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../contract/settings.ts';
-import { readPreset } from '../../../main/settings/presets/import/index.ts';
+import { readPreset } from '../../../main/settings/presets/import/read-preset.ts';
 import { planStages } from '../../../main/sampler/stages.ts';
 import { read, readFixture } from './support.ts';
 

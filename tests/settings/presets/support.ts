@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPreset } from '../../../main/settings/presets/import/index.ts';
+import { readPreset } from '../../../main/settings/presets/import/read-preset.ts';
 
 const FOLDER = join(import.meta.dirname, 'fixtures');
 

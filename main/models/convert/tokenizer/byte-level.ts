@@ -1,5 +1,5 @@
-import { FILES } from '../files.ts';
-import { type Metadata, typed } from '../gguf-writer.ts';
+import { FILES } from '../formats/files.ts';
+import { type Metadata, typed } from '../formats/gguf-writer.ts';
 import type { Step, Tokenizer } from './schema.ts';
 
 const CONTRACTIONS = "(?i:'s|'t|'re|'ve|'m|'ll|'d)";

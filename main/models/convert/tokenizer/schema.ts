@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FILES, readJson, validate } from '../files.ts';
+import { FILES, readJson, validate } from '../formats/files.ts';
 
 const id = z.int().nonnegative();
 

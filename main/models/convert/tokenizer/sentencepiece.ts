@@ -1,4 +1,4 @@
-import { type Metadata, typed } from '../gguf-writer.ts';
+import { type Metadata, typed } from '../formats/gguf-writer.ts';
 import { unsupportedTokenizer } from './byte-level.ts';
 import type { Step, Tokenizer, TokenizerSettings } from './schema.ts';
 import { TOKEN_TYPE, type Vocabulary } from './vocabulary.ts';

@@ -1,6 +1,6 @@
-import type { ModelConfig } from '../config.ts';
-import { FILES } from '../files.ts';
-import { type Metadata, typed } from '../gguf-writer.ts';
+import type { ModelConfig } from '../formats/config.ts';
+import { FILES } from '../formats/files.ts';
+import { type Metadata, typed } from '../formats/gguf-writer.ts';
 import type { Tokenizer, TokenizerSettings } from './schema.ts';
 
 /** llama.cpp ends a reply at each of these without being told. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FILES, readJson, readText, SPLIT_TOKENIZER, validate } from '../files.ts';
+import { FILES, readJson, readText, SPLIT_TOKENIZER, validate } from '../formats/files.ts';
 import { QWEN2 } from './byte-level.ts';
 import { type Tokenizer, type TokenizerSettings, vocab } from './schema.ts';
 

@@ -1,4 +1,4 @@
-import { FILES } from '../files.ts';
+import { FILES } from '../formats/files.ts';
 import type { Tokenizer, TokenizerSettings } from './schema.ts';
 
 /** GGUF's numbers for the kinds of token. */

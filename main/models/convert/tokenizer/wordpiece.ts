@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { FILES, readJson, validate } from '../files.ts';
-import { type Metadata, typed } from '../gguf-writer.ts';
+import { FILES, readJson, validate } from '../formats/files.ts';
+import { type Metadata, typed } from '../formats/gguf-writer.ts';
 import { addedTokens, readTokenizerSettings, vocab } from './schema.ts';
 import { buildVocabulary } from './vocabulary.ts';
 

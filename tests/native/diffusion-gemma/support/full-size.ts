@@ -3,7 +3,7 @@
 //   node tests/native/diffusion-gemma/support/full-size.ts OUTPUT.gguf [BLOCKS]
 import { createCipheriv, createHash } from 'node:crypto';
 import { GGUFValueType } from '@huggingface/gguf';
-import { type Metadata, typed } from '../../../../main/models/convert/gguf-writer.ts';
+import { type Metadata, typed } from '../../../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../../../main/models/convert/tokenizer/vocabulary.ts';
 import { POOL_BLOCKS, roundPool } from '../../../support/block-pool.ts';
 import { GOLDEN_MODEL } from '../../../support/diffusion-gemma.ts';

@@ -6,7 +6,7 @@ import {
   GGUFValueType,
   serializeGgufMetadata,
 } from '@huggingface/gguf';
-import type { Metadata } from '../../../../main/models/convert/gguf-writer.ts';
+import type { Metadata } from '../../../../main/models/convert/formats/gguf-writer.ts';
 
 /** The values and bytes in one block of each type. The importer's writer knows only the types that it makes. */
 export const BLOCKS = {

@@ -14,7 +14,7 @@ import { fromLmStudio } from './lm-studio.ts';
 import { refuseLookalike } from './lookalikes.ts';
 import { looksLikeModelfile } from './modelfile-syntax.ts';
 import { fromModelfile } from './modelfile.ts';
-import { withoutFence, withPlainSpaces } from './pasted.ts';
+import { withoutFence, withPlainSpaces } from './text.ts';
 import { fromMasterExport, fromSillyTavern, fromSystemPrompt } from './sillytavern.ts';
 import { fromTextGen, TEXTGEN_KEYS } from './textgen.ts';
 import { isRecord } from './values.ts';

@@ -1,23 +1,23 @@
 import { existsSync, statSync } from 'node:fs';
 import { posix, resolve as resolvePath } from 'node:path';
-import { formatNames } from '../../contract/format.ts';
-import type { LoadChange } from '../../contract/load-options.ts';
-import type { CatalogueEntry, Model } from '../../contract/models.ts';
-import type { Database } from '../store/sqlite/database.ts';
-import { listEntries } from '../store/tables/trash.ts';
-import { messageOf } from '../support/errors.ts';
-import { thisMachine, type Machine } from '../support/machine.ts';
-import { Polled } from '../support/polled.ts';
-import { unlessAborted } from '../support/unless-aborted.ts';
-import { catalogueFor, starters } from './catalogue.ts';
-import { Finder } from './disk/finder.ts';
-import { UnavailableError } from './errors.ts';
-import { withSavedToken } from './hub/saved-token.ts';
-import { readHubSettings, type HubSettings } from './hub/settings.ts';
-import { changeLoad } from './load-settings.ts';
-import { Task, type ResolveOptions } from './progress.ts';
-import { expandPath, parseHubReference, unquote, type HubReference } from './reference.ts';
-import { Shelf } from './shelf.ts';
+import { formatNames } from '../../../contract/format.ts';
+import type { LoadChange } from '../../../contract/load-options.ts';
+import type { CatalogueEntry, Model } from '../../../contract/models.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { listEntries } from '../../store/tables/trash.ts';
+import { messageOf } from '../../support/errors.ts';
+import { thisMachine, type Machine } from '../../support/machine.ts';
+import { Polled } from '../../support/polled.ts';
+import { unlessAborted } from '../../support/unless-aborted.ts';
+import { catalogueFor, starters } from '../catalogue.ts';
+import { Finder } from '../disk/finder.ts';
+import { UnavailableError } from '../room.ts';
+import { withSavedToken } from '../hub/saved-token.ts';
+import { readHubSettings, type HubSettings } from '../hub/settings.ts';
+import { changeLoad } from '../load-settings.ts';
+import { Task, type ResolveOptions } from '../progress.ts';
+import { expandPath, parseHubReference, unquote, type HubReference } from '../reference.ts';
+import { Shelf } from '../records.ts';
 
 interface LibraryOptions {
   database: Database;
@@ -162,7 +162,7 @@ export class ModelLibrary {
       (known) => parseHubReference(known.reference)?.repo === reference.repo,
     );
     task.begin(entry?.title ?? posix.basename(reference.repo));
-    const { pullModel } = await import('./hub/pull.ts');
+    const { pullModel } = await import('../hub/pull.ts');
     const request = { reference, task, shelf: this.#shelf, machine: this.#machine };
     return pullModel(request, await withSavedToken(this.hubSettings(), this.#database));
   }

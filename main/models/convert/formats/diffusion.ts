@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FAMILY_KEY } from '../../gguf/family.ts';
+import { FAMILY_KEY } from '../../../gguf/family.ts';
 import { FILES, validate } from './files.ts';
 import { type Metadata, typed } from './gguf-writer.ts';
 

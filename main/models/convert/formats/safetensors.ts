@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { formatBytes } from '../../../contract/format.ts';
+import { formatBytes } from '../../../../contract/format.ts';
 import { refuseDeepJson, refuseLfsPointer, validate } from './files.ts';
 
 export const BYTES_PER_VALUE = { BF16: 2, F16: 2, F32: 4 } as const;

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { formatNames } from '../../../contract/format.ts';
+import { formatNames } from '../../../../contract/format.ts';
 import { FILES, readJson, singleWeightsIn, validate, weightsIn } from './files.ts';
 import { readSafetensors, type StoredTensor } from './safetensors.ts';
 

@@ -6,10 +6,10 @@ import { hasCode, messageOf } from '../../support/errors.ts';
 import { entryPoint } from '../../support/installation.ts';
 import { renameFile } from '../../support/files.ts';
 import { parseBertConfig } from './bert.ts';
-import { isBert, parseConfig } from './config.ts';
+import { isBert, parseConfig } from './formats/config.ts';
 import type { Conversion } from './convert.ts';
 
-export { filesToImport } from './files.ts';
+export { filesToImport } from './formats/files.ts';
 
 export interface ImportRequest extends Conversion {
   signal?: AbortSignal | undefined;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readPreset } from '../../main/settings/presets/import/index.ts';
+import { readPreset } from '../../../main/settings/presets/import/read-preset.ts';
 
 function importing(keys: unknown, values: unknown) {
   const fields = [

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ModelConfig } from '../config.ts';
-import { FILES, readText } from '../files.ts';
-import { type Metadata, typed } from '../gguf-writer.ts';
+import type { ModelConfig } from '../formats/config.ts';
+import { FILES, readText } from '../formats/files.ts';
+import { type Metadata, typed } from '../formats/gguf-writer.ts';
 import { byteLevelMetadata } from './byte-level.ts';
 import { readTokenizer, readTokenizerSettings, type TokenizerSettings } from './schema.ts';
 import { sentencePieceMetadata } from './sentencepiece.ts';

@@ -1,6 +1,6 @@
-import { isUnderWay, type Transfer } from '../../contract/transfers.ts';
-import { messageOf } from '../support/errors.ts';
-import { Live } from '../support/live.ts';
+import { isUnderWay, type Transfer } from '../../../contract/transfers.ts';
+import { messageOf } from '../../support/errors.ts';
+import { Live } from '../../support/live.ts';
 import { DownloadRecords } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
 import { TransferJob } from './transfer-job.ts';
@@ -84,7 +84,7 @@ export class Transfers {
     if (!job) return;
     this.dismiss(id);
     await this.#runs.get(job);
-    const { discardStaging } = await import('./hub/staging.ts');
+    const { discardStaging } = await import('../hub/staging.ts');
     for (const staging of job.stagings) {
       const isShared = this.#jobs.some(
         (other) => other.transfer.phase !== 'done' && other.stagings.includes(staging),

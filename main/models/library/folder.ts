@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import type { Model } from '../../contract/models.ts';
-import { mayBeModel } from '../gguf/model-files.ts';
-import { convert, convertedBytes, parseQuantization } from './conversion.ts';
-import { digestOf } from './files.ts';
-import { filesToImport } from './convert/index.ts';
-import { withLock } from './lock.ts';
-import { checkDisk, describeShortfall, fits, type Machine } from '../support/machine.ts';
-import type { Task } from './progress.ts';
-import type { Shelf } from './shelf.ts';
-import { stemOf } from '../gguf/split.ts';
+import type { Model } from '../../../contract/models.ts';
+import { mayBeModel } from '../../gguf/model-files.ts';
+import { convert, convertedBytes, parseQuantization } from '../conversion.ts';
+import { digestOf } from '../files.ts';
+import { filesToImport } from '../convert/import.ts';
+import { withLock } from '../lock.ts';
+import { checkDisk, describeShortfall, fits, type Machine } from '../../support/machine.ts';
+import type { Task } from '../progress.ts';
+import type { Shelf } from '../records.ts';
+import { stemOf } from '../../gguf/split.ts';
 
 /** Hugging Face's cache names a model's folder for its commit, and an ancestor for its repository. */
 const CACHE_SNAPSHOT = /models--[^/\\]+--(?<repo>[^/\\]+)[/\\]snapshots[/\\]\w+$/;

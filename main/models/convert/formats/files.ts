@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { formatBytes } from '../../../contract/format.ts';
-import { decodeText, type DecodedText } from '../../support/decode.ts';
-import { hasCode, messageOf } from '../../support/errors.ts';
-import { JsonNesting } from '../../support/json-nesting.ts';
+import { formatBytes } from '../../../../contract/format.ts';
+import { decodeText, type DecodedText } from '../../../support/decode.ts';
+import { hasCode, messageOf } from '../../../support/errors.ts';
+import { JsonNesting } from '../../../support/json-nesting.ts';
 
 /** Every file that an import reads, apart from the weights. */
 export const FILES = {

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import type { Transfer } from '../../contract/transfers.ts';
-import { now } from '../support/clock.ts';
-import { messageOf } from '../support/errors.ts';
+import type { Transfer } from '../../../contract/transfers.ts';
+import { now } from '../../support/clock.ts';
+import { messageOf } from '../../support/errors.ts';
 import type { DownloadRecord } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
-import { Pace } from './pace.ts';
-import { formatHubReference, parseHubReference, unquote, type HubReference } from './reference.ts';
+import { Pace } from '../pace.ts';
+import { formatHubReference, parseHubReference, unquote, type HubReference } from '../reference.ts';
 
 /** Null too for text that names nothing, whose transfer then fails with the cause. */
 function hubReferenceIn(reference: string | null): HubReference | null {

@@ -1,12 +1,12 @@
 import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { transferSchema } from '../../contract/transfers.ts';
-import { jsonText } from '../store/sqlite/json.ts';
-import { tryLock, type Lock } from '../store/sqlite/lock.ts';
-import { hasCode } from '../support/errors.ts';
-import { renameFileSync } from '../support/files.ts';
-import { digestOf } from './files.ts';
+import { transferSchema } from '../../../contract/transfers.ts';
+import { jsonText } from '../../store/sqlite/json.ts';
+import { tryLock, type Lock } from '../../store/sqlite/lock.ts';
+import { hasCode } from '../../support/errors.ts';
+import { renameFileSync } from '../../support/files.ts';
+import { digestOf } from '../files.ts';
 
 const recordSchema = z.object({
   /** Null is the starter. */
