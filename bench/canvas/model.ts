@@ -1,6 +1,11 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { typed, writeGguf, type Metadata, type Tensor } from '../../main/models/convert/formats/gguf-writer.ts';
+import {
+  typed,
+  writeGguf,
+  type Metadata,
+  type Tensor,
+} from '../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { BYTE_TOKENS, seededValues } from '../../tests/support/random-model-values.ts';

@@ -1,4 +1,9 @@
-import { typed, writeGguf, type Metadata, type Tensor } from '../../main/models/convert/formats/gguf-writer.ts';
+import {
+  typed,
+  writeGguf,
+  type Metadata,
+  type Tensor,
+} from '../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { seededRandom } from '../../tests/sampler/support/peer.ts';
 import { POOL_BLOCKS, roundPool } from '../../tests/support/block-pool.ts';

@@ -56,6 +56,10 @@ export function shardsOf(path: string): Shards {
   return [first, ...rest];
 }
 
+export function pathsOf({ weights, drafter, projector, adapters }: ModelFiles): string[] {
+  return [weights, drafter, projector, adapters].flatMap((paths) => paths ?? []);
+}
+
 /** The model whose weights are at `path`, with the projector that lies beside them. */
 export function filesAt(path: string): ModelFiles {
   const projector = projectorBeside(path);

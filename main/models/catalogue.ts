@@ -1,7 +1,8 @@
 import listed from '../../resources/catalogue.json' with { type: 'json' };
 import { familySchema } from '../../contract/canvas.ts';
 import type { CatalogueEntry } from '../../contract/models.ts';
-import { fits, fitsComfortably, type Machine } from '../support/machine.ts';
+import type { Machine } from '../support/machine.ts';
+import { fits, fitsComfortably } from './room.ts';
 
 /** A first download should take minutes, and its model should answer at reading speed without a GPU. */
 const MAX_STARTER_BYTES = 3e9;

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lockFile } from '../store/sqlite/lock.ts';
 import type { Task } from './progress.ts';
@@ -16,4 +17,9 @@ export async function withLock<T>(path: string, task: Task, work: () => Promise<
   } finally {
     lock.release();
   }
+}
+
+/** A short name for a folder that stands for all of `parts`. */
+export function digestOf(...parts: string[]): string {
+  return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 12);
 }

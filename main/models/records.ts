@@ -12,10 +12,11 @@ import {
   type StoredModel,
 } from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
-import { isOwnDownload, realPathOf } from './ownership.ts';
+import { shardsOf } from '../gguf/model-files.ts';
+import { isOwnDownload, ownedFiles, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
 import { Removal } from './removal.ts';
-import { partsOf, stemOf } from '../gguf/split.ts';
+import { stemOf } from '../gguf/split.ts';
 
 function sizeOf(path: string): number | null {
   try {
@@ -27,7 +28,7 @@ function sizeOf(path: string): number | null {
 
 /** Cheap enough to ask at every listing; the engine checks the file in full before it loads. */
 function problemOf({ path, bytes, managed, source }: ModelRecord): string | null {
-  const parts = partsOf(path);
+  const parts = shardsOf(path);
   const cure = source
     ? `Download it again from ${source}.`
     : 'Put it back, or remove the model from the library.';
@@ -50,7 +51,7 @@ function cameFrom({ source, path }: Model, { repo, revision, selector }: HubRefe
 }
 
 /** The models that are there now: the database's records, as the disk bears them out. It never fetches one. */
-export class Shelf {
+export class ModelRecords {
   /** Where Gesso keeps the files that it owns. */
   readonly folder: string;
   readonly removal: Removal;
@@ -110,7 +111,7 @@ export class Shelf {
 
   /** The files that a download may replace: those that Gesso wrote, for a model that is listed or in the Trash. */
   ownFiles(): Set<string> {
-    const listed = this.#own().flatMap(({ path, managed }) => (managed ? partsOf(path) : []));
+    const listed = this.#own().flatMap(ownedFiles);
     return new Set([...listed, ...this.removal.files()]);
   }
 

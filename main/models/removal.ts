@@ -1,15 +1,14 @@
-import { rmdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
+import { filesAt, pathsOf } from '../gguf/model-files.ts';
 import { inTransaction, type Database } from '../store/sqlite/database.ts';
 import * as found from '../store/tables/found-models.ts';
 import { deleteHidden, saveHidden } from '../store/tables/model-folders.ts';
 import { listModels } from '../store/tables/models.ts';
 import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
-import { hiddenReason } from './disk/absence.ts';
-import { realPathOf } from './ownership.ts';
-import { partsOf } from '../gguf/split.ts';
+import { ownedFiles, realPathOf } from './ownership.ts';
 
 /** Whole seconds, which a copy of the data folder keeps. Null if there is no such file. */
 function stampOf(path: string): string | null {
@@ -17,8 +16,12 @@ function stampOf(path: string): string | null {
   return status ? `${status.size}@${Math.floor(status.mtimeMs / 1000)}` : null;
 }
 
+export function hiddenReason({ path }: Pick<found.FoundRecord, 'path'>): string {
+  return `${path} is hidden. Show it again under Folders on the Models screen, or with \`gesso models unhide\`.`;
+}
+
 /**
- * Takes models off the shelf, for good or into the Trash, and back. A model in the Trash keeps its files where they
+ * Takes models out of the library, for good or into the Trash, and back. A model in the Trash keeps its files where they
  * are. They are deleted synchronously, under the write lock, so that no process can restore or add them meanwhile.
  */
 export class Removal {
@@ -32,15 +35,17 @@ export class Removal {
 
   /** The files go before anything is written: the disk may be full, and one that cannot be deleted is still listed. */
   remove(model: Model): void {
-    if (model.managed) this.#deleteFiles(model.name, partsOf(model.path));
+    this.#deleteFiles(model.name, this.#unused(ownedFiles(model), model.name));
     inTransaction(this.#database, () => this.#unlist(model));
   }
 
   /** Returns the id of its entry. */
   trash(model: Model): string {
-    const { name, path, source, managed } = model;
-    const parts = managed ? partsOf(path) : [];
-    const files = parts.map((part) => ({ path: relative(this.#folder, part), stamp: stampOf(part) }));
+    const { name, path, source } = model;
+    const files = ownedFiles(model).map((part) => ({
+      path: relative(this.#folder, part),
+      stamp: stampOf(part),
+    }));
     const bytes = files.some(({ stamp }) => stamp !== null) ? model.bytes : 0;
     const item = { kind: 'model', name, detail: source ?? path, bytes } as const;
     return inTransaction(this.#database, () =>
@@ -80,9 +85,7 @@ export class Removal {
   erase(id: string): string[] {
     return inTransaction(this.#database, () => {
       const entry = this.#entries().find((other) => other.id === id);
-      const used = this.#usedFiles();
-      const unused = entry ? this.#untouched(entry).filter((path) => !used.has(realPathOf(path))) : [];
-      if (entry) this.#deleteFiles(entry.name, unused);
+      if (entry) this.#deleteFiles(entry.name, this.#unused(this.#untouched(entry)));
       store.deleteEntry(this.#database, id);
       if (!entry?.files?.length) return [];
       // Whatever another app puts at that path later is another model.
@@ -107,10 +110,14 @@ export class Removal {
     });
   }
 
-  #usedFiles(): Set<string | null> {
-    const added = listModels(this.#database).map(({ path }) => resolve(this.#folder, path));
-    const listed = found.listFoundModels(this.#database).map(({ path }) => path);
-    return new Set([...added, ...listed].flatMap(partsOf).flatMap((path) => realPathOf(path) ?? []));
+  /** Those of `paths` that no listed model has among its files, through whatever link, but the one that is `leaving`. */
+  #unused(paths: string[], leaving?: string): string[] {
+    if (paths.length === 0) return [];
+    const used = [...listModels(this.#database), ...found.listFoundModels(this.#database)]
+      .filter(({ name }) => name !== leaving)
+      .flatMap(({ path }) => pathsOf(filesAt(resolve(this.#folder, path))))
+      .map(realPathOf);
+    return paths.filter((path) => !existsSync(path) || !used.includes(realPathOf(path)));
   }
 
   #foundFile(name: string): found.FoundRecord | undefined {

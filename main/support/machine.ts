@@ -1,20 +1,13 @@
 import { statfs } from 'node:fs/promises';
 import { totalmem } from 'node:os';
-import { formatBytes } from '../../contract/format.ts';
-import { UnavailableError } from '../models/room.ts';
 
 export interface Machine {
   memoryBytes: number;
   freeDiskBytes(folder: string): Promise<number>;
 }
 
-/** Allowances for a short context and llama.cpp's buffers. The engine makes the exact sum when it loads. */
-const WORKING_SHARE = 0.1;
-const WORKING_BYTES = 500e6;
-/** The rest is for the system and the user's other programs. */
+/** The share of memory that models may take. The rest is for the system and the user's other programs. */
 export const COMFORTABLE_SHARE = 0.6;
-/** Chats must still be saved after a download. */
-const SPARE_DISK_BYTES = 200e6;
 
 export function thisMachine(): Machine {
   return {
@@ -25,40 +18,4 @@ export function thisMachine(): Machine {
       return bavail * bsize;
     },
   };
-}
-
-function memoryToRun(modelBytes: number): number {
-  return modelBytes * (1 + WORKING_SHARE) + WORKING_BYTES;
-}
-
-export function fits(machine: Machine, modelBytes: number): boolean {
-  return memoryToRun(modelBytes) <= machine.memoryBytes;
-}
-
-export function fitsComfortably(machine: Machine, modelBytes: number): boolean {
-  return memoryToRun(modelBytes) <= machine.memoryBytes * COMFORTABLE_SHARE;
-}
-
-export function describeShortfall(machine: Machine, title: string, modelBytes: number): string {
-  const needed = formatBytes(memoryToRun(modelBytes));
-  return `${title} needs about ${needed} of memory, and this computer has ${formatBytes(machine.memoryBytes)}.`;
-}
-
-export class DiskError extends UnavailableError {}
-
-export function fitsOnDisk(freeBytes: number, bytes: number): boolean {
-  return bytes + SPARE_DISK_BYTES <= freeBytes;
-}
-
-export async function checkDisk(
-  machine: Machine,
-  folder: string,
-  title: string,
-  bytes: number,
-): Promise<void> {
-  const free = await machine.freeDiskBytes(folder);
-  if (fitsOnDisk(free, bytes)) return;
-  throw new DiskError(
-    `${title} needs ${formatBytes(bytes + SPARE_DISK_BYTES)} of disk space, and the disk that holds ${folder} has ${formatBytes(free)} free. Make room, or choose a smaller model.`,
-  );
 }

@@ -11,7 +11,7 @@ import {
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ApiControl } from '../../main/frontends/api/control.ts';
-import { withSavedToken } from '../../main/models/hub/saved-token.ts';
+import { withSavedToken } from '../../main/models/hub/settings.ts';
 import { MIGRATIONS } from '../../main/store/format/migrations.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { describeKeys } from '../../main/store/keys/keys.ts';

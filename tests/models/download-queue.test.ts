@@ -5,8 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Transfer } from '../../contract/transfers.ts';
 import { readHubSettings } from '../../main/models/hub/settings.ts';
 import { ModelLibrary } from '../../main/models/library/library.ts';
-import { Pace } from '../../main/models/pace.ts';
 import { Transfers } from '../../main/models/library/transfers.ts';
+import { SpeedMeter } from '../../main/models/progress.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { eventually } from '../support/services.ts';
 import { filesIn, GGUF, HALF, holds, setUp } from './fixtures.ts';
@@ -200,7 +200,7 @@ describe('a disk that fills', () => {
 });
 
 test('the speed is that of the last five seconds, without what was resumed', () => {
-  const pace = new Pace();
+  const pace = new SpeedMeter();
   const samples = [
     [500, 0],
     [550, 500],

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { answerOf } from '../../main/models/hub/problems.ts';
+import { answerOf } from '../../main/models/hub/failures.ts';
 import { openServices } from '../../main/services/services.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
 import { HUB_TOKEN, startMockHub, STRANGER_TOKEN } from '../support/mock-hub.ts';

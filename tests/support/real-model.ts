@@ -2,10 +2,10 @@ import { existsSync, globSync, readFileSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { filesAt } from '../../main/gguf/model-files.ts';
-import { convert, type Quantization } from '../../main/models/conversion.ts';
-import { digestOf } from '../../main/models/files.ts';
-import { filesToImport } from '../../main/models/convert/import.ts';
-import { withLock } from '../../main/models/lock.ts';
+import type { Quantization } from '../../main/models/convert/formats/encodings.ts';
+import { filesToImport } from '../../main/models/convert/formats/files.ts';
+import { importAsTask } from '../../main/models/convert/import.ts';
+import { digestOf, withLock } from '../../main/models/lock.ts';
 import { Task } from '../../main/models/progress.ts';
 import { ROOT } from '../../main/support/installation.ts';
 
@@ -66,7 +66,7 @@ async function imported(repo: string, quantization: Quantization) {
       const old = Date.now() - statSync(join(CACHE, stale)).mtimeMs > STALE_AFTER_MS;
       if (old && stale !== `gguf-${importerVersion()}`) await rm(join(CACHE, stale), { recursive: true });
     }
-    await convert({ folder, destination, quantization, name: title }, new Task());
+    await importAsTask({ folder, destination, quantization, name: title }, new Task());
   });
   return { name: title.toLowerCase(), path, files: filesAt(path) };
 }

@@ -9,9 +9,9 @@ import {
   type ImportReport,
 } from '../../../contract/chat-files.ts';
 import type { WorkSummary } from '../../../contract/works.ts';
-import { sourcesAt } from '../../workspace/exchange/sources.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
-import { tabulate } from './table.ts';
+import { sourcesAt } from '../../workspace/exchange/sources.ts';
+import { tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 interface Flags {

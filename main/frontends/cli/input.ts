@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { fstatSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { InvalidArgumentError } from 'commander';
+import { z } from 'zod';
 import { MAX_PDF_BYTES } from '../../../contract/attachments.ts';
+import { parseNumber } from '../../../contract/typed-number.ts';
 import { readFile } from '../../workspace/attachments/read-file.ts';
 import { decodeText } from '../../support/decode.ts';
 import { messageOf } from '../../support/errors.ts';
@@ -81,4 +84,18 @@ export async function readAtMost(stream: AsyncIterable<Buffer>, limit: number): 
     if (length > limit) break;
   }
   return Buffer.concat(chunks);
+}
+
+/** Parses a flag's value, and says what it may be when it is anything else. */
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  const range = max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `from ${min} up`;
+  const schema = z
+    .int({ error: `must be a whole number ${range}` })
+    .min(min)
+    .max(max);
+  return (text) => {
+    const { data, error } = parseNumber(text, schema);
+    if (error) throw new InvalidArgumentError(`It ${error.issues[0]?.message}.`);
+    return data;
+  };
 }

@@ -12,10 +12,19 @@ function fail(error: unknown): never {
   process.exit(1);
 }
 
+/** What a bare `gesso` does: the desktop app where it can open, else the same app in a browser. */
+async function openApp(): Promise<void> {
+  const launch = await (await import('../desktop/launch.ts')).launchDesktop();
+  if (launch.opened) return;
+  process.stderr.write(`Serving Gesso to a browser instead of its own window, because ${launch.reason}.\n`);
+  const { hasDisplay } = await import('../web/open-browser.ts');
+  await (await import('./web.ts')).serveToBrowser({ open: hasDisplay() });
+}
+
 async function main(): Promise<void> {
   // Decided here, since a default action would swallow a misspelt command along with its "Did you mean".
   if (process.argv.length > 2) await (await import('./program.ts')).createProgram(report).parseAsync();
-  else await (await import('./open-app.ts')).openApp();
+  else await openApp();
 }
 
 // Only the modules that are imported after this are cached, so the commands are imported late.

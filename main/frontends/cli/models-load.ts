@@ -14,7 +14,7 @@ import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Services } from '../../services/services.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
-import { tabulate } from './table.ts';
+import { tabulate } from './terminal.ts';
 import { withServices } from './with-services.ts';
 
 const SOURCES: Record<Origin, string> = {

@@ -1,7 +1,7 @@
 import type { Origin } from '../../../contract/layers.ts';
 import type { Preset, PresetList, PresetValues } from '../../../contract/presets.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
-import { tabulate } from './table.ts';
+import { tabulate } from './terminal.ts';
 
 /** The documented shape, spelt out so that it cannot change with the stored one. */
 export function presetJson({

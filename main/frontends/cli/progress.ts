@@ -1,7 +1,6 @@
 import { formatBytes } from '../../../contract/format.ts';
 import { formatPace } from '../../../contract/transfers.ts';
-import { Pace } from '../../models/pace.ts';
-import type { TransferProgress } from '../../models/progress.ts';
+import { SpeedMeter, type TransferProgress } from '../../models/progress.ts';
 import { draw, printableLine } from './terminal.ts';
 
 interface Output {
@@ -37,7 +36,7 @@ export function transferReporter(output: Output = process.stderr): (progress: Tr
   const redraws = output.isTTY === true && process.env.TERM !== 'dumb';
   let notesShown = 0;
   let barAbove = false;
-  let step = { label: '', pace: new Pace(), shownAt: -Infinity, shownQuarter: -1 };
+  let step = { label: '', pace: new SpeedMeter(), shownAt: -Infinity, shownQuarter: -1 };
 
   return ({ title, phase, completed, total, notes }) => {
     for (const note of notes.slice(notesShown)) {
@@ -51,7 +50,7 @@ export function transferReporter(output: Output = process.stderr): (progress: Tr
     const now = performance.now();
     const label = `${verb} ${printableLine(title)}`;
     if (label !== step.label) {
-      step = { label, pace: new Pace(), shownAt: -Infinity, shownQuarter: -1 };
+      step = { label, pace: new SpeedMeter(), shownAt: -Infinity, shownQuarter: -1 };
     }
     const fraction = completed / total;
     const quarter = Math.floor(fraction * 4);

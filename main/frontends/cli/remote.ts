@@ -7,7 +7,7 @@ import {
   type RemoteEngine,
   type RemoteKind,
 } from '../../../contract/remotes.ts';
-import { tabulate } from './table.ts';
+import { tabulate } from './terminal.ts';
 import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
 

@@ -1,13 +1,18 @@
 import type { Command } from 'commander';
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
-import { checkCanChat, replyRequest } from '../../workspace/chats/request.ts';
 import type { GenerationRequest } from '../../inference/generation.ts';
+import { checkCanChat, replyRequest } from '../../workspace/chats/request.ts';
 import { addCanvasFlags, CANVAS_ONLY_NAMES, canvasSettingsFromFlags } from './canvas-flags.ts';
-import { addFormatFlags, formatFromFlags } from './format-flags.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
-import { describeProfile, Profiler } from './profile.ts';
-import { addSettingFlags, flagOf, settingsFromFlags } from './setting-flags.ts';
 import { readPrompt } from './input.ts';
+import { describeProfile, Profiler } from './profile.ts';
+import {
+  addFormatFlags,
+  addSettingFlags,
+  flagOf,
+  formatFromFlags,
+  settingsFromFlags,
+} from './setting-flags.ts';
 import { chatInTerminal, type Turn } from './terminal-chat.ts';
 
 const CHAT_MODELS = {

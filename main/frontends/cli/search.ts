@@ -9,8 +9,8 @@ import {
 } from '../../../contract/hub.ts';
 import type { Hub } from '../../models/hub/hub.ts';
 import { parseHubReference, type HubReference } from '../../models/reference.ts';
-import { tabulate } from './table.ts';
-import { wholeNumber } from './whole-number.ts';
+import { wholeNumber } from './input.ts';
+import { tabulate } from './terminal.ts';
 import { withServices } from './with-services.ts';
 
 const DEFAULT_LIMIT = 20;

@@ -7,12 +7,12 @@ import {
   originSchema,
   type Alias,
 } from '../../../contract/api.ts';
-import { checkExposure, LOOPBACK } from '../api/http/access.ts';
 import type { Services } from '../../services/services.ts';
 import { readApiKey, readApiSettings } from '../../store/tables/api-settings.ts';
+import { checkExposure, LOOPBACK } from '../api/http/access.ts';
+import { wholeNumber } from './input.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
 import { transferReporter } from './progress.ts';
-import { wholeNumber } from './whole-number.ts';
 import { withServices } from './with-services.ts';
 
 interface ServeFlags {

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { Option, type Command } from 'commander';
 import type { z } from 'zod';
 import { unescapeText } from '../../../contract/escapes.ts';
 import { SETTINGS_GUIDE } from '../../../contract/settings-guide.ts';
@@ -11,6 +11,9 @@ import {
   type SettingsPatch,
 } from '../../../contract/settings.ts';
 import { parseNumber } from '../../../contract/typed-number.ts';
+import type { Format } from '../../inference/generation.ts';
+import { messageOf } from '../../support/errors.ts';
+import { readTextFile } from './input.ts';
 
 type Name = keyof Settings;
 
@@ -82,4 +85,27 @@ function numberOf(name: string, text: string, schema: z.ZodType): unknown {
   const { data, error } = parseNumber(text, schema);
   if (error) throw new Error(`${name} ${error.issues[0]?.message}`);
   return data;
+}
+
+export function addFormatFlags(command: Command): void {
+  command
+    .addOption(new Option('--schema <file>', 'hold the reply to a JSON Schema').conflicts('grammar'))
+    .option('--grammar <file>', 'hold the reply to a GBNF grammar');
+}
+
+export function formatFromFlags({ schema, grammar }: Record<string, unknown>): Format | undefined {
+  if (typeof grammar === 'string') return { type: 'grammar', gbnf: readFormat('grammar', grammar) };
+  if (typeof schema === 'string') return { type: 'schema', schema: readFormat('schema', schema, JSON.parse) };
+  return undefined;
+}
+
+/** The text itself goes on, since parsing it would round its numbers. */
+function readFormat(kind: string, path: string, check?: (text: string) => unknown): string {
+  try {
+    const text = readTextFile(path);
+    check?.(text);
+    return text;
+  } catch (error) {
+    throw new Error(`Cannot read the ${kind} in ${path}: ${messageOf(error)}`, { cause: error });
+  }
 }

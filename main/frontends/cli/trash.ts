@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import { bytesHeld, formatTimeLeft, type TrashItem } from '../../../contract/trash.ts';
 import type { Services } from '../../services/services.ts';
-import { tabulate } from './table.ts';
+import { tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 /** How many characters of an id are listed, and are enough to name a thing. */

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { RENDERER_FOLDER } from '../../support/installation.ts';
-import { wholeNumber } from './whole-number.ts';
+import { wholeNumber } from './input.ts';
 import { withServices } from './with-services.ts';
 
 interface WebOptions {

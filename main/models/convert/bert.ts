@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { FAMILY_KEY } from '../../gguf/family.ts';
-import { type Checkpoint, readCheckpoint } from './formats/checkpoint.ts';
+import { readCheckpoint, type Checkpoint } from './formats/checkpoint.ts';
 import { dimensions } from './formats/config.ts';
-import type { Blueprint, Conversion } from './convert.ts';
 import { FILES, validate } from './formats/files.ts';
-import { type Metadata, typed } from './formats/gguf-writer.ts';
+import { typed, type Metadata } from './formats/gguf-writer.ts';
 import { generalMetadata } from './metadata.ts';
-import { type PlannedTensor, planParts, type Part } from './plan.ts';
+import { planParts, type Blueprint, type Conversion, type Part, type PlannedTensor } from './plan.ts';
 import { wordPieceMetadata } from './tokenizer/wordpiece.ts';
 import { transcode } from './transcode.ts';
 

@@ -2,27 +2,10 @@ import { existsSync } from 'node:fs';
 import { bertBlueprint } from './bert.ts';
 import { isBert } from './formats/config.ts';
 import { decoderBlueprint } from './decoder.ts';
-import type { Quantization } from './formats/encodings.ts';
 import { FILES, readJson } from './formats/files.ts';
-import { type Metadata, type Tensor, writeGguf } from './formats/gguf-writer.ts';
-import type { PlannedTensor } from './plan.ts';
+import { writeGguf } from './formats/gguf-writer.ts';
+import type { Conversion } from './plan.ts';
 import { transcode } from './transcode.ts';
-
-export interface Conversion {
-  folder: string;
-  destination: string;
-  quantization: Quantization;
-  /** The model's name, for its metadata and for errors. */
-  name: string;
-}
-
-/** All that a GGUF will hold, checked before any of it is written. */
-export interface Blueprint {
-  metadata: Metadata;
-  /** Tensors that follow from config.json alone. */
-  computed: Tensor[];
-  plan: PlannedTensor[];
-}
 
 type OnProgress = (completedBytes: number, totalBytes: number) => void;
 

@@ -1,11 +1,10 @@
 import { readCheckpoint } from './formats/checkpoint.ts';
-import { type ModelConfig, parseConfig } from './formats/config.ts';
-import type { Blueprint, Conversion } from './convert.ts';
+import { parseConfig, type ModelConfig } from './formats/config.ts';
 import { diffusionMetadata } from './formats/diffusion.ts';
 import type { Tensor } from './formats/gguf-writer.ts';
-import { generalMetadata, readGenerationConfig, samplingMetadata, shapeMetadata } from './metadata.ts';
-import { planTensors } from './plan.ts';
 import { frequencyDivisors } from './formats/rope.ts';
+import { generalMetadata, readGenerationConfig, samplingMetadata, shapeMetadata } from './metadata.ts';
+import { planTensors, type Blueprint, type Conversion } from './plan.ts';
 import { tokenizerMetadata } from './tokenizer/tokenizer.ts';
 
 /** A model with the Llama or a Qwen layout, whether it is autoregressive or was trained on to denoise. */

@@ -3,6 +3,7 @@ import type { Checkpoint } from './formats/checkpoint.ts';
 import type { ModelConfig } from './formats/config.ts';
 import { Q8_0_BLOCK, type Quantization, type TargetType } from './formats/encodings.ts';
 import { FILES } from './formats/files.ts';
+import type { Metadata, Tensor } from './formats/gguf-writer.ts';
 import { EMBEDDING, type Module, OUTPUT, OUTPUT_NORM } from './formats/layouts.ts';
 import type { StoredTensor } from './formats/safetensors.ts';
 
@@ -113,4 +114,20 @@ function refuseLeftovers(checkpoint: Checkpoint, plan: PlannedTensor[]): void {
         `such as ${first}. ${MISMATCH}`,
     );
   }
+}
+
+export interface Conversion {
+  folder: string;
+  destination: string;
+  quantization: Quantization;
+  /** The model's name, for its metadata and for errors. */
+  name: string;
+}
+
+/** All that a GGUF will hold, checked before any of it is written. */
+export interface Blueprint {
+  metadata: Metadata;
+  /** Tensors that follow from config.json alone. */
+  computed: Tensor[];
+  plan: PlannedTensor[];
 }

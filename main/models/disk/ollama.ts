@@ -42,10 +42,10 @@ export async function inOllamaStore(store: string, walk: Walk): Promise<Findings
     const layers = {
       params: blobOf('params'),
       system: blobOf('system'),
-      adapter: blobOf('adapter'),
       messages: blobOf('messages'),
     };
-    if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers });
+    const adapters = [blobOf('adapter') ?? []].flat();
+    if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers, adapters });
     else if (data)
       findings.leftOut.push(`${name} has no GGUF file: it runs in the cloud, or in Ollama alone.`);
     else findings.leftOut.push(`${location} cannot be read as a manifest of Ollama’s.`);

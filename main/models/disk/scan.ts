@@ -6,7 +6,7 @@ import * as store from '../../store/tables/found-models.ts';
 import { listFolders, listHidden } from '../../store/tables/model-folders.ts';
 import { listModels } from '../../store/tables/models.ts';
 import { privateFolder } from '../ownership.ts';
-import { recordAbsence } from './absence.ts';
+import { hiddenReason } from '../removal.ts';
 import { examine, sight, type Examined, type Sighting } from './examine.ts';
 import { otherAppsRoots, type Root } from './roots.ts';
 import { search } from './search.ts';
@@ -149,4 +149,35 @@ function isSameModel(lost: store.FoundRecord, found: store.FoundFile): boolean {
     foundIn === 'ollama' ? location.split(sep).slice(-2).join(sep) : basename(location);
   if (ending(lost) === ending(found)) return lost.bytes === found.bytes;
   return lost.realPath === found.realPath && lost.foundIn !== 'ollama' && found.foundIn !== 'ollama';
+}
+
+interface Coverage {
+  roots: string[];
+  /** The folders that could not be read, each with why. */
+  closed: [folder: string, reason: string][];
+  hidden: Set<string>;
+}
+
+/** Records why a file that was once found is not listed now. What was no model is forgotten. */
+function recordAbsence(database: Database, file: store.FoundRecord, coverage: Coverage): void {
+  const [, closure] = coverage.closed.find(([folder]) => isWithin(file.location, folder)) ?? [];
+  if (file.name === null && !closure) {
+    store.deleteFound(database, file.location);
+    return;
+  }
+  const isHidden = coverage.hidden.has(store.identityOf(file));
+  // One that had left the list does not come back to it because its drive is unplugged.
+  const presence = closure && file.presence !== 'gone' ? 'away' : 'gone';
+  const reason = isHidden ? hiddenReason(file) : (closure ?? goneReason(file, coverage));
+  if (file.presence !== presence || file.problem !== reason)
+    store.setPresence(database, file.location, presence, reason);
+}
+
+function goneReason({ location, path }: store.FoundRecord, { roots }: Coverage): string {
+  const isSearched = roots.some((root) => isWithin(location, root));
+  return `${path} ${isSearched ? 'has been moved or deleted' : 'is in a folder that is no longer searched'}.`;
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

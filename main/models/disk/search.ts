@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { ggufsAmong, type Findings } from './candidate.ts';
+import { slug } from '../naming.ts';
+import { ggufsAmong, type Candidate, type Findings } from './candidate.ts';
 import { inCachedRepository, isCachedRepository } from './hugging-face.ts';
-import { withJanName } from './jan.ts';
 import { inOllamaStore, isOllamaStore } from './ollama.ts';
 import type { Root } from './roots.ts';
 import type { Walk } from './walk.ts';
@@ -29,4 +29,13 @@ export async function search({ path, foundIn }: Root, walk: Walk): Promise<Findi
     }
   }
   return findings;
+}
+
+const JAN_MODEL = /[/\\]llamacpp[/\\]models[/\\](?<id>.+)[/\\]model\.gguf$/;
+
+/** Jan calls every file `model.gguf`, and a model by the folders that lead to it. Any other candidate stays as it is. */
+function withJanName(candidate: Candidate): Candidate {
+  const folders = JAN_MODEL.exec(candidate.path)?.groups?.id?.split(/[/\\]/) ?? [];
+  const name = folders.map(slug).filter(Boolean).join('/');
+  return name === '' ? candidate : { ...candidate, name };
 }

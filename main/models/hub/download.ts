@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { DiskError } from '../../support/machine.ts';
 import type { Task } from '../progress.ts';
+import { DiskError } from '../room.ts';
 import type { HubClient } from './client.ts';
 import { TransientError } from './failures.ts';
 import { PartialFile } from './partial-file.ts';

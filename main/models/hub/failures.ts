@@ -1,5 +1,7 @@
 import { formatDuration } from '../../../contract/format.ts';
+import type { HubAnswer, HubProblem } from '../../../contract/hub.ts';
 import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/connection.ts';
+import { messageOf } from '../../support/errors.ts';
 import { UnavailableError } from '../room.ts';
 import type { HubSettings } from './settings.ts';
 
@@ -118,4 +120,25 @@ export function connectionError(settings: HubSettings, systemProxy: string, erro
   const reason = UNREACHABLE.find(([codes]) => codes.test(code))?.[1];
   const detail = reason ? `: ${reason}` : ` (${message || code})`;
   return new OfflineError(`Could not reach ${host}${detail}. ${advice}`);
+}
+
+const KINDS = [
+  [OfflineError, 'offline'],
+  [RateLimitError, 'limited'],
+  [GatedError, 'gated'],
+  [MissingError, 'missing'],
+  [TokenError, 'token'],
+] as const;
+
+function problemOf(error: unknown): HubProblem {
+  const [, kind = 'other'] = KINDS.find(([type]) => error instanceof type) ?? [];
+  const waitMs = error instanceof RateLimitError ? error.retryAfterMs : 0;
+  return { kind, message: messageOf(error), ...(waitMs > 0 && { retryAt: Date.now() + waitMs }) };
+}
+
+export function answerOf<T>(work: Promise<T>): Promise<HubAnswer<T>> {
+  return work.then(
+    (value) => ({ value }),
+    (error: unknown) => ({ problem: problemOf(error) }),
+  );
 }

@@ -6,14 +6,12 @@ import type { Planner } from '../../engine/supervisor/planner.ts';
 import { hasKey, removeKey, saveKey } from '../../store/keys/keys.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
-import type { ModelLibrary } from '../library/library.ts';
 import type { HubReference } from '../reference.ts';
 import type { HubClient } from './client.ts';
 import { TokenError } from './failures.ts';
 import type { Samples } from './fit.ts';
-import { tokenName, withSavedToken } from './saved-token.ts';
 import type { SearchRequest } from './search.ts';
-import { parseToken } from './settings.ts';
+import { parseToken, tokenName, withSavedToken, type HubSettings } from './settings.ts';
 import type { Variant } from './variants.ts';
 
 /** Someone is waiting for these answers, and would rather hear of a rate limit than sit it out unawares. */
@@ -23,7 +21,7 @@ type Repository = Pick<HubReference, 'repo' | 'revision'>;
 
 interface HubOptions {
   database: Database;
-  library: Pick<ModelLibrary, 'folder' | 'hubSettings'>;
+  library: { folder: string; hubSettings: () => HubSettings };
   planner: Pick<Planner, 'planHeaders'>;
   /** The load options that the user prefers. */
   loadOptions: () => LoadOptions;

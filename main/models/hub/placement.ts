@@ -5,12 +5,12 @@ import { messageOf } from '../../support/errors.ts';
 import { renameFile } from '../../support/files.ts';
 import type { Task } from '../progress.ts';
 import type { HubReference } from '../reference.ts';
-import type { Shelf } from '../records.ts';
+import type { ModelRecords } from '../records.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { KEPT } from './download.ts';
 
 interface Request {
-  shelf: Shelf;
+  records: ModelRecords;
   task: Task;
   reference: HubReference;
 }
@@ -42,14 +42,14 @@ export async function place(path: string, staging: string, request: Request): Pr
   return join(folder, path);
 }
 
-function freeFolder(parts: string[], { shelf, task, reference: { repo, revision } }: Request): string {
-  const own = shelf.ownFiles();
+function freeFolder(parts: string[], { records, task, reference: { repo, revision } }: Request): string {
+  const own = records.ownFiles();
   const obstacleIn = (folder: string): string | undefined =>
     parts
       .map((part) => join(folder, part))
       .find((path) => !own.has(path) && lstatSync(path, { throwIfNoEntry: false }));
 
-  const usual = join(shelf.folder, revision === null ? repo : `${repo}@${encodeURIComponent(revision)}`);
+  const usual = join(records.folder, revision === null ? repo : `${repo}@${encodeURIComponent(revision)}`);
   let folder = usual;
   // No repository has a plus in its name.
   for (let number = 2; obstacleIn(folder); number++) folder = `${usual}+${number}`;

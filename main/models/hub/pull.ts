@@ -1,14 +1,14 @@
 import { join, posix, sep } from 'node:path';
 import type { Model } from '../../../contract/models.ts';
-import { hasCode, messageOf } from '../../support/errors.ts';
-import { convert, convertedBytes, parseQuantization } from '../conversion.ts';
-import { UnavailableError } from '../room.ts';
 import { checkGguf } from '../../gguf/check.ts';
-import { checkImportable, filesToImport } from '../convert/import.ts';
-import { checkDisk, describeShortfall, fits, type Machine } from '../../support/machine.ts';
+import { hasCode, messageOf } from '../../support/errors.ts';
+import type { Machine } from '../../support/machine.ts';
+import { filesToImport } from '../convert/formats/files.ts';
+import { checkImportable, convertedBytes, importAsTask, parseQuantization } from '../convert/import.ts';
 import type { Task } from '../progress.ts';
+import type { ModelRecords } from '../records.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
-import type { Shelf } from '../records.ts';
+import { checkDisk, describeShortfall, fits, UnavailableError } from '../room.ts';
 import { HubClient } from './client.ts';
 import { downloadFiles, KEPT, totalBytes } from './download.ts';
 import { place } from './placement.ts';
@@ -19,7 +19,7 @@ import { chooseVariant, findVariants, type Variant } from './variants.ts';
 
 interface Pull {
   hub: HubClient;
-  shelf: Shelf;
+  records: ModelRecords;
   machine: Machine;
   task: Task;
   reference: HubReference;
@@ -52,9 +52,9 @@ function checkMemory({ machine, task, reference }: Pull, selector: string, model
   task.note(`${shortfall} It may not load here.`);
 }
 
-function download({ hub, shelf, machine, task }: Pull, files: HubFile[], staging: Staging): Promise<void> {
+function download({ hub, records, machine, task }: Pull, files: HubFile[], staging: Staging): Promise<void> {
   return downloadFiles(hub, files, staging.folder, task, (missingBytes) =>
-    checkDisk(machine, shelf.folder, `The rest of ${hub.repo}`, missingBytes),
+    checkDisk(machine, records.folder, `The rest of ${hub.repo}`, missingBytes),
   );
 }
 
@@ -123,31 +123,31 @@ async function planImport(pull: Pull, snapshot: HubFile[]): Promise<Plan> {
       const name = posix.basename(hub.repo);
       const fileName = `${name}-${quantization}.gguf`;
       // Converted inside the staging folder, so that an interruption leaves nothing among the models.
-      await convert({ folder, destination: join(folder, fileName), quantization, name }, task);
+      await importAsTask({ folder, destination: join(folder, fileName), quantization, name }, task);
       return fileName;
     },
   };
 }
 
 async function follow(plan: Plan, pull: Pull): Promise<Model> {
-  const { shelf, machine, task, reference } = pull;
+  const { records, machine, task, reference } = pull;
   const { repo } = reference;
   const source = { ...reference, selector: plan.selector };
-  const request = { modelsFolder: shelf.folder, repo, key: plan.stagingKey, files: plan.files, task };
+  const request = { modelsFolder: records.folder, repo, key: plan.stagingKey, files: plan.files, task };
   return withStaging(request, async (staging) => {
     // Whoever held the lock before us may have fetched this very model.
-    let model = shelf.usableFrom(source);
+    let model = records.usableFrom(source);
     if (!model) {
-      await checkDisk(machine, shelf.folder, repo, staging.missingBytes + plan.extraBytes);
+      await checkDisk(machine, records.folder, repo, staging.missingBytes + plan.extraBytes);
       const path = await place(await plan.carryOut(staging), staging.folder, pull);
-      model = await shelf.add(path, { managed: true, source: formatHubReference(source) });
+      model = await records.add(path, { managed: true, source: formatHubReference(source) });
     }
     await staging.discard();
     return model;
   });
 }
 
-/** Fetches a model from the hub onto the shelf: its GGUF if it has one, else its safetensors, converted. */
+/** Fetches a model from the hub onto the records: its GGUF if it has one, else its safetensors, converted. */
 export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSettings): Promise<Model> {
   const { reference, task } = request;
   const pull = { ...request, hub: new HubClient(settings, reference.repo, task.signal) };
@@ -158,7 +158,7 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
     return await follow(plan, pull);
   } catch (error) {
     if (!hasCode(error, 'ENOSPC') && !hasCode(error, 'EDQUOT')) throw error;
-    throw new Error(`The disk that holds ${request.shelf.folder} is full. Make room. ${KEPT}`, {
+    throw new Error(`The disk that holds ${request.records.folder} is full. Make room. ${KEPT}`, {
       cause: error,
     });
   } finally {

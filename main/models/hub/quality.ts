@@ -1,8 +1,8 @@
 import type { Quantization } from '../../../contract/hub.ts';
-import { fitsOnDisk } from '../../support/machine.ts';
+import { partsOf } from '../../gguf/split.ts';
 import { quantizationIn } from '../naming.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
-import { partsOf } from '../../gguf/split.ts';
+import { fitsOnDisk } from '../room.ts';
 import { missingParts, type Variant } from './variants.ts';
 
 /** From the most bits a weight down. */

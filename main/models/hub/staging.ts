@@ -2,8 +2,7 @@ import { globSync, statSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../../support/errors.ts';
-import { digestOf } from '../files.ts';
-import { withLock } from '../lock.ts';
+import { digestOf, withLock } from '../lock.ts';
 import { Task } from '../progress.ts';
 import type { HubFile } from './snapshot.ts';
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { formatBytes } from '../../../contract/format.ts';
 import { roleByName } from '../../gguf/model-files.ts';
-import { UnavailableError } from '../room.ts';
-import { describeShortfall, fits, fitsComfortably, type Machine } from '../../support/machine.ts';
-import { quantizationIn } from '../naming.ts';
 import { partsOf, stemOf } from '../../gguf/split.ts';
+import type { Machine } from '../../support/machine.ts';
+import { quantizationIn } from '../naming.ts';
+import { describeShortfall, fits, fitsComfortably, UnavailableError } from '../room.ts';
 import { totalBytes } from './download.ts';
 import type { HubFile } from './snapshot.ts';
 

@@ -6,7 +6,7 @@ import { jsonText } from '../../store/sqlite/json.ts';
 import { tryLock, type Lock } from '../../store/sqlite/lock.ts';
 import { hasCode } from '../../support/errors.ts';
 import { renameFileSync } from '../../support/files.ts';
-import { digestOf } from '../files.ts';
+import { digestOf } from '../lock.ts';
 
 const recordSchema = z.object({
   /** Null is the starter. */

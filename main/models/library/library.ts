@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { posix, resolve as resolvePath } from 'node:path';
 import { formatNames } from '../../../contract/format.ts';
-import type { LoadChange } from '../../../contract/load-options.ts';
+import { withChange, type LoadChange } from '../../../contract/load-options.ts';
 import type { CatalogueEntry, Model } from '../../../contract/models.ts';
-import type { Database } from '../../store/sqlite/database.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { readModelLoad, saveModelLoad } from '../../store/tables/model-load.ts';
 import { listEntries } from '../../store/tables/trash.ts';
 import { messageOf } from '../../support/errors.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
@@ -11,13 +12,11 @@ import { Polled } from '../../support/polled.ts';
 import { unlessAborted } from '../../support/unless-aborted.ts';
 import { catalogueFor, starters } from '../catalogue.ts';
 import { Finder } from '../disk/finder.ts';
-import { UnavailableError } from '../room.ts';
-import { withSavedToken } from '../hub/saved-token.ts';
-import { readHubSettings, type HubSettings } from '../hub/settings.ts';
-import { changeLoad } from '../load-settings.ts';
+import { readHubSettings, withSavedToken, type HubSettings } from '../hub/settings.ts';
 import { Task, type ResolveOptions } from '../progress.ts';
+import { ModelRecords } from '../records.ts';
 import { expandPath, parseHubReference, unquote, type HubReference } from '../reference.ts';
-import { Shelf } from '../records.ts';
+import { UnavailableError } from '../room.ts';
 
 interface LibraryOptions {
   database: Database;
@@ -37,20 +36,20 @@ export class ModelLibrary {
   readonly hubSettings: () => HubSettings;
   readonly finder: Finder;
   readonly #database: Database;
-  readonly #shelf: Shelf;
+  readonly #records: ModelRecords;
   readonly #machine: Machine;
   readonly #unload: LibraryOptions['unload'];
 
   constructor({ database, folder, machine = thisMachine(), hub, unload }: LibraryOptions) {
-    this.#shelf = new Shelf(database, resolvePath(folder));
+    this.#records = new ModelRecords(database, resolvePath(folder));
     this.#machine = machine;
     this.#unload = unload;
     this.hubSettings = () => hub ?? readHubSettings(process.env);
-    this.models = new Polled(() => this.#shelf.list());
+    this.models = new Polled(() => this.#records.list());
     this.#database = database;
     this.finder = new Finder({
       database,
-      folder: this.#shelf.folder,
+      folder: this.#records.folder,
       onChange: () => {
         this.models.refresh();
       },
@@ -58,7 +57,7 @@ export class ModelLibrary {
   }
 
   get folder(): string {
-    return this.#shelf.folder;
+    return this.#records.folder;
   }
 
   catalogue(): CatalogueEntry[] {
@@ -67,7 +66,7 @@ export class ModelLibrary {
 
   /** A model, whether or not it can be loaded. */
   describe(name: string): Model {
-    const model = this.#shelf.named(name);
+    const model = this.#records.named(name);
     if (!model) throw this.#unknown(name);
     return model;
   }
@@ -98,14 +97,14 @@ export class ModelLibrary {
   async remove(name: string): Promise<void> {
     const model = this.describe(name);
     await this.#unload?.(model.name);
-    this.#shelf.removal.remove(model);
+    this.#records.removal.remove(model);
     this.models.refresh();
   }
 
   /** Moves a model to the Trash, and returns its id there. It is unloaded last, so that nothing loads it again. */
   async trash(name: string): Promise<string> {
     const model = this.describe(name);
-    const id = this.#shelf.removal.trash(model);
+    const id = this.#records.removal.trash(model);
     this.models.refresh();
     await this.#unload?.(model.name);
     return id;
@@ -113,19 +112,23 @@ export class ModelLibrary {
 
   /** Takes a model out of the Trash, and returns the name that it has now. */
   restore(id: string): string {
-    const name = this.#shelf.removal.restore(id);
+    const name = this.#records.removal.restore(id);
     this.models.refresh();
     return name;
   }
 
   /** Erases a model that is in the Trash. Returns the files that it left, since they are no longer that model's. */
   erase(id: string): string[] {
-    return this.#shelf.removal.erase(id);
+    return this.#records.removal.erase(id);
   }
 
-  /** Changes a model's own load options, whether or not its file is there. */
+  /** Changes a model's own load options, whether or not its file is there. If they cannot work, nothing is saved. */
   async changeLoad(name: string, change: LoadChange): Promise<void> {
-    await changeLoad(this.#database, this.describe(name).name, change);
+    const model = this.describe(name).name;
+    if (change.set?.chatTemplate !== undefined) await checkTemplate(change.set.chatTemplate);
+    inTransaction(this.#database, () => {
+      saveModelLoad(this.#database, model, withChange(readModelLoad(this.#database, model), change));
+    });
     this.models.refresh();
   }
 
@@ -133,13 +136,13 @@ export class ModelLibrary {
     if (text === '')
       throw new Error('No model was named. Give a library name, a GGUF path or hf:owner/repo.');
     // Another app may have fetched it, or replaced its file, since the last scan.
-    const known = this.#shelf.named(text);
+    const known = this.#records.named(text);
     if (known ? known.foundIn : !existsSync(expandPath(text)))
       await unlessAborted(this.finder.scan(), task.signal);
     task.signal.throwIfAborted();
-    if (this.#shelf.named(text)) return this.get(text);
+    if (this.#records.named(text)) return this.get(text);
     const reference = parseHubReference(text);
-    if (reference) return this.#shelf.usableFrom(reference) ?? this.#pull(reference, task);
+    if (reference) return this.#records.usableFrom(reference) ?? this.#pull(reference, task);
 
     const path = expandPath(text);
     const [, folder = path, selector = null] = (existsSync(path) ? null : /^(.+):(\w+)$/.exec(path)) ?? [];
@@ -148,13 +151,13 @@ export class ModelLibrary {
       return addFolder({
         folder: resolvePath(folder),
         selector,
-        shelf: this.#shelf,
+        records: this.#records,
         machine: this.#machine,
         task,
       });
     }
     if (!existsSync(path) && !/[/\\]|\.gguf$/i.test(text)) throw this.#unknown(text);
-    return this.#shelf.add(path, { managed: false, source: null });
+    return this.#records.add(path, { managed: false, source: null });
   }
 
   async #pull(reference: HubReference, task: Task): Promise<Model> {
@@ -163,13 +166,13 @@ export class ModelLibrary {
     );
     task.begin(entry?.title ?? posix.basename(reference.repo));
     const { pullModel } = await import('../hub/pull.ts');
-    const request = { reference, task, shelf: this.#shelf, machine: this.#machine };
+    const request = { reference, task, records: this.#records, machine: this.#machine };
     return pullModel(request, await withSavedToken(this.hubSettings(), this.#database));
   }
 
   async #starter(task: Task): Promise<Model> {
     const candidates = starters(this.#machine).flatMap(({ reference }) => parseHubReference(reference) ?? []);
-    const present = candidates.map((reference) => this.#shelf.usableFrom(reference)).find(Boolean);
+    const present = candidates.map((reference) => this.#records.usableFrom(reference)).find(Boolean);
     if (present) return present;
 
     let refusal: UnavailableError | undefined;
@@ -190,8 +193,23 @@ export class ModelLibrary {
       return new Error(
         `The model "${name}" is in the Trash. Restore it there, or with \`gesso trash restore\`.`,
       );
-    const names = this.#shelf.list().map((model) => model.name);
+    const names = this.#records.list().map((model) => model.name);
     const held = names.length > 0 ? `It holds ${formatNames(names)}.` : 'It is empty.';
     return new Error(`The library has no model named "${name}". ${held}`);
+  }
+}
+
+/** Ollama's templates are Go's, whose fields begin with a dot. */
+const GO_TEMPLATE = /\{\{-?\s*((if|range)\s+)?\.[A-Z]/;
+
+async function checkTemplate(template: string): Promise<void> {
+  const { ChatTemplate } = await import('../../engine/chat-template/chat-template.ts');
+  try {
+    new ChatTemplate({ chatTemplate: null, bosText: '<s>', eosText: '</s>' }, template);
+  } catch (error) {
+    const cause = GO_TEMPLATE.test(template)
+      ? 'this is a Go template, as Ollama writes them, and Gesso takes Jinja'
+      : messageOf(error).replace(/\.$/, '');
+    throw new Error(`Not saved: ${cause}.`, { cause: error });
   }
 }

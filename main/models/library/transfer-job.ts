@@ -3,10 +3,10 @@ import { basename } from 'node:path';
 import type { Transfer } from '../../../contract/transfers.ts';
 import { now } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
+import { SpeedMeter } from '../progress.ts';
+import { formatHubReference, parseHubReference, unquote, type HubReference } from '../reference.ts';
 import type { DownloadRecord } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
-import { Pace } from '../pace.ts';
-import { formatHubReference, parseHubReference, unquote, type HubReference } from '../reference.ts';
 
 /** Null too for text that names nothing, whose transfer then fails with the cause. */
 function hubReferenceIn(reference: string | null): HubReference | null {
@@ -26,7 +26,7 @@ export class TransferJob implements DownloadRecord {
   readonly subject: string;
   transfer: Transfer;
   #controller = new AbortController();
-  #pace = new Pace();
+  #pace = new SpeedMeter();
 
   constructor({ reference, askedAt, stagings, transfer }: DownloadRecord) {
     const source = hubReferenceIn(reference);
@@ -74,7 +74,7 @@ export class TransferJob implements DownloadRecord {
   measure(): Transfer {
     const { phase, completed } = this.transfer;
     if (phase === 'downloading') return { ...this.transfer, bytesPerSecond: this.#pace.measure(completed) };
-    this.#pace = new Pace();
+    this.#pace = new SpeedMeter();
     return this.transfer;
   }
 

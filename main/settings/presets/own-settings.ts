@@ -4,10 +4,10 @@ import type { Family } from '../../../contract/canvas.ts';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type OwnSettings } from '../../../contract/presets.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
 import { messageOf } from '../../support/errors.ts';
-import { decodeText } from './import/decode.ts';
 import { recommendedIn } from './import/generation-config.ts';
 import { fromGgufMetadata } from './import/gguf.ts';
 import { parseJson } from './import/json.ts';
+import { decodePreset } from './import/text.ts';
 
 const NONE: OwnSettings = { settings: {}, warnings: [] };
 
@@ -46,7 +46,7 @@ function readConfig(path: string): OwnSettings {
   const status = statSync(path, { throwIfNoEntry: false });
   if (!status?.isFile()) return NONE;
   if (status.size > MAX_PRESET_BYTES) throw new Error(PRESET_TOO_LARGE);
-  return recommendedIn(parseJson(decodeText(readFileSync(path)).text));
+  return recommendedIn(parseJson(decodePreset(readFileSync(path)).text));
 }
 
 function attempt(path: string, read: (path: string) => OwnSettings): OwnSettings {

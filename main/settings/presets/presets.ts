@@ -9,18 +9,22 @@ import {
   type PresetFields,
   type PresetList,
 } from '../../../contract/presets.ts';
+import listed from '../../../resources/presets.json' with { type: 'json' };
 import type { ModelChoice } from '../../inference/generation.ts';
 import { Polled } from '../../support/polled.ts';
 import { inTransaction, type Database } from '../../store/sqlite/database.ts';
 import { readFoundSettings } from '../../store/tables/found-models.ts';
 import { readModelLoad } from '../../store/tables/model-load.ts';
 import * as store from '../../store/tables/presets.ts';
-import { BUILT_IN_PRESETS } from './built-in.ts';
 import { checkedName, freeName, sameName } from './names.ts';
 import { OwnSettingsReader } from './own-settings.ts';
 import { resolve, type Resolution, type SettingsRequest } from './resolve.ts';
 
 const GONE = 'That preset no longer exists.';
+
+export const BUILT_IN_PRESETS: readonly Preset[] = listed.map((preset) =>
+  presetSchema.parse({ ...NO_VALUES, ...preset, builtIn: true, warnings: [] }),
+);
 
 interface PresetsOptions {
   database: Database;

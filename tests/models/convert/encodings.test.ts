@@ -1,6 +1,11 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decode, encode, encodedBytes, type TargetType } from '../../../main/models/convert/formats/encodings.ts';
+import {
+  decode,
+  encode,
+  encodedBytes,
+  type TargetType,
+} from '../../../main/models/convert/formats/encodings.ts';
 import { present } from './support/present.ts';
 import { SAMPLES } from './support/samples.ts';
 

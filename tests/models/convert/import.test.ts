@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { filesToImport, importSafetensors } from '../../../main/models/convert/import.ts';
+import { filesToImport } from '../../../main/models/convert/formats/files.ts';
+import { importSafetensors } from '../../../main/models/convert/import.ts';
 import { realModelSource } from '../../support/real-model.ts';
 import { present } from './support/present.ts';
 import { checkpoint, converted, scratch } from './support/scratch.ts';

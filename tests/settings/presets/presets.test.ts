@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { exportPreset } from '../../../contract/preset-file.ts';
 import { DEFAULT_SETTINGS } from '../../../contract/settings.ts';
-import { BUILT_IN_PRESETS } from '../../../main/settings/presets/built-in.ts';
 import { planStages } from '../../../main/sampler/stages.ts';
-import { finished, servicesWith } from '../../workspace/canvases/support.ts';
+import { BUILT_IN_PRESETS } from '../../../main/settings/presets/presets.ts';
 import { randomDiffusionModel } from '../../support/diffusion-models.ts';
 import { testServices } from '../../support/services.ts';
+import { finished, servicesWith } from '../../workspace/canvases/support.ts';
 
 test('names stay unique, and a refused change changes nothing', async () => {
   const { presets } = await testServices();

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_DEPTH } from '../../../main/settings/presets/import/limits.ts';
+import { MAX_DEPTH } from '../../../main/settings/presets/import/values.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
 import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';

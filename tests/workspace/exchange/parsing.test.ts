@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MAX_DEPTH } from '../../../main/settings/presets/import/limits.ts';
+import { MAX_DEPTH } from '../../../main/settings/presets/import/values.ts';
 import { parentsFirst } from '../../../main/workspace/exchange/found-chat.ts';
 import { readChats } from '../../../main/workspace/exchange/import-sources.ts';
 import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';

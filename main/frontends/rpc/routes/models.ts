@@ -1,5 +1,5 @@
 import { readHeaderSync } from '../../../gguf/header.ts';
-import { answerOf } from '../../../models/hub/problems.ts';
+import { answerOf } from '../../../models/hub/failures.ts';
 import type { Services } from '../../../services/services.ts';
 import { findPresetFiles, importFoundPresets } from '../../../settings/presets/found.ts';
 import { rpc, type Router } from './rpc.ts';

@@ -10,8 +10,7 @@ import {
   type SettingsPatch,
 } from '../../../../contract/settings.ts';
 import type { Fields } from './fields.ts';
-import { shown, shownKey } from './limits.ts';
-import { asFlag, asNumber, isEmpty, squeeze } from './values.ts';
+import { asFlag, asNumber, isEmpty, shown, shownKey, squeeze } from './values.ts';
 
 const BIAS = settingsSchema.shape.logit_bias.valueType;
 

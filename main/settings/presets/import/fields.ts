@@ -1,5 +1,5 @@
-import { shown, shownKey } from './limits.ts';
-import { asFlag, asNumber, asText, isEmpty, isRecord, squeeze } from './values.ts';
+import { isRecord } from '../../../../contract/is-record.ts';
+import { asFlag, asNumber, asText, isEmpty, shown, shownKey, squeeze } from './values.ts';
 
 type Entry = readonly [key: string, value: unknown];
 

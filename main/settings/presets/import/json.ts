@@ -1,5 +1,5 @@
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import { MAX_DEPTH, shown, shownKey, tooDeep } from './limits.ts';
+import { MAX_DEPTH, shown, shownKey, tooDeep } from './values.ts';
 
 const OPTIONS = { allowTrailingComma: true };
 

@@ -1,7 +1,8 @@
+import { isRecord } from '../../../../contract/is-record.ts';
 import type { SettingsPatch } from '../../../../contract/settings.ts';
 import { Draft, type Foreign } from './draft.ts';
 import { wrongKind, type Fields } from './fields.ts';
-import { isEmpty, isRecord } from './values.ts';
+import { isEmpty } from './values.ts';
 
 export const LM_STUDIO_DEFAULTS: SettingsPatch = {
   temperature: 0.8,

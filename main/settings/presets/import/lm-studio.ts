@@ -1,8 +1,9 @@
+import { isRecord } from '../../../../contract/is-record.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../../../contract/settings.ts';
 import { Draft, type Foreign } from './draft.ts';
 import { Fields, wrongKind } from './fields.ts';
 import { cacheTypeIn, copyLogitBias, LM_STUDIO_DEFAULTS } from './lm-studio-legacy.ts';
-import { asNumber, isEmpty, isRecord, squeeze } from './values.ts';
+import { asNumber, isEmpty, squeeze } from './values.ts';
 
 /** The settings that have a checkbox, each with the value that turns it off in Gesso. */
 const CHECKED: Record<string, [name: keyof Settings, off: number]> = {

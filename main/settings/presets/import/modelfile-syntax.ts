@@ -1,4 +1,4 @@
-import { shown } from './limits.ts';
+import { shown } from './values.ts';
 
 export interface Instruction {
   /** In capitals. */

@@ -1,9 +1,8 @@
 import { Draft, type Foreign } from './draft.ts';
 import { Fields } from './fields.ts';
-import { shown, shownKey } from './limits.ts';
 import { copyGpuLayers } from './lm-studio-legacy.ts';
 import { parseModelfile, type Instruction } from './modelfile-syntax.ts';
-import { squeeze } from './values.ts';
+import { shown, shownKey, squeeze } from './values.ts';
 
 const FOREIGN: Foreign = {
   tfs_z: [1],

@@ -1,8 +1,7 @@
 import { STAGES, type Stage } from '../../../../contract/settings.ts';
 import type { Draft } from './draft.ts';
 import type { Fields } from './fields.ts';
-import { shown } from './limits.ts';
-import { squeeze } from './values.ts';
+import { shown, squeeze } from './values.ts';
 
 /** Other apps' names for our stages. An empty list is a stage that Gesso lacks, or that it always runs last. */
 const ALIASES: Record<string, Stage[]> = {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { isRecord } from '../../../../contract/is-record.ts';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type PresetFields } from '../../../../contract/presets.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
-import { decodeText } from './decode.ts';
 import type { Draft } from './draft.ts';
 import { Fields } from './fields.ts';
 import { fromGenerationConfig, GENERATION_CONFIG_KEYS, TRANSFORMERS_ONLY } from './generation-config.ts';
@@ -14,10 +14,9 @@ import { fromLmStudio } from './lm-studio.ts';
 import { refuseLookalike } from './lookalikes.ts';
 import { looksLikeModelfile } from './modelfile-syntax.ts';
 import { fromModelfile } from './modelfile.ts';
-import { withoutFence, withPlainSpaces } from './text.ts';
 import { fromMasterExport, fromSillyTavern, fromSystemPrompt } from './sillytavern.ts';
+import { decodePreset, withoutFence, withPlainSpaces } from './text.ts';
 import { fromTextGen, TEXTGEN_KEYS } from './textgen.ts';
-import { isRecord } from './values.ts';
 import { parseYaml } from './yaml.ts';
 
 const MAX_WARNINGS = 100;
@@ -46,7 +45,7 @@ const UNKNOWN =
 export function readPreset(fileName: string, bytes: Uint8Array): Required<PresetFields> {
   try {
     if (bytes.length > MAX_PRESET_BYTES) throw new Error(PRESET_TOO_LARGE);
-    const { text, warnings } = decodeText(bytes);
+    const { text, warnings } = decodePreset(bytes);
     const { source, draft } = recognise(withoutFence(text));
     const { name = '', description, systemPrompt, settings, canvas, load } = draft;
     return {

@@ -1,3 +1,12 @@
+import { decodeText, type DecodedText } from '../../../support/decode.ts';
+
+/** The text of a file that should be a preset. */
+export function decodePreset(bytes: Uint8Array): DecodedText {
+  if (Buffer.from(bytes.subarray(0, 4)).toString() === 'GGUF')
+    throw new Error('It is a model, not a preset. Add it as a model.');
+  return decodeText(bytes);
+}
+
 /** What is inside the Markdown fence that came along from a model card or a chat, or else the whole text. */
 export function withoutFence(text: string): string {
   const trimmed = text.trim();

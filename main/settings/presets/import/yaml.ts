@@ -1,7 +1,7 @@
 import { Composer, CST, isScalar, Lexer, LineCounter, Parser, visit, type Document } from 'yaml';
 import { formatCount } from '../../../../contract/format.ts';
 import { messageOf } from '../../../support/errors.ts';
-import { MAX_DEPTH, shown, shownKey, tooDeep } from './limits.ts';
+import { MAX_DEPTH, shown, shownKey, tooDeep } from './values.ts';
 
 /** Reading takes time by the lexeme. A key with its value has seven, and a text of any length two. */
 const MAX_LEXEMES = 50_000;

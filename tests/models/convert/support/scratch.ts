@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { type Conversion, convert } from '../../../../main/models/convert/convert.ts';
+import { convert } from '../../../../main/models/convert/convert.ts';
+import type { Conversion } from '../../../../main/models/convert/plan.ts';
 import { writeCheckpoint } from './checkpoint.ts';
-import { type Recipe, type RecipeName, RECIPES } from './recipes.ts';
+import { RECIPES, type Recipe, type RecipeName } from './recipes.ts';
 
 /** An empty folder that goes when the test ends. */
 export function scratch() {
