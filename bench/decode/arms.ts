@@ -3,7 +3,7 @@ import type { LlamaContextSequence, SequenceEvaluateOptions, Token } from 'node-
 import type { Settings } from '../../contract/settings.ts';
 import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
-import { Outbox } from '../../main/engine/process/decode/outbox.ts';
+import { Outbox } from '../../main/engine/process/decode/drive.ts';
 import type { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { JobEvent } from '../../main/engine/process/jobs/reply-job.ts';
 import { drawOutcomes } from '../../main/sampler/outcomes.ts';
@@ -37,7 +37,7 @@ export function bareForward(context: NativeContext, prompts: Int32Array[]): Arm 
   };
 }
 
-/** The engine's own batcher, posting every event to a port as it does on the decode thread. It makes no guesses. */
+/** The engine's own batcher, posting every event to a port as it does on the decode thread. It makes no drafts. */
 export function ourLoop(
   { context, options, vocabulary }: OurContext,
   prompts: Int32Array[],

@@ -8,6 +8,7 @@ import type { Job, JobEvent } from '../../main/engine/process/jobs/reply-job.ts'
 import { ROWS_PER_SLOT } from '../../main/engine/process/jobs/setup.ts';
 import { PromptBuilder } from '../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
+import { promptLookup } from '../../main/engine/process/decode/speculation/prompt-lookup.ts';
 import type { Row } from '../support/suite.ts';
 import { compare } from './compare.ts';
 import type { Served } from './servers.ts';
@@ -20,9 +21,9 @@ class Arm {
   readonly #batcher: Batcher;
   #decodeMs = 0;
 
-  constructor(weights: NativeModel, limits: ContextOptions, guesses: boolean) {
+  constructor(weights: NativeModel, limits: ContextOptions, drafts: boolean) {
     const context = new (loadAddon().Context)(weights, limits);
-    const speculation = guesses ? { lookup: true } : undefined;
+    const speculation = drafts ? { drafters: [promptLookup] } : undefined;
     this.#batcher = new Batcher(context, { limits, speculation, emit: (_, event) => this.#follow(event) });
   }
 
@@ -65,7 +66,7 @@ function writeAbreast(arms: Arm[], job: Job): void {
   }
 }
 
-/** The same replies from a loop that guesses by prompt lookup, and from one that does not. */
+/** The same replies from a loop that drafts by prompt lookup, and from one that does not. */
 export function lookupRows({ path, options }: Served, rounds: { edits: number; chats: number }): Row[] {
   const { contextLength: length, threads, parallel: sequences } = options;
   const limits = { length, batchSize: 128, sequences, outputsPerSequence: ROWS_PER_SLOT, threads };

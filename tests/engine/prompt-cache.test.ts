@@ -175,6 +175,15 @@ describe('the folder', async () => {
     expect(cache.takeOutcomes()).toMatchObject([{ kind: 'prompt.cache.behind', count: 1 }]);
   });
 
+  test('serves a conversation about one picture, and not about another', async () => {
+    const folder = temporaryHome();
+    const about = (hash: string, text: string) => spansOf({ hash, cells: 200, positions: 20 }, bytes(text));
+    await openCache(path, folder).write({ ...snapshotOf(''), ...about('cat', 'What is it?') });
+    const cache = openCache(path, folder);
+    expect(await cache.read(about('cat', 'Who?'), 128)).toMatchObject(about('cat', 'What is it?'));
+    expect(await cache.read(about('dog', 'What is it?'), 128)).toBeNull();
+  });
+
   test('serves a conversation that is still being written', async () => {
     const cache = openCache(path, temporaryHome());
     void cache.write(snapshotOf(first));

@@ -1,9 +1,9 @@
 import { applyFrame, type CanvasSettings, type Cell, type Segment } from '../../contract/canvas.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { canvasRunner, openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
-import type { Noise } from '../../main/engine/process/decode/denoising/noise.ts';
-import { Scheduler } from '../../main/engine/process/decode/scheduler.ts';
+import { openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
+import type { Noise } from '../../main/engine/process/decode/denoising/loop.ts';
+import { CanvasScheduler } from '../../main/engine/process/decode/denoising/scheduler.ts';
 import type { CanvasEvent, CanvasJob, StepEvent } from '../../main/engine/process/jobs/canvas-job.ts';
 import type { Failure } from '../../main/engine/process/jobs/messages.ts';
 import { openLibrary } from '../../main/engine/process/load/library.ts';
@@ -68,13 +68,16 @@ export async function openInProcess(path: string, options: LoadOptions, noise?: 
   const { setup } = prepared;
   if (setup.kind !== 'denoising') throw new Error(`${path} is not a diffusion model.`);
   const denoiser = openDenoiser(setup);
-  const runner = canvasRunner(denoiser, noise);
 
   async function ask(...request: Parameters<typeof canvasRequest>) {
     const steps: StepEvent[] = [];
     async function* run(job: Omit<CanvasJob, 'id'>) {
       const waiting: (CanvasEvent | Failure)[] = [];
-      const scheduler = new Scheduler(runner, (_, event) => waiting.push(structuredClone(event)));
+      const scheduler = new CanvasScheduler(
+        denoiser,
+        (_, event) => waiting.push(structuredClone(event)),
+        noise,
+      );
       scheduler.submit({ ...job, id: 0 });
       while (!scheduler.idle) {
         scheduler.step();

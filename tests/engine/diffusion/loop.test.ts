@@ -1,9 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { CanvasSettings } from '../../../contract/canvas.ts';
-import { Scheduler } from '../../../main/engine/process/decode/scheduler.ts';
+import { CanvasScheduler } from '../../../main/engine/process/decode/denoising/scheduler.ts';
 import { GAP } from '../../../main/engine/process/jobs/canvas-job.ts';
-import { canvasRunner } from '../../../main/engine/process/decode/denoising/denoiser.ts';
 import { END, MASK, scripted, type Script } from './support/scripted.ts';
 
 const gaps = (count: number) => new Array<number>(count).fill(GAP);
@@ -193,7 +192,7 @@ describe('refining a uniform canvas', () => {
 
 test('a job is cancelled between two passes, even those of one guided step', () => {
   const model = scripted('masked', () => ({}));
-  const scheduler = new Scheduler(canvasRunner(model.denoiser), () => undefined);
+  const scheduler = new CanvasScheduler(model.denoiser, () => undefined);
   scheduler.submit(model.job(gaps(8), { steps: 8, guidance: 1 }));
   const passes = Array.from({ length: 4 }, () => {
     scheduler.step();

@@ -13,8 +13,12 @@ export type Architecture = Parameters<typeof randomModel>[0];
 /** The random models have a token for each byte. */
 export const bytes = (text: string) => Int32Array.from(Buffer.from(text));
 
-/** In place of timings, which no test may depend on: guesses are all but free. */
-export const FREE_GUESSES = { quote: () => ({ tokenMs: Infinity, price: 0.01 }), record: () => undefined };
+/** In place of timings, which no test may depend on: each drafted token costs this share of a step. */
+export const fixedCosts = (perToken: number) => ({
+  estimate: () => ({ tokenMs: Infinity, perToken, fixed: 0 }),
+  record: () => undefined,
+});
+export const FREE_DRAFTS = fixedCosts(0.01);
 
 /** Settings under which the model can write only these letters, each about as often as the others. */
 export function onlyLetters(letters: string): SettingsPatch {

@@ -1,15 +1,37 @@
+// The decode thread's main loop: commands in, a step of the model, events out.
 import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import { RequestError } from '../../../inference/request-error.ts';
 import { now } from '../../../support/clock.ts';
 import { messageOf } from '../../../support/errors.ts';
-import { RequestError } from '../../../inference/request-error.ts';
-import type { FromDecodeThread, ToDecodeThread } from '../jobs/messages.ts';
-import { buffersOf, discard } from '../jobs/snapshot.ts';
-import type { Outbox } from './outbox.ts';
+import type { Occupancy } from '../../protocol/calls.ts';
+import type { FromDecodeThread, JobMail, Pace, ToDecodeThread } from '../jobs/messages.ts';
 import type { Ticket } from '../jobs/queue.ts';
-import type { Loop } from './scheduler.ts';
+import { buffersOf, discard, type Snapshot } from '../jobs/snapshot.ts';
 
 /** Node frees native objects only from the event loop, which a model that is never idle would never reach. */
 const LONGEST_STRETCH_MS = 1000;
+/** The longest that a `patient` event waits by default. Text still comes as often as the frames of a film. */
+export const LONGEST_WAIT_MS = 40;
+
+/** The autoregressive `Batcher` or the `CanvasScheduler`. Jobs come and go between steps. */
+interface Loop<Job> {
+  /** Whether a step would do nothing. */
+  readonly idle: boolean;
+  readonly occupancy: Occupancy;
+  /** Whether the events so far can wait, since the next step will have them sent while a GPU is at work. */
+  readonly sendsLater?: boolean;
+  /** What the next step is likely to take. Infinity where there is no telling. */
+  readonly nextStepMs?: number;
+  /** Throws when the job is refused. */
+  submit(job: Job): void;
+  /** What the job has prefilled stays in the KV cache, for another job to reuse. */
+  cancel(id: number): void;
+  step(): void;
+  /** The prompt cache's commands, for a loop that has one. */
+  restore?(id: number, snapshot: Snapshot | null): void;
+  forget?(owners: readonly string[]): void;
+  nextSnapshot?(thorough: boolean): Snapshot | null;
+}
 
 /** Steps a loop for as long as it has work, and obeys the text thread between steps. */
 export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unknown>, loop: Loop<Job>): void {
@@ -68,4 +90,43 @@ export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unkn
     obey(command);
     work();
   });
+}
+
+interface OutboxOptions {
+  longestWaitMs?: number;
+  clock?: () => number;
+}
+
+/**
+ * Gathers events into one message. Each message wakes the text thread, main and a client, and where the model has
+ * every core, each of those holds up all its threads.
+ */
+export class Outbox<Event> {
+  readonly #port: Pick<MessagePort, 'postMessage'> | null;
+  readonly #longestWaitMs: number;
+  readonly #clock: () => number;
+  #mail: JobMail<Event>[] = [];
+  #dueAt = Infinity;
+
+  constructor(
+    port: Pick<MessagePort, 'postMessage'> | null,
+    { longestWaitMs = LONGEST_WAIT_MS, clock = now }: OutboxOptions = {},
+  ) {
+    this.#port = port;
+    this.#longestWaitMs = longestWaitMs;
+    this.#clock = clock;
+  }
+
+  readonly add = (id: number, event: JobMail<Event>[1], pace: Pace = 'usual'): void => {
+    this.#mail.push([id, event]);
+    this.#dueAt = Math.min(this.#dueAt, pace === 'patient' ? this.#clock() + this.#longestWaitMs : -Infinity);
+  };
+
+  /** Sends everything, unless all of it can wait for the next chance, which comes in `nextMs`. */
+  readonly send = (nextMs = Infinity): void => {
+    if (this.#mail.length === 0 || this.#clock() + nextMs < this.#dueAt) return;
+    this.#port?.postMessage({ type: 'jobs', mail: this.#mail } satisfies FromDecodeThread<Event>);
+    this.#mail = [];
+    this.#dueAt = Infinity;
+  };
 }

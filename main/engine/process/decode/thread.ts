@@ -4,15 +4,17 @@ import { availableParallelism } from 'node:os';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.ts';
 import { loadAddon } from '../addon/addon.ts';
-import type { NativeContext } from '../addon/runtime.ts';
 import type { FromDecodeThread } from '../jobs/messages.ts';
 import type { AutoregressiveSetup, DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, type CacheNote } from '../jobs/snapshot.ts';
 import { Batcher } from './batching/batcher.ts';
-import { canvasRunner, openDenoiser } from './denoising/denoiser.ts';
-import { drive } from './drive.ts';
-import { Outbox } from './outbox.ts';
-import { Scheduler } from './scheduler.ts';
+import type { NativeContext } from '../addon/runtime.ts';
+import { openDenoiser } from './denoising/denoiser.ts';
+import { CanvasScheduler } from './denoising/scheduler.ts';
+import { drive, Outbox } from './drive.ts';
+import { DraftModel } from './speculation/draft-model.ts';
+import type { Drafter } from './speculation/drafter.ts';
+import { promptLookup } from './speculation/prompt-lookup.ts';
 
 const CROWDED_WAIT_MS = 100;
 
@@ -38,15 +40,17 @@ function outboxFor(port: MessagePort, { pool }: DecodeSetup): Outbox<unknown> {
   return new Outbox(port, isCrowded ? { longestWaitMs: CROWDED_WAIT_MS } : {});
 }
 
-function openDraft({ draft, context }: AutoregressiveSetup): NativeContext | undefined {
-  if (!draft) return undefined;
+function openDrafters({ draft, context: limits }: AutoregressiveSetup, target: NativeContext): Drafter[] {
+  if (!draft) return [promptLookup];
   const addon = loadAddon();
+  let context: NativeContext;
   try {
     const model = addon.loadModel(draft.path, { gpuLayers: draft.gpuLayers });
-    return new addon.Context(model, { ...context, outputsPerSequence: 1 });
+    context = new addon.Context(model, { ...limits, outputsPerSequence: 1 });
   } catch (error) {
     throw new Error(`its draft model failed to load: ${messageOf(error)}`, { cause: error });
   }
+  return [promptLookup, new DraftModel(context, target, limits)];
 }
 
 /** Loads the model and serves it. Returns why its logits are copied, if they are. */
@@ -55,7 +59,7 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
   const outbox = outboxFor(port, setup);
   if (setup.kind === 'denoising') {
     const denoiser = openDenoiser(setup, onProgress);
-    drive(port, outbox, new Scheduler(canvasRunner(denoiser), outbox.add));
+    drive(port, outbox, new CanvasScheduler(denoiser, outbox.add));
     return denoiser.copyReason;
   }
   const addon = loadAddon();
@@ -65,7 +69,7 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
     limits: setup.context,
     emit: outbox.add,
     send: outbox.send,
-    speculation: setup.speculation ? { lookup: true, draft: openDraft(setup) } : undefined,
+    speculation: setup.speculation ? { drafters: openDrafters(setup, context) } : undefined,
     disk: setup.cache && { ...setup.cache, tell },
   });
   drive(port, outbox, batcher);

@@ -28,6 +28,9 @@ export type ToDecodeThread<Work> =
   /** Follows a `wanted`. Null when the disk has nothing to offer. */
   | { type: 'restore'; id: number; snapshot: Snapshot | null };
 
+/** A `patient` event may go with those of the next steps. */
+export type Pace = 'usual' | 'patient';
+
 export type JobMail<Event> = [id: number, event: Event | Failure];
 
 export type FromDecodeThread<Event> =

@@ -1,9 +1,10 @@
 import type { CanvasSettings } from '../../../../contract/canvas.ts';
-import { canvasRunner, type Denoiser } from '../../../../main/engine/process/decode/denoising/denoiser.ts';
+import type { Denoiser } from '../../../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Prediction } from '../../../../main/engine/process/decode/denoising/loop.ts';
 import { MaskedSchedule } from '../../../../main/engine/process/decode/denoising/masked.ts';
 import { fullAttention } from '../../../../main/engine/process/decode/denoising/predictors.ts';
 import { Prefix } from '../../../../main/engine/process/decode/denoising/prefix.ts';
+import { CanvasScheduler } from '../../../../main/engine/process/decode/denoising/scheduler.ts';
 import { UniformSchedule } from '../../../../main/engine/process/decode/denoising/uniform.ts';
 import type { CanvasJob, StepEvent } from '../../../../main/engine/process/jobs/canvas-job.ts';
 import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/blocks.ts';
@@ -108,10 +109,12 @@ export function scripted(
 
   function run(tokens: number[], changes: CanvasSettings) {
     const steps: StepEvent[] = [];
-    const task = canvasRunner(denoiser).start(job(tokens, changes), (event) => {
+    const scheduler = new CanvasScheduler(denoiser, (_, event) => {
+      if (event.type === 'error') throw new Error(event.message);
       if (event.type === 'step') steps.push(event);
     });
-    while (!task.done) task.step();
+    scheduler.submit(job(tokens, changes));
+    while (!scheduler.idle) scheduler.step();
     return steps;
   }
   return { denoiser, job, run, inputs, temperatures, conditioning, encoded };

@@ -3,11 +3,12 @@ import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
 import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
+import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
 import { createSampler, prepareSampler } from '../../../../main/sampler/sampler.ts';
 import { FULL } from '../../../support/full.ts';
 import {
   bytes,
-  FREE_GUESSES,
+  FREE_DRAFTS,
   onlyLetters,
   openModel,
   startBatcher,
@@ -115,7 +116,7 @@ test.each([
     await fc.assert(
       fc.property(scripts, (script) => {
         const { submit, step, finish, replyTo, batcher, log } = startBatcher(crowded, {
-          speculation: { lookup: true, prices: FREE_GUESSES },
+          speculation: { drafters: [promptLookup], costs: FREE_DRAFTS },
           // Sampling throws unless the tap holds exactly one row for each sampler.
           onPass(runs) {
             crowded.context.sample(runs.flatMap(({ outputs }) => new Array(outputs).fill(probe)));
@@ -149,7 +150,7 @@ test.each([
       RUNS,
     );
 
-    const guessing = crowded.context.lockstep === 'none' ? 'speculation.lookup.accepted' : 'speculation.off';
+    const drafting = crowded.context.lockstep === 'none' ? 'speculation.lookup.accepted' : 'speculation.off';
     const paths = [
       'batch.shared',
       'batch.queued',
@@ -157,6 +158,6 @@ test.each([
       'reply.backtracked',
       'reply.thinking-budget',
     ];
-    expect([...seen]).toEqual(expect.arrayContaining([...paths, guessing]));
+    expect([...seen]).toEqual(expect.arrayContaining([...paths, drafting]));
   },
 );

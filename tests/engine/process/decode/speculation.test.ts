@@ -1,7 +1,15 @@
 import { describe, expect, test, vi } from 'vitest';
-import { Prices, worthGuessing } from '../../../../main/engine/process/decode/speculation/economy.ts';
-import { Lookup } from '../../../../main/engine/process/decode/speculation/lookup.ts';
-import { bytes, FREE_GUESSES, onlyLetters, openModel, startBatcher } from '../../support/batcher.ts';
+import { bestDraft, CostModel } from '../../../../main/engine/process/decode/speculation/cost-model.ts';
+import { DraftModel } from '../../../../main/engine/process/decode/speculation/draft-model.ts';
+import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
+import {
+  bytes,
+  fixedCosts,
+  FREE_DRAFTS,
+  onlyLetters,
+  openModel,
+  startBatcher,
+} from '../../support/batcher.ts';
 
 const SAMPLINGS = [
   ['greedy', { temperature: 0 }],
@@ -9,7 +17,8 @@ const SAMPLINGS = [
   ['with penalties', { repeat_penalty: 1.2, dry_multiplier: 0.3 }],
   ['under mirostat', { mirostat: 2 }],
 ] as const;
-const priced = (price: number) => ({ ...FREE_GUESSES, quote: () => ({ tokenMs: Infinity, price }) });
+const draftModel = (draft, { context, limits }) => new DraftModel(draft, context, limits);
+const bestLength = (chance: number, cost) => bestDraft({ chance: () => chance, tokenMs: 0 }, cost, 15).length;
 
 // A token is a function of its logits, the seed and its position. So replies that are equal for every seed
 // have one distribution.
@@ -17,17 +26,17 @@ describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
   const model = await openModel(architecture);
   const twin = await openModel(architecture);
   const shallow = await openModel(architecture, {}, { shallow: true });
-  const compare = (speculation, settings) =>
+  const compare = (draft, settings) =>
     [1, 2, 3]
       .map((seed) => {
         const request = { prompt: 'abbabaab '.repeat(5), settings: { ...settings, seed, max_tokens: 60 } };
         const plain = startBatcher(model).ask(request);
         const { ask, passes } = startBatcher(model, {
-          speculation: { ...speculation, prices: FREE_GUESSES },
+          speculation: { drafters: [draft ? draftModel(draft, model) : promptLookup], costs: FREE_DRAFTS },
         });
         const { text, counts } = ask(request);
         expect(text).toBe(plain.text);
-        const source = speculation.draft ? 'draft' : 'lookup';
+        const source = draft ? 'draft' : 'lookup';
         const [guessed = 0, accepted = 0] = ['guessed', 'accepted'].map(
           (name) => counts[`speculation.${source}.${name}`],
         );
@@ -40,22 +49,19 @@ describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
       }));
 
   test.each(SAMPLINGS)('prompt lookup changes no token, %s', (_, settings) => {
-    const { guessed, accepted } = compare({ lookup: true }, { ...onlyLetters('ab'), ...settings });
+    const { guessed, accepted } = compare(null, { ...onlyLetters('ab'), ...settings });
     expect(accepted).toBeGreaterThan(0);
     expect(guessed).toBeGreaterThan(accepted);
   });
 
   test.each(SAMPLINGS)('a poor draft model changes no token, %s', (_, settings) => {
-    const { guessed, accepted } = compare(
-      { lookup: false, draft: shallow.context },
-      { ...onlyLetters('abcd'), ...settings },
-    );
+    const { guessed, accepted } = compare(shallow.context, { ...onlyLetters('abcd'), ...settings });
     expect(accepted).toBeGreaterThan(0);
     expect(guessed).toBeGreaterThan(accepted);
   });
 
   test('a perfect draft model is always right, even at a high temperature', () => {
-    const { guessed, accepted } = compare({ lookup: false, draft: twin.context }, onlyLetters('abcdefgh'));
+    const { guessed, accepted } = compare(twin.context, onlyLetters('abcdefgh'));
     expect(accepted).toBe(guessed);
     expect(accepted).toBeGreaterThan(120);
   });
@@ -66,14 +72,16 @@ describe('guessing switches itself off, and says so,', async () => {
   const request = { prompt: 'abbabaab', settings: { ...onlyLetters('ab'), max_tokens: 100 } };
 
   test('while a guess costs as much as a token', () => {
-    const { counts } = startBatcher(model, { speculation: { lookup: true, prices: priced(1) } }).ask(request);
+    const { counts } = startBatcher(model, {
+      speculation: { drafters: [promptLookup], costs: fixedCosts(1) },
+    }).ask(request);
     expect(counts).toEqual({ 'speculation.lookup.paused': 1 });
   });
 
   test('while a draft model is mostly wrong, and tries it again later', async () => {
     const { context: draft } = await openModel('gemma3');
     const { ask, passes } = startBatcher(model, {
-      speculation: { lookup: false, draft, prices: priced(0.45) },
+      speculation: { drafters: [draftModel(draft, model)], costs: fixedCosts(0.45) },
     });
     const { counts } = ask({ prompt: 'Hello', settings: { temperature: 0, max_tokens: 120 } });
     const guessing = passes.flatMap(([run], index) => (run.outputs > 1 ? [index] : []));
@@ -83,7 +91,7 @@ describe('guessing switches itself off, and says so,', async () => {
   });
 
   test('for a reply that must repeat, and on a recurrent state', async () => {
-    const speculation = { lookup: true, prices: FREE_GUESSES };
+    const speculation = { drafters: [promptLookup], costs: FREE_DRAFTS };
     const seeded = { ...request, settings: { ...request.settings, reproducible: true } };
     expect(startBatcher(model, { speculation }).ask(seeded).counts).toEqual({ 'speculation.off': 1 });
     expect(startBatcher(await openModel('lfm2'), { speculation }).ask(request).counts).toEqual({
@@ -92,14 +100,51 @@ describe('guessing switches itself off, and says so,', async () => {
   });
 });
 
+describe('among several drafters', async () => {
+  const model = await openModel('llama');
+  const request = { prompt: 'Hello', settings: { ...onlyLetters('a'), max_tokens: 20 } };
+  function drafter(name: string, chance: number, draft = (_, length: number) => bytes('a'.repeat(length))) {
+    const forecast = () => ({ chance: () => chance, tokenMs: 0 });
+    const session = { forecast, draft, accept: vi.fn(), close: vi.fn() };
+    return { name, manner: `by ${name}`, open: () => session, session };
+  }
+  const ask = (...drafters) =>
+    startBatcher(model, { speculation: { drafters, costs: FREE_DRAFTS } }).ask(request);
+
+  test('the most promising drafts, and alone hears what was accepted', () => {
+    const drafters = [drafter('fair', 0.5), drafter('good', 0.9), drafter('poor', 0)];
+    expect(ask(...drafters).counts).toEqual({
+      'speculation.good.guessed': 16,
+      'speculation.good.accepted': 16,
+      'speculation.poor.paused': 1,
+    });
+    expect(drafters.map(({ session }) => session.accept.mock.calls.flat())).toEqual([
+      [],
+      [7, 7, 7, 7, 2, 2],
+      [],
+    ]);
+    for (const { session } of drafters) expect(session.close).toHaveBeenCalledOnce();
+  });
+
+  test('the next best stands in for one that has no draft, or that fails', () => {
+    const failing = drafter('failing', 0.99, () => {
+      throw new Error('it broke');
+    });
+    const silent = drafter('silent', 0.9, () => undefined);
+    const { counts, text } = ask(drafter('fair', 0.8), silent, failing);
+    expect(text).toBe('a'.repeat(20));
+    expect(counts).toMatchObject({ 'speculation.failing.failed': 1, 'speculation.fair.accepted': 16 });
+    expect(failing.session.close).toHaveBeenCalledOnce();
+  });
+});
+
 describe('a draft model with a full context', async () => {
   const model = await openModel('llama', { length: 512 });
   const { context: draft } = await openModel('llama', { length: 512 });
-  const speculation = { lookup: false, draft, prices: FREE_GUESSES };
   const request = (prompt: string, seed = 1) => ({ prompt, settings: { seed, max_tokens: 30 } });
   function start() {
     for (const sequence of [0, 1, 2, 3]) draft.truncate(sequence, 0);
-    return startBatcher(model, { speculation });
+    return startBatcher(model, { speculation: { drafters: [draftModel(draft, model)], costs: FREE_DRAFTS } });
   }
 
   test('guesses for requests that only fit by sharing a prompt', () => {
@@ -127,15 +172,16 @@ describe('a draft model with a full context', async () => {
 
 test('a draft model that cannot serve is refused', async () => {
   const [llama, hybrid] = [await openModel('llama'), await openModel('lfm2')];
-  const start = (model, draft) => () => startBatcher(model, { speculation: { lookup: true, draft } });
+  const start = (model, draft) => () => draftModel(draft, model);
   expect(start(hybrid, llama.context)).toThrow(/^it has a recurrent state/);
   expect(start(llama, hybrid.context)).toThrow(/^its draft model has a recurrent state/);
 });
 
 test('lookup follows the passage that it is copying, past a phrase that comes twice', () => {
   const tokens = [...bytes('1: the cat sat down. 2: the cat ran off. Again, 1: the')];
-  const lookup = new Lookup();
-  const guess = () => Buffer.from([...(lookup.guess(tokens, 0.001, 4) ?? [])]).toString();
+  const lookup = promptLookup.open();
+  const guess = () =>
+    Buffer.from([...(lookup.forecast({ tokens }) ? lookup.draft({ tokens }, 4) : [])]).toString();
   tokens.length -= 3;
   expect(guess()).toBe('the ');
   tokens.push(...bytes('the cat '));
@@ -145,29 +191,29 @@ test('lookup follows the passage that it is copying, past a phrase that comes tw
 });
 
 test('the number of guesses follows their chance and their price', () => {
-  expect(worthGuessing(() => 0.3, 0.4, 15)).toBe(0);
-  expect(worthGuessing(() => 0.6, 0.4, 15)).toBe(1);
-  expect(worthGuessing(() => 0.99, 0.2, 15)).toBe(15);
+  expect(bestLength(0.3, fixedCosts(0.4).estimate())).toBe(0);
+  expect(bestLength(0.6, fixedCosts(0.4).estimate())).toBe(1);
+  expect(bestLength(0.99, fixedCosts(0.2).estimate())).toBe(15);
 });
 
 test('the price of a guess is what it adds to a plain step of as many replies', () => {
-  const prices = new Prices();
-  expect(prices.quote(1)).toBeUndefined();
-  prices.record(1, 0, 10);
-  for (let step = 0; step < 40; step++) prices.record(1, 4, 14);
-  expect(prices.quote(1)?.price).toBeCloseTo(0.1);
-  expect(prices.quote(2)).toBeUndefined();
-  for (let step = 0; step < 24; step++) prices.record(1, 4, 14);
-  expect(prices.quote(1), 'a plain step is due').toBeUndefined();
+  const costs = new CostModel();
+  expect(costs.estimate(1)).toBeUndefined();
+  costs.record(1, 0, 10);
+  for (let step = 0; step < 40; step++) costs.record(1, 4, 14);
+  expect(costs.estimate(1)?.perToken).toBeCloseTo(0.1);
+  expect(costs.estimate(2)).toBeUndefined();
+  for (let step = 0; step < 24; step++) costs.record(1, 4, 14);
+  expect(costs.estimate(1), 'a plain step is due').toBeUndefined();
 });
 
 test('steps that the machine stalled do not end guessing for the rest of a reply', () => {
-  const prices = new Prices();
-  const guesses = () => worthGuessing(() => 0.9, prices.quote(1).price, 15, prices.quote(1).fee);
-  prices.record(1, 0, 10);
-  for (let step = 0; step < 3; step++) prices.record(1, 4, 100);
+  const costs = new CostModel();
+  const guesses = () => bestLength(0.9, costs.estimate(1));
+  costs.record(1, 0, 10);
+  for (let step = 0; step < 3; step++) costs.record(1, 4, 100);
   expect(guesses()).toBe(0);
-  for (let step = 0; step < 50; step++) prices.record(1, 0, 10);
+  for (let step = 0; step < 50; step++) costs.record(1, 0, 10);
   expect(guesses()).toBeGreaterThan(0);
 });
 
@@ -179,12 +225,12 @@ test.each([
 ])('where %s, timing comes near the best number of guesses', (_, chance, extra) => {
   const tokensOf = (guesses: number) => (1 - chance ** (guesses + 1)) / (1 - chance);
   const msOf = (guesses: number) => 1 + (guesses && extra(guesses));
-  const prices = new Prices();
+  const costs = new CostModel();
   let [tokens, ms] = [0, 0];
   for (let step = 0; step < 300; step++) {
-    const quote = prices.quote(1);
-    const guesses = quote ? worthGuessing(() => chance, quote.price, 15, quote.fee) : 0;
-    prices.record(1, guesses, msOf(guesses));
+    const cost = costs.estimate(1);
+    const guesses = cost ? bestLength(chance, cost) : 0;
+    costs.record(1, guesses, msOf(guesses));
     tokens += tokensOf(guesses);
     ms += msOf(guesses);
   }

@@ -2,54 +2,47 @@ import { now } from '../../../../support/clock.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import type { Occupancy } from '../../../protocol/calls.ts';
 import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/runtime.ts';
-import type { Job, JobEvent } from '../../jobs/reply-job.ts';
+import { isFromApi } from '../../jobs/queue.ts';
+import type { Job } from '../../jobs/reply-job.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
-import type { Pace } from '../outbox.ts';
-import type { Loop } from '../scheduler.ts';
+import { SequencePool, type Disk } from '../kv-cache/sequence-pool.ts';
 import { Speculator, type SpeculationOptions } from '../speculation/speculator.ts';
-import { Roster } from './roster.ts';
-import { SequencePool, type Disk } from './sequence-pool.ts';
-import { Slot, type Part } from './slot.ts';
-import { passesOf, promptParts } from './step-plan.ts';
+import { Scheduler } from './scheduler.ts';
+import { Slot, type Shared, type SlotRun } from './slot.ts';
 
-export interface BatcherOptions {
+export interface BatcherOptions extends Pick<Shared, 'emit'> {
   limits: ContextOptions;
-  emit: (id: number, event: JobEvent, pace: Pace) => void;
   /** Sends on what has been emitted. It is called where that costs nothing: beside a GPU's forward pass. */
   send?: (nextStepMs: number) => void;
   speculation?: SpeculationOptions;
   disk?: Disk;
 }
 
-/** Continuous batching. Each step gives every reply its next token, and fills the rest of the batch with prompts. */
-export class Batcher implements Loop<Job> {
-  readonly #context: NativeContext;
+/** The autoregressive loop: continuous batching. Each step decodes every reply, and prefills with the rest of the batch. */
+export class Batcher {
+  readonly #shared: Shared;
+  readonly #scheduler: Scheduler;
+  readonly #batchSize: number;
   readonly #lockstep: Lockstep;
-  readonly #limits: ContextOptions;
-  readonly #emit: BatcherOptions['emit'];
-  readonly #send: BatcherOptions['send'];
   readonly #overlaps: boolean;
-  readonly #pool: SequencePool;
-  readonly #roster: Roster;
-  readonly #speculator: Speculator | undefined;
-  /** Of the last step that read no prompt. */
+  readonly #send: BatcherOptions['send'];
+  /** Of the last step that had no prefill. */
   #stepMs = Infinity;
 
   constructor(context: NativeContext, { limits, emit, send, speculation, disk }: BatcherOptions) {
-    this.#context = context;
+    const pool = new SequencePool(context, limits, disk);
+    const speculator = speculation && new Speculator(speculation, limits, context.lockstep);
+    this.#shared = { context, contextLength: limits.length, pool, speculator, emit };
+    this.#scheduler = new Scheduler(limits);
+    this.#batchSize = limits.batchSize;
     this.#lockstep = context.lockstep;
-    this.#limits = limits;
-    this.#emit = emit;
-    this.#send = send;
     this.#overlaps = context.overlaps;
-    this.#pool = new SequencePool(context, limits, disk);
-    this.#roster = new Roster(this.#pool, limits, disk?.tell);
-    this.#speculator = speculation && new Speculator(speculation, { context, limits, pool: this.#pool });
+    this.#send = send;
   }
 
   get idle(): boolean {
-    const { running, changed } = this.#roster;
-    return running.every(({ fetching }) => fetching) && !changed;
+    const { running, mayAdmit } = this.#scheduler;
+    return !mayAdmit && running.every(({ phase }) => phase === 'restoring');
   }
 
   get sendsLater(): boolean {
@@ -57,112 +50,155 @@ export class Batcher implements Loop<Job> {
   }
 
   get nextStepMs(): number {
-    const { running, changed } = this.#roster;
-    return changed || this.idle || running.some(({ unread }) => unread > 1) ? Infinity : this.#stepMs;
+    const { running, mayAdmit } = this.#scheduler;
+    return mayAdmit || this.idle || running.some(({ phase }) => phase !== 'decode') ? Infinity : this.#stepMs;
   }
 
   get occupancy(): Occupancy {
-    return this.#roster.occupancy;
+    return this.#scheduler.occupancy;
   }
 
   submit(job: Job): void {
-    let begun = false;
-    const emit = (event: JobEvent): void => {
-      const mayWait = begun && job.patient && (event.type === 'draw' || event.type === 'outcome');
-      begun ||= event.type === 'draw';
-      this.#emit(job.id, event, mayWait ? 'patient' : 'usual');
-    };
-    const slot = new Slot(job, { context: this.#context, contextLength: this.#limits.length, emit });
-    this.#roster.add(slot);
-    slot.guesser = this.#speculator?.guesserFor(slot);
+    this.#scheduler.add(new Slot(job, this.#shared));
   }
 
   cancel(id: number): void {
-    this.#roster.remove(id);
+    this.#scheduler.remove(id);
   }
 
   restore(id: number, snapshot: Snapshot | null): void {
-    this.#roster.restore(id, snapshot);
+    this.#scheduler.restore(id, snapshot);
   }
 
   forget(owners: readonly string[]): void {
-    this.#pool.forget(owners);
+    this.#shared.pool.forget(owners);
   }
 
   nextSnapshot(thorough: boolean): Snapshot | null {
-    return this.#pool.nextSnapshot(thorough);
+    return this.#shared.pool.nextSnapshot(thorough);
   }
 
   step(): void {
-    if (this.#roster.changed) this.#roster.admit();
-    const writing: Slot[] = [];
-    const reading: Slot[] = [];
-    for (const slot of this.#roster.running) {
-      if (!slot.fetching) (slot.unread === 1 ? writing : reading).push(slot);
+    if (this.#scheduler.mayAdmit) this.#scheduler.admit();
+    const decoding: Slot[] = [];
+    const prefilling: Slot[] = [];
+    for (const slot of this.#scheduler.running) {
+      if (slot.phase === 'decode') decoding.push(slot);
+      else if (slot.phase === 'prefill') prefilling.push(slot);
     }
-    if (writing.length + reading.length === 0) return;
-
-    const plannedAt = now();
-    // A step that has a prompt to read has no time to spare for guesses.
-    const speculator = reading.length === 0 ? this.#speculator : undefined;
-    const parts = speculator?.plan(writing) ?? writing.map((slot) => slot.plan(1));
-    if (reading.length > 0) parts.push(...promptParts(reading, this.#limits.batchSize - writing.length));
-    const started = now();
-    for (const pass of passesOf(parts, this.#lockstep)) if (!this.#run(pass)) return;
-    speculator?.record(parts, now() - started);
-    if (reading.length === 0) this.#stepMs = now() - plannedAt;
+    if (prefilling.length > 0) {
+      // A step with a prefill has no time to spare for drafts.
+      const runs = decoding.map((slot) => slot.plan(1));
+      this.#run([...runs, ...prefillRuns(prefilling, this.#batchSize - runs.length)]);
+    } else if (decoding.length > 0) {
+      this.#decode(decoding);
+    }
   }
 
-  /** Returns false if the rest of the step must be planned afresh. */
-  #run(pass: Part[]): boolean {
-    try {
-      const started = now();
-      if (!this.#forward(pass)) return false;
-      this.#draw(pass, started);
-    } catch (error) {
-      for (const { slot } of pass) {
-        // After a failed pass there is no telling what its sequences hold.
-        slot.sequence?.clear();
-        slot.fail(messageOf(error));
+  #decode(slots: Slot[]): void {
+    const { speculator } = this.#shared;
+    const plannedAt = now();
+    const budget = speculator?.budget(slots.length);
+    const runs = slots.map((slot) => slot.plan(1, budget));
+    const started = now();
+    if (!this.#run(runs)) return;
+    const ended = now();
+    let drafted = 0;
+    for (const { draft } of runs) drafted += draft?.length ?? 0;
+    speculator?.costs.record(runs.length, drafted, ended - started);
+    this.#stepMs = ended - plannedAt;
+  }
+
+  /** Returns false if the KV cache was full, and the rest of the step must be planned afresh. */
+  #run(runs: SlotRun[]): boolean {
+    for (const pass of passesOf(runs, this.#lockstep)) {
+      try {
+        const started = now();
+        if (!this.#forward(pass)) return false;
+        this.#draw(pass, started);
+      } catch (error) {
+        for (const { slot } of pass) slot.fail(messageOf(error));
       }
+      for (const { slot } of pass) if (slot.phase === 'ended') this.#scheduler.remove(slot.id);
     }
-    for (const { slot } of pass) if (slot.writer.done) this.#roster.remove(slot.id);
     return true;
   }
 
-  #forward(pass: Part[]): boolean {
+  #forward(pass: SlotRun[]): boolean {
+    const { context, pool } = this.#shared;
     // Only a pass with rows of logits returns before it is done.
     if (this.#overlaps && pass.every(({ outputs }) => outputs === 0)) this.#send?.(Infinity);
-    while (!this.#context.tryDecode(pass)) {
-      if (this.#pool.evict()) continue;
-      if (this.#roster.running.length === 1) throw new Error('The context is full.');
-      this.#roster.pauseOne();
+    while (!context.tryDecode(pass)) {
+      if (pool.evict()) continue;
+      if (this.#scheduler.running.length === 1) throw new Error('The context is full.');
+      this.#scheduler.preempt();
       return false;
     }
     if (this.#overlaps) this.#send?.(this.nextStepMs);
     return true;
   }
 
-  #draw(pass: Part[], started: number): void {
+  /** Draws for all slots at once. That verifies their drafts: a row is drawn from only if its drafted token was drawn. */
+  #draw(pass: SlotRun[], started: number): void {
+    const { context } = this.#shared;
     const decodedAt = now();
     const picks: RowPick[] = [];
     let row = 0;
-    for (const part of pass) {
-      if (part.outputs > 0) picks.push(part.slot.writer.pick(row, part.guesses));
-      else part.slot.read(part);
-      row += part.outputs;
+    for (const run of pass) {
+      if (run.outputs > 0) picks.push(run.slot.reply.pick(row, run.draft));
+      else run.slot.prefilled(run);
+      row += run.outputs;
     }
     if (picks.length === 0) return;
 
-    const results = this.#context.draw(picks);
+    const results = context.draw(picks);
     const drawnAt = now();
-    const sampleMs = drawnAt - decodedAt - (this.#overlaps ? this.#context.finish() : 0);
+    const sampleMs = drawnAt - decodedAt - (this.#overlaps ? context.finish() : 0);
     let index = 0;
-    for (const part of pass) {
-      if (part.outputs === 0) continue;
+    for (const run of pass) {
+      if (run.outputs === 0) continue;
       const draws = results[index++] ?? [];
       const forwardMs = (drawnAt - started - sampleMs) / draws.length;
-      part.slot.write(part, draws, { forwardMs, sampleMs: sampleMs / draws.length, drawnAt });
+      run.slot.accept(run, draws, { forwardMs, sampleMs: sampleMs / draws.length, drawnAt });
     }
   }
+}
+
+/**
+ * Shares what is left of a step: first among replies that have a few tokens to catch up on, as after a thinking
+ * budget or a banned phrase, then among the app's prompts, then the API's. Those nearest their end go first.
+ */
+function prefillRuns(slots: Slot[], room: number): SlotRun[] {
+  const runs: SlotRun[] = [];
+  const rank = (slot: Slot): number => {
+    if (slot.reply.generated > 0 && slot.pending <= room) return 0;
+    return isFromApi(slot) ? 2 : 1;
+  };
+  const urgency = (first: Slot, second: Slot): number =>
+    rank(first) - rank(second) || first.pending - second.pending;
+  for (const slot of slots.toSorted(urgency)) {
+    if (room <= 0) break;
+    const run = slot.plan(room);
+    runs.push(run);
+    room -= run.tokens.length;
+  }
+  return runs;
+}
+
+/** Groups a step's runs into forward passes that llama.cpp will not split, which would lose their logits. */
+function passesOf(runs: SlotRun[], lockstep: Lockstep): SlotRun[][] {
+  if (runs.length === 1) return [runs];
+  const passes: SlotRun[][] = [];
+  for (const run of runs.toSorted((first, second) => first.sequence - second.sequence)) {
+    const pass = passes.find((others) => mayFollow(others.at(-1) ?? run, run, lockstep));
+    if (pass) pass.push(run);
+    else passes.push([run]);
+  }
+  return passes;
+}
+
+function mayFollow(last: SlotRun, run: SlotRun, lockstep: Lockstep): boolean {
+  if (lockstep === 'none') return true;
+  if (last.tokens.length !== run.tokens.length) return false;
+  return lockstep === 'equal-runs' || run.sequence === last.sequence + 1;
 }

@@ -1,178 +1,264 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
+import { formatCount } from '../../../../../contract/format.ts';
 import type { Draw } from '../../../../sampler/types.ts';
+import { info, warning } from '../../../../support/outcomes.ts';
 import type { NativeContext, Run } from '../../addon/runtime.ts';
-import type { Reuse } from '../../jobs/messages.ts';
+import type { Pace, Reuse } from '../../jobs/messages.ts';
 import type { Ticket } from '../../jobs/queue.ts';
 import type { Job, JobEvent, JobPrompt } from '../../jobs/reply-job.ts';
-import { refuseMedia } from '../../jobs/spans.ts';
-import type { Sequence } from '../sequence.ts';
-import type { Guesser } from '../speculation/guesser.ts';
-import { Replay } from './replay.ts';
-import { Writer, type StepTimes } from './writer.ts';
+import type { Snapshot } from '../../jobs/snapshot.ts';
+import { batchEnd, positionOf, refuseMedia } from '../../jobs/spans.ts';
+import type { SequencePool } from '../kv-cache/sequence-pool.ts';
+import type { Sequence } from '../kv-cache/sequence.ts';
+import type { DraftBudget, Speculation, Speculator } from '../speculation/speculator.ts';
+import { ReplyTokens, type Ending, type StepTimes } from './reply-tokens.ts';
 
-/** The most tokens that a model with checkpoints reads again, to take back a banned phrase. */
+/** The most tokens that a model with checkpoints prefills again, to take back a banned phrase. */
 const BOOKMARK_INTERVAL = 32;
 /** A prefix that two conversations share is likely to come a third time, if it is as long as a system prompt. */
 const LONG_PREFIX = 64;
+/** The disk is asked if this many tokens are still to prefill, and a file is loaded if it saves as many. */
+const WORTH_RESTORING = 128;
+
+const DIVERGED =
+  'The reply gave way to the app, and did not repeat exactly when it was written again. Send the request again.';
+const NOT_RESTORED = warning(
+  'prompt.cache.refused',
+  'The prompt is read again, because its copy on disk found no room in the context, or was made for another back end.',
+);
+
+/** Only the slot changes its phase. */
+type State =
+  /** Waiting to start. */
+  | { phase: 'queued' }
+  /** Waiting to go on, after giving up its sequence. */
+  | { phase: 'paused' }
+  /** Waiting for the disk. `reuse` is what the slot starts with if the disk has nothing better. */
+  | { phase: 'restoring'; sequence: Sequence; reuse: Reuse; resumes: boolean }
+  /** In `decode` one token is pending. A rewind, a forced token or a shorter prompt leads back to `prefill`. */
+  | { phase: 'prefill' | 'decode'; sequence: Sequence; reused: number }
+  | { phase: 'ended' };
 
 /** What one slot puts into a forward pass. */
-export interface Part extends Run {
+export interface SlotRun extends Run {
   slot: Slot;
   /** The last of its tokens, which the reply does not hold yet. */
-  guesses: Int32Array | undefined;
+  draft: Int32Array | undefined;
 }
 
-export interface Surroundings {
+/** What all slots of a model share. */
+export interface Shared {
   context: NativeContext;
   contextLength: number;
-  emit: (event: JobEvent) => void;
+  pool: SequencePool;
+  speculator: Speculator | undefined;
+  emit: (id: number, event: JobEvent, pace: Pace) => void;
 }
 
-/** One request. It owns everything that belongs to that request, so nothing can fall out of step. */
+/** One request, from the queue to its last event. Its methods are in the order of that life. */
 export class Slot implements Ticket {
   readonly id: number;
   readonly origin: Ticket['origin'];
   readonly job: Job;
-  writer: Writer;
-  /** Null while it waits in the queue. */
-  sequence: Sequence | null = null;
-  guesser: Guesser | undefined;
-  /** While it waits for the disk: what it will start with if that has nothing better. */
-  fetching: Reuse | null = null;
-  /** How many tokens it took over from other requests, or null until it has started. */
-  reused: number | null = null;
-  readonly #context: NativeContext;
-  readonly #contextLength: number;
-  readonly #rigid: boolean;
-  readonly #emit: (event: JobEvent) => void;
-  readonly #said = new Set<string>();
-  readonly #replay: Replay | undefined;
+  readonly #shared: Shared;
+  readonly #needsCheckpoints: boolean;
+  readonly #reported = new Set<string>();
+  #state: State = { phase: 'queued' };
+  #reply: ReplyTokens;
   #prompt: JobPrompt;
-  #shorterPrompt: JobPrompt | null;
+  #speculation: Speculation | undefined;
   /** The lengths at which to take a checkpoint, in rising order. */
   #stops: number[] = [];
+  #hasDrawn = false;
+  /** For a reproducible reply: the token or type of each event sent, and how many of them this attempt has matched. */
+  readonly #sent: (number | string)[] = [];
+  #matched = 0;
 
-  constructor(job: Job, { context, contextLength, emit }: Surroundings) {
+  constructor(job: Job, shared: Shared) {
     refuseMedia(job.prompt);
     this.id = job.id;
     this.origin = job.origin;
     this.job = job;
-    this.#context = context;
-    this.#contextLength = contextLength;
-    this.#rigid = context.needsCheckpoints;
-    this.#emit = emit;
+    this.#shared = shared;
+    this.#needsCheckpoints = shared.context.needsCheckpoints;
     this.#prompt = job.prompt;
-    this.#shorterPrompt = job.shorterPrompt;
-    this.#replay = this.runsAlone ? new Replay() : undefined;
-    this.writer = new Writer(job, context, this.#give);
+    this.#reply = new ReplyTokens(job, shared.context, this.#sendOnce);
   }
 
-  /** Logits depend on their batch mates and on how their prefix was batched, so such a reply has neither. */
+  get phase(): State['phase'] {
+    return this.#state.phase;
+  }
+
+  get reply(): ReplyTokens {
+    return this.#reply;
+  }
+
+  /** Logits depend on their batch mates and on how their prefix was batched, so a reproducible reply shares neither. */
   get runsAlone(): boolean {
     return this.job.sampler.settings.reproducible;
   }
 
   /** How many tokens the model must run over before the next draw. */
-  get unread(): number {
-    return this.writer.tokens.length - (this.sequence?.length ?? 0);
+  get pending(): number {
+    return this.#reply.tokens.length - ('sequence' in this.#state ? this.#state.sequence.length : 0);
   }
 
-  /** The most guesses that could all become part of the reply. */
-  get roomForGuesses(): number {
-    return Math.min(this.writer.allowance, this.#contextLength - this.writer.tokens.length) - 1;
+  /** How many cells the slot took over from other requests, or would if it started now. */
+  get reusable(): number {
+    if ('reused' in this.#state) return this.#state.reused;
+    return this.phase === 'restoring' ? 0 : this.#shared.pool.reach(this.#reply, this);
   }
 
-  report(outcome: Outcome): void {
-    this.#emit({ type: 'outcome', outcome });
+  /** Takes a sequence with as much of the prompt as memory holds, and asks the disk for more where that may pay. */
+  start(): void {
+    const { pool } = this.#shared;
+    const resumes = this.phase === 'paused';
+    if (this.runsAlone) while (pool.evict());
+    const { sequence, ...reuse } = pool.take(this.#reply, this.job);
+    this.#state = { phase: 'restoring', sequence, reuse, resumes };
+    const asksDisk = pool.hasDiskFor(this) && !this.runsAlone && this.pending > WORTH_RESTORING;
+    if (asksDisk) pool.askDisk(this, this.#reply, reuse.reused + WORTH_RESTORING);
+    else this.restore(null);
   }
 
-  reportOnce(outcome: Outcome): void {
-    if (!this.#said.has(outcome.kind)) this.report(outcome);
-    this.#said.add(outcome.kind);
-  }
-
-  /** Starts, or goes on after a pause, with what its sequence holds. */
-  begin(sequence: Sequence, reuse: Reuse): void {
-    const first = this.reused === null;
-    this.reused = reuse.reused;
-    this.#planStops(sequence, reuse.lost >= LONG_PREFIX ? [reuse.reused + reuse.lost] : []);
-    if (!first) return;
-    this.#give({ type: 'started', ...reuse });
-    this.writer.proceed();
-  }
-
-  /** Only the very same passes give the same logits, so a reproducible reply that is paused starts again. */
-  pause(): void {
-    if (!this.#replay) return;
-    this.#replay.restart();
-    this.writer.close();
-    this.writer = new Writer(this.job, this.#context, this.#give);
-    this.reused = null;
-    this.#prompt = this.job.prompt;
-    this.#shorterPrompt = this.job.shorterPrompt;
-  }
-
-  /** Ends the reply, unless its last event is out. */
-  fail(message: string): void {
-    if (!this.#replay?.isBehind) {
-      if (!this.writer.done) this.writer.finish({ type: 'error', message });
-      return;
+  /** Takes the disk's answer, and begins the prefill. */
+  restore(snapshot: Snapshot | null): void {
+    if (this.#state.phase !== 'restoring') return;
+    const { resumes } = this.#state;
+    const { sequence, reuse } = snapshot ? this.#load(this.#state.sequence, snapshot) : this.#state;
+    const { reused, lost } = reuse;
+    this.#state = { phase: 'prefill', sequence, reused };
+    this.#planStops(sequence, lost >= LONG_PREFIX ? [reused + lost] : []);
+    if (!resumes) {
+      const { speculator, pool } = this.#shared;
+      const { job, report, reportOnce } = this;
+      this.#speculation = speculator?.open({ job, pool, report, reportOnce });
+      this.#sendOnce({ type: 'started', reused, lost });
     }
-    this.writer.done = true;
-    this.#emit({ type: 'error', message });
+    this.#advance(resumes ? undefined : this.#reply.begin());
   }
 
-  /** Frees its native memory, which the garbage collector does not see. */
-  close(): void {
-    this.writer.close();
-    this.guesser?.close();
+  /** Up to `room` of the pending tokens, and then a draft if there is a budget for one. */
+  plan(room: number, budget?: DraftBudget): SlotRun {
+    const { sequence } = this.#running;
+    const reply = this.#reply;
+    const draft = budget && this.#draft(sequence, budget);
+    const start = sequence.length;
+    const stop = this.#needsCheckpoints ? this.#checkpoint(sequence) : Infinity;
+    const end = Math.min(batchEnd(reply, start, room), stop);
+    const tokens = new Int32Array(end - start + (draft?.length ?? 0));
+    for (let index = start; index < end; index++) tokens[index - start] = reply.tokens[index] ?? 0;
+    if (draft) tokens.set(draft, end - start);
+    const outputs = end === reply.tokens.length ? 1 + (draft?.length ?? 0) : 0;
+    return { slot: this, sequence: sequence.id, position: positionOf(reply, start), tokens, outputs, draft };
   }
 
-  /** Up to `room` of the unread tokens, and then the guesses. */
-  plan(room: number, guesses?: Int32Array): Part {
-    const sequence = this.#seat();
-    const { tokens } = this.writer;
-    const position = sequence.length;
-    const end = Math.min(position + room, this.#rigid ? this.#prepareRewind(sequence) : tokens.length);
-    const run = new Int32Array(end - position + (guesses?.length ?? 0));
-    for (let index = position; index < end; index++) run[index - position] = tokens[index] ?? 0;
-    if (guesses) run.set(guesses, end - position);
-    const outputs = end === tokens.length ? 1 + (guesses?.length ?? 0) : 0;
-    return { slot: this, sequence: sequence.id, position, tokens: run, outputs, guesses };
-  }
-
-  /** After the model has run over a part that has no rows of logits. */
-  read(part: Part): void {
-    const sequence = this.#seat();
-    sequence.append(part.tokens);
+  /** After a run that has no rows of logits. */
+  prefilled(run: SlotRun): void {
+    const { sequence } = this.#running;
+    sequence.append(run.tokens);
     const total = this.#prompt.tokens.length;
-    if (sequence.length < total) this.#give({ type: 'reading', completed: sequence.length, total });
+    if (sequence.length < total) this.#sendOnce({ type: 'reading', completed: sequence.length, total });
+    this.#advance(undefined);
   }
 
-  /** After the model has run over a part, and its rows have been drawn from. */
-  write(part: Part, draws: Draw[], times: StepTimes): void {
-    const sequence = this.#seat();
-    const { writer } = this;
-    const before = writer.tokens.length;
-    sequence.append(part.tokens);
-    writer.take(draws, times);
-    if (part.guesses) this.guesser?.score(part.guesses.length, draws.length - 1);
+  /** After a run whose rows were drawn from: one draw for each accepted token of its draft, and one more. */
+  accept(run: SlotRun, draws: Draw[], times: StepTimes): void {
+    const { sequence } = this.#running;
+    const reply = this.#reply;
+    const before = reply.tokens.length;
+    sequence.append(run.tokens);
+    let ending = reply.accept(draws, times);
+    if (run.draft) this.#speculation?.accept(run.draft.length, draws.length - 1);
 
-    // Wrong guesses go, and so does whatever the reply has taken back.
-    const limit = Math.min(sequence.length, writer.tokens.length - 1);
+    // The KV cache drops the rejected part of the draft, and whatever a rule has taken back.
+    const limit = Math.min(sequence.length, reply.tokens.length - 1);
     let agreed = Math.min(before, limit);
-    while (agreed < limit && sequence.tokens[agreed] === writer.tokens[agreed]) agreed++;
+    while (agreed < limit && sequence.tokens[agreed] === reply.tokens[agreed]) agreed++;
     if (agreed < sequence.length) sequence.rewindTo(agreed);
-    while (!writer.done && writer.tokens.length >= this.#contextLength) this.#makeRoom(sequence);
+    while (!ending && reply.tokens.length >= this.#shared.contextLength) ending = this.#shorten(sequence);
+    this.#advance(ending);
   }
 
-  readonly #give = (event: JobEvent): void => {
-    if (this.#replay?.isNew(event) ?? true) this.#emit(event);
+  /** Gives up the sequence. Only the very same passes give the same logits, so a reproducible reply starts again. */
+  pause(): void {
+    const state = this.#state;
+    const resumes = state.phase === 'restoring' ? state.resumes : !this.runsAlone;
+    this.#leave({ phase: resumes ? 'paused' : 'queued' });
+    if (!this.runsAlone) return;
+    this.#matched = 0;
+    this.#prompt = this.job.prompt;
+    this.#reply.close();
+    this.#reply = new ReplyTokens(this.job, this.#shared.context, this.#sendOnce);
+  }
+
+  /** After a failed pass, when there is no telling what the sequence holds. */
+  fail(message: string): void {
+    if (this.phase === 'ended') return;
+    this.#running.sequence.clear();
+    if (this.#matched === this.#sent.length) this.#reply.flush();
+    this.#send({ type: 'error', message });
+    this.close();
+  }
+
+  /** Leaves the KV cache for other requests to reuse, and frees the native memory that the collector does not see. */
+  close(): void {
+    if (this.phase === 'ended') return;
+    this.#leave({ phase: 'ended' });
+    this.#reply.close();
+    this.#speculation?.close();
+  }
+
+  readonly report = (outcome: Outcome): void => {
+    this.#send({ type: 'outcome', outcome });
   };
 
-  #seat(): Sequence {
-    if (!this.sequence) throw new Error('A request that is waiting cannot take a step.');
-    return this.sequence;
+  readonly reportOnce = (outcome: Outcome): void => {
+    if (!this.#reported.has(outcome.kind)) this.report(outcome);
+    this.#reported.add(outcome.kind);
+  };
+
+  get #running(): Extract<State, { reused: number }> {
+    if ('reused' in this.#state) return this.#state;
+    throw new Error(`A request that is ${this.phase} cannot take a step.`);
+  }
+
+  #advance(ending: Ending | undefined): void {
+    this.#running.phase = this.pending === 1 ? 'decode' : 'prefill';
+    if (!ending) return;
+    this.#reply.flush();
+    if (ending.type === 'error') this.#send(ending);
+    else this.#sendOnce(ending);
+    this.close();
+  }
+
+  #leave(next: State): void {
+    if ('sequence' in this.#state) this.#shared.pool.release(this.#state.sequence);
+    this.#state = next;
+  }
+
+  #load(sequence: Sequence, snapshot: Snapshot): { sequence: Sequence; reuse: Reuse } {
+    const { pool } = this.#shared;
+    if (!pool.load(sequence, snapshot)) {
+      // The attempt emptied the sequence, and the prompt may only fit by sharing a prefix with another request.
+      pool.release(sequence);
+      const { sequence: fresh, ...reuse } = pool.take(this.#reply, this.job);
+      this.report(NOT_RESTORED);
+      return { sequence: fresh, reuse };
+    }
+    const { shared } = sequence.overlap(this.#reply);
+    sequence.rewindTo(shared);
+    const taking = (what: string): string => `Taking ${what} from the prompt cache on disk`;
+    const size = formatCount(sequence.length, 'token');
+    this.report(info('prompt.cache.restored', taking(size), taking('the start of a prompt')));
+    return { sequence, reuse: { reused: sequence.length, lost: shared - sequence.length } };
+  }
+
+  #draft(sequence: Sequence, { cost, most }: DraftBudget): Int32Array | undefined {
+    const { allowance, tokens } = this.#reply;
+    // A draft is no longer than what could all become part of the reply.
+    const length = Math.min(most, Math.min(allowance, this.#shared.contextLength - tokens.length) - 1);
+    return length > 0 ? this.#speculation?.draft(this.#reply, sequence, cost, length) : undefined;
   }
 
   #planStops(sequence: Sequence, others: number[]): void {
@@ -184,32 +270,51 @@ export class Slot implements Ticket {
   }
 
   /** Takes the checkpoint that is due, if one is, and returns the length at which the next may be. */
-  #prepareRewind(sequence: Sequence): number {
+  #checkpoint(sequence: Sequence): number {
     const { length } = sequence;
-    const { tokens, written, isHolding } = this.writer;
+    const { tokens, generated, isHolding } = this.#reply;
     if (this.#stops.includes(length)) sequence.checkpoint();
     const stop = this.#stops.find((candidate) => candidate > length) ?? tokens.length;
     if (!this.job.bans || isHolding) return stop;
 
     // To draw a token again, the model must run over the one before it again.
     const last = tokens.length - 1;
-    if (length < last) return written === 0 ? Math.min(stop, last) : stop;
+    if (length < last) return generated === 0 ? Math.min(stop, last) : stop;
     const since = length - (sequence.bookmarked ?? -Infinity);
-    if (length > 0 && since >= (written === 0 ? 1 : BOOKMARK_INTERVAL)) sequence.bookmark();
+    if (length > 0 && since >= (generated === 0 ? 1 : BOOKMARK_INTERVAL)) sequence.bookmark();
     return stop;
   }
 
-  #makeRoom(sequence: Sequence): void {
-    const shorter = this.#shorterPrompt;
-    if (!shorter) {
-      this.writer.finish({ type: 'end', reason: 'context-full' });
-      return;
-    }
-    this.#shorterPrompt = null;
+  /** A reply that has filled the context goes on once after the shorter prompt, if the job has one. */
+  #shorten(sequence: Sequence): Ending | undefined {
+    const shorter = this.job.shorterPrompt;
+    if (!shorter || shorter === this.#prompt) return { type: 'end', reason: 'context-full' };
     this.#prompt = shorter;
-    this.writer.replacePrompt(shorter);
-    sequence.rewindTo(this.runsAlone ? 0 : sequence.overlap(this.writer).shared);
+    this.#reply.replacePrompt(shorter);
+    sequence.rewindTo(this.runsAlone ? 0 : sequence.overlap(this.#reply).shared);
     this.#planStops(sequence, []);
-    this.#give({ type: 'shortened' });
+    this.#sendOnce({ type: 'shortened' });
+    return undefined;
+  }
+
+  /** A reproducible reply that started again skips the events that it has sent. Throws if one of them differs. */
+  readonly #sendOnce = (event: JobEvent): void => {
+    if (this.runsAlone) {
+      const mark =
+        event.type === 'draw' ? event.draw.token : event.type === 'forced' ? event.token : event.type;
+      if (this.#matched < this.#sent.length) {
+        if (this.#sent[this.#matched] !== mark) throw new Error(DIVERGED);
+        this.#matched++;
+        return;
+      }
+      this.#matched = this.#sent.push(mark);
+    }
+    this.#send(event);
+  };
+
+  #send(event: JobEvent): void {
+    const mayWait = this.#hasDrawn && this.job.patient && (event.type === 'draw' || event.type === 'outcome');
+    this.#hasDrawn ||= event.type === 'draw';
+    this.#shared.emit(this.id, event, mayWait ? 'patient' : 'usual');
   }
 }

@@ -1,11 +1,7 @@
 import { loadAddon } from '../../addon/addon.ts';
-import { Canvas, type CanvasEvent, type CanvasJob } from '../../jobs/canvas-job.ts';
 import type { DenoiserSetup } from '../../jobs/setup.ts';
-import { refuseMedia } from '../../jobs/spans.ts';
-import type { Runner } from '../scheduler.ts';
-import { denoise, type Run, type Schedule } from './loop.ts';
+import type { Run, Schedule } from './loop.ts';
 import { MaskedSchedule } from './masked.ts';
-import { seededNoise, type Noise } from './noise.ts';
 import { blockCausal, encoder, fullAttention } from './predictors.ts';
 import { Prefix } from './prefix.ts';
 import { UniformSchedule } from './uniform.ts';
@@ -68,33 +64,4 @@ export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: numbe
   const schedule = (run: Run): Schedule =>
     new MaskedSchedule(run, blockCausal(run, { network, prefix }, traits), traits);
   return { copyReason: network.copyReason, prefix, schedule };
-}
-
-/** Gives each job the denoising loop. */
-export function canvasRunner(
-  denoiser: Denoiser,
-  noiseFor: (seed: number) => Noise = seededNoise,
-): Runner<CanvasJob, CanvasEvent> {
-  let origin: CanvasJob['origin'] | undefined;
-  return {
-    start(job, emit) {
-      refuseMedia(job.prompt);
-      // How much of a prompt was reused would tell the API what the user's own work says.
-      if (job.origin !== origin) denoiser.prefix?.clear();
-      origin = job.origin;
-      // Logits depend on how their prefix was batched, so a reply that must repeat starts from nothing.
-      if (job.reproducible) denoiser.prefix?.clear();
-      const run = { job, canvas: new Canvas(job), noise: noiseFor(job.settings.seed) };
-      const passes = denoise(run, denoiser.schedule(run));
-      return {
-        done: false,
-        step() {
-          const { value: event } = passes.next();
-          if (event) emit(event);
-          this.done = event?.type === 'end';
-        },
-      };
-    },
-    recover: () => denoiser.prefix?.clear(),
-  };
 }

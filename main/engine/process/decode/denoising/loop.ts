@@ -3,10 +3,17 @@ import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.t
 import { now } from '../../../../support/clock.ts';
 import type { Block, Canvas, CanvasEvent, CanvasJob } from '../../jobs/canvas-job.ts';
 import type { Reuse } from '../../jobs/messages.ts';
-import type { Noise } from './noise.ts';
 
 /** Work that pauses between forward passes, so that it can be cancelled there. Null is a pause with no news. */
 export type Passes<Result> = Generator<CanvasEvent | null, Result, void>;
+
+/** All the chance in one run. */
+export interface Noise {
+  /** Each in [0, 1). */
+  uniforms(count: number): Float64Array;
+  /** Each uniform over the vocabulary. */
+  tokens(count: number, vocabularySize: number): Int32Array;
+}
 
 /** What a job runs on. */
 export interface Run {
@@ -98,4 +105,19 @@ function predictionsOf(reduction: CanvasReduction, indices: number[]): Predictio
     margin: reduction.margin[row] ?? NaN,
     drawnProbability: reduction.drawnProbability[row] ?? NaN,
   }));
+}
+
+/** SplitMix32: a counter put through a hash, so that neighbouring seeds share nothing visible. */
+export function seededNoise(seed: number): Noise {
+  let counter = seed;
+  const next = (): number => {
+    counter = (counter + 0x9e3779b9) | 0;
+    let bits = Math.imul(counter ^ (counter >>> 16), 0x21f0aaad);
+    bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
+    return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
+  };
+  return {
+    uniforms: (count) => Float64Array.from({ length: count }, next),
+    tokens: (count, vocabularySize) => Int32Array.from({ length: count }, () => next() * vocabularySize),
+  };
 }

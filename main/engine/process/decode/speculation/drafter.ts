@@ -1,149 +1,46 @@
-import { createSampler } from '../../../../sampler/sampler.ts';
-import type { NativeSampler } from '../../../../sampler/types.ts';
-import { now } from '../../../../support/clock.ts';
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
-import { inSameScope } from '../../jobs/queue.ts';
+import type { Outcome } from '../../../../../contract/activity.ts';
 import type { Job } from '../../jobs/reply-job.ts';
-import { commonPrefixLength, sharedCells } from '../../jobs/spans.ts';
-import type { SequencePool } from '../batching/sequence-pool.ts';
-import { Sequence } from '../sequence.ts';
-import { smoothed } from './economy.ts';
+import type { Spans } from '../../jobs/spans.ts';
+import type { SequencePool } from '../kv-cache/sequence-pool.ts';
+import type { Sequence } from '../kv-cache/sequence.ts';
+import type { Forecast } from './cost-model.ts';
 
-/** Models of one family pad their vocabularies to different sizes. */
-const MOST_PADDING = 512;
-/** A wrong guess is only ever refused, so a sample is enough to catch the wrong model. */
-const TOKENS_COMPARED = 2000;
-const WORTH_SHARING = 16;
-
-/** Throws unless `draft` can guess for `target`. */
-export function checkDraft(draft: NativeContext, target: NativeContext): void {
-  if (draft.lockstep !== 'none' || target.lockstep !== 'none') {
-    const which = target.lockstep === 'none' ? 'its draft model' : 'it';
-    throw new Error(
-      `${which} has a recurrent state, which cannot take back a wrong guess. Use no draft model`,
-    );
-  }
-  const size = Math.min(draft.vocabularySize, target.vocabularySize);
-  const stride = Math.ceil(size / TOKENS_COMPARED);
-  const differs = (token: number): boolean =>
-    Buffer.compare(draft.piece(token, false), target.piece(token, false)) !== 0;
-  const differing = Array.from({ length: Math.floor(size / stride) }, (_, index) => index * stride).filter(
-    differs,
-  );
-  if (
-    Math.abs(draft.vocabularySize - target.vocabularySize) > MOST_PADDING ||
-    differing.length * stride > size / 100
-  ) {
-    throw new Error('its draft model has another vocabulary. Choose a smaller model of the same family');
-  }
+/** A source of drafts for one loaded model. A draft decides how many tokens a step yields, and never which. */
+export interface Drafter {
+  /** Its part of an outcome's kind: `speculation.NAME.accepted`. */
+  readonly name: string;
+  /** Completes "Tokens guessed…" for the user. */
+  readonly manner: string;
+  /** Called once for each request that may speculate, when the request starts. */
+  open(request: DraftRequest): DraftSession;
 }
 
-/** A small model's context. Its sequences mirror those of the model that it guesses for. */
-export class Drafter {
-  /** What one guess takes. */
-  tokenMs: number | undefined;
-  readonly context: NativeContext;
-  readonly #batchSize: number;
-  readonly #pool: SequencePool;
-  readonly #sequences: Sequence[];
+export interface DraftRequest {
+  job: Job;
+  /** The target model's sequences. */
+  pool: Pick<SequencePool, 'inUse'>;
+  reportOnce(outcome: Outcome): void;
+}
 
-  constructor(context: NativeContext, limits: ContextOptions, pool: SequencePool) {
-    this.context = context;
-    this.#batchSize = limits.batchSize;
-    this.#pool = pool;
-    this.#sequences = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id));
-  }
+/** The prompt and then the reply, whose length is `generated`. A rule may take tokens back between two steps. */
+export interface DraftText extends Spans<readonly number[]> {
+  readonly generated: number;
+}
 
+/** One request's drafting. If `forecast` or `draft` throws, the session is closed and the reply goes on without it. */
+export interface DraftSession {
   /**
-   * What the draft model would write next. Nothing while it catches up, which it does by one chunk a call, and
-   * null if its context has no room.
+   * Called before each step that has room for a draft, so it must be cheap. Returns nothing if there is nothing to
+   * draft. Steps that prefill, and some that are timed, pass without a call.
    */
-  continuation(
-    { id, provenance }: Pick<Sequence, 'id' | 'provenance'>,
-    tokens: readonly number[],
-    sampler: NativeSampler,
-    count: number,
-  ): number[] | null {
-    const sequence = this.#sequences[id];
-    if (!sequence) return [];
-    if (!inSameScope(sequence.provenance, provenance)) sequence.clear();
-    sequence.provenance = provenance;
-    this.#reuse(sequence, tokens);
-    let unread = Int32Array.from(tokens.slice(sequence.length, sequence.length + this.#batchSize));
-    if (sequence.length + unread.length < tokens.length) return this.#extend(sequence, unread, 0) ? [] : null;
-    const guesses: number[] = [];
-    while (guesses.length < count) {
-      const started = now();
-      if (!this.#extend(sequence, unread, 1)) return guesses.length > 0 ? guesses : null;
-      const draw = this.context.draw([{ sampler, row: 0 }])[0]?.[0];
-      if (!draw || draw.error !== undefined) throw new Error('it could choose no token');
-      if (unread.length <= 2) this.tokenMs = smoothed(this.tokenMs, now() - started);
-      guesses.push(draw.token);
-      unread = Int32Array.of(draw.token);
-    }
-    return guesses;
-  }
-
-  /** Requests may fit the model's context only because they share a prefix, so they must share it here too. */
-  #reuse(sequence: Sequence, tokens: readonly number[]): void {
-    let { shared, reach } = sequence.overlap({ tokens, media: [] });
-    for (const other of tokens.length - reach > WORTH_SHARING ? this.#sequences : []) {
-      const offer = other.overlap({ tokens, media: [] });
-      if (offer.reach < reach + WORTH_SHARING || !inSameScope(other.provenance, sequence.provenance))
-        continue;
-      sequence.copy(other);
-      ({ shared, reach } = offer);
-    }
-    sequence.rewindTo(shared);
-  }
-
-  /** False if there is no room, even without all that no request under way has a use for. */
-  #extend(sequence: Sequence, tokens: Int32Array, outputs: number): boolean {
-    const runs = [{ sequence: sequence.id, position: sequence.length, tokens, outputs }];
-    if (!this.context.tryDecode(runs)) {
-      for (const other of this.#sequences) {
-        if (other !== sequence) other.rewindTo(sharedCells(other, this.#pool.inUse(other.id)));
-      }
-      if (!this.context.tryDecode(runs)) return false;
-    }
-    sequence.append(tokens);
-    return true;
-  }
-}
-
-/**
- * One request's sampler for the draft model. It has the same settings, seed and history as the real one, and so
- * the same noise: where the two models nearly agree they draw the same token, at any temperature.
- */
-export class DraftSampler {
-  readonly #drafter: Drafter;
-  readonly #sampler: NativeSampler;
-  /** The reply as the sampler has seen it, its own guesses included. */
-  #seen: number[] = [];
-
-  constructor(drafter: Drafter, { sampler: config, prompt }: Job) {
-    const { vocabularySize } = drafter.context;
-    const biases = config.biases.filter(({ token }) => token < vocabularySize);
-    const settings = { ...config.settings, top_logprobs: 0 };
-    this.#drafter = drafter;
-    this.#sampler = createSampler(
-      { ...config, settings, vocabularySize, biases, check: false, trace: false },
-      prompt.tokens,
-    );
-  }
-
-  /** The last `written` of `tokens` are the reply. */
-  guess(sequence: Sequence, tokens: readonly number[], written: number, count: number): number[] | null {
-    const reply = tokens.slice(tokens.length - written);
-    const kept = commonPrefixLength(this.#seen, reply);
-    this.#sampler.rewind(kept);
-    for (const token of reply.slice(kept)) this.#sampler.push(token);
-    const guesses = this.#drafter.continuation(sequence, tokens, this.#sampler, count);
-    this.#seen = reply.concat(guesses ?? []);
-    return guesses;
-  }
-
-  close(): void {
-    this.#sampler.close();
-  }
+  forecast(text: DraftText): Forecast | undefined;
+  /**
+   * Called straight after `forecast`, if the cost model chose this session. Returns at most `length` tokens; with none,
+   * the next best session is asked. `target` is the request's sequence, which may be another one after a pause.
+   */
+  draft(text: DraftText, length: number, target: Pick<Sequence, 'id' | 'provenance'>): Int32Array | undefined;
+  /** Called once the target model has verified the draft. A step that found no room verifies nothing. */
+  accept?(drafted: number, accepted: number): void;
+  /** Called once, when the request ends or is cancelled. */
+  close?(): void;
 }

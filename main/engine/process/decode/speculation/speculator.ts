@@ -1,70 +1,131 @@
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
-import { info } from '../../../../support/outcomes.ts';
-import type { SequencePool } from '../batching/sequence-pool.ts';
-import type { Part, Slot } from '../batching/slot.ts';
-import { checkDraft, Drafter } from './drafter.ts';
-import { Prices } from './economy.ts';
-import { Guesser } from './guesser.ts';
+import { messageOf } from '../../../../support/errors.ts';
+import { info, warning } from '../../../../support/outcomes.ts';
+import type { Outcome } from '../../../../../contract/activity.ts';
+import type { ContextOptions, Lockstep } from '../../addon/runtime.ts';
+import type { Sequence } from '../kv-cache/sequence.ts';
+import { bestDraft, CostModel, type StepCost } from './cost-model.ts';
+import type { Drafter, DraftRequest, DraftSession, DraftText } from './drafter.ts';
 
 export interface SpeculationOptions {
-  lookup: boolean;
-  /** A context of the draft model, with the same limits. */
-  draft?: NativeContext;
+  drafters: readonly Drafter[];
   /** By default, steps are timed. */
-  prices?: Pick<Prices, 'quote' | 'record'>;
+  costs?: Pick<CostModel, 'estimate' | 'record'>;
 }
 
-interface Target {
-  context: NativeContext;
-  limits: ContextOptions;
-  pool: SequencePool;
+/** What one step allows each of its replies. */
+export interface DraftBudget {
+  cost: StepCost;
+  most: number;
 }
 
-/** Adds guesses to the steps in which they pay. */
+interface Requester extends DraftRequest {
+  report(outcome: Outcome): void;
+}
+
+interface Source {
+  drafter: Drafter;
+  session: DraftSession;
+}
+
+/** Speculative decoding for one loaded model: which requests may draft, and how much each step allows them. */
 export class Speculator {
-  readonly #lookup: boolean;
-  readonly #drafter: Drafter | undefined;
-  readonly #prices: Pick<Prices, 'quote' | 'record'>;
+  readonly costs: NonNullable<SpeculationOptions['costs']>;
+  readonly #drafters: readonly Drafter[];
   readonly #limits: ContextOptions;
   readonly #recurrent: boolean;
 
   constructor(
-    { lookup, draft, prices = new Prices() }: SpeculationOptions,
-    { context, limits, pool }: Target,
+    { drafters, costs = new CostModel() }: SpeculationOptions,
+    limits: ContextOptions,
+    lockstep: Lockstep,
   ) {
-    if (draft) checkDraft(draft, context);
-    this.#lookup = lookup;
-    this.#drafter = draft && new Drafter(draft, limits, pool);
-    this.#prices = prices;
+    this.costs = costs;
+    this.#drafters = drafters;
     this.#limits = limits;
-    this.#recurrent = context.lockstep !== 'none';
+    this.#recurrent = lockstep !== 'none';
   }
 
-  guesserFor(slot: Slot): Guesser | undefined {
-    if (!this.#recurrent && !slot.runsAlone) return new Guesser(slot, this.#lookup, this.#drafter);
+  open(request: Requester): Speculation | undefined {
+    if (!this.#recurrent && !request.job.sampler.settings.reproducible)
+      return new Speculation(request, this.#drafters);
     const reason = this.#recurrent
       ? "this model's recurrent state cannot take back a wrong guess"
       : 'a reply that must repeat exactly takes one token a step';
-    slot.report(info('speculation.off', `Not guessing ahead, because ${reason}`));
+    request.reportOnce(info('speculation.off', `Not guessing ahead, because ${reason}`));
     return undefined;
   }
 
-  /** The parts of a step in which every slot has one token to read. */
-  plan(slots: Slot[]): Part[] {
-    const quote = this.#prices.quote(slots.length);
+  /** For a step in which `replies` slots decode and none prefills. */
+  budget(replies: number): DraftBudget | undefined {
+    const cost = this.costs.estimate(replies);
     const { outputsPerSequence, batchSize } = this.#limits;
-    // llama.cpp keeps host memory for the most rows that a step ever had, so all share two slots' worth.
-    const spare = Math.min(2 * outputsPerSequence, batchSize - slots.length);
-    const share = Math.min(outputsPerSequence - 1, Math.floor(spare / slots.length));
-    return slots.map((slot) => {
-      const most = Math.min(share, slot.roomForGuesses);
-      return slot.plan(1, quote && most > 0 ? slot.guesser?.guess(quote, most) : undefined);
-    });
+    // llama.cpp keeps host memory for the most rows that a step ever had, so all replies share two slots' worth.
+    const spare = Math.min(2 * outputsPerSequence, batchSize - replies);
+    return cost && { cost, most: Math.min(outputsPerSequence - 1, Math.floor(spare / replies)) };
+  }
+}
+
+/** One request's drafts. At each step they come from the drafter that promises the most tokens for the time. */
+export class Speculation {
+  readonly #request: Requester;
+  #sources: Source[];
+  /** The source of the draft that is being verified. */
+  #chosen: Source | undefined;
+
+  constructor(request: Requester, drafters: readonly Drafter[]) {
+    this.#request = request;
+    this.#sources = drafters.map((drafter) => ({ drafter, session: drafter.open(request) }));
   }
 
-  record(parts: Part[], stepMs: number): void {
-    let guesses = 0;
-    for (const part of parts) guesses += part.guesses?.length ?? 0;
-    this.#prices.record(parts.length, guesses, stepMs);
+  /** Nothing if no draft is worth its cost. */
+  draft(text: DraftText, target: Sequence, cost: StepCost, most: number): Int32Array | undefined {
+    const candidates: { source: Source; length: number; speedup: number }[] = [];
+    for (const source of this.#sources) {
+      const forecast = this.#guard(source, () => source.session.forecast(text));
+      if (!forecast) continue;
+      const best = bestDraft(forecast, cost, most);
+      if (best.length > 0) candidates.push({ source, ...best });
+      else this.#reportPause(source.drafter);
+    }
+    for (const { source, length } of candidates.sort((first, second) => second.speedup - first.speedup)) {
+      this.#chosen = source;
+      const draft = this.#guard(source, () => source.session.draft(text, length, target));
+      if (draft?.length) return draft;
+    }
+    return undefined;
+  }
+
+  /** The first `accepted` tokens of the last draft were what the target model drew. */
+  accept(drafted: number, accepted: number): void {
+    if (!this.#chosen) return;
+    const { name, manner } = this.#chosen.drafter;
+    const report = (kind: string, message: string, count: number): void => {
+      if (count > 0) this.#request.report({ ...info(`speculation.${name}.${kind}`, message), count });
+    };
+    report('guessed', `Tokens guessed ${manner}`, drafted);
+    report('accepted', `Tokens guessed ${manner} that the model then chose too`, accepted);
+    this.#chosen.session.accept?.(drafted, accepted);
+  }
+
+  close(): void {
+    for (const { session } of this.#sources) session.close?.();
+  }
+
+  #guard<Result>(source: Source, call: () => Result): Result | undefined {
+    try {
+      return call();
+    } catch (error) {
+      const { name, manner } = source.drafter;
+      this.#sources = this.#sources.filter((other) => other !== source);
+      source.session.close?.();
+      const message = `Guessing ${manner} failed, so this reply goes on without it: ${messageOf(error)}`;
+      this.#request.report(warning(`speculation.${name}.failed`, message));
+      return undefined;
+    }
+  }
+
+  #reportPause({ name, manner }: Drafter): void {
+    const message = `Guessing ${manner} is off while it would cost more time than it saves`;
+    this.#request.reportOnce(info(`speculation.${name}.paused`, message));
   }
 }

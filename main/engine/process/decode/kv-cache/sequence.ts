@@ -1,22 +1,29 @@
-import type { NativeContext } from '../addon/runtime.ts';
-import type { Provenance } from '../jobs/queue.ts';
-import type { Checkpoint, Snapshot } from '../jobs/snapshot.ts';
-import { mediaWithin, overlap, type MediaSpan, type Overlap, type Spans } from '../jobs/spans.ts';
+import type { NativeContext } from '../../addon/runtime.ts';
+import type { Provenance } from '../../jobs/queue.ts';
+import type { Checkpoint, Snapshot } from '../../jobs/snapshot.ts';
+import {
+  mediaWithin,
+  overlap,
+  positionOf,
+  type MediaSpan,
+  type Overlap,
+  type Spans,
+} from '../../jobs/spans.ts';
 
-/** Each can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
+/** A checkpoint can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
 const MAX_CHECKPOINTS = 4;
 
 /** One sequence of a context: the tokens that it holds, and the points that it can go back to. */
 export class Sequence implements Spans {
   readonly id: number;
-  /** That of the last prompt. A prompt that shares this much is the same conversation. */
+  /** The last prompt's turn boundary. A prompt that shares this much is the same conversation. */
   turnBoundary = 0;
-  /** That of the last request to use it. */
+  /** Whose request used the sequence last. */
   provenance: Provenance = {};
   /** How many of its first tokens are on disk. */
   stored = 0;
   readonly #context: NativeContext;
-  readonly #rigid: boolean;
+  readonly #needsCheckpoints: boolean;
   #tokens: number[] = [];
   #media: readonly MediaSpan[] = [];
   #checkpoints: Checkpoint[] = [];
@@ -24,7 +31,7 @@ export class Sequence implements Spans {
 
   constructor(context: NativeContext, id: number) {
     this.#context = context;
-    this.#rigid = context.needsCheckpoints;
+    this.#needsCheckpoints = context.needsCheckpoints;
     this.id = id;
   }
 
@@ -45,7 +52,7 @@ export class Sequence implements Spans {
   }
 
   overlap(prompt: Spans): Overlap {
-    return overlap(this, this.#rigid ? this.#checkpoints : null, prompt);
+    return overlap(this, this.#needsCheckpoints ? this.#checkpoints : null, prompt);
   }
 
   /** Notes that the model has run over `tokens`. */
@@ -55,11 +62,11 @@ export class Sequence implements Spans {
 
   /** Makes the present length a point to go back to, on a model that cannot simply be truncated. */
   checkpoint(): void {
-    if (!this.#rigid || this.#checkpoints.at(-1)?.length === this.length) return;
+    if (!this.#needsCheckpoints || this.#checkpoints.at(-1)?.length === this.length) return;
     this.#checkpoints = [...this.#checkpoints, this.#capture()].slice(-MAX_CHECKPOINTS);
   }
 
-  /** A checkpoint within a reply. It replaces the last such, and displaces none of a turn's. */
+  /** Takes a checkpoint within a reply. It replaces the previous bookmark, and leaves the turns' checkpoints alone. */
   bookmark(): void {
     this.#bookmark = this.#capture();
   }
@@ -82,13 +89,13 @@ export class Sequence implements Spans {
     this.#checkpoints = source.#checkpoints;
     this.stored = source.stored;
     // A window or a running state is overwritten as it goes on, so each sequence needs its own.
-    if (this.#rigid && !this.#context.restore(this.id, source.#capture().state)) this.clear();
+    if (this.#needsCheckpoints && !this.#context.restore(this.id, source.#capture().state)) this.clear();
   }
 
   /** Null if it would be larger than `mostBytes`. */
   snapshot(mostBytes: number): Snapshot | null {
     const state = this.#context.save(this.id, mostBytes);
-    const checkpoints = this.#rigid ? structuredClone(this.#checkpoints.slice(-1)) : null;
+    const checkpoints = this.#needsCheckpoints ? structuredClone(this.#checkpoints.slice(-1)) : null;
     const { origin, owner } = this.provenance;
     const tokens = Int32Array.from(this.#tokens);
     return (
@@ -123,7 +130,7 @@ export class Sequence implements Spans {
   }
 
   #truncate(length: number): boolean {
-    if (!this.#context.truncate(this.id, length)) return false;
+    if (!this.#context.truncate(this.id, positionOf(this, length))) return false;
     this.#tokens.length = length;
     this.#media = mediaWithin(this, length);
     this.#checkpoints = this.#checkpoints.filter((checkpoint) => checkpoint.length <= length);

@@ -1,19 +1,19 @@
 import { now } from '../../../../support/clock.ts';
 import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
 import type { Reuse } from '../../jobs/messages.ts';
-import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
+import { inSameScope, isFromApi, type Provenance, type Ticket } from '../../jobs/queue.ts';
 import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';
 import { sharedCells, spansOf, type Spans } from '../../jobs/spans.ts';
-import { Sequence } from '../sequence.ts';
+import { Sequence } from './sequence.ts';
 
-/** Anything shorter is read again in a step or two, and is not worth a file. */
+/** Anything shorter is prefilled again in a step or two, and is not worth a file. */
 const SHORTEST_STORED = 256;
-/** A file is written whole, so one that is to be replaced must have grown by this share, unless it is now or never. */
+/** A file is written whole, so one that is to be replaced must have grown by this share, unless the process is about to end. */
 const LEAST_GROWTH = 1 / 8;
 const LEAST_FINAL_GROWTH = 32;
 /**
  * Idle cells slow the attention of every step, which llama.cpp takes over 256 cells at a time. This many are always
- * kept, and more only where they are dear.
+ * kept, and more only if they would be slow to get back.
  */
 const FREE_CELLS = 128;
 const STALE_AFTER_MS = 60_000;
@@ -26,12 +26,12 @@ export interface Disk {
   tell: (note: CacheNote) => void;
 }
 
-/** The context's sequences. One that no request is using keeps what it has read, for as long as there is room. */
+/** The context's sequences. One that no request is using keeps its KV cache, for as long as there is room. */
 export class SequencePool {
   readonly #length: number;
   readonly #disk: Disk | undefined;
   readonly #all: Sequence[];
-  /** When each was released, the longest ago first. */
+  /** When each idle sequence was released, the longest ago first. */
   readonly #idle: Map<Sequence, number>;
 
   constructor(context: NativeContext, limits: Pick<ContextOptions, 'sequences' | 'length'>, disk?: Disk) {
@@ -39,10 +39,6 @@ export class SequencePool {
     this.#disk = disk;
     this.#all = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id));
     this.#idle = new Map(this.#all.map((sequence) => [sequence, 0]));
-  }
-
-  get vacancies(): number {
-    return this.#idle.size;
   }
 
   /** What a sequence holds for a request under way. Nothing if it is idle. */
@@ -59,6 +55,17 @@ export class SequencePool {
   /** Whether the disk keeps prompts of the request's scope. */
   hasDiskFor(request: Provenance): boolean {
     return this.#disk !== undefined && (this.#disk.keepsApi === true || !isFromApi(request));
+  }
+
+  /** Asks for a snapshot with at least `least` cells of a prompt. The answer comes as a `restore` command. */
+  askDisk({ id, origin }: Ticket, { tokens, media }: Spans, least: number): void {
+    this.#disk?.tell({
+      type: 'wanted',
+      id,
+      origin,
+      prompt: { tokens: Int32Array.from(tokens), media },
+      least,
+    });
   }
 
   /** A sequence with the longest prefix of `prompt` that any in the request's scope holds, be it idle or in use. */
@@ -128,7 +135,7 @@ export class SequencePool {
     return this.#all.filter(({ provenance }) => inSameScope(provenance, request));
   }
 
-  /** The empty one with the lowest id, which keeps those in use together, or else the one used longest ago. */
+  /** The empty sequence with the lowest id, which keeps those in use together, or else the one used longest ago. */
   #spare(): Sequence {
     const empty = this.#all.find((sequence) => sequence.length === 0 && this.#idle.has(sequence));
     const spare = empty ?? this.#idle.keys().next().value;
@@ -136,6 +143,7 @@ export class SequencePool {
     return spare;
   }
 
+  /** Empties idle sequences that are short, or are stale and on disk, beyond the newest FREE_CELLS cells. */
   #tidy(): void {
     let kept = 0;
     for (const [sequence, since] of [...this.#idle].reverse()) {

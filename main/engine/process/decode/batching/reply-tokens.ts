@@ -1,5 +1,7 @@
 import { createSampler } from '../../../../sampler/sampler.ts';
 import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
+import { formatCount } from '../../../../../contract/format.ts';
+import { info } from '../../../../support/outcomes.ts';
 import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/runtime.ts';
 import { createConstraint } from '../../jobs/constraint.ts';
@@ -7,24 +9,29 @@ import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';
 import { ThinkingBudget } from '../rules/thinking-budget.ts';
-import { backtracked, budgetSpent } from './outcomes.ts';
 
 export type StepTimes = Pick<DrawEvent, 'forwardMs' | 'sampleMs' | 'drawnAt'>;
+export type Ending = Extract<JobEvent, { type: 'end' | 'error' }>;
+/** What follows a token: the next draw stands, or a rule changed the reply and the model must run first, or the end. */
+type Verdict = 'stands' | 'changed' | Ending;
 
 /** A phrase that a format demands can be split into tokens in a great many ways, and each is a dead end. */
 const MOST_RETREATS = 64;
 const NO_WAY_ON =
   'The reply cannot go on without a banned phrase: every other token is ruled out. Remove the phrase, or loosen the format.';
 const NO_WAY_OUT = 'The thinking budget is spent, but the format does not let the reasoning end here.';
+const BACKTRACKED = info(
+  'reply.backtracked',
+  'Going back to the start of a banned phrase, to write something else',
+);
 
-/** The tokens of one reply, and every rule on them. It gives a token out once nothing can take it back. */
-export class Writer {
+/** The tokens of one reply, and every rule on them. A token is emitted once nothing can take it back. */
+export class ReplyTokens implements Spans {
   /** The prompt, then the reply so far. */
   tokens: number[];
   media: Spans['media'];
   /** How many of those are the reply. */
-  written = 0;
-  done = false;
+  generated = 0;
   readonly #job: Job;
   readonly #context: Pick<NativeContext, 'piece'>;
   readonly #emit: (event: JobEvent) => void;
@@ -36,9 +43,9 @@ export class Writer {
   readonly #held: DrawEvent[] = [];
   /** The tokens that led to a banned phrase, by their place in the reply. */
   readonly #deadEnds = new Map<number, Int32Array>();
-  /** Set once ruling out a phrase's first token has left no token at all. From then on its last is ruled out. */
+  /** Set once ruling out a phrase's first token has left no token at all. From then on a phrase's last token is ruled out. */
   #cornered = false;
-  /** Steps back from a place with no token left, since a token was last given out. */
+  /** Steps back from a place with no token left, since a token was last emitted. */
   #retreats = 0;
 
   constructor(job: Job, context: Pick<NativeContext, 'piece' | 'tables'>, emit: (event: JobEvent) => void) {
@@ -56,7 +63,7 @@ export class Writer {
   /** How many more tokens the reply may have. */
   get allowance(): number {
     const most = this.#job.sampler.settings.max_tokens;
-    return most < 0 ? Infinity : most - this.written;
+    return most < 0 ? Infinity : most - this.generated;
   }
 
   get isHolding(): boolean {
@@ -65,34 +72,32 @@ export class Writer {
 
   replacePrompt(prompt: Spans<Int32Array>): void {
     this.media = prompt.media;
-    this.tokens = [...prompt.tokens, ...this.tokens.slice(this.tokens.length - this.written)];
+    this.tokens = [...prompt.tokens, ...this.tokens.slice(this.tokens.length - this.generated)];
   }
 
-  pick(row: number, guesses: Int32Array | undefined): RowPick {
-    const banned = this.#deadEnds.get(this.written);
-    return { sampler: this.#sampler, row, guesses, banned, constraint: this.#constraint };
+  pick(row: number, draft: Int32Array | undefined): RowPick {
+    const banned = this.#deadEnds.get(this.generated);
+    return { sampler: this.#sampler, row, guesses: draft, banned, constraint: this.#constraint };
+  }
+
+  /** Applies the rules that bear on an empty reply. */
+  begin(): Ending | undefined {
+    return endingOf(this.#enforceLimits());
   }
 
   /** Takes what a pick drew. Each draw followed from the one before, so a rule that steps in voids the rest. */
-  take(draws: Draw[], times: StepTimes): void {
+  accept(draws: Draw[], times: StepTimes): Ending | undefined {
     const gauges = this.#sampler.gauges();
     for (const draw of draws) {
-      if (!this.#add({ type: 'draw', draw, gauges, ...times })) return;
+      const verdict = this.#add({ type: 'draw', draw, gauges, ...times });
+      if (verdict !== 'stands') return endingOf(verdict);
     }
+    return undefined;
   }
 
-  /** Does what the rules ask before the next draw. Returns whether they asked nothing. */
-  proceed(): boolean {
-    const owed = this.#budget?.owed;
-    if (owed?.length) this.#force(owed.slice(0, this.allowance));
-    if (this.allowance === 0 && !this.done) this.finish({ type: 'end', reason: 'max-tokens' });
-    return !this.done && !owed?.length;
-  }
-
-  finish(event: JobEvent): void {
-    this.#release(this.written);
-    this.done = true;
-    this.#emit(event);
+  /** Emits the tokens that are held back, for a reply that ends. */
+  flush(): void {
+    this.#release(this.generated);
   }
 
   close(): void {
@@ -100,28 +105,26 @@ export class Writer {
     this.#constraint?.close();
   }
 
-  #add(event: DrawEvent): boolean {
+  #add(event: DrawEvent): Verdict {
     const { token, error } = event.draw;
-    if (error !== undefined) {
-      if (this.#deadEnds.has(this.written)) this.#retreat();
-      else this.finish({ type: 'error', message: error });
-      return false;
-    }
+    if (error !== undefined)
+      return this.#deadEnds.has(this.generated) ? this.#retreat() : { type: 'error', message: error };
     this.tokens.push(token);
-    this.written++;
+    this.generated++;
     this.#held.push(event);
-    if (this.#job.endTokens.includes(token)) {
-      this.finish({ type: 'end', reason: 'end-token' });
-      return false;
-    }
+    if (this.#job.endTokens.includes(token)) return { type: 'end', reason: 'end-token' };
     this.#budget?.push(token, this.#context.piece(token, true));
     const start = this.#phrases && this.#search(this.#phrases, token);
-    if (start !== undefined) {
-      this.#backtrack(this.#cornered ? this.written - 1 : start);
-      return false;
-    }
-    this.#release(this.#phrases?.clear ?? this.written);
-    return this.proceed();
+    if (start !== undefined) return this.#backtrack(this.#cornered ? this.generated - 1 : start);
+    this.#release(this.#phrases?.clear ?? this.generated);
+    return this.#enforceLimits();
+  }
+
+  /** The thinking budget and `max_tokens`. */
+  #enforceLimits(): Verdict {
+    const owed = this.#budget?.owed;
+    const verdict = owed?.length ? this.#force(owed.slice(0, this.allowance)) : 'stands';
+    return endingOf(verdict) ?? (this.allowance === 0 ? { type: 'end', reason: 'max-tokens' } : verdict);
   }
 
   #search(phrases: BannedPhrases, token: number): number | undefined {
@@ -131,59 +134,65 @@ export class Writer {
     return undefined;
   }
 
-  /** A token drawn after backtracking can complete a phrase that began in what is already out. */
-  #backtrack(start: number): void {
-    const place = Math.max(start, this.written - this.#held.length);
-    const dropped = this.tokens.splice(place - this.written);
+  /** A token drawn after backtracking can complete a phrase that began in tokens that were already emitted. */
+  #backtrack(start: number): Verdict {
+    const place = Math.max(start, this.generated - this.#held.length);
+    const dropped = this.tokens.splice(place - this.generated);
     this.#held.length -= dropped.length;
-    this.written = place;
+    this.generated = place;
     for (const later of this.#deadEnds.keys()) if (later > place) this.#deadEnds.delete(later);
     this.#deadEnds.set(place, Int32Array.of(...(this.#deadEnds.get(place) ?? []), ...dropped.slice(0, 1)));
     this.#rewind();
-    this.#emit({ type: 'outcome', outcome: backtracked() });
+    this.#emit({ type: 'outcome', outcome: BACKTRACKED });
+    return 'changed';
   }
 
-  #retreat(): void {
+  /** For a place where the dead ends have left no token to draw. */
+  #retreat(): Verdict {
     if (!this.#cornered) {
       this.#cornered = true;
       this.#deadEnds.clear();
-    } else if (this.isHolding && ++this.#retreats <= MOST_RETREATS) {
-      this.#backtrack(this.written - 1);
-    } else {
-      this.done = true;
-      this.#emit({ type: 'error', message: NO_WAY_ON });
+      return 'changed';
     }
+    if (this.isHolding && ++this.#retreats <= MOST_RETREATS) return this.#backtrack(this.generated - 1);
+    // The held tokens are the start of the phrase, and are never emitted.
+    this.#held.length = 0;
+    return { type: 'error', message: NO_WAY_ON };
   }
 
-  #force(tokens: readonly number[]): void {
-    this.#release(this.written);
+  #force(tokens: readonly number[]): Verdict {
+    this.flush();
     this.#rewind();
     for (const token of tokens) {
-      if (this.#constraint?.allows(token) === false) {
-        this.finish({ type: 'error', message: NO_WAY_OUT });
-        return;
-      }
+      if (this.#constraint?.allows(token) === false) return { type: 'error', message: NO_WAY_OUT };
       this.#constraint?.push(token);
       this.tokens.push(token);
-      this.written++;
+      this.generated++;
       this.#sampler.push(token);
       this.#phrases?.interrupt();
       this.#budget?.pay(token);
       this.#emit({ type: 'forced', token });
     }
-    this.#emit({ type: 'outcome', outcome: budgetSpent(this.#job.sampler.settings.thinking_budget) });
+    const closed = "The model's thinking was closed at its budget";
+    const budget = formatCount(this.#job.sampler.settings.thinking_budget, 'token');
+    this.#emit({ type: 'outcome', outcome: info('reply.thinking-budget', `${closed} of ${budget}`, closed) });
+    return 'changed';
   }
 
   /** Brings every rule back to the end of the reply. */
   #rewind(): void {
     for (const rule of [this.#sampler, this.#constraint, this.#phrases, this.#budget])
-      rule?.rewind(this.written);
+      rule?.rewind(this.generated);
   }
 
-  /** Gives out what is held among the reply's first `count` tokens. */
+  /** Emits what is held among the reply's first `count` tokens. */
   #release(count: number): void {
-    const events = this.#held.splice(0, count - (this.written - this.#held.length));
+    const events = this.#held.splice(0, count - (this.generated - this.#held.length));
     if (events.length > 0) this.#retreats = 0;
     for (const event of events) this.#emit(event);
   }
+}
+
+function endingOf(verdict: Verdict): Ending | undefined {
+  return typeof verdict === 'string' ? undefined : verdict;
 }

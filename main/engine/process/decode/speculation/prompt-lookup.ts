@@ -1,6 +1,7 @@
-import { Odds, worthGuessing } from './economy.ts';
+import { AcceptanceRate, type Forecast } from './cost-model.ts';
+import type { Drafter, DraftSession, DraftText } from './drafter.ts';
 
-/** How many tokens must have come before, in the same order, for what followed them to be a guess. */
+/** How many tokens must have come before, in the same order, for what followed them to be drafted. */
 const SHORTEST_MATCH = 3;
 const FAIR_MATCH = 5;
 const LONG_MATCH = 9;
@@ -12,47 +13,54 @@ interface Match {
   length: number;
 }
 
-/** Guesses that a text which has begun to repeat itself will go on doing so, as an edit or a quotation does. */
-export class Lookup {
+/** Drafts that a text which has begun to repeat itself will go on doing so, as an edit or a quotation does. */
+export const promptLookup: Drafter = {
+  name: 'lookup',
+  manner: 'by looking back in the text',
+  open: () => new LookupSession(),
+};
+
+class LookupSession implements DraftSession {
   /** Where each run of tokens was last followed by another, by its hash. Every match is checked, so it may be stale. */
   readonly #followers = new Map<number, number>();
-  readonly #odds = { short: new Odds(0.25), fair: new Odds(0.45), long: new Odds(0.75) };
+  readonly #rates = {
+    short: new AcceptanceRate(0.25),
+    fair: new AcceptanceRate(0.45),
+    long: new AcceptanceRate(0.75),
+  };
   #tokens: readonly number[] = [];
   #indexed = 0;
   #match: Match | undefined;
 
-  /** Whether there was anything to guess at the last call, worth its price or not. */
-  get matched(): boolean {
-    return this.#match !== undefined;
-  }
-
-  /** `tokens` is the same array from call to call, unless it is another text. */
-  guess(tokens: readonly number[], price: number, most: number, fee = 0): Int32Array | undefined {
+  forecast({ tokens }: DraftText): Forecast | undefined {
+    // The array is the same from step to step, unless the prompt was replaced.
     if (tokens !== this.#tokens) [this.#tokens, this.#indexed, this.#match] = [tokens, 0, undefined];
     const last = this.#match;
     if (last) this.#score(last);
     const match = this.#find(last && last.source + tokens.length - last.end);
     this.#match = match;
-    if (!match) return undefined;
-    const count = worthGuessing((index) => this.#oddsOf(match.length + index).chance, price, most, fee);
-    if (count === 0) return undefined;
-    // A repeat that catches up with itself goes round again.
-    const period = match.end - match.source;
-    return Int32Array.from({ length: count }, (_, index) => tokens[match.source + (index % period)] ?? 0);
+    return match && { chance: (index) => this.#rateOf(match.length + index).chance, tokenMs: 0 };
   }
 
-  #oddsOf(length: number): Odds {
-    const { short, fair, long } = this.#odds;
+  draft({ tokens }: DraftText, length: number): Int32Array | undefined {
+    if (!this.#match) return undefined;
+    const { source, end } = this.#match;
+    // A repeat that catches up with itself goes round again.
+    return Int32Array.from({ length }, (_, index) => tokens[source + (index % (end - source))] ?? 0);
+  }
+
+  #rateOf(length: number): AcceptanceRate {
+    const { short, fair, long } = this.#rates;
     if (length >= LONG_MATCH) return long;
     return length >= FAIR_MATCH ? fair : short;
   }
 
-  /** What came next shows whether a match was right even if it was not verified, so the odds cost nothing to keep. */
+  /** What came next shows whether a match was right even if it was not verified, so the rates cost nothing to keep. */
   #score({ source, end, length }: Match): void {
     const tokens = this.#tokens;
     for (let index = 0; end + index < tokens.length; index++) {
       const hit = tokens[source + index] === tokens[end + index];
-      this.#oddsOf(length + index).record(hit);
+      this.#rateOf(length + index).record(hit);
       if (!hit) return;
     }
   }
