@@ -7,7 +7,7 @@ import { ChatTemplate } from '../main/engine/chat-template/chat-template.ts';
 import { PromptBuilder } from '../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { Vocabulary } from '../main/engine/process/formats/vocabulary.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
-import { flatten, textMessage, type ModelChoice, type PromptMessage } from '../main/inference/generation.ts';
+import { flatten, textMessage, type LocalModel, type PromptMessage } from '../main/inference/generation.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../main/engine/process/addon/runtime.ts';
 import { realModel } from '../tests/support/real-model.ts';
@@ -25,7 +25,7 @@ const PEER = 'node-llama-cpp';
 
 interface Setup {
   llama: Llama;
-  model: ModelChoice;
+  model: LocalModel;
   prompt: Int32Array;
   ours: OurContext;
   bare: NativeContext;

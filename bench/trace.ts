@@ -1,7 +1,7 @@
 import { resolveSettings, type SettingsPatch } from '../contract/settings.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
-import { textMessage, type GenerationResult, type ModelChoice } from '../main/inference/generation.ts';
+import { textMessage, type GenerationResult, type LocalModel } from '../main/inference/generation.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';
@@ -22,7 +22,7 @@ const MEASURES: Record<string, [unit: string, (result: GenerationResult) => numb
 
 async function reply(
   engine: Engine,
-  model: ModelChoice,
+  model: LocalModel,
   patch: SettingsPatch,
   trace: boolean,
 ): Promise<GenerationResult> {

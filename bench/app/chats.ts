@@ -87,10 +87,10 @@ async function paletteRows(page: Page): Promise<Row[]> {
 }
 
 async function streamingRow(services: Services, browser: Browser, page: Page): Promise<Row> {
-  const { chats, library, preferences, engine } = services;
+  const { chats, library, preferences, inference } = services;
   const { name: model } = await library.resolve((await realModel()).path);
   preferences.update({ model, load: { contextLength: 512 } });
-  await engine.load(services.chooseModel(model));
+  await inference.load(services.chooseModel(model));
   const settings = { max_tokens: REPLY_TOKENS, ignore_eos: true, seed: 1 };
   chats.configure(LONG_CHAT.id, { systemPrompt: '', settings });
   await page.focus('textarea');

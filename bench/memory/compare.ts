@@ -1,13 +1,13 @@
 import { resolveSettings } from '../../contract/settings.ts';
 import type { Engine } from '../../main/engine/supervisor/engine.ts';
-import type { ModelChoice } from '../../main/inference/generation.ts';
+import type { LocalModel } from '../../main/inference/generation.ts';
 import type { Row } from '../support/suite.ts';
 
 const TOLERANCE = 0.1;
 const REPLY_TOKENS = 8;
 
 /** Has the model read and write about this many tokens, and returns how many its context then holds. */
-export async function fill(engine: Engine, model: ModelChoice, length: number): Promise<number> {
+export async function fill(engine: Engine, model: LocalModel, length: number): Promise<number> {
   const prompt = Array.from({ length: length - REPLY_TOKENS - 1 }, (_, index) => 1000 + index);
   const settings = resolveSettings({ max_tokens: REPLY_TOKENS, ignore_eos: true, seed: 1 });
   const events = engine.generate(model, { messages: [], raw: { prompt }, settings, origin: 'api' });

@@ -1,11 +1,11 @@
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import type { Engine } from '../../main/engine/supervisor/engine.ts';
-import type { GenerationResult, ModelChoice, PromptMessage } from '../../main/inference/generation.ts';
+import type { GenerationResult, LocalModel, PromptMessage } from '../../main/inference/generation.ts';
 
 /** A whole reply. It is seeded, yet free to reuse a prompt and to guess ahead. */
 export async function ask(
   engine: Engine,
-  model: ModelChoice,
+  model: LocalModel,
   messages: PromptMessage[],
   patch: SettingsPatch,
 ): Promise<GenerationResult> {

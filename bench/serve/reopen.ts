@@ -4,7 +4,7 @@ import { Engine } from '../../main/engine/supervisor/engine.ts';
 import {
   textMessage,
   type GenerationResult,
-  type ModelChoice,
+  type LocalModel,
   type PromptMessage,
 } from '../../main/inference/generation.ts';
 import { median } from '../support/statistics.ts';
@@ -14,7 +14,7 @@ import { question, remark } from './texts.ts';
 
 const CHAT_TOKENS = 4000;
 
-async function longChat(engine: Engine, model: ModelChoice): Promise<PromptMessage[]> {
+async function longChat(engine: Engine, model: LocalModel): Promise<PromptMessage[]> {
   const messages: PromptMessage[] = [textMessage('user', remark(0))];
   while ((await engine.countTokens(model, { messages, settings: resolveSettings({}) })) < CHAT_TOKENS) {
     const index = messages.length;
@@ -24,7 +24,7 @@ async function longChat(engine: Engine, model: ModelChoice): Promise<PromptMessa
 }
 
 /** A long chat is read once. Then a new engine process answers its next message, `restarts` times over. */
-export async function reopenRow(model: ModelChoice, cacheFolder: string, restarts: number): Promise<Row> {
+export async function reopenRow(model: LocalModel, cacheFolder: string, restarts: number): Promise<Row> {
   let messages: PromptMessage[] | undefined;
   const turn = async (): Promise<{ ms: number; result: GenerationResult }> => {
     const engine = new Engine({ activity: new Activity(), cacheFolder });

@@ -8,17 +8,24 @@ import type { Settings } from '../../contract/settings.ts';
 import type { ModelFiles } from '../gguf/model-files.ts';
 import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
 import { parseExact } from '../support/exact-json.ts';
-import type { ReplyTrace } from './reply-trace.ts';
+import type { ReplyTrace } from '../../contract/reply-trace.ts';
 import { RequestError } from './request-error.ts';
 
-/** A model file and how to load it. */
-export interface ModelChoice {
+/** A model on this computer, and how to load it. */
+export interface LocalModel {
   name: string;
   files: ModelFiles;
   options: LoadOptions;
-  /** For a model on a remote engine, which has no path. */
-  remote?: RemoteModel;
 }
+
+export interface RemoteChoice {
+  name: string;
+  remote: RemoteModel;
+  /** A server cannot be sent load options, so any that are given are named in a warning. */
+  options: LoadOptions;
+}
+
+export type ModelChoice = ({ kind: 'local' } & LocalModel) | ({ kind: 'remote' } & RemoteChoice);
 
 /** A JSON Schema. One from outside is its JSON text, in which numbers and the order of keys stay as written. */
 export type JsonSchema = string | object;
@@ -128,6 +135,12 @@ export type GenerationEvent =
   | { type: 'parts'; parts: Part[]; tokenCount: number; drawnAt: number; logprobs?: SpeltLogprobs[] }
   | { type: 'frame'; frame: Frame }
   | { type: 'done'; result: GenerationResult };
+
+/** For what only a model on this computer has, such as a load plan. */
+export function asLocal(model: ModelChoice): LocalModel {
+  if (model.kind === 'local') return model;
+  throw new Error(`${model.name} runs on a remote engine, so it has no load settings here.`);
+}
 
 export function textMessage(role: PromptMessage['role'], text: string): PromptMessage {
   return { role, parts: textParts(text) };

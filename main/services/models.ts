@@ -4,12 +4,13 @@ import { Engine } from '../engine/supervisor/engine.ts';
 import type { ModelChoice } from '../inference/generation.ts';
 import { Planner } from '../engine/supervisor/planner.ts';
 import { filesAt } from '../gguf/model-files.ts';
+import { Inference } from '../inference/inference.ts';
 import { Hub } from '../models/hub/hub.ts';
 import { ModelLibrary } from '../models/library/library.ts';
 import { Transfers } from '../models/library/transfers.ts';
 import { UserPreferences } from '../settings/preferences.ts';
 import { Presets } from '../settings/presets/presets.ts';
-import { RemoteRunner } from '../inference/remotes/remote-runner.ts';
+import { RemoteBackend } from '../inference/remotes/remote-backend.ts';
 import { Remotes } from '../inference/remotes/remotes.ts';
 import type { DataPaths } from '../store/data-folder.ts';
 import type { Database } from '../store/sqlite/database.ts';
@@ -21,7 +22,9 @@ export interface ModelServices {
   transfers: Transfers;
   hub: Hub;
   remotes: Remotes;
+  /** The local models' processes. Requests go through `inference`. */
   engine: Engine;
+  inference: Inference;
   planner: Planner;
   presets: Presets;
   /** A remote model, or a library model with the preferred load options. Throws if it is unknown or unusable. */
@@ -48,17 +51,22 @@ export function openModelServices(paths: DataPaths, database: Database, activity
   };
   const engine: Engine = new Engine({
     ...surroundings,
-    remote: new RemoteRunner(remotes, activity),
     beforeLoad: () => planner.release(),
   });
+  const inference = new Inference(engine, new RemoteBackend(remotes, activity));
   const planner = new Planner({ ...surroundings, residency: engine.residency });
   const hub = new Hub({ database, library, planner, loadOptions: () => preferences.current.value.load });
 
   const chooseModel = (name: string): ModelChoice => {
     const remote = remotes.find(name);
-    if (remote) return { name: remote.name, files: { weights: [''] }, options: {}, remote };
+    if (remote) return { kind: 'remote', name: remote.name, remote, options: {} };
     const model = library.get(name);
-    return { name: model.name, files: filesAt(model.path), options: preferences.current.value.load };
+    return {
+      kind: 'local',
+      name: model.name,
+      files: filesAt(model.path),
+      options: preferences.current.value.load,
+    };
   };
   const removeModel = async (name: string): Promise<void> => {
     await library.remove(name);
@@ -76,6 +84,7 @@ export function openModelServices(paths: DataPaths, database: Database, activity
     hub,
     remotes,
     engine,
+    inference,
     planner,
     presets,
     chooseModel,

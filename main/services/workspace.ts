@@ -28,8 +28,8 @@ export function openWorkspaceServices(
   activity: Activity,
   models: ModelServices,
 ): WorkspaceServices {
-  const { engine, presets } = models;
-  const shared = { database, engine, log: activity.log, lockFolder: paths.locks, presets };
+  const { inference, presets } = models;
+  const shared = { database, inference, log: activity.log, lockFolder: paths.locks, presets };
   const chats = new Chats(shared);
   const attachments = new Attachments(shared);
   const chatFiles = new ChatFiles(database, chats);

@@ -34,7 +34,7 @@ export class Comparisons {
 
   /** A refusal leaves the comparison before as it was. */
   start(request: ComparisonRequest): void {
-    const { database, engine, presets } = this.#options;
+    const { database, inference, presets } = this.#options;
     const { text, contenders, seed } = request;
     if (text.trim() === '') throw new Error('The prompt is empty. Type something to compare on.');
     // A seed would otherwise have each reply run alone, one after the other.
@@ -55,7 +55,7 @@ export class Comparisons {
     for (const { side, asked } of jobs) {
       // No chat's erasure would reach its prompt on the disk.
       const owned = { ...asked, owner: id, ephemeral: true, trace: isTracing(database) };
-      void side.follow(engine.generate(side.resolved.model, owned, run.stopping.signal), publish);
+      void side.follow(inference.generate(side.resolved.model, owned, run.stopping.signal), publish);
     }
   }
 

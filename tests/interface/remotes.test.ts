@@ -38,7 +38,7 @@ browserTest('a remote engine is added and answers, and local models come and go 
   expect(received).not.toContain(KEY);
 
   const { name } = await services.library.resolve(await randomModel('llama'));
-  await services.engine.load(services.chooseModel(name));
+  await services.inference.load(services.chooseModel(name));
   await button(page, 'Activity').click();
   const swaps = page.getByRole('list', { name: 'Models loaded and unloaded' });
   await swaps.getByText(`${name} was loaded`).waitFor();

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { describeDeath } from '../../main/engine/protocol/death.ts';
+import { describeExit } from '../../main/engine/supervisor/engine-process.ts';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 import { packVisualCppRuntime } from '../../scripts/package/visual-cpp.ts';
 import { filesIn, folderWith, GGUF, setUp, splitGguf } from '../models/fixtures.ts';
@@ -31,11 +31,9 @@ test('the Visual C++ runtime is packed beside each build of llama.cpp, unless it
 
 test('a crash that an old or missing runtime causes names the cure, on Windows alone', () => {
   for (const code of [0xc0000005, 0xc0000135]) {
-    expect(describeDeath(code, null, [])).toMatch(
-      /Visual C\+\+ runtime, 14.40 or later: run `winget install/,
-    );
+    expect(describeExit(code, null, [])).toMatch(/Visual C\+\+ runtime, 14.40 or later: run `winget install/);
   }
-  expect(describeDeath(null, 'SIGSEGV', [])).not.toContain('Visual');
+  expect(describeExit(null, 'SIGSEGV', [])).not.toContain('Visual');
 });
 
 const REFUSE = ['-f', '-qq', '-e', 'trace=/^rename', '-e', 'inject=/^rename:error=EPERM:when=1..2'];

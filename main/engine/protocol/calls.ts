@@ -6,24 +6,24 @@ import type { Pooling } from '../../gguf/family.ts';
 import type { Replay, ReplayInput } from '../../sampler/types.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
-import type { GenerationEvent, GenerationRequest, ModelChoice } from '../../inference/generation.ts';
+import type { GenerationEvent, GenerationRequest, LocalModel } from '../../inference/generation.ts';
 import type { RequestErrorCode } from '../../inference/request-error.ts';
 import type { Effort } from './effort.ts';
-import type { Footprint, Neighbours } from './room.ts';
+import type { Footprint, Neighbours } from './footprint.ts';
 
 /** What main can ask of the engine process. A process loads one model, once. */
 export interface Calls {
   diagnose: { input: null; event: Diagnosis };
   /** What `load` would take, from the header alone. */
   measure: { input: ModelToLoad; event: Footprint };
-  /** The same in full, for the user to see, and also for a model that does not fit. */
+  /** The whole estimate, for the user to see. Unlike `measure`, it answers for a model that does not fit. */
   plan: { input: ModelToLoad; event: LoadPlan };
   load: { input: ModelToLoad; event: LoadEvent };
   generate: { input: GenerationRequest; event: GenerationEvent };
   count: { input: GenerationRequest; event: number };
-  /** No event from an embedding model, which has none. */
+  /** An embedding model has no slots, and sends no event. */
   slots: { input: null; event: Occupancy };
-  /** Holds all work until it is cancelled. Its events only show that the process lives. */
+  /** Pauses all work until the call is cancelled. Its events only show that the process lives. */
   standBy: { input: null; event: boolean };
   /** Takes the ids of erased chats. The call ends once none of their text can be reused or reach the disk. */
   forget: { input: string[]; event: never };
@@ -33,7 +33,7 @@ export interface Calls {
   embed: { input: EmbeddingInput[]; event: Embeddings };
 }
 
-export interface ModelToLoad extends ModelChoice {
+export interface ModelToLoad extends LocalModel {
   family: Family;
   /** Makes it an embedding model. */
   pooling?: Pooling;

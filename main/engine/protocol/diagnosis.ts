@@ -27,3 +27,6 @@ export interface Diagnosis {
   /** Of each sampler that passed. */
   timings: SamplerTiming[];
 }
+
+export const VISUAL_CPP_CURE =
+  'llama.cpp needs Microsoft’s Visual C++ runtime, 14.40 or later: run `winget install Microsoft.VCRedist.2015+.x64`';

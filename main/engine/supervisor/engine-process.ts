@@ -4,9 +4,9 @@ import type { Duplex } from 'node:stream';
 import type { Activity } from '../../activity/activity.ts';
 import { Inbox } from '../../support/inbox.ts';
 import { entryPoint, NODE_PATH } from '../../support/installation.ts';
-import { describeDeath } from '../protocol/death.ts';
 import type { CallEvent, Calls, FromEngine } from '../protocol/calls.ts';
 import { RequestError } from '../../inference/request-error.ts';
+import { VISUAL_CPP_CURE } from '../protocol/diagnosis.ts';
 import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
 import { isFromTextThread, Watchdog } from './watchdog.ts';
 
@@ -65,7 +65,7 @@ export class EngineProcess {
         resolve(this.#end(`The engine could not be started: ${error.message}`));
       });
       this.#child.on('close', (code, signal) => {
-        resolve(this.#end(describeDeath(code, signal, this.#lastOutput)));
+        resolve(this.#end(describeExit(code, signal, this.#lastOutput)));
       });
     });
   }
@@ -110,7 +110,7 @@ export class EngineProcess {
     throw new Error(`The engine did not answer "${method}".`);
   }
 
-  /** As `kill`, once the process has had a moment to save its prompts. */
+  /** Ends the process, after giving it a moment to save its prompt cache. Calls under way fail with `reason`. */
   async retire(reason: string): Promise<void> {
     this.#end(reason);
     this.#send({ type: 'retire' });
@@ -169,4 +169,63 @@ export class EngineProcess {
     for (const id of this.#calls.keys()) this.#settle(id, new Error(this.#endReason));
     return this.#endReason;
   }
+}
+
+/** An engine process that holds no model. It starts when it is needed, and again after it has died or been stopped. */
+export class SpareProcess {
+  readonly #activity: Activity;
+  #process: EngineProcess | undefined;
+
+  constructor(activity: Activity) {
+    this.#activity = activity;
+  }
+
+  running(): EngineProcess {
+    if (this.#process) return this.#process;
+    const process = (this.#process = new EngineProcess(this.#activity));
+    void process.ended.then(() => {
+      if (this.#process === process) this.#process = undefined;
+    });
+    return process;
+  }
+
+  /** Calls under way fail with `reason`. */
+  async stop(reason: string): Promise<void> {
+    const process = this.#process;
+    this.#process = undefined;
+    await process?.kill(reason);
+  }
+}
+
+const SIGNAL_CAUSES: Partial<Record<NodeJS.Signals, string>> = {
+  SIGKILL:
+    'it was killed, which the system does when memory runs out. Close other apps, or choose a smaller model or context',
+  SIGBUS: 'the model file was changed, cut or unplugged while in use',
+  SIGILL: 'it used an instruction that this processor lacks',
+  SIGSEGV: 'it crashed on an invalid memory access',
+};
+
+/** Windows has no such signals, and gives the fault as the exit code. */
+const WINDOWS_FAULTS: Record<number, NodeJS.Signals> = {
+  0xc0000005: 'SIGSEGV',
+  0xc0000006: 'SIGBUS',
+  0xc000001d: 'SIGILL',
+};
+
+/** An older runtime ends in an access violation, and a missing one in a DLL that is not found or does not start. */
+const RUNTIME_FAULTS = [0xc0000005, 0xc0000135, 0xc0000139, 0xc0000142];
+
+/** ggml prints "path/file.cpp:123: what failed" before it aborts; Node prints "SomeError: what failed". */
+const FATAL_MESSAGE = /^\S+\.(?:c|cpp|cu|h|m):\d+: (?<native>.+)|^\w*Error\b[^:]*: (?<script>.+)/;
+
+/** Why the engine process ended, from how it exited and the last lines that it printed. */
+export function describeExit(code: number | null, signal: NodeJS.Signals | null, output: string[]): string {
+  const fault = signal ?? WINDOWS_FAULTS[code ?? 0];
+  const known = fault && SIGNAL_CAUSES[fault];
+  const words = output.map((line) => FATAL_MESSAGE.exec(line)?.groups).findLast(Boolean);
+  const cause = known ?? words?.native ?? words?.script ?? 'it gave no reason';
+  const cure = RUNTIME_FAULTS.includes(code ?? 0)
+    ? ` If that happens with every model, ${VISUAL_CPP_CURE}.`
+    : '';
+  return `The engine stopped (${signal ?? `exit code ${code ?? 'unknown'}`}): ${cause.replace(/\.$/, '')}.${cure}`;
 }

@@ -1,5 +1,4 @@
 import type { EngineStatus, Placement, Residency } from '../../../contract/engine.ts';
-import { loadValue } from '../../../contract/load-options.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { checkGguf } from '../../gguf/check.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
@@ -7,27 +6,18 @@ import {
   cancelledResult,
   type GenerationEvent,
   type GenerationRequest,
-  type ModelChoice,
+  type LocalModel,
 } from '../../inference/generation.ts';
-import type { RemoteRunner } from '../../inference/remotes/remote-runner.ts';
+import type { LocalBackend } from '../../inference/inference.ts';
 import { now } from '../../support/clock.ts';
 import type { Live } from '../../support/live.ts';
 import { info } from '../../support/outcomes.ts';
 import { unlessAborted } from '../../support/unless-aborted.ts';
 import type { Calls, Occupancy } from '../protocol/calls.ts';
 import type { Diagnosis } from '../protocol/diagnosis.ts';
-import type { FileChange } from '../protocol/model-file.ts';
-import { CpuTurns } from './cpu-turns.ts';
+import { CpuScheduler } from './cpu-scheduler.ts';
 import { EngineProcess } from './engine-process.ts';
-import { Loader, type LoaderOptions } from './loader.ts';
-import type { Resident } from './resident.ts';
-import { Residents } from './residents.ts';
-
-export interface EngineOptions extends LoaderOptions {
-  activity: Activity;
-  /** Answers for the models that are on other machines. */
-  remote?: RemoteRunner;
-}
+import { ModelPool, overwrittenMessage, type PoolOptions } from './model-pool.ts';
 
 /** How often a reply under way looks whether its model's file has been written over. */
 const FILE_CHECK_MS = 250;
@@ -46,57 +36,42 @@ function cancelled(signal: AbortSignal | undefined): Error {
   return new Error('The request was cancelled.', { cause: signal?.reason });
 }
 
-function overwritten({ name }: ModelChoice): string {
-  return `${name} stopped: the model file was changed, cut or unplugged while in use. Ask again to load it afresh.`;
-}
-
 /**
  * The supervisor. Each model gets a process of its own, so unloading gives all memory back, a load can be
  * cancelled at any point, and after a crash the next request simply starts afresh. Models load on demand.
  */
-export class Engine {
+export class Engine implements LocalBackend {
   /** Of the model that was last asked for. */
   readonly status: Live<EngineStatus>;
   readonly residency: Live<Residency>;
   readonly #activity: Activity;
-  readonly #residents: Residents;
-  readonly #loader: Loader;
-  readonly #runner: RemoteRunner | undefined;
-  readonly #turns = new CpuTurns();
-  #closed = false;
+  readonly #pool: ModelPool;
+  readonly #cpu = new CpuScheduler();
 
-  constructor({ activity, remote, ...options }: EngineOptions) {
-    this.#runner = remote;
-    this.#activity = activity;
-    this.#residents = new Residents(activity);
-    this.#loader = new Loader(this.#residents, options);
-    this.status = this.#residents.status;
-    this.residency = this.#residents.live;
+  constructor(options: PoolOptions) {
+    this.#activity = options.activity;
+    this.#pool = new ModelPool(options);
+    this.status = this.#pool.status;
+    this.residency = this.#pool.residency;
   }
 
   /** The process of the model that was last asked for. */
   get pid(): number | undefined {
-    return this.#residents.latest?.process.pid;
+    return this.#pool.latest?.process.pid;
   }
 
-  /** Other models make room for it, once their replies are done. A remote model has no placement. */
-  async load(model: ModelChoice): Promise<Placement | null> {
-    if (model.remote) return null;
-    const resident = this.#residentFor(model);
-    resident.wanted = true;
-    return (await resident.loaded.promise).placement;
+  /** Other models are evicted for it, once their replies are done. */
+  async load(model: LocalModel): Promise<Placement> {
+    const instance = this.#pool.acquire(model);
+    instance.wanted = true;
+    return (await instance.loaded.promise).placement;
   }
 
-  /** Ends with `done`, also when aborted, or throws an error fit to show. */
   async *generate(
-    model: ModelChoice,
+    model: LocalModel,
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
-    if (model.remote) {
-      yield* this.#remote.generate(model.remote, request, signal, Object.keys(model.options));
-      return;
-    }
     let isDone = false;
     for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
       isDone = event.type === 'done';
@@ -105,22 +80,18 @@ export class Engine {
     if (!isDone) yield { type: 'done', result: cancelledResult() };
   }
 
-  /** Where a model runs, if it is loaded with these very options. */
-  placementOf(model: ModelChoice): Placement | null {
-    return this.#find(model)?.placement ?? null;
+  placementOf(model: LocalModel): Placement | null {
+    return this.#pool.find(model)?.placement ?? null;
   }
 
-  /** The tokens in the request's whole prompt. */
-  async countTokens(model: ModelChoice, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
-    if (model.remote) return this.#remote.countTokens(model.remote, request, signal);
+  async countTokens(model: LocalModel, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
     for await (const count of this.#call(model, 'count', request, signal)) return count;
     throw cancelled(signal);
   }
 
-  async embed(model: ModelChoice, inputs: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
-    if (model.remote) return this.#remote.embed(model.remote, inputs, signal);
-    // No model is put out to load one that can only refuse.
-    if (!this.#find(model) && !(await checkGguf(model.files.weights[0])).pooling)
+  async embed(model: LocalModel, inputs: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
+    // No model is evicted for one that could only refuse.
+    if (!this.#pool.find(model) && !(await checkGguf(model.files.weights[0])).pooling)
       throw notAnEmbedder(model.name);
     const parts = await Array.fromAsync(this.#call(model, 'embed', inputs, signal));
     if (parts.length < inputs.length) throw cancelled(signal);
@@ -133,7 +104,7 @@ export class Engine {
 
   /** How busy each loaded model is. One that is unloaded meanwhile is left out. */
   async slots(): Promise<(Occupancy & { model: string })[]> {
-    const ready = this.#residents.all.filter(({ placement }) => placement);
+    const ready = this.#pool.all.filter(({ placement }) => placement);
     const counts = ready.map(async ({ model, process }) => {
       const answers = await Array.fromAsync(process.call('slots', null)).catch(() => []);
       return answers.map((occupancy) => ({ model: model.name, ...occupancy }));
@@ -143,30 +114,23 @@ export class Engine {
 
   /** Empties the loaded models of chats that were erased. Once it resolves, none of their text will reach the disk. */
   async forget(isGone: (chatId: string) => boolean): Promise<void> {
-    const forgetting = this.#residents.all.map(async ({ chats, process }) => {
+    const forgetting = this.#pool.all.map(async ({ chats, process }) => {
       const gone = [...chats].filter(isGone);
       for (const chatId of gone) chats.delete(chatId);
       // A process that ends meanwhile has forgotten them too.
       if (gone.length > 0) await Array.fromAsync(process.call('forget', gone)).catch(() => []);
     });
     await Promise.all(forgetting);
-    await this.#residents.vacated;
+    await this.#pool.vacated;
   }
 
-  /** Unloads one model, or all. It cancels a load, and fails any reply under way. */
-  async unload(name?: string): Promise<void> {
-    for (const resident of this.#residents.all) {
-      const { model } = resident;
-      if (name !== undefined && name !== model.name && name !== model.options.draftModel) continue;
-      this.#residents.remove(resident, 'unloaded', `${model.name} was unloaded.`, 'The model was unloaded.');
-    }
-    this.#residents.forgetFailure(name);
-    await this.#residents.vacated;
+  /** Unloads one model, or all. */
+  unload(name?: string): Promise<void> {
+    return this.#pool.unload(name);
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await this.unload();
+  close(): Promise<void> {
+    return this.#pool.close();
   }
 
   /** Looks at the machine from a process of its own, leaving the loaded models alone. */
@@ -179,49 +143,45 @@ export class Engine {
     }
   }
 
-  get #remote(): RemoteRunner {
-    if (this.#runner) return this.#runner;
-    throw new Error('This engine knows of no remote ones.');
-  }
-
   /** Yields nothing if the call is aborted before the model sees it. */
   async *#call<Method extends 'generate' | 'count' | 'embed'>(
-    model: ModelChoice,
+    model: LocalModel,
     method: Method,
     input: Calls[Method]['input'],
     signal?: AbortSignal,
     urgent = false,
   ): AsyncGenerator<Calls[Method]['event'], void> {
-    while (!signal?.aborted && this.#isLeaving(model)) await this.#untilStaying(model, signal);
+    while (!signal?.aborted && this.#pool.awaitsEviction(model))
+      await this.#untilEvictionIsOver(model, signal);
     if (signal?.aborted) return;
-    const resident = this.#residentFor(model);
-    const holds = [resident.hold()];
+    const instance = this.#pool.acquire(model);
+    const holds = [instance.hold()];
     const release = (): void => {
       for (const end of holds) end();
     };
     try {
-      const loaded = await unlessAborted(resident.loaded.promise, signal);
+      const loaded = await unlessAborted(instance.loaded.promise, signal);
       if (loaded && method !== 'count') {
         const standBy = (until: AbortSignal): void => {
           this.#activity.record(STANDING_BY);
           // If the process dies, its requests say so.
-          void Array.fromAsync(resident.process.call('standBy', null, until)).catch(() => []);
+          void Array.fromAsync(instance.process.call('standBy', null, until)).catch(() => []);
         };
-        const turn = this.#turns.take({ footprint: loaded.footprint, urgent, standBy });
+        const turn = this.#cpu.take({ footprint: loaded.footprint, urgent, standBy });
         holds.push(turn.end);
         if (turn.waits) this.#activity.record(TAKING_TURNS);
-        if (turn.waits) await unlessAborted(Promise.race([turn.begun, resident.process.ended]), signal);
+        if (turn.waits) await unlessAborted(Promise.race([turn.begun, instance.process.ended]), signal);
       }
       if (signal?.aborted) return;
       // The model is free as soon as it has answered, however slowly the answer is read.
-      const events = resident.process.call(method, input, signal, release);
-      if ('owner' in input && input.owner !== undefined) resident.chats.add(input.owner);
+      const events = instance.process.call(method, input, signal, release);
+      if ('owner' in input && input.owner !== undefined) instance.chats.add(input.owner);
       let checkedAt = now();
       for await (const event of events) {
         const isPartial = typeof event === 'object' && 'type' in event && event.type !== 'done';
         if (!isPartial || now() - checkedAt > FILE_CHECK_MS) {
           checkedAt = now();
-          if (this.#review(resident) === 'overwritten') throw new Error(overwritten(model));
+          if (this.#pool.checkFile(instance) === 'overwritten') throw new Error(overwrittenMessage(model));
         }
         yield event;
       }
@@ -230,40 +190,10 @@ export class Engine {
     }
   }
 
-  #find(model: ModelChoice): Resident | undefined {
-    return this.#residents.all.find((resident) => resident.holds(model));
-  }
-
-  #isLeaving(model: ModelChoice): boolean {
-    const resident = this.#find(model);
-    return !!resident && this.#residents.all.some(({ waitingFor }) => waitingFor.includes(resident));
-  }
-
-  async #untilStaying(model: ModelChoice, signal?: AbortSignal): Promise<void> {
+  /** A request for a model that awaits eviction lets the newcomer load first. */
+  async #untilEvictionIsOver(model: LocalModel, signal?: AbortSignal): Promise<void> {
     const changes = this.residency.watch(signal);
-    while (!(await changes.next()).done && this.#isLeaving(model));
+    while (!(await changes.next()).done && this.#pool.awaitsEviction(model));
     await changes.return();
-  }
-
-  /** Retires a model whose file has changed: at once if it is idle or its weights are spoilt, else after its replies. */
-  #review(resident: Resident): FileChange | null {
-    const { fileChange, model, requests } = resident;
-    if (!fileChange) return null;
-    resident.outdated = true;
-    if (fileChange === 'overwritten' || requests === 0) {
-      const message = `${model.name} was unloaded, since its file has changed.`;
-      this.#residents.remove(resident, 'replaced', message, overwritten(model));
-    }
-    return fileChange;
-  }
-
-  #residentFor(model: ModelChoice): Resident {
-    if (this.#closed) throw new Error('Gesso is shutting down.');
-    const loaded = this.#find(model);
-    if (loaded) this.#review(loaded);
-    const resident = this.#find(model) ?? this.#loader.start(model);
-    this.#residents.askFor(resident);
-    resident.keepFor(loadValue(model.options, 'idleMinutes'));
-    return resident;
   }
 }

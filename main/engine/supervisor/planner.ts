@@ -11,13 +11,12 @@ import { familyOf, poolingOf } from '../../gguf/family.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
 import { shardsOf } from '../../gguf/model-files.ts';
 import { partEnding, partsOf } from '../../gguf/split.ts';
-import type { ModelChoice } from '../../inference/generation.ts';
+import type { LocalModel } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { Live } from '../../support/live.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
-import type { EngineProcess } from './engine-process.ts';
-import { inspectModel, type Surroundings } from './inspect.ts';
-import { SpareProcess } from './spare-process.ts';
+import { SpareProcess, type EngineProcess } from './engine-process.ts';
+import { checkModel, type Surroundings } from './model-check.ts';
 
 /** Long enough to think between two changes of a setting. */
 const IDLE_MS = 60_000;
@@ -54,8 +53,8 @@ export class Planner {
     this.#process = new SpareProcess(options.activity);
   }
 
-  plan(model: ModelChoice): Promise<LoadPlan> {
-    return this.#ask(() => inspectModel(model, this.#options));
+  plan(model: LocalModel): Promise<LoadPlan> {
+    return this.#ask(() => checkModel(model, this.#options));
   }
 
   planHeaders({ name, headers, options }: HeadersToPlan): Promise<LoadPlan> {

@@ -4,7 +4,7 @@ import { hasApiKey, readApiKey, readApiSettings, writeApiSettings } from '../../
 import { messageOf } from '../../support/errors.ts';
 import { Live } from '../../support/live.ts';
 import type { ApiServer } from './server.ts';
-import { Traffic } from './traffic.ts';
+import { Traffic } from './core/traffic.ts';
 
 const EVERY_ADDRESS = '0.0.0.0';
 

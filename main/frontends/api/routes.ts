@@ -1,23 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Hono, type Context } from 'hono';
 import { cors } from 'hono/cors';
-import { anthropicError, anthropicStatus } from './anthropic/errors.ts';
 import { countTokens, messages } from './anthropic/messages.ts';
-import { anthropicModel, anthropicModelList } from './anthropic/models.ts';
 import { Exchange, type ApiEnv, type Backing } from './core/exchange.ts';
+import { whole } from './core/streams.ts';
 import { checkHost, checkKey, checkOrigin, holdsKey, type Access } from './http/access.ts';
-import { ApiError } from './http/errors.ts';
-import { whole } from './http/streams.ts';
+import { anthropicError, anthropicStatus, ApiError, ollamaError, openAiError } from './http/errors.ts';
+import { anthropicModel, anthropicModelList, openAiModel, openAiModelList } from './model-lists.ts';
 import { chat } from './ollama/chat.ts';
-import { ollamaError } from './ollama/common.ts';
 import { embedText, embedTexts } from './ollama/embed.ts';
 import { generate } from './ollama/generate.ts';
 import { OLLAMA_VERSION, running, show, tags } from './ollama/models.ts';
 import { chatCompletions } from './openai/chat.ts';
 import { completions } from './openai/completions.ts';
 import { embeddings } from './openai/embeddings.ts';
-import { openAiError } from './openai/errors.ts';
-import { openAiModel, openAiModelList } from './openai/models.ts';
 import { responses } from './openai/responses/responses.ts';
 import { ResponseStore } from './openai/responses/store.ts';
 

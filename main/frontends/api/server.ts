@@ -8,7 +8,7 @@ import { hasCode, messageOf } from '../../support/errors.ts';
 import { ServedModels, type Naming } from './core/served-models.ts';
 import { checkExposure, LOOPBACK, type Access } from './http/access.ts';
 import { createRoutes } from './routes.ts';
-import { Traffic } from './traffic.ts';
+import { Traffic } from './core/traffic.ts';
 
 /** Longer than clients keep an idle connection, so that none sends a request into one that is closing. */
 const KEEP_ALIVE_MS = 120_000;

@@ -33,7 +33,7 @@ async function canvas(words: string[], flags: GeneratingFlags & { template?: str
       const resolved = resolve({ canvas: settings });
       const request = generationRequest(resolved, { prompt, segments });
       const result = await transcript.show(
-        services.engine.generate(resolved.model, request, signal),
+        services.inference.generate(resolved.model, request, signal),
         flags.json,
       );
       if (flags.json) printJson(result, {});

@@ -107,8 +107,8 @@ function modelToTry({ library, preferences }: Services): Model | undefined {
   );
 }
 
-async function place({ engine, presets }: Services, name: string): Promise<Report['model']> {
-  const placement = await engine.load(presets.resolve({ model: name, audience: 'app' }).model);
+async function place({ inference, presets }: Services, name: string): Promise<Report['model']> {
+  const placement = await inference.load(presets.resolve({ model: name, audience: 'app' }).model);
   if (!placement) return null;
   const { backend, gpuLayers, totalLayers, contextLength, threads, logits } = placement;
   return {

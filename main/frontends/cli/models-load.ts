@@ -11,6 +11,7 @@ import {
   type ModelKind,
 } from '../../../contract/load-options.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
+import { asLocal } from '../../inference/generation.ts';
 import type { Services } from '../../services/services.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
@@ -72,12 +73,13 @@ async function show(
   json?: true,
 ): Promise<void> {
   const resolution = presets.resolve({ model: name, audience: 'app', overrides: { load } });
-  const plan = await planner.plan(resolution.model);
+  const model = asLocal(resolution.model);
+  const plan = await planner.plan(model);
   const facts = {
-    name: resolution.model.name,
-    load: resolution.model.options,
+    name: model.name,
+    load: model.options,
     origins: resolution.origins.load,
-    files: resolution.model.files,
+    files: model.files,
     plan,
   };
   process.stdout.write(

@@ -46,38 +46,43 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
   if (flags.profile && chats) throw new Error('--profile needs a prompt, as an argument or on stdin.');
   if (!flags.json && patch.top_logprobs) throw new Error('--top-logprobs needs --json, which prints them.');
 
-  await withModel(flags, CHAT_MODELS, async ({ services: { engine }, signal, transcript, resolve }) => {
-    const values = { settings: patch, canvas: canvasSettings };
-    const { model, family } = resolve(values);
-    if (family === 'autoregressive') refuseCanvasFlags(model.name, canvasSettings);
-    if (flags.profile && model.remote) throw new Error(`--profile cannot see into ${model.remote.engine}.`);
-    checkCanChat(model.name, family);
-    const requestFor = (turns: Turn[]): GenerationRequest => ({
-      ...replyRequest(resolve(values), turns),
-      format,
-    });
+  await withModel(
+    flags,
+    CHAT_MODELS,
+    async ({ services: { engine, inference }, signal, transcript, resolve }) => {
+      const values = { settings: patch, canvas: canvasSettings };
+      const { model, family } = resolve(values);
+      if (family === 'autoregressive') refuseCanvasFlags(model.name, canvasSettings);
+      if (flags.profile && model.kind === 'remote')
+        throw new Error(`--profile cannot see into ${model.remote.engine}.`);
+      checkCanChat(model.name, family);
+      const requestFor = (turns: Turn[]): GenerationRequest => ({
+        ...replyRequest(resolve(values), turns),
+        format,
+      });
 
-    if (chats) {
-      transcript.note(`Loading ${model.name}…`);
-      signal.addEventListener('abort', () => void engine.unload());
-      await engine.load(model);
-      await chatInTerminal(
-        (turns, stop) => engine.generate(model, requestFor(turns), stop),
-        transcript,
-        signal,
-      );
-    } else {
-      const request = requestFor([{ role: 'user', content: prompt }]);
-      const profiler = new Profiler();
-      const result = await transcript.show(
-        profiler.watch(engine.generate(model, request, signal)),
-        flags.json,
-      );
-      const profile = flags.profile ? profiler.figures(result) : undefined;
-      if (flags.json) printJson(result, request.settings, { profile });
-      else if (profile) transcript.note(describeProfile(profile, result));
-    }
-  });
+      if (chats) {
+        transcript.note(`Loading ${model.name}…`);
+        signal.addEventListener('abort', () => void engine.unload());
+        await inference.load(model);
+        await chatInTerminal(
+          (turns, stop) => inference.generate(model, requestFor(turns), stop),
+          transcript,
+          signal,
+        );
+      } else {
+        const request = requestFor([{ role: 'user', content: prompt }]);
+        const profiler = new Profiler();
+        const result = await transcript.show(
+          profiler.watch(inference.generate(model, request, signal)),
+          flags.json,
+        );
+        const profile = flags.profile ? profiler.figures(result) : undefined;
+        if (flags.json) printJson(result, request.settings, { profile });
+        else if (profile) transcript.note(describeProfile(profile, result));
+      }
+    },
+  );
 }
 
 function refuseCanvasFlags(model: string, settings: CanvasSettings): void {

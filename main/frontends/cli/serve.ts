@@ -85,7 +85,7 @@ async function loadAhead(
     (await services.library.resolve(flags.model, { signal, onProgress: transferReporter() }));
   const overrides = { load: loadOptionsFromFlags(flags) };
   signal.addEventListener('abort', () => void services.engine.unload());
-  await services.engine.load(services.presets.resolve({ model: name, audience: 'api', overrides }).model);
+  await services.inference.load(services.presets.resolve({ model: name, audience: 'api', overrides }).model);
   return name;
 }
 

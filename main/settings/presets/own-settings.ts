@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Family } from '../../../contract/canvas.ts';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type OwnSettings } from '../../../contract/presets.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
+import type { ModelChoice } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import { recommendedIn } from './import/generation-config.ts';
 import { fromGgufMetadata } from './import/gguf.ts';
@@ -16,11 +17,11 @@ export class OwnSettingsReader {
   readonly #known = new Map<string, { stamp: string; own: OwnSettings }>();
 
   /** Reads again only when either file has changed. A file that cannot be read is a warning, and stops no reply. */
-  read(path: string, family: Family): OwnSettings {
+  read(model: ModelChoice, family: Family): OwnSettings {
     // These settings are for drawing one token at a time. The engine reads a diffusion model's own.
     if (family !== 'autoregressive') return NONE;
-    // A remote model has no file.
-    if (path === '') return NONE;
+    if (model.kind === 'remote') return NONE;
+    const [path] = model.files.weights;
     const configPath = join(dirname(path), 'generation_config.json');
     const stamp = [path, configPath].map(stampOf).join();
     const known = this.#known.get(path);

@@ -130,9 +130,9 @@ export class Presets {
   }
 
   /** What Ollama runs a model with lies over what its file recommends. */
-  #ownOf({ name, files }: ModelChoice, family: Family): OwnSettings {
-    const file = this.#own.read(files.weights[0], family);
-    const app = readFoundSettings(this.#options.database, name);
+  #ownOf(model: ModelChoice, family: Family): OwnSettings {
+    const file = this.#own.read(model, family);
+    const app = readFoundSettings(this.#options.database, model.name);
     const warnings = [...file.warnings, ...(app?.warnings ?? [])];
     return { ...app, settings: { ...file.settings, ...app?.settings }, warnings };
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { settingsPatchSchema, type SettingsPatch } from '../../../contract/settings.ts';
-import { glossarySchema, type ReplyTrace } from '../../inference/reply-trace.ts';
+import { glossarySchema, type ReplyTrace } from '../../../contract/reply-trace.ts';
 import { inTransaction, type Database } from '../sqlite/database.ts';
 import { eraseBy } from './erasure.ts';
 import { jsonText } from '../sqlite/json.ts';

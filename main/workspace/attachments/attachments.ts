@@ -11,7 +11,7 @@ import { readFile } from './read-file.ts';
 
 interface Options {
   database: Database;
-  engine: Counter;
+  inference: Counter;
   presets: Pick<Presets, 'resolve'>;
 }
 
@@ -47,13 +47,13 @@ export class Attachments {
     { preset, systemPrompt }: Pick<ChatOptions, 'preset' | 'systemPrompt'>,
     signal?: AbortSignal,
   ): Promise<AttachmentCost> {
-    const { database, engine, presets } = this.#options;
+    const { database, inference, presets } = this.#options;
     const overrides = { systemPrompt: systemPrompt || undefined };
     const resolution = presets.resolve({ model, audience: 'app', preset, overrides });
     const files = new Map(
       store.readAttachments(database, ids).map(({ id, name }) => [id, framed(name, this.text(id))]),
     );
-    return costOf(engine, resolution, files, signal);
+    return costOf(inference, resolution, files, signal);
   }
 
   /** Ends any reading of a PDF. */

@@ -1,9 +1,9 @@
 import type { AttachmentCost } from '../../../contract/attachments.ts';
+import type { Inference } from '../../inference/inference.ts';
 import { promptMessages } from '../chats/history.ts';
-import type { Engine } from '../../engine/supervisor/engine.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 
-export type Counter = Pick<Engine, 'countTokens' | 'load'>;
+export type Counter = Pick<Inference, 'countTokens' | 'load'>;
 
 /** Between what prose and what code come to. */
 const BYTES_PER_TOKEN = 3.5;
@@ -14,7 +14,7 @@ const QUESTION = '?';
 
 /** What each file adds to a prompt. `files` maps ids to text as the model reads it. */
 export async function costOf(
-  engine: Counter,
+  inference: Counter,
   resolution: Resolution,
   files: Map<string, string>,
   signal?: AbortSignal,
@@ -23,19 +23,19 @@ export async function costOf(
   const estimates = Object.fromEntries(
     [...files].map(([id, text]) => [id, { tokens: estimate(text), exact: false }]),
   );
-  const placement = await engine.load(model).catch(() => null);
+  const placement = await inference.load(model).catch(() => null);
   if (!placement) {
-    const length = model.remote?.contextLength ?? null;
+    const length = model.kind === 'remote' ? model.remote.contextLength : null;
     return {
       files: estimates,
       room: length === null ? null : length - estimate(systemPrompt),
-      caveat: model.remote ? 'the model is on another machine' : 'the model could not be loaded',
+      caveat: model.kind === 'remote' ? 'the model is on another machine' : 'the model could not be loaded',
     };
   }
 
   const count = (text: string): Promise<number> => {
     const messages = promptMessages(systemPrompt, [{ role: 'user', content: text + QUESTION }]);
-    return engine.countTokens(model, { messages, settings }, signal);
+    return inference.countTokens(model, { messages, settings }, signal);
   };
   const bare = await count('');
   const cost: AttachmentCost = { files: estimates, room: placement.contextLength - bare, caveat: null };

@@ -43,10 +43,10 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
   readonly search: Search;
   readonly #counter: Counter;
 
-  constructor(options: WorksOptions & { engine: Counter }) {
+  constructor(options: WorksOptions & { inference: Counter }) {
     super(options, CHATS);
     this.search = new Search(options);
-    this.#counter = options.engine;
+    this.#counter = options.inference;
   }
 
   /** Returns the new chat's id. */

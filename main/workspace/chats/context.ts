@@ -1,11 +1,11 @@
 import type { ContextUse, Message } from '../../../contract/chats.ts';
 import { textOf } from '../../../contract/parts.ts';
-import type { Engine } from '../../engine/supervisor/engine.ts';
 import type { PromptMessage } from '../../inference/generation.ts';
+import type { Inference } from '../../inference/inference.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { replyRequest } from './request.ts';
 
-export type Counter = Pick<Engine, 'countTokens' | 'placementOf'>;
+export type Counter = Pick<Inference, 'countTokens' | 'placementOf'>;
 
 /** Twice what a token of English takes. */
 const CHARACTERS_PER_TOKEN = 8;
@@ -21,18 +21,18 @@ function startOfLast(messages: PromptMessage[], characters: number): number {
 
 /** Looking at a chat neither loads a model nor sends text to a remote one, so only a loaded model counts afresh. */
 export async function contextUse(
-  engine: Counter,
+  inference: Counter,
   resolved: Resolution,
   messages: Message[],
   signal?: AbortSignal,
 ): Promise<ContextUse | null> {
   const { model } = resolved;
-  const placement = engine.placementOf(model);
+  const placement = inference.placementOf(model);
   if (placement) {
     const capacity = placement.contextLength;
     const request = replyRequest(resolved, messages);
     const countFrom = (start: number): Promise<number> =>
-      engine.countTokens(model, { ...request, messages: request.messages.slice(start) }, signal);
+      inference.countTokens(model, { ...request, messages: request.messages.slice(start) }, signal);
     // Tokenising all of a very long chat would hold up other replies, and its end shows that it is too long.
     const start = startOfLast(request.messages, capacity * CHARACTERS_PER_TOKEN);
     const ofEnd = await countFrom(start);
@@ -42,5 +42,5 @@ export async function contextUse(
   const usage = messages.findLast((message) => message.usage)?.usage;
   if (!usage) return null;
   const tokens = usage.prompt_tokens + usage.completion_tokens;
-  return { tokens, capacity: model.remote?.contextLength ?? null, counted: false };
+  return { tokens, capacity: model.kind === 'remote' ? model.remote.contextLength : null, counted: false };
 }

@@ -30,7 +30,7 @@ export function keepTrace(
     if (trace) {
       const cut = stopString !== undefined;
       insertTrace(database, id, { ...trace, settings: settings ?? {}, lead, baseId, cut }, TRACE_BUDGET);
-    } else if (model.remote) {
+    } else if (model.kind === 'remote') {
       insertLoss(database, id, 'remote');
     } else if (!canvas && (finishReason !== 'cancelled' || !isTracing(database))) {
       insertLoss(database, id, 'off');

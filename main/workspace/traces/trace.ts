@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { formatCount } from '../../../contract/format.ts';
 import type { Absence, Overview, Step, Verdict } from '../../../contract/traces.ts';
-import { MOST_RECORDS } from '../../inference/reply-trace.ts';
+import { MOST_RECORDS } from '../../../contract/reply-trace.ts';
 import { StepRecord, type Entry } from '../../sampler/trace-record.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { readTrace, type Loss, type StoredTrace } from '../../store/tables/traces.ts';

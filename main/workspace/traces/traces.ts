@@ -3,7 +3,7 @@ import { formatBytes } from '../../../contract/format.ts';
 import type { SettingsPatch } from '../../../contract/settings.ts';
 import type { Absence, Overview, Preview, Step, TraceStorage } from '../../../contract/traces.ts';
 import type { Activity } from '../../activity/activity.ts';
-import { SpareProcess } from '../../engine/supervisor/spare-process.ts';
+import { SpareProcess } from '../../engine/supervisor/engine-process.ts';
 import type { Replay, ReplayInput } from '../../sampler/types.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { eraseTraces, traceBytes, type Loss } from '../../store/tables/traces.ts';

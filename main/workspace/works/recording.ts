@@ -1,8 +1,8 @@
 import type { FinishReason } from '../../../contract/engine.ts';
 import type { Progress } from '../../../contract/works.ts';
 import type { Log } from '../../activity/log.ts';
-import type { Engine } from '../../engine/supervisor/engine.ts';
 import type { GenerationEvent, GenerationRequest, ModelChoice } from '../../inference/generation.ts';
+import type { Inference } from '../../inference/inference.ts';
 import { inTransaction, unsynced, type Database } from '../../store/sqlite/database.ts';
 import { tryLock, type Lock } from '../../store/sqlite/lock.ts';
 import { failStreaming, listStreaming, type ProgressTable } from '../../store/tables/works.ts';
@@ -142,7 +142,7 @@ export abstract class Recording<Row extends Progress, Update> {
 
 export interface RecordingsOptions {
   database: Database;
-  engine: Pick<Engine, 'generate'>;
+  inference: Pick<Inference, 'generate'>;
   lockFolder: string;
 }
 
@@ -167,14 +167,14 @@ export class Recordings<Kind extends AnyRecording> {
     id: string,
     prepare: (lock: Lock) => { recording: Kind; model: ModelChoice; request: GenerationRequest },
   ): void {
-    const { database, engine, lockFolder } = this.#options;
+    const { database, inference, lockFolder } = this.#options;
     const lock = tryLock(lockFolder, id);
     if (!lock) throw new Error(`The lock ${id} is already taken, in ${lockFolder}.`);
     try {
       const { recording, model, request } = inTransaction(database, () => prepare(lock));
       this.#recordings.set(id, recording);
       void recording
-        .write((signal) => engine.generate(model, request, signal))
+        .write((signal) => inference.generate(model, request, signal))
         .then(() => {
           if (recording.saved) this.#recordings.delete(id);
         });

@@ -2,14 +2,14 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { textOf } from '../../../contract/parts.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Activity } from '../../../main/activity/activity.ts';
-import { CpuTurns } from '../../../main/engine/supervisor/cpu-turns.ts';
+import { CpuScheduler } from '../../../main/engine/supervisor/cpu-scheduler.ts';
 import { Engine } from '../../../main/engine/supervisor/engine.ts';
 import { filesAt } from '../../../main/gguf/model-files.ts';
 import { EXACT, user } from '../../support/engine.ts';
 import { eventually, roomyModel } from '../../support/services.ts';
 
 function claims() {
-  const turns = new CpuTurns();
+  const turns = new CpuScheduler();
   const standing = new Set<string>();
   const take = (footprint: { name: string }, urgent = false) => {
     const standBy = (signal: AbortSignal) => {
@@ -57,8 +57,8 @@ test('a model that stands by writes nothing meanwhile, and loses nothing', async
   const [a, b] = ['a', 'b'].map((name) => ({ name, files: filesAt(path), options: EXACT }));
   await Promise.all([a, b].map((model) => engine.load(model)));
   // As on a machine with one core.
-  const { take } = CpuTurns.prototype;
-  vi.spyOn(CpuTurns.prototype, 'take').mockImplementation(function (claim) {
+  const { take } = CpuScheduler.prototype;
+  vi.spyOn(CpuScheduler.prototype, 'take').mockImplementation(function (claim) {
     Object.assign(claim.footprint, { cores: 1 });
     return take.call(this, claim);
   });

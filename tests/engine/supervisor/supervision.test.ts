@@ -4,7 +4,7 @@ import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { describeDeath } from '../../../main/engine/protocol/death.ts';
+import { describeExit } from '../../../main/engine/supervisor/engine-process.ts';
 import { NODE_PATH, ROOT } from '../../../main/support/installation.ts';
 import { killAndAwaitFamily } from '../../faults/support/processes.ts';
 import { EXACT, startEngine } from '../../support/engine.ts';
@@ -109,14 +109,14 @@ test.skipIf(process.platform === 'win32')(
 
 test('a death is explained from the signal or the last words', () => {
   const abort = ['/src/ggml.c:1720: GGML_ASSERT(obj_new) failed', '#0 0x7f in abort ()'];
-  expect(describeDeath(null, 'SIGABRT', abort)).toBe(
+  expect(describeExit(null, 'SIGABRT', abort)).toBe(
     'The engine stopped (SIGABRT): GGML_ASSERT(obj_new) failed.',
   );
-  expect(describeDeath(1, null, ['RangeError: too long', '    at x (y.js:1:1)'])).toBe(
+  expect(describeExit(1, null, ['RangeError: too long', '    at x (y.js:1:1)'])).toBe(
     'The engine stopped (exit code 1): too long.',
   );
-  expect(describeDeath(0xc0000005, null, [])).toMatch(/invalid memory access/);
-  expect(describeDeath(null, 'SIGKILL', abort)).toMatch(/memory runs out/);
+  expect(describeExit(0xc0000005, null, [])).toMatch(/invalid memory access/);
+  expect(describeExit(null, 'SIGKILL', abort)).toMatch(/memory runs out/);
 });
 
 test('a row with no finite logit fails the request, and the engine lives', async () => {

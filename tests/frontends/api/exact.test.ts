@@ -180,7 +180,7 @@ describe('strict', () => {
     expect((await post(path, { ...reply, model: name })).status).toBe(400);
 
     // No diffusion model that runs here writes a call.
-    const generate = vi.spyOn(services.engine, 'generate');
+    const generate = vi.spyOn(services.inference, 'generate');
     onTestFinished(() => generate.mockRestore());
     const calling = (json: string) => {
       const parts = [toolCall('a', 'act', json)];

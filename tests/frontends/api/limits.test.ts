@@ -10,7 +10,7 @@ const biases = (count: number) => Object.fromEntries(several(count, (token) => [
 const tool = (fields: object) => ({ type: 'function', function: { name: 'a', ...fields } });
 
 function countRequests() {
-  const spy = vi.spyOn(services.engine, 'generate');
+  const spy = vi.spyOn(services.inference, 'generate');
   onTestFinished(() => spy.mockRestore());
   return () => spy.mock.calls.length;
 }

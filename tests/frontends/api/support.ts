@@ -6,7 +6,7 @@ import OpenAI from 'openai';
 import { afterAll, onTestFinished, vi } from 'vitest';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import { startApiServer, type Policy } from '../../../main/frontends/api/server.ts';
-import { Traffic } from '../../../main/frontends/api/traffic.ts';
+import { Traffic } from '../../../main/frontends/api/core/traffic.ts';
 import { flatten } from '../../../main/inference/generation.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { FULL } from '../../support/full.ts';
@@ -67,7 +67,7 @@ export async function serveApi(paths: string[], load: LoadOptions = { contextLen
 
     /** Gives a function that returns the latest request that the engine was given, with its messages flat. */
     watchEngine() {
-      const spy = vi.spyOn(services.engine, 'generate');
+      const spy = vi.spyOn(services.inference, 'generate');
       onTestFinished(() => spy.mockRestore());
       return () => ({ ...spy.mock.lastCall[1], messages: flatten(spy.mock.lastCall[1].messages) });
     },

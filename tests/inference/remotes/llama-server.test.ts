@@ -72,7 +72,7 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
       texts.add(remote.text);
     }
     expect(texts.size).toBe(4);
-    expect(await services.engine.countTokens(services.chooseModel(NAME), requestWith())).toBe(
+    expect(await services.inference.countTokens(services.chooseModel(NAME), requestWith())).toBe(
       plain.usage.prompt_tokens,
     );
   });
@@ -119,7 +119,7 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
     const replyPrefix = { parts: textParts(whole.slice(0, 4)) };
     expect((await ask({ max_tokens: 8 }, { replyPrefix })).text).toBe(whole.slice(4));
 
-    const { embeddings } = await services.engine.embed(services.chooseModel(NAME), ['one', 'two']);
+    const { embeddings } = await services.inference.embed(services.chooseModel(NAME), ['one', 'two']);
     expect(embeddings.map((vector) => Math.hypot(...vector))).toEqual([expect.closeTo(1), expect.closeTo(1)]);
   });
 

@@ -140,7 +140,7 @@ test('stopping keeps the text so far, and hangs up on the server', async () => {
     response.write(sse(delta({ content: 'So far' })));
   };
   const stop = new AbortController();
-  const events = services.engine.generate(services.chooseModel(NAME), requestWith(), stop.signal);
+  const events = services.inference.generate(services.chooseModel(NAME), requestWith(), stop.signal);
   await events.next();
   stop.abort();
   expect(await Array.fromAsync(events)).toMatchObject([

@@ -16,7 +16,7 @@ export function requestWith(
 }
 
 export async function replyFrom(services: Services, name: string, request = requestWith()) {
-  const events = await Array.fromAsync(services.engine.generate(services.chooseModel(name), request));
+  const events = await Array.fromAsync(services.inference.generate(services.chooseModel(name), request));
   const last = events.at(-1);
   if (last?.type !== 'done') throw new Error('The reply did not end with `done`.');
   const notices = events.filter((event) => event.type === 'notice').map(({ message }) => message);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import type { GenerationEvent } from '../../../main/inference/generation.ts';
-import { RemoteRunner } from '../../../main/inference/remotes/remote-runner.ts';
+import { RemoteBackend } from '../../../main/inference/remotes/remote-backend.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { browserTest, servePage } from '../../interface/support/app.ts';
 import { button, composer } from '../../interface/support/page.ts';
@@ -28,12 +28,13 @@ async function connect(patience = { noticeMs: 20, silenceMs: 300_000 }) {
   const services = openServices({ home });
   onTestFinished(services.close);
   const [model] = (await services.remotes.add({ url: server.url, name: 'box' })).models;
-  const runner = new RemoteRunner(services.remotes, services.activity, patience);
+  const backend = new RemoteBackend(services.remotes, services.activity, patience);
   return {
     ...server,
     home,
     services,
-    ask: (signal?: AbortSignal) => runner.generate(model, requestWith(), signal),
+    ask: (signal?: AbortSignal) =>
+      backend.generate({ name: model.name, remote: model, options: {} }, requestWith(), signal),
   };
 }
 

@@ -75,21 +75,23 @@ test('a file alone is a message, an unknown one stores nothing, and text is eras
 });
 
 test('a figure that is an estimate says why, and a remote model is sent nothing', async () => {
-  const { engine, presets, preferences, model } = await testServices();
+  const { inference, presets, preferences, model } = await testServices();
   preferences.update({ load: { contextLength: 256 } });
   const resolution = presets.resolve({ model, audience: 'app' });
   const files = new Map([['long', 'a'.repeat(35_000)]]);
   const estimate = { long: { tokens: 10_000, exact: false } };
-  const count = vi.spyOn(engine, 'countTokens');
+  const count = vi.spyOn(inference, 'countTokens');
 
   const remote = { name: 'm@box', engine: 'box', id: 'm', contextLength: 8192 };
-  expect(await costOf(engine, { ...resolution, model: { ...resolution.model, remote } }, files)).toEqual({
+  expect(
+    await costOf(inference, { ...resolution, model: { ...resolution.model, kind: 'remote', remote } }, files),
+  ).toEqual({
     files: estimate,
     room: 8192,
     caveat: 'the model is on another machine',
   });
   expect(count).not.toHaveBeenCalled();
-  expect(await costOf(engine, resolution, files)).toMatchObject({
+  expect(await costOf(inference, resolution, files)).toMatchObject({
     files: estimate,
     caveat: 'there is too much text to count',
   });

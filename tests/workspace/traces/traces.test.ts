@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { TraceRecorder } from '../../../main/engine/process/text/reply/trace-recorder.ts';
-import { MOST_RECORDS } from '../../../main/inference/reply-trace.ts';
+import { MOST_RECORDS } from '../../../contract/reply-trace.ts';
 import { RECORD_WORDS, StepRecord } from '../../../main/sampler/trace-record.ts';
 import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/tables/traces.ts';
 import { spell } from '../../../main/workspace/traces/trace.ts';

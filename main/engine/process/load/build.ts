@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { getLlama, LlamaLogLevel, NoBinaryFoundError, type Llama, type LlamaOptions } from 'node-llama-cpp';
+import { VISUAL_CPP_CURE } from '../../protocol/diagnosis.ts';
 import { loadAddon } from '../addon/addon.ts';
-import { VISUAL_CPP_CURE } from '../../protocol/death.ts';
 
 /** libllama, libggml and libggml-base, whatever the back end, version and platform add to their names. */
 const LIBRARY_NAME = /^(lib)?(llama|ggml|ggml-base)(\.[\w.]+)?\.(so|dylib|dll)$/;

@@ -6,7 +6,7 @@ import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import type { PoolOptions } from '../addon/thread-pool.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
-import type { Footprint } from '../../protocol/room.ts';
+import type { Footprint } from '../../protocol/footprint.ts';
 import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
 import { NONE, sum } from './context-memory.ts';

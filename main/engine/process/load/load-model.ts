@@ -6,7 +6,7 @@ import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { ChatTemplate } from '../../chat-template/chat-template.ts';
 import type { LoadEvent, ModelToLoad } from '../../protocol/calls.ts';
-import type { Footprint } from '../../protocol/room.ts';
+import type { Footprint } from '../../protocol/footprint.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
 import type { CanvasEvent, CanvasJob } from '../jobs/canvas-job.ts';
 import type { Job, JobEvent } from '../jobs/reply-job.ts';

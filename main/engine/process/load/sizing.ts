@@ -4,11 +4,11 @@ import type { Memory } from '../../../../contract/engine.ts';
 import { readHeaderSync } from '../../../gguf/header.ts';
 import { obstacleTo } from '../../../gguf/support.ts';
 import { thisMachine } from '../../../support/machine.ts';
+import type { Neighbours } from '../../protocol/footprint.ts';
 import { loadAddon } from '../addon/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
-import { gpuRoom } from '../../protocol/room.ts';
 import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
 import { contextMemory, memoryOf, NONE, sum, type Step } from './context-memory.ts';
 import type { Library } from './library.ts';
@@ -183,4 +183,9 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
     outcomes: fault ? [warning('model.gpu-check.failed', message)] : [],
     step: (layout) => ({ batchSize: batchSizeFor(layout), rows: canvasLength }),
   };
+}
+
+/** CUDA and Vulkan take other processes' memory off what is free. Metal does not, so the total bounds it too. */
+export function gpuRoom(gpu: { freeBytes: number; totalBytes: number }, neighbours?: Neighbours): number {
+  return Math.min(gpu.freeBytes + (neighbours?.leaving ?? 0), gpu.totalBytes - (neighbours?.staying ?? 0));
 }

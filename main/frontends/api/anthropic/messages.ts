@@ -2,14 +2,14 @@ import { prepare, type Prepared } from '../core/ask.ts';
 import { inBlocks, type BlockEvent } from '../core/blocks.ts';
 import { newId, type Exchange } from '../core/exchange.ts';
 import { collect, startReplies, type Finished, type Piece } from '../core/replies.ts';
+import { NAMED_EVENTS, stream } from '../core/streams.ts';
 import { endsInCalls, parsedArguments } from '../core/tools.ts';
-import { NAMED_EVENTS, stream } from '../http/streams.ts';
-import { anthropicError } from './errors.ts';
+import { anthropicError } from '../http/errors.ts';
 import { countRequest, messagesAsk, messagesRequest } from './request.ts';
 
 export async function countTokens(exchange: Exchange): Promise<Response> {
   const { model, request } = prepare(exchange, messagesAsk(exchange, await exchange.read(countRequest)));
-  const count = await exchange.services.engine.countTokens(model, request, exchange.signal);
+  const count = await exchange.services.inference.countTokens(model, request, exchange.signal);
   return Response.json({ input_tokens: count, ...exchange.warnings });
 }
 
@@ -57,7 +57,7 @@ export async function messages(exchange: Exchange): Promise<Response> {
 
 /** Not of a remote model, whose server would have to read the prompt a second time. */
 async function promptLength({ services, signal }: Exchange, { model, request }: Prepared): Promise<number> {
-  return model.remote ? 0 : services.engine.countTokens(model, request, signal);
+  return model.kind === 'remote' ? 0 : services.inference.countTokens(model, request, signal);
 }
 
 function contentBlock(part: Piece): object {

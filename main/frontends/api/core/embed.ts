@@ -29,8 +29,8 @@ export async function embed(
   if (texts.length > MAX_INPUTS) throw invalid('input', `must hold at most ${MAX_INPUTS} texts`);
   const { services, record, signal, pace } = exchange;
   const { model } = resolveFor(exchange, asked, {}, 'embedding');
-  const run: Embed = (inputs) => services.engine.embed(model, inputs, signal);
-  const cutToFit = model.remote ? cutByTrial : cutByEngine;
+  const run: Embed = (inputs) => services.inference.embed(model, inputs, signal);
+  const cutToFit = model.kind === 'remote' ? cutByTrial : cutByEngine;
   const { embeddings, tokens, truncated = [] } = await (truncate ? cutToFit(run, texts) : run(texts));
   record.promptTokens = tokens;
   if (truncated.length > 0) {

@@ -7,7 +7,7 @@ import { readJson } from '../http/body.ts';
 import { asApiError, shortened, type ApiError } from '../http/errors.ts';
 import { parseBody } from '../http/fields.ts';
 import { Pace } from '../http/pace.ts';
-import type { Traffic } from '../traffic.ts';
+import type { Traffic } from './traffic.ts';
 import type { ServedModels } from './served-models.ts';
 
 const MAX_NAMED_FIELDS = 20;

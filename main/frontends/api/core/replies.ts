@@ -97,8 +97,7 @@ interface Follower {
   emit: (event: ReplyEvent) => void;
 }
 
-async function follow(exchange: Exchange, prepared: Prepared, follower: Follower): Promise<void> {
-  const { model, request } = prepared;
+async function follow(exchange: Exchange, { model, request }: Prepared, follower: Follower): Promise<void> {
   const { choice, signal, onPrepared, accept, emit } = follower;
   const { record } = exchange;
   const logprobs: SpeltLogprobs[] = [];
@@ -112,7 +111,7 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
     tokens = total;
   };
 
-  for await (const event of exchange.services.engine.generate(model, request, signal)) {
+  for await (const event of exchange.services.inference.generate(model, request, signal)) {
     if (event.type === 'prepared') onPrepared();
     if (event.type === 'prepared' || event.type === 'waiting') continue;
     if (event.type === 'notice') {
@@ -136,7 +135,8 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
     } else if (event.type === 'done') {
       const { dispatch } = event.result;
       // A remote engine may have cached the app's chats, and the count would tell what they said.
-      const usage = model.remote ? { ...event.result.usage, cached_tokens: 0 } : event.result.usage;
+      const usage =
+        model.kind === 'remote' ? { ...event.result.usage, cached_tokens: 0 } : event.result.usage;
       count(usage.completion_tokens);
       record.promptTokens += usage.prompt_tokens;
       for (const { kind, level, message } of dispatch) {
@@ -145,7 +145,7 @@ async function follow(exchange: Exchange, prepared: Prepared, follower: Follower
       }
       // A remote engine and a canvas give no count of their own.
       reasoningTokens = event.result.reasoningTokens ?? reasoningTokens;
-      await checkStrict(prepared, event.result, signal);
+      await checkStrict(model, request, event.result, signal);
       emit({
         choice,
         type: 'done',

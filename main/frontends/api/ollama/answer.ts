@@ -4,8 +4,9 @@ import { prepare, resolveFor, type Ask } from '../core/ask.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { rivalsWanted, tokenLogprobs } from '../core/logprobs.ts';
 import { collect, startReplies, type Finished } from '../core/replies.ts';
-import { JSON_LINES, stream, whole } from '../http/streams.ts';
-import { commonAsk, ollamaError, type CommonFields } from './common.ts';
+import { JSON_LINES, stream, whole } from '../core/streams.ts';
+import { ollamaError } from '../http/errors.ts';
+import { commonAsk, type CommonFields } from './common.ts';
 
 /** Where a route puts some parts of the reply in its answer. The last line comes with the result. */
 export type Wrap = (parts: Part[], result?: Finished) => object;
@@ -53,7 +54,7 @@ export async function answer(
 
 /** A request with nothing to answer loads its model, or with a `keep_alive` of 0 unloads it. */
 export async function loadOrUnload(exchange: Exchange, body: CommonFields, wrap: Wrap): Promise<Response> {
-  const { engine } = exchange.services;
+  const { engine, inference } = exchange.services;
   const { model } = resolveFor(exchange, body.model);
   const unloading = /^0+(\.0*)?[a-z]*$/.test(String(body.keep_alive));
   if (unloading) {
@@ -64,7 +65,7 @@ export async function loadOrUnload(exchange: Exchange, body: CommonFields, wrap:
     else await engine.unload(model.name);
   } else {
     leaveKeepAlive(exchange, body);
-    await engine.load(model);
+    await inference.load(model);
   }
   const end = { done: true, done_reason: unloading ? 'unload' : 'load', ...exchange.warnings };
   return Response.json({ ...headOf(model.name), ...wrap([]), ...end });

@@ -4,12 +4,7 @@ import type { Ask } from '../core/ask.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
 import { effortSchema, settingFields, thinkingAt } from '../core/settings.ts';
 import { isObject } from '../http/body.ts';
-import type { ApiError } from '../http/errors.ts';
 import { name, schemaText, withoutNulls } from '../http/fields.ts';
-
-export function ollamaError({ message }: ApiError): object {
-  return { error: message };
-}
 
 /** Typed clients send null for each option that is not set. */
 const options = z.preprocess(

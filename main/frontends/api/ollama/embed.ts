@@ -3,7 +3,7 @@ import { integer } from '../../../../contract/settings.ts';
 import { embed } from '../core/embed.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { name } from '../http/fields.ts';
-import { whole } from '../http/streams.ts';
+import { whole } from '../core/streams.ts';
 import { nanoseconds } from './answer.ts';
 
 const common = z.object({ model: name.optional(), options: z.object({}).optional() });

@@ -11,13 +11,13 @@ import {
   type Replies,
   type ReplyEvent,
 } from '../core/replies.ts';
+import { DATA_EVENTS, stream, whole } from '../core/streams.ts';
 import { endsInCalls } from '../core/tools.ts';
-import { DATA_EVENTS, stream, whole } from '../http/streams.ts';
+import { openAiError } from '../http/errors.ts';
 import { chatAsk, chatRequest, type ChatRequest } from './chat-request.ts';
 import { isCustom, speaksOfFunctions, writeCall } from './chat-tools.ts';
 import { extras, usageOf } from './common.ts';
 import { inputOfArguments } from './custom-tools.ts';
-import { openAiError } from './errors.ts';
 
 export async function chatCompletions(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(chatRequest);

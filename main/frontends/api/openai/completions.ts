@@ -7,12 +7,11 @@ import { prepare, type Prepared } from '../core/ask.ts';
 import { newId, seconds, type Exchange } from '../core/exchange.ts';
 import { finite, logprobSettings, rivalCount } from '../core/logprobs.ts';
 import { collect, copies, startReplies, type Finished, type Replies } from '../core/replies.ts';
-import { invalid } from '../http/errors.ts';
+import { DATA_EVENTS, stream, whole } from '../core/streams.ts';
+import { invalid, openAiError } from '../http/errors.ts';
+import { listOf, texts } from '../http/fields.ts';
 import { deferred } from '../http/pace.ts';
-import { DATA_EVENTS, stream, whole } from '../http/streams.ts';
 import { commonFields, extras, formatFields, formatOf, MAX_CHOICES, usageOf } from './common.ts';
-import { openAiError } from './errors.ts';
-import { listOf, texts } from './texts.ts';
 
 /** The protocol's own default, which its clients count on. */
 const DEFAULT_MAX_TOKENS = 16;

@@ -2,10 +2,9 @@ import { z } from 'zod';
 import { integer } from '../../../../contract/settings.ts';
 import { embed } from '../core/embed.ts';
 import type { Exchange } from '../core/exchange.ts';
-import { label, name } from '../http/fields.ts';
+import { whole } from '../core/streams.ts';
+import { label, listOf, name, texts } from '../http/fields.ts';
 import { deferred } from '../http/pace.ts';
-import { whole } from '../http/streams.ts';
-import { listOf, texts } from './texts.ts';
 
 const embeddingRequest = z.object({
   model: name.optional(),

@@ -1,4 +1,5 @@
 import { readHeaderSync } from '../../../gguf/header.ts';
+import { asLocal } from '../../../inference/generation.ts';
 import { answerOf } from '../../../models/hub/failures.ts';
 import type { Services } from '../../../services/services.ts';
 import { findPresetFiles, importFoundPresets } from '../../../settings/presets/found.ts';
@@ -31,7 +32,7 @@ export function modelsRoutes({ library, transfers, planner, presets }: Services)
       return typeof template === 'string' ? template : null;
     }),
     plan: rpc.models.plan.handler(({ input }) =>
-      planner.plan(presets.resolve({ model: input.name, audience: 'app' }).model),
+      planner.plan(asLocal(presets.resolve({ model: input.name, audience: 'app' }).model)),
     ),
   };
 }
@@ -62,12 +63,12 @@ export function remotesRoutes({ remotes }: Services): Router['remotes'] {
   };
 }
 
-export function engineRoutes({ engine, presets }: Services): Router['engine'] {
+export function engineRoutes({ engine, inference, presets }: Services): Router['engine'] {
   return {
     status: rpc.engine.status.handler(({ signal }) => engine.status.watch(signal)),
     residency: rpc.engine.residency.handler(({ signal }) => engine.residency.watch(signal)),
     load: rpc.engine.load.handler(async ({ input }) => {
-      await engine.load(presets.resolve({ model: input.name, audience: 'app' }).model);
+      await inference.load(presets.resolve({ model: input.name, audience: 'app' }).model);
     }),
     unload: rpc.engine.unload.handler(({ input }) => engine.unload(input?.name)),
   };

@@ -1,7 +1,7 @@
 import { sequencesWithin } from '../../../../sampler/breakers.ts';
 import type { SamplerConfig } from '../../../../sampler/types.ts';
 import { collectTokens, RECORD_WORDS } from '../../../../sampler/trace-record.ts';
-import { MOST_RECORDS, type Glossary, type ReplyTrace } from '../../../../inference/reply-trace.ts';
+import { MOST_RECORDS, type Glossary, type ReplyTrace } from '../../../../../contract/reply-trace.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
 import type { ReplyText } from '../../formats/reply/reply-text.ts';
 

@@ -2,10 +2,14 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { partsOf, textOf } from '../../../../../contract/parts.ts';
-import type { GenerationResult, JsonSchema } from '../../../../inference/generation.ts';
+import type {
+  GenerationRequest,
+  GenerationResult,
+  JsonSchema,
+  ModelChoice,
+} from '../../../../inference/generation.ts';
 import { entryPoint } from '../../../../support/installation.ts';
 import { ApiError } from '../../http/errors.ts';
-import type { Prepared } from '../ask.ts';
 
 const MOST_SECONDS = 20;
 
@@ -18,14 +22,15 @@ export interface Claim {
 
 /** Throws if a finished reply breaks a strict schema. */
 export async function checkStrict(
-  { model, request }: Prepared,
+  model: ModelChoice,
+  request: GenerationRequest,
   result: GenerationResult,
   signal: AbortSignal,
 ): Promise<void> {
   const { format, tools = [], canvas } = request;
   const { finishReason, parts } = result;
   const toolCalls = partsOf(parts, 'tool-call');
-  if (finishReason !== 'stop' || !(model.remote ?? canvas)) return;
+  if (finishReason !== 'stop' || (model.kind === 'local' && !canvas)) return;
   const claims = toolCalls.flatMap(({ name, arguments: json }): Claim[] => {
     const tool = tools.find((each) => each.name === name);
     return tool?.strict ? [{ title: `call of ${name}`, json: json || '{}', schema: tool.parameters }] : [];

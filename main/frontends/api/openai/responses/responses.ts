@@ -6,7 +6,7 @@ import { checkMedia } from '../../core/media.ts';
 import { startReplies, type Finished } from '../../core/replies.ts';
 import { invalid, type ApiError } from '../../http/errors.ts';
 import { asWritten } from '../../http/pace.ts';
-import { NAMED_EVENTS, stream, whole } from '../../http/streams.ts';
+import { NAMED_EVENTS, stream, whole } from '../../core/streams.ts';
 import { extras } from '../common.ts';
 import type { Item } from './items.ts';
 import { Output } from './output.ts';

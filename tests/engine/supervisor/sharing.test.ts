@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { CpuTurns } from '../../../main/engine/supervisor/cpu-turns.ts';
-import { gpuRoom, mustLeave, type Footprint } from '../../../main/engine/protocol/room.ts';
+import { gpuRoom } from '../../../main/engine/process/load/sizing.ts';
+import type { Footprint } from '../../../main/engine/protocol/footprint.ts';
+import { CpuScheduler } from '../../../main/engine/supervisor/cpu-scheduler.ts';
+import { chooseEvictions } from '../../../main/engine/supervisor/model-pool.ts';
 
 const GB = 1e9;
 
@@ -15,7 +17,7 @@ function leaving(newcomer: Footprint, occupants: Record<string, Footprint>) {
   const list = Object.entries(occupants).map(([name, footprint], lastUsed) => {
     return { name, footprint, lastUsed, requests: Number(name.endsWith('!')) };
   });
-  return mustLeave(newcomer, list, 10 * GB)
+  return chooseEvictions(newcomer, list, 10 * GB)
     .map(({ name }) => name)
     .sort();
 }
@@ -51,7 +53,7 @@ describe('on 8 cores', () => {
   const modelWith = (busyThreads: number) => ({ busyThreads, cores: 8 });
 
   function queue() {
-    const turns = new CpuTurns();
+    const turns = new CpuScheduler();
     const begun: string[] = [];
     const take = (name: string, footprint: ReturnType<typeof modelWith>, urgent = false) => {
       const turn = turns.take({ footprint, urgent });

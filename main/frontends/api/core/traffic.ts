@@ -1,6 +1,6 @@
-import type { ApiRequest } from '../../../contract/api.ts';
-import type { Log } from '../../activity/log.ts';
-import { Live } from '../../support/live.ts';
+import type { ApiRequest } from '../../../../contract/api.ts';
+import type { Log } from '../../../activity/log.ts';
+import { Live } from '../../../support/live.ts';
 
 const REMEMBERED = 50;
 /** Probes, which would push the requests that matter off the list. */

@@ -1,13 +1,13 @@
-import type { Footprint } from '../protocol/room.ts';
+import type { Footprint } from '../protocol/footprint.ts';
 
 type Model = Pick<Footprint, 'busyThreads' | 'cores'>;
 
 /** One request's claim on the processor. The requests of one model share its threads. */
 export interface Claim {
   footprint: Model;
-  /** Goes ahead of the claims that wait, and of those that can stand by. */
+  /** An urgent claim goes ahead of the claims that wait, and pauses running ones that can stand by. */
   urgent: boolean;
-  /** Holds all of the model's work where it is, until the signal aborts. */
+  /** Pauses all of the model's work, until the signal aborts. */
   standBy?: (signal: AbortSignal) => void;
 }
 
@@ -22,7 +22,7 @@ export interface Turn {
  * llama.cpp's threads spin while they wait for each other, so two models on too few cores are far slower
  * together than in turn. A model is known by its footprint.
  */
-export class CpuTurns {
+export class CpuScheduler {
   readonly #begun = new Set<Claim>();
   readonly #waiting = new Map<Claim, () => void>();
   readonly #standing = new Map<Model, AbortController>();
@@ -39,7 +39,7 @@ export class CpuTurns {
     return { waits: this.#waiting.has(claim), begun, end };
   }
 
-  /** None begins while an earlier claim has no room, so that a stream of requests to one model starves no other. */
+  /** No claim begins while an earlier one lacks cores, so that a stream of requests to one model starves no other. */
   #share(): void {
     const working = new Set<Model>();
     const crowdedOut = new Map<Model, Claim>();
@@ -59,7 +59,7 @@ export class CpuTurns {
     this.#standBy(crowdedOut);
   }
 
-  /** By right to the processor, and then by age. */
+  /** Running claims that may not be paused, urgent waiting ones, other running ones, then the rest; each by age. */
   #line(): Claim[] {
     const rank = (claim: Claim): number => {
       if (this.#waiting.has(claim)) return claim.urgent ? 1 : 3;

@@ -1,6 +1,6 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import type { Exchange } from '../core/exchange.ts';
-import type { ApiError } from './errors.ts';
+import type { Exchange } from './exchange.ts';
+import type { ApiError } from '../http/errors.ts';
 
 const HEARTBEAT_MS = 15_000;
 /** How long a client may take nothing of a finished reply before it loses the rest. */

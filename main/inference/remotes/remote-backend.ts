@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Outcome } from '../../../contract/activity.ts';
 import { formatCount } from '../../../contract/format.ts';
-import { REMOTE_KIND_TITLES, type RemoteModel } from '../../../contract/remotes.ts';
+import { REMOTE_KIND_TITLES } from '../../../contract/remotes.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { unitLength, type EmbeddingInput, type Embeddings } from '../embedding.ts';
-import type { GenerationEvent, GenerationRequest, PromptMessage } from '../generation.ts';
+import type { GenerationEvent, GenerationRequest, PromptMessage, RemoteChoice } from '../generation.ts';
+import type { Backend } from '../inference.ts';
 import { RequestError } from '../request-error.ts';
 import { Inbox } from '../../support/inbox.ts';
 import { info, warning } from '../../support/outcomes.ts';
@@ -22,8 +23,8 @@ const embeddingsSchema = z.object({
 /** How long a server may be silent before the user is told, and before the request is given up. */
 const PATIENCE = { noticeMs: 3000, silenceMs: 300_000 };
 
-/** Does for a remote model what the engine does for a local one. */
-export class RemoteRunner {
+/** Answers requests through a server that speaks OpenAI's protocol. */
+export class RemoteBackend implements Backend<RemoteChoice> {
   readonly #remotes: Remotes;
   readonly #activity: Activity;
   readonly #patience: typeof PATIENCE;
@@ -34,12 +35,10 @@ export class RemoteRunner {
     this.#patience = patience;
   }
 
-  /** `loadOptions` names any that were given. They are for the server's own command line. */
   async *generate(
-    model: RemoteModel,
+    { remote: model, options }: RemoteChoice,
     request: GenerationRequest,
     signal?: AbortSignal,
-    loadOptions: string[] = [],
   ): AsyncGenerator<GenerationEvent, void> {
     const server = await this.#remotes.server(model.engine);
     const title = `${server.name} (${REMOTE_KIND_TITLES[server.kind]})`;
@@ -50,7 +49,7 @@ export class RemoteRunner {
       return { type: 'notice', message: outcome.message };
     };
 
-    const unsupported = [...remoteRequest(model, server.kind, request).unsupported, ...loadOptions];
+    const unsupported = [...remoteRequest(model, server.kind, request).unsupported, ...Object.keys(options)];
     if (unsupported.length > 0) {
       const message = `${title} cannot be given ${unsupported.join(', ')}, so this reply is made without.`;
       yield notice(warning('remote.unsupported', message));
@@ -85,18 +84,22 @@ export class RemoteRunner {
     yield { type: 'done', result: reply.result(dispatch) };
   }
 
-  /** The one way that every server has: it reads the prompt, and writes one token. */
-  async countTokens(model: RemoteModel, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
+  /** Not every server can tokenise, so the server reads the prompt, writes one token and reports its usage. */
+  async countTokens(model: RemoteChoice, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
     const settings = { ...request.settings, max_tokens: 1 };
     const last = (
       await Array.fromAsync(this.generate(model, { ...request, settings, origin: 'api' }, signal))
     ).at(-1);
     signal?.throwIfAborted();
     if (last?.type === 'done' && last.result.usage.prompt_tokens > 0) return last.result.usage.prompt_tokens;
-    throw new Error(`${model.engine} does not say how many tokens a prompt has.`);
+    throw new Error(`${model.remote.engine} does not say how many tokens a prompt has.`);
   }
 
-  async embed(model: RemoteModel, input: EmbeddingInput[], signal?: AbortSignal): Promise<Embeddings> {
+  async embed(
+    { remote: model }: RemoteChoice,
+    input: EmbeddingInput[],
+    signal?: AbortSignal,
+  ): Promise<Embeddings> {
     const http = await this.#open(await this.#remotes.server(model.engine), signal);
     const body = { model: model.id, input, encoding_format: 'float' };
     const { data, usage } = await http.json('embeddings', embeddingsSchema, body);

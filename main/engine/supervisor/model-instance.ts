@@ -1,10 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
 import { loadKey } from '../../../contract/load-options.ts';
 import type { Shards } from '../../gguf/model-files.ts';
 import type { EngineProcess } from './engine-process.ts';
-import type { ModelChoice } from '../../inference/generation.ts';
-import { changeSince, versionOf, type FileChange, type FileVersion } from '../protocol/model-file.ts';
-import type { Footprint } from '../protocol/room.ts';
+import type { LocalModel } from '../../inference/generation.ts';
+import { versionOf, type FileVersion } from '../protocol/model-file.ts';
+import type { Footprint } from '../protocol/footprint.ts';
+
+/**
+ * A loaded model maps its file, so a file that was `overwritten` has changed the weights under it. One that was
+ * `replaced`, as by a rename, has left them alone.
+ */
+export type FileChange = 'overwritten' | 'replaced';
 
 interface Owner {
   changed: () => void;
@@ -12,21 +19,21 @@ interface Owner {
 }
 
 /** One model and the process that holds it, from the first request for it until it is unloaded. */
-export class Resident {
-  readonly model: ModelChoice;
+export class ModelInstance {
+  readonly model: LocalModel;
   readonly process: EngineProcess;
   readonly loaded = Promise.withResolvers<{ placement: Placement; footprint: Footprint }>();
-  /** Known once it has been given room. */
+  /** Known once the model has been given its memory. */
   footprint: Footprint | undefined;
   placement: Placement | undefined;
   progress = 0;
-  /** The busy models whose room it needs. */
-  waitingFor: Resident[] = [];
-  /** Whether it was asked for by itself, and not only for a request. */
+  /** The busy models that must be evicted before this one can load. */
+  waitingFor: ModelInstance[] = [];
+  /** Whether a load was asked for by itself. Otherwise a load that no request waits for evicts nothing. */
   wanted = false;
-  /** Whether its file is no longer the one that it loaded. It finishes its replies, and takes no more. */
+  /** Whether the model's file has changed since the load. The instance finishes its replies, and takes no new request. */
   outdated = false;
-  /** The chats that it has been asked about. */
+  /** The chats whose text may be in its KV cache. */
   readonly chats = new Set<string>();
   requests = 0;
   lastUsed = Date.now();
@@ -36,7 +43,7 @@ export class Resident {
   #idleTimer: NodeJS.Timeout | undefined;
   #gone = false;
 
-  constructor(model: ModelChoice, process: EngineProcess, owner: Owner) {
+  constructor(model: LocalModel, process: EngineProcess, owner: Owner) {
     this.model = model;
     this.process = process;
     this.#owner = owner;
@@ -53,7 +60,7 @@ export class Resident {
     return changes.find((change) => change === 'overwritten') ?? changes.find(Boolean) ?? null;
   }
 
-  holds(model: ModelChoice): boolean {
+  holds(model: LocalModel): boolean {
     const { name, files, options } = this.model;
     return (
       !this.outdated &&
@@ -117,4 +124,17 @@ export class Resident {
       unloadsAt: this.#idleTimer ? this.lastUsed + this.#idleMinutes * 60_000 : null,
     };
   }
+}
+
+/** A file that was deleted counts as unchanged: its mapping stays as it was. */
+function changeSince(loaded: FileVersion, shards: string[]): FileChange | null {
+  const current = versionOf(shards);
+  if (current.includes(null) || isDeepStrictEqual(current, loaded)) return null;
+  const isOverwritten = current.some((part, index) => {
+    const before = loaded[index];
+    return (
+      part?.inode === before?.inode && (part?.size !== before?.size || part?.mtimeMs !== before?.mtimeMs)
+    );
+  });
+  return isOverwritten ? 'overwritten' : 'replaced';
 }

@@ -1,4 +1,14 @@
-import { modifiedAt, type ServedModel } from '../core/served-models.ts';
+// `/v1/models`, which OpenAI's and Anthropic's clients both ask for, each in its own spelling.
+import { seconds } from './core/exchange.ts';
+import { modifiedAt, type ServedModel } from './core/served-models.ts';
+
+export function openAiModel(model: ServedModel): object {
+  return { id: model.id, object: 'model', created: seconds(modifiedAt(model).getTime()), owned_by: 'gesso' };
+}
+
+export function openAiModelList(models: ServedModel[]): object {
+  return { object: 'list', data: models.map(openAiModel) };
+}
 
 export function anthropicModel(model: ServedModel): object {
   return {

@@ -2,7 +2,7 @@ import { loadValue } from '../../../contract/load-options.ts';
 import { checkGguf } from '../../gguf/check.ts';
 import { shardsOf } from '../../gguf/model-files.ts';
 import { messageOf } from '../../support/errors.ts';
-import type { ModelChoice } from '../../inference/generation.ts';
+import type { LocalModel } from '../../inference/generation.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
 
 export interface Surroundings {
@@ -15,7 +15,7 @@ export interface Surroundings {
 }
 
 /** Checks a model's files, and its draft model's, before an engine process sees them. */
-export async function inspectModel(model: ModelChoice, surroundings: Surroundings): Promise<ModelToLoad> {
+export async function checkModel(model: LocalModel, surroundings: Surroundings): Promise<ModelToLoad> {
   const { cacheFolder, findingsPath, locate = (path: string): string => path } = surroundings;
   const { family, pooling } = await checkGguf(model.files.weights[0]);
   const { draftModel } = model.options;
