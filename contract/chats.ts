@@ -1,17 +1,15 @@
 import { z } from 'zod';
-import { attachmentSchema } from './attachments.ts';
 import { canvasSettingsSchema, frameSchema } from './canvas.ts';
 import { workSummarySchema, progressSchema } from './works.ts';
 import { presetReferenceSchema } from './presets.ts';
 import { settingsPatchSchema } from './settings.ts';
+import { partSchema } from './parts.ts';
 
 export const messageSchema = z.object({
   id: z.string(),
   parentId: z.string().nullable(),
   role: z.enum(['user', 'assistant']),
-  content: z.string(),
-  reasoning: z.string(),
-  attachments: z.array(attachmentSchema).optional(),
+  parts: z.array(partSchema),
   ...progressSchema.shape,
   model: z.string().nullable(),
   /** What the reply ran with, seed included. */
@@ -63,23 +61,27 @@ export const contextUseSchema = z.object({
 });
 export type ContextUse = z.infer<typeof contextUseSchema>;
 
-export const chatEventSchema = z.discriminatedUnion('type', [
-  /** The whole chat: sent first, and again after any change other than those below. */
-  z.object({ type: z.literal('snapshot'), chat: chatSchema }),
+/** News of the reply that is being written. It has this form all the way from the engine to the page. */
+export const replyEventSchema = z.discriminatedUnion('type', [
   /** How much of the prompt the model has read. */
-  z.object({ type: z.literal('reading'), messageId: z.string(), completed: z.number(), total: z.number() }),
-  /** A change to the draft. */
-  z.object({ type: z.literal('frame'), messageId: z.string(), frame: frameSchema }),
-  /** Text to append to a streaming reply. */
+  z.object({ type: z.literal('reading'), completed: z.number(), total: z.number() }),
+  /** A change to a diffusion model's canvas. */
+  z.object({ type: z.literal('frame'), frame: frameSchema }),
   z.object({
-    type: z.literal('delta'),
-    messageId: z.string(),
-    content: z.string(),
-    reasoning: z.string(),
+    type: z.literal('parts'),
+    /** The reply's next pieces, for `appendParts`. */
+    parts: z.array(partSchema),
     /** Tokens in the reply so far. */
     tokenCount: z.number(),
     /** When the engine drew the newest of them, in milliseconds since the epoch. */
     drawnAt: z.number(),
   }),
+]);
+export type ReplyEvent = z.infer<typeof replyEventSchema>;
+
+export const chatEventSchema = z.discriminatedUnion('type', [
+  /** The whole chat: sent first, and again after any change that is not a reply event. */
+  z.object({ type: z.literal('snapshot'), chat: chatSchema }),
+  replyEventSchema,
 ]);
 export type ChatEvent = z.infer<typeof chatEventSchema>;

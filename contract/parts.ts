@@ -23,6 +23,10 @@ export function partsOf<Type extends Part['type']>(parts: readonly Part[], type:
   return parts.filter((part): part is PartOf<Type> => part.type === type);
 }
 
+export function isProse(part: Part): part is PartOf<'text' | 'reasoning'> {
+  return part.type === 'text' || part.type === 'reasoning';
+}
+
 /** All of a message's text, or all of its reasoning. */
 export function textOf(parts: readonly Part[], type: 'text' | 'reasoning' = 'text'): string {
   return partsOf(parts, type).reduce((text, part) => text + part.text, '');
@@ -46,12 +50,15 @@ export function textParts(text: string, reasoning = ''): Part[] {
 export function appendParts(parts: readonly Part[], pieces: readonly Part[]): Part[] {
   const result = [...parts];
   for (const piece of pieces) {
-    if (piece.type === 'text' || piece.type === 'reasoning') {
+    if (isProse(piece)) {
       const last = result.at(-1);
       if (last?.type === piece.type) result[result.length - 1] = { ...last, text: last.text + piece.text };
       else if (piece.text !== '') result.push(piece);
     } else if (piece.type === 'tool-call') {
-      const index = result.findLastIndex((part) => part.type === 'tool-call' && part.id === piece.id);
+      // A result ends a round of calls, and a later round may use the same ids.
+      const index = result.findLastIndex(
+        (part) => part.type === 'tool-result' || (part.type === 'tool-call' && part.id === piece.id),
+      );
       const call = result[index];
       if (call?.type === 'tool-call')
         result[index] = { ...call, arguments: call.arguments + piece.arguments };

@@ -3,12 +3,13 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Message } from '../../contract/chats.ts';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { resolveSettings } from '../../contract/settings.ts';
-import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { openServices } from '../../main/services/services.ts';
-import { insertTree, type ChatTree } from '../../main/store/tables/chat-trees.ts';
 import { prepareDataFolder } from '../../main/store/data-folder.ts';
 import { inTransaction } from '../../main/store/sqlite/database.ts';
+import { insertTree, type ChatTree } from '../../main/store/tables/chat-trees.ts';
+import { newMessage } from '../../main/store/tables/messages.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { Prose } from './prose.ts';
 
@@ -39,16 +40,17 @@ function chatOf(prose: Prose, number: number, length: number): ChatTree {
   const unspaced = number % UNSPACED_EVERY === 0;
   const messages: Message[] = [];
   for (let index = 0; index < length; index++) {
-    const fields =
-      index % 2 === 0
-        ? { role: 'user' as const, content: unspaced ? prose.ideographs(20) : `${prose.words(14)}?` }
-        : {
-            role: 'assistant' as const,
-            content: unspaced ? prose.ideographs(120) : prose.reply(),
-            ...WRITTEN,
-          };
+    const isReply = index % 2 === 1;
+    const ideographs = isReply ? 120 : 20;
+    const text = unspaced ? prose.ideographs(ideographs) : isReply ? prose.reply() : `${prose.words(14)}?`;
+    const fields = isReply ? { role: 'assistant' as const, ...WRITTEN } : { role: 'user' as const };
     messages.push(
-      newMessage({ ...fields, parentId: messages.at(-1)?.id ?? null, createdAt: createdAt + index }),
+      newMessage({
+        ...fields,
+        parts: textParts(text),
+        parentId: messages.at(-1)?.id ?? null,
+        createdAt: createdAt + index,
+      }),
     );
   }
   const summary = { id: randomUUID(), title: prose.words(6), createdAt, updatedAt: createdAt + length };
@@ -66,7 +68,8 @@ function* chatsOf({ chats, messages }: Size): Generator<ChatTree> {
       continue;
     }
     const long = chatOf(prose, chats - 2, LONG_CHAT.messages);
-    for (const message of long.messages.slice(2, 3)) message.content += ` ${LONG_CHAT.needle}`;
+    for (const message of long.messages.slice(2, 3))
+      message.parts = textParts(`${textOf(message.parts)} ${LONG_CHAT.needle}`);
     yield { ...long, id: LONG_CHAT.id, title: LONG_CHAT.title };
     yield { ...chatOf(prose, chats - 1, 2 * own), title: NEWEST_TITLE };
   }

@@ -1,5 +1,6 @@
 import type { Outcome } from '../../contract/activity.ts';
-import type { CanvasSettings, Frame, Segment } from '../../contract/canvas.ts';
+import type { CanvasSettings, Segment } from '../../contract/canvas.ts';
+import type { ReplyEvent } from '../../contract/chats.ts';
 import type { FinishReason, Timings, Usage } from '../../contract/engine.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
 import { partsOf, textOf, textParts, type Part, type PartOf } from '../../contract/parts.ts';
@@ -125,15 +126,13 @@ export interface GenerationResult {
 
 /** What a request yields. It ends with `done`, or throws an error that is fit to show. */
 export type GenerationEvent =
-  | { type: 'reading'; completed: number; total: number }
+  /** A `parts` event may hold no part, when only `logprobs` has news. */
+  | (ReplyEvent & { logprobs?: SpeltLogprobs[] })
   /** Only for the API: the request is sound, and goes on to the queue. */
   | { type: 'prepared' }
   | { type: 'notice'; message: string }
   /** A remote engine has fallen silent. The message holds until the next event. */
   | { type: 'waiting'; message: string }
-  /** The reply's next pieces, for `appendParts`. There may be none, when only `logprobs` has news. */
-  | { type: 'parts'; parts: Part[]; tokenCount: number; drawnAt: number; logprobs?: SpeltLogprobs[] }
-  | { type: 'frame'; frame: Frame }
   | { type: 'done'; result: GenerationResult };
 
 /** For what only a model on this computer has, such as a load plan. */

@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Comparison, ComparisonRequest, Contender, Side } from '../../contract/compare.ts';
+import { textParts } from '../../contract/parts.ts';
 import { resolveSettings } from '../../contract/settings.ts';
-import type { Chats } from './chats/chats.ts';
-import { newMessage } from './chats/new-message.ts';
-import { replyRequest } from './chats/request.ts';
-import { chatTitle } from './chats/title.ts';
-import type { WorksOptions } from './works/works.ts';
-import { insertTree } from '../store/tables/chat-trees.ts';
 import { inTransaction } from '../store/sqlite/database.ts';
+import { insertTree } from '../store/tables/chat-trees.ts';
+import { newMessage } from '../store/tables/messages.ts';
+import { messageOf } from '../support/errors.ts';
 import { Live } from '../support/live.ts';
-import { isTracing, keepTrace } from './traces/keeping.ts';
-import { Attempt } from './compare/attempt.ts';
+import type { Chats } from './chats/chats.ts';
+import { chatTitle } from './chats/title.ts';
+import { isTracing, keepTrace } from './chats/tracing.ts';
+import { Turn } from './chats/turn.ts';
+import { endEarly } from './works/recording.ts';
+import type { WorksOptions } from './works/works.ts';
 
 interface ComparisonsOptions extends WorksOptions {
   chats: Pick<Chats, 'refresh'>;
@@ -18,7 +20,7 @@ interface ComparisonsOptions extends WorksOptions {
 
 interface Run extends ComparisonRequest {
   id: string;
-  attempts: [Attempt, Attempt];
+  turns: [Turn, Turn];
   stopping: AbortController;
 }
 
@@ -34,28 +36,33 @@ export class Comparisons {
 
   /** A refusal leaves the comparison before as it was. */
   start(request: ComparisonRequest): void {
-    const { database, inference, presets } = this.#options;
+    const { database, presets } = this.#options;
     const { text, contenders, seed } = request;
     if (text.trim() === '') throw new Error('The prompt is empty. Type something to compare on.');
     // A seed would otherwise have each reply run alone, one after the other.
     const settings = seed === null ? {} : { seed: resolveSettings({ seed }).seed, reproducible: false };
-    const attempt = (contender: Contender): Attempt =>
-      new Attempt(presets.resolve({ ...contender, audience: 'app', overrides: { settings } }));
-    const attempts: Run['attempts'] = [attempt(contenders[0]), attempt(contenders[1])];
     const id = randomUUID();
-    const question = newMessage({ role: 'user', content: text });
-    const jobs = attempts.map((side) => ({ side, asked: replyRequest(side.resolved, [question]) }));
+    const question = newMessage({ role: 'user', parts: textParts(text) });
+    // The prompt stays off the disk, where no chat's erasure would reach it.
+    const options = { owner: id, ephemeral: true, trace: isTracing(database) };
+    const turnOf = (contender: Contender): Turn => {
+      const resolved = presets.resolve({ ...contender, audience: 'app', overrides: { settings } });
+      return new Turn(this.#options, resolved, [question], options);
+    };
+    const turns: Run['turns'] = [turnOf(contenders[0]), turnOf(contenders[1])];
 
     this.stop();
-    const run = (this.#run = { ...request, id, attempts, stopping: new AbortController() });
+    const run = (this.#run = { ...request, id, turns, stopping: new AbortController() });
     const publish = (): void => {
-      if (this.#run === run) this.latest.set({ id, text, replies: [attempts[0].reply, attempts[1].reply] });
+      if (this.#run === run)
+        this.latest.set({ id, text, replies: [{ ...turns[0].row }, { ...turns[1].row }] });
     };
     publish();
-    for (const { side, asked } of jobs) {
-      // No chat's erasure would reach its prompt on the disk.
-      const owned = { ...asked, owner: id, ephemeral: true, trace: isTracing(database) };
-      void side.follow(inference.generate(side.resolved.model, owned, run.stopping.signal), publish);
+    for (const turn of turns) {
+      // A failure becomes that reply's error, and leaves the other side alone.
+      turn.run(run.stopping.signal, publish).catch((error: unknown) => {
+        if (endEarly(turn, 'failed', messageOf(error))) publish();
+      });
     }
   }
 
@@ -68,11 +75,12 @@ export class Comparisons {
     const { database, chats } = this.#options;
     const run = this.#run;
     if (run?.id !== id) throw new Error('A newer comparison has taken the place of that one.');
-    const { reply, result, resolved } = run.attempts[side];
+    const turn = run.turns[side];
+    const reply = turn.row;
     if (reply.status === 'streaming')
       throw new Error('That reply is still being written. Stop it, or wait for it.');
 
-    const question = newMessage({ role: 'user', content: run.text, createdAt: reply.createdAt });
+    const question = newMessage({ role: 'user', parts: textParts(run.text), createdAt: reply.createdAt });
     const answer = { ...reply, id: randomUUID(), parentId: question.id };
     const chat = {
       id: randomUUID(),
@@ -84,7 +92,7 @@ export class Comparisons {
     inTransaction(database, () => {
       insertTree(database, { ...chat, ...options, leafId: answer.id, messages: [question, answer] });
     });
-    if (result) keepTrace(this.#options, answer, resolved.model, result);
+    keepTrace(this.#options, answer.id, turn);
     chats.refresh();
     return chat.id;
   }

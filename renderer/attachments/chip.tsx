@@ -48,13 +48,13 @@ export function Chip({ name, detail, file, onRemove }: Props): ReactNode {
 }
 
 interface SentProps {
-  files: Attachment[] | undefined;
+  files: Attachment[];
   onRemove?: (file: Attachment) => void;
 }
 
 /** The files of a message that has been sent. */
 export function SentFiles({ files, onRemove }: SentProps): ReactNode {
-  if (!files?.length) return null;
+  if (files.length === 0) return null;
   return (
     <ul aria-label="Attachments" className="flex flex-wrap justify-end gap-1.5 pb-1.5">
       {files.map((file, index) => (

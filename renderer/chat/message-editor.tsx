@@ -1,5 +1,6 @@
 import { useRef, useState, type ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
+import { partsOf, textOf } from '../../contract/parts.ts';
 import { SentFiles } from '../attachments/chip.tsx';
 import { Button } from '../components/button.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
@@ -12,7 +13,7 @@ import { closeEditor, discardEdit, setEdit, useEdits } from '../state/chat-edits
 export function MessageEditor({ chatId, message }: { chatId: string; message: Message }): ReactNode {
   const text = useEdits((edits) => edits[message.id]?.text ?? '');
   const root = useRef<HTMLDivElement>(null);
-  const [files, setFiles] = useState(message.attachments);
+  const [files, setFiles] = useState(partsOf(message.parts, 'file'));
   const isQuestion = message.role === 'user';
 
   function leave(close: (message: Message) => void): void {
@@ -21,8 +22,8 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
   }
 
   async function save(): Promise<void> {
-    const fileIds = isQuestion ? files?.map(({ id }) => id) : undefined;
-    if (isQuestion || text !== message.content) await editMessage(chatId, message.id, text, fileIds);
+    const fileIds = isQuestion ? files.map(({ id }) => id) : undefined;
+    if (isQuestion || text !== textOf(message.parts)) await editMessage(chatId, message.id, text, fileIds);
     leave(() => setEdit(message, undefined));
   }
   const { ready, error, submit, clearError } = useSubmission(true, 'Not saved.', save);
@@ -40,7 +41,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
       <SentFiles
         files={files}
         onRemove={(file) => {
-          setFiles(files?.filter((other) => other.id !== file.id));
+          setFiles(files.filter((other) => other.id !== file.id));
           root.current?.querySelector('textarea')?.focus();
         }}
       />

@@ -3,6 +3,7 @@ import { FastForward, Pencil, RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { formatCount } from '../../contract/format.ts';
+import { textOf } from '../../contract/parts.ts';
 import { CopyButton } from '../components/copy-button.tsx';
 import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
 import { canContinue, continueReply, regenerateReply } from '../state/chat-actions.ts';
@@ -13,9 +14,9 @@ import { ReplySettings } from './reply-settings.tsx';
 import { formatSpeed, speedOf } from './speed.ts';
 import { VersionSwitcher } from './version-switcher.tsx';
 
-function endingOf({ status, content, settings, usage }: Message): string | null {
+function endingOf({ status, parts, settings, usage }: Message): string | null {
   if (status === 'stopped') return 'Stopped';
-  if (status === 'complete' && content.trim() === '') return 'The model ended without an answer';
+  if (status === 'complete' && textOf(parts).trim() === '') return 'The model ended without an answer';
   if (status !== 'length') return null;
   const limited = usage !== null && usage.completion_tokens === settings?.max_tokens;
   return limited ? 'Cut off at the length set in Sampling' : 'Cut off: the model ran out of room';
@@ -57,7 +58,7 @@ export function ReplyFooter({ chatId, message, last }: Props): ReactNode {
         <span className="mr-3.5 shrink-0 rounded-full bg-tint px-2 py-0.5 font-medium">{ending}</span>
       )}
       <div className={clsx('-ml-1.5 flex min-w-0 flex-1 basis-44 items-center', quiet)}>
-        {message.content && <CopyButton label="Copy reply" text={() => message.content} />}
+        {textOf(message.parts) && <CopyButton label="Copy reply" text={() => textOf(message.parts)} />}
         <BranchButton label="Edit reply" onClick={() => openEditor(chatId, message)}>
           <Pencil className="size-3.5" />
         </BranchButton>

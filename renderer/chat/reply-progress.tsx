@@ -9,7 +9,7 @@ import { formatSpeed } from './speed.ts';
 export function ReplyProgress({ waiting }: { waiting?: string }): ReactNode {
   const loaded = useRemote(({ engine }) => (engine.state === 'loading' ? engine.progress : null));
   const draft = useOpenChat(({ stream }) => stream?.draft);
-  const hasText = useOpenChat(({ stream }) => Boolean(stream?.content) || Boolean(stream?.reasoning));
+  const hasText = useOpenChat(({ stream }) => Boolean(stream?.parts.length));
   const writing = (hasText || draft !== undefined) && !waiting;
   const read = useOpenChat(({ stream }) => stream?.read ?? null);
   const speed = useOpenChat(({ stream }) =>

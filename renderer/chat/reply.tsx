@@ -3,6 +3,7 @@ import { RotateCcw } from 'lucide-react';
 import { Fragment, memo, type ReactNode } from 'react';
 import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Message } from '../../contract/chats.ts';
+import { textOf } from '../../contract/parts.ts';
 import { Cells } from '../canvas/cells.tsx';
 import { Button } from '../components/button.tsx';
 import { QuietFold } from '../components/fold.tsx';
@@ -18,12 +19,14 @@ import { ReplyProgress } from './reply-progress.tsx';
 
 interface TextProps {
   message: Message;
-  part: 'content' | 'reasoning';
+  type: 'text' | 'reasoning';
 }
 
 /** The only part of the chat that a token redraws. */
-function ReplyText({ message, part }: TextProps): ReactNode {
-  const text = useOpenChat(({ stream }) => (stream?.messageId === message.id ? stream : message)[part]);
+function ReplyText({ message, type }: TextProps): ReactNode {
+  const text = useOpenChat(({ stream }) =>
+    textOf((stream?.messageId === message.id ? stream : message).parts, type),
+  );
   return <Markdown text={text} streaming={message.status === 'streaming'} />;
 }
 
@@ -35,19 +38,19 @@ function Answer({ message }: { message: Message }): ReactNode {
       <Cells cells={cellsAt([draft], 0)} />
     </div>
   ) : (
-    <ReplyText message={message} part="content" />
+    <ReplyText message={message} type="text" />
   );
 }
 
 function Reasoning({ message }: { message: Message }): ReactNode {
   const summary = useOpenChat(({ stream }) => {
-    if (stream?.messageId !== message.id) return message.reasoning && 'Thoughts';
-    return stream.reasoning && (stream.content ? 'Thoughts' : 'Thinking…');
+    if (stream?.messageId !== message.id) return textOf(message.parts, 'reasoning') && 'Thoughts';
+    return textOf(stream.parts, 'reasoning') && (textOf(stream.parts) ? 'Thoughts' : 'Thinking…');
   });
   if (!summary) return null;
   return (
     <QuietFold summary={summary} className="mb-4">
-      <ReplyText message={message} part="reasoning" />
+      <ReplyText message={message} type="reasoning" />
     </QuietFold>
   );
 }
@@ -75,7 +78,7 @@ function Body({ chatId, message, last }: Props): ReactNode {
       {message.status === 'failed' && (
         <Notice
           level="error"
-          className={clsx(message.content && 'mt-3')}
+          className={clsx(textOf(message.parts) && 'mt-3')}
           action={
             last && (
               <Button onClick={() => regenerateReply(chatId, message)}>

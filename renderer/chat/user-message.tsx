@@ -1,6 +1,7 @@
 import { Pencil } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
+import { partsOf, textOf } from '../../contract/parts.ts';
 import { SentFiles } from '../attachments/chip.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { openEditor, useEditing } from '../state/chat-edits.ts';
@@ -14,17 +15,17 @@ interface Props {
 }
 
 function Bubble({ chatId, message }: Props): ReactNode {
-  const { content } = message;
+  const text = textOf(message.parts);
   return (
     <div className="flex w-full items-end justify-end gap-1.5">
       <div className="mb-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
-        <CopyButton label="Copy message" text={() => content} />
+        <CopyButton label="Copy message" text={() => text} />
         <BranchButton label="Edit message" onClick={() => openEditor(chatId, message)}>
           <Pencil className="size-3.5" />
         </BranchButton>
       </div>
       <p className="max-w-[85%] rounded-2xl bg-tint px-4 py-2 wrap-anywhere whitespace-pre-wrap select-text empty:hidden">
-        {content}
+        {text}
       </p>
     </div>
   );
@@ -42,7 +43,7 @@ export const UserMessage = memo(function UserMessage({ chatId, message }: Props)
         <MessageEditor key={message.id} chatId={chatId} message={message} />
       ) : (
         <>
-          <SentFiles files={message.attachments} />
+          <SentFiles files={partsOf(message.parts, 'file')} />
           <Bubble chatId={chatId} message={message} />
         </>
       )}

@@ -26,7 +26,7 @@ function verdictOf(parting: ReturnType<typeof partingOf>, replies: Comparison['r
   if (parting?.words === 0) return 'They part at the first word';
   if (parting) return `They part after ${formatCount(parting.words, 'word')}`;
   if (replies.some(({ status }) => status === 'streaming')) return 'No difference yet';
-  const silent = replies.some(({ reasoning, content }) => reasoning + content === '');
+  const silent = replies.some(({ parts }) => parts.length === 0);
   return silent ? 'Too little was written to compare' : 'No difference, as far as both were written';
 }
 

@@ -1,6 +1,7 @@
 import type { Message } from '../../contract/chats.ts';
+import { textOf } from '../../contract/parts.ts';
 
-type Reply = Pick<Message, 'reasoning' | 'content' | 'status'>;
+type Reply = Pick<Message, 'parts' | 'status'>;
 
 const EXCERPT_WORDS = 8;
 const WORDS = new Intl.Segmenter(undefined, { granularity: 'word' });
@@ -14,8 +15,8 @@ export interface Parting {
 }
 
 /** A reply that was broken off may end in part of a character. */
-function textOf({ reasoning, content, status }: Reply): string {
-  const text = [reasoning, content].filter(Boolean).join('\n\n');
+function comparedText({ parts, status }: Reply): string {
+  const text = [textOf(parts, 'reasoning'), textOf(parts)].filter(Boolean).join('\n\n');
   return status === 'complete' ? text : text.replace(/\uFFFD+$/, '');
 }
 
@@ -30,7 +31,7 @@ function wordStarts(text: string, most = Infinity): number[] {
 
 /** The word at which two replies first differ. Null if they agree up to where one is unfinished. */
 export function partingOf(left: Reply, right: Reply): Parting | 'same' | null {
-  const [one, other] = [textOf(left), textOf(right)];
+  const [one, other] = [comparedText(left), comparedText(right)];
   let shared = 0;
   while (shared < one.length && one[shared] === other[shared]) shared++;
   const breaksOff = (reply: Reply, text: string): boolean =>

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import type { Side } from '../../contract/compare.ts';
 import { formatCount } from '../../contract/format.ts';
+import { textOf } from '../../contract/parts.ts';
 import { LoadProgress } from '../chat/load-progress.tsx';
 import { formatSpeed, speedOf } from '../chat/speed.ts';
 import { Button } from '../components/button.tsx';
@@ -19,9 +20,9 @@ const ENDINGS: Partial<Record<Message['status'], string>> = {
 };
 
 function figuresOf(reply: Message): string {
-  const { status, usage, timings, settings, content, reasoning } = reply;
+  const { status, usage, timings, settings, parts } = reply;
   if (reply.waiting) return reply.waiting;
-  if (status === 'streaming') return content + reasoning === '' ? 'Waiting for the model…' : 'Writing…';
+  if (status === 'streaming') return parts.length === 0 ? 'Waiting for the model…' : 'Writing…';
   const speed = speedOf(reply);
   const figures = [
     ENDINGS[status],
@@ -34,7 +35,8 @@ function figuresOf(reply: Message): string {
 }
 
 export function SideReply({ id, side, reply }: { id: string; side: Side; reply: Message }): ReactNode {
-  const { status, content, reasoning, model, presetName } = reply;
+  const { status, parts, model, presetName } = reply;
+  const [content, reasoning] = [textOf(parts), textOf(parts, 'reasoning')];
   const streaming = status === 'streaming';
   const letter = side === 0 ? 'A' : 'B';
   return (
@@ -52,7 +54,7 @@ export function SideReply({ id, side, reply }: { id: string; side: Side; reply: 
           )}
         </h2>
         <p className="text-xs text-muted select-text">{figuresOf(reply)}</p>
-        {streaming && content + reasoning === '' && model !== null && <LoadProgress model={model} />}
+        {streaming && parts.length === 0 && model !== null && <LoadProgress model={model} />}
       </header>
       {reply.notices.map((notice) => (
         <Notice key={notice} level="info" className="mb-3">
@@ -70,7 +72,7 @@ export function SideReply({ id, side, reply }: { id: string; side: Side; reply: 
           {reply.error}
         </Notice>
       )}
-      {!streaming && content + reasoning !== '' && (
+      {!streaming && parts.length > 0 && (
         <footer className="mt-4 flex items-center gap-1.5">
           <Button onClick={() => carryOn(id, side, model)}>
             <MessageSquare className="size-3.5" />

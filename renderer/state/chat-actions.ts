@@ -55,8 +55,8 @@ export function regenerateReply(chatId: string, { id }: Message): void {
 }
 
 /** A model that chose to end a reply would only end it again. */
-export function canContinue({ status, edited, content, reasoning }: Message): boolean {
-  return content + reasoning !== '' && (status !== 'complete' || edited === true);
+export function canContinue({ status, edited, parts }: Message): boolean {
+  return parts.length > 0 && (status !== 'complete' || edited === true);
 }
 
 export function continueReply(chatId: string, { id }: Message): void {

@@ -1,4 +1,5 @@
 import type { Message } from '../../contract/chats.ts';
+import { textOf } from '../../contract/parts.ts';
 import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
 import { offer } from '../components/toasts.ts';
@@ -28,13 +29,13 @@ export function setEdit({ id }: Pick<Message, 'id'>, edit: Edit | undefined): vo
 }
 
 /** Undefined unless the text has been changed. */
-function editOf({ id, content }: Message): Edit | undefined {
+function editOf({ id, parts }: Message): Edit | undefined {
   const edit = useEdits.getState()[id];
-  return edit?.text === content ? undefined : edit;
+  return edit?.text === textOf(parts) ? undefined : edit;
 }
 
 export function openEditor(chatId: string, message: Message): void {
-  setEdit(message, { chatId, text: editOf(message)?.text ?? message.content, open: true });
+  setEdit(message, { chatId, text: editOf(message)?.text ?? textOf(message.parts), open: true });
 }
 
 /** Keeps what was typed for the next time. */

@@ -43,7 +43,7 @@ export function watchChat(chatId: string): () => void {
       const last = event.chat.messages.at(-1);
       stream = last?.status === 'streaming' ? startStream(last, event.chat.draft, stream) : null;
       useOpenChat.setState({ chat: sharing(event.chat, useOpenChat.getState().chat), stream, error: null });
-    } else if (stream?.messageId === event.messageId) {
+    } else if (stream) {
       stream = advance(stream, event);
       frame ??= requestAnimationFrame(draw);
     }

@@ -7,7 +7,7 @@ import { openServices } from '../../main/services/services.ts';
 import { setDeleted } from '../../main/store/tables/works.ts';
 import { user } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
-import { ENDLESS, finishedReply, isDelta, readUntil, SHORT, testServices } from '../support/services.ts';
+import { ENDLESS, finishedReply, isParts, readUntil, SHORT, testServices } from '../support/services.ts';
 
 test("a chat's files in the prompt cache go when it is erased, and no others", async () => {
   const services = await testServices();
@@ -39,7 +39,7 @@ test('a chat that is erased in the middle of a reply is not written to the promp
   const kept = chats.start('kept '.repeat(80), model, SHORT);
   await finishedReply(services, kept);
   const id = chats.start('erased '.repeat(80), model, ENDLESS);
-  await readUntil(chats.watch(id), isDelta);
+  await readUntil(chats.watch(id), isParts);
   await trash.erase([await trash.remove({ kind: 'chat', id })]);
   await services.close();
   expect(readdirSync(paths.promptCache).map(ownerOf)).toEqual([kept]);

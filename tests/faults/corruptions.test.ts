@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { FULL } from '../support/full.ts';
 import { PAGE_SIZE } from './support/broken-homes.ts';
 import { openHome } from './support/fixtures.ts';
@@ -89,7 +90,7 @@ it.each(cases)(
     if (changed.length > 0)
       expect(store.notice.value.message).toMatch(/Missing|Cut short|hides|began a new one/);
     for (const id of changed.filter((other) => found.has(other)))
-      expect(services.chats.get(id).messages.map(({ content }) => content)).toEqual(found.get(id).texts);
+      expect(services.chats.get(id).messages.map(({ parts }) => textOf(parts))).toEqual(found.get(id).texts);
     expect(database.pragma('integrity_check', { simple: true })).toBe('ok');
     expect(database.pragma('foreign_key_check')).toEqual([]);
     await services.close();

@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { MIGRATIONS } from '../../main/store/format/migrations.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { NODE_PATH } from '../../main/support/installation.ts';
@@ -42,7 +43,7 @@ describe('a full disk', () => {
     const services = await testServices(disk.folder);
     const { chats, model } = services;
     const chatId = chats.start('Go on', model, ENDLESS);
-    await eventually(() => lastMessage(services, chatId).content);
+    await eventually(() => textOf(lastMessage(services, chatId).parts));
     disk.fill();
     const reply = await finishedReply(services, chatId);
     expect(reply).toMatchObject({ status: 'failed', error: expect.stringContaining(FULL_DISK) });
@@ -54,7 +55,7 @@ describe('a full disk', () => {
     await services.close();
     const reopened = openHome(disk.folder);
     expect(reopened.chats.list.value).toHaveLength(2);
-    expect(lastMessage(reopened, chatId).content).toBe(reply.content);
+    expect(textOf(lastMessage(reopened, chatId).parts)).toBe(textOf(reply.parts));
   });
 
   it('ends an import of chats, which says how far it got', async ({ skip }) => {
@@ -200,7 +201,7 @@ it('the command line works beside the app, in a folder whose name is not ASCII',
   let running = true;
   let renames = 0;
   void commands.finally(() => (running = false));
-  const { content } = await finishedReply(app, chatId);
+  const content = textOf((await finishedReply(app, chatId)).parts);
   await eventually(() => (app.chats.rename(chatId, `Title ${++renames}`), !running));
 
   const [run, imported] = await commands;
@@ -209,7 +210,7 @@ it('the command line works beside the app, in a folder whose name is not ASCII',
   await app.close();
   expect(openHome(home).chats.get(chatId)).toMatchObject({
     title: `Title ${renames}`,
-    messages: [{}, { content }],
+    messages: [{}, { parts: textParts(content) }],
   });
 });
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
+import { textParts } from '../../contract/parts.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { temporaryHome } from '../support/home.ts';
 import { contentsOf, rowsOf } from './support/contents.ts';
@@ -36,6 +37,10 @@ describe.each(FORMATS)('what the release of format %i wrote', (format) => {
     // Keys leave the database, and the search queue is numbered afresh.
     const { search_entries: queue, ...rows } = withoutKeys(rowsOf(released));
     released.close();
+    rows.messages = rows.messages.map(({ content, reasoning, ...row }) => ({
+      ...row,
+      parts: row.parts ?? JSON.stringify(textParts(content, reasoning)),
+    }));
     const database = openDatabase(path);
     expect(withoutKeys(rowsOf(database))).toMatchObject(rows);
     if (queue) expect(rowsOf(database).search_entries).toHaveLength(queue.length);

@@ -16,6 +16,8 @@ import { openHome } from './support/fixtures.ts';
 import { killApp } from './support/kill-app.ts';
 import { slowCheckpoint } from './support/large.ts';
 import { moments } from './support/moments.ts';
+import { messagesIn } from './support/history.ts';
+import { byKind } from '../support/parts.ts';
 
 /** Past the second that may be lost, so that an app that saved too seldom would show. */
 const STREAM_MS = 1500;
@@ -52,7 +54,7 @@ describe.skipIf(process.platform === 'win32')(`the app is killed. ${NO_POSIX}`, 
           const messages = chats.get(chatId).messages.slice(0, stored.length);
           expect(messages).toEqual(stored.map((fact) => fact.stored));
         }
-        const { content, error } = chats.get(shown[0].endless).messages.at(-1);
+        const { text: content, error } = byKind(chats.get(shown[0].endless).messages.at(-1));
         const owed = textUntil(shown.at(-1).at - 1000);
         expect(content.slice(0, owed.length)).toBe(owed);
         expect(error).toContain('interrupted');
@@ -117,8 +119,11 @@ describe.skipIf(process.platform === 'win32')(`the app is killed. ${NO_POSIX}`, 
       WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${MESSAGES})
       INSERT INTO messages (id, chat_id, role, status, notices, created_at, reasoning, content)
       SELECT 'm' || n, 'chat', 'user', 'complete', '[]', n, '', printf('%d %.1000c', n, 'x') FROM numbers`);
-    const textOf = (database) => database.prepare('SELECT group_concat(content) FROM messages').pluck().get();
-    const text = textOf(oldest);
+    const textIn = (database) =>
+      messagesIn(database)
+        .map(({ text }) => text)
+        .join();
+    const text = textIn(oldest);
     oldest.close();
     const migrate = async (delayMs?: number) => {
       const home = temporaryHome();
@@ -134,9 +139,9 @@ describe.skipIf(process.platform === 'win32')(`the app is killed. ${NO_POSIX}`, 
       const reader = new Sqlite(path, { readonly: true });
       formats.push(reader.pragma('user_version', { simple: true }));
       reader.close();
-      await afterRestart(home, ({ database }) => expect(textOf(database) === text).toBe(true));
+      await afterRestart(home, ({ database }) => expect(textIn(database) === text).toBe(true));
       const backups = listBackups(path).map((backup) => new Sqlite(backup));
-      expect(new Set(backups.map((backup) => textOf(backup) === text))).toEqual(new Set([true]));
+      expect(new Set(backups.map((backup) => textIn(backup) === text))).toEqual(new Set([true]));
       expect(globSync('backups/*', { cwd: home })).toHaveLength(backups.length);
       for (const backup of backups) backup.close();
     }

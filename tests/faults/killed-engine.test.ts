@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { finished } from '../workspace/canvases/support.ts';
 import { randomDiffusionModel } from '../support/diffusion-models.ts';
 import { FULL } from '../support/full.ts';
@@ -33,14 +34,14 @@ describe.skipIf(process.platform === 'win32')(
       const interrupt = async (wait: (chatId: string) => Promise<unknown>) => {
         const chatId = chats.start('Go on', model, ENDLESS);
         await wait(chatId);
-        const shown = lastMessage(services, chatId).content;
+        const shown = textOf(lastMessage(services, chatId).parts);
         await killAndAwaitFamily(engine.pid);
         const reply = await finishedReply(services, chatId);
         expect(reply).toMatchObject(STOPPED);
-        expect(reply.content.slice(0, shown.length)).toBe(shown);
-        expect(other.chats.get(chatId).messages).toMatchObject([{ content: 'Go on' }, reply]);
+        expect(textOf(reply.parts).slice(0, shown.length)).toBe(shown);
+        expect(other.chats.get(chatId).messages).toMatchObject([{ parts: textParts('Go on') }, reply]);
       };
-      const writing = (chatId: string) => eventually(() => lastMessage(services, chatId).content);
+      const writing = (chatId: string) => eventually(() => textOf(lastMessage(services, chatId).parts));
 
       for (const moment of moments('writing', 25)) {
         await interrupt((chatId) => writing(chatId).then(() => sleep(moment * STREAM_MS)));
@@ -52,8 +53,8 @@ describe.skipIf(process.platform === 'win32')(
         await library.remove(library.get((await imported).name).name);
       }
 
-      expect((await finishedReply(services, chats.start('Go on', model, SHORT))).content).toBe(
-        healthy.content,
+      expect(textOf((await finishedReply(services, chats.start('Go on', model, SHORT))).parts)).toBe(
+        textOf(healthy.parts),
       );
       // On a new connection: an old one checks the search index against an outline of it that may be stale.
       expect(openHome(services.home).database.pragma('integrity_check', { simple: true })).toBe('ok');

@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { startEngine } from '../support/engine.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
@@ -15,7 +16,7 @@ async function replying() {
   services.preferences.update({ load: { contextLength: 65_536, gpuLayers: 0 } });
   const { name } = await services.library.resolve(path);
   const chatId = services.chats.start('Go on', name, ENDLESS);
-  const shown = await eventually(() => lastMessage(services, chatId).content);
+  const shown = await eventually(() => textOf(lastMessage(services, chatId).parts));
   const ask = () => finishedReply(services, services.chats.start('Go on', name, SHORT));
   return { services, path, name, chatId, shown, ask };
 }
@@ -24,8 +25,8 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
   it('that is removed goes on with its reply, is then named as missing, and gives way to a new file', async () => {
     const { services, path, name, chatId, ask } = await replying();
     rmSync(path);
-    const { length } = lastMessage(services, chatId).content;
-    await eventually(() => lastMessage(services, chatId).content.length > length + 100);
+    const { length } = textOf(lastMessage(services, chatId).parts);
+    await eventually(() => textOf(lastMessage(services, chatId).parts).length > length + 100);
     services.chats.stop(chatId);
     expect(() => services.chats.send(chatId, 'More', name)).toThrow(`${path} has been moved or deleted`);
     expect(services.chats.get(chatId).messages).toMatchObject([{ role: 'user' }, { status: 'stopped' }]);
@@ -34,7 +35,9 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     copyFileSync(await randomModel('qwen3'), path);
     const next = await ask();
     expect(next).toMatchObject({ status: 'length', error: null });
-    expect(next.content).not.toBe(lastMessage(services, chatId).content.slice(0, next.content.length));
+    expect(textOf(next.parts)).not.toBe(
+      textOf(lastMessage(services, chatId).parts).slice(0, textOf(next.parts).length),
+    );
   });
 
   /** The same model but for its last weights, which decide the reply. */
@@ -56,8 +59,8 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     const [before, file] = [await freshReply(readFileSync(path)), retrained(path)];
     writeFileSync(path, file, { flag: 'r+' });
     const next = await ask();
-    expect(next.content).toBe(await freshReply(file));
-    expect(next.content).not.toBe(before);
+    expect(textOf(next.parts)).toBe(await freshReply(file));
+    expect(textOf(next.parts)).not.toBe(before);
     expect((await finishedReply(services, chatId)).error).toContain('the model file was changed');
   });
 
@@ -78,7 +81,7 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     );
     services.chats.stop(chatId);
     expect(lastMessage(services, chatId).status).toBe('stopped');
-    expect((await next).content).toBe(await freshReply(file));
+    expect(textOf((await next).parts)).toBe(await freshReply(file));
   });
 
   it('that is cut fails its reply with the cause, and keeps the text', async () => {
@@ -86,7 +89,7 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     truncateSync(path, 20_000);
     const reply = await finishedReply(services, chatId);
     expect(reply.error).toContain('the model file was changed, cut or unplugged while in use');
-    expect(reply.content.slice(0, shown.length)).toBe(shown);
+    expect(textOf(reply.parts).slice(0, shown.length)).toBe(shown);
     expect((await ask()).error).toContain(`${path} is cut short`);
   });
 });

@@ -1,6 +1,7 @@
 import { copyFileSync, cpSync, globSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { prepareReplacement } from '../../main/store/recovery/damage.ts';
 import { listBackups } from '../../main/store/sqlite/backups.ts';
@@ -11,6 +12,7 @@ import { overwritePages, PAGE_SIZE } from './support/broken-homes.ts';
 import { contentsOf } from './support/contents.ts';
 import { expectedContents, fixtureHome, FORMATS, openHome } from './support/fixtures.ts';
 import { addChat, addMessages, chatsIn, history } from './support/history.ts';
+import { CUT_MARK } from '../../main/store/recovery/b-trees.ts';
 
 let base: ReturnType<typeof history>;
 beforeAll(() => {
@@ -59,7 +61,7 @@ describe('with no backup', () => {
     const home = base.copy();
     overwritePages(home, [pagesOf('messages')[0].number]);
     const { messages } = openHome(home).chats.get('chat-3');
-    expect(messages.map(({ content }) => content)).toEqual(base.chats.get('chat-3').texts.slice(2));
+    expect(messages.map(({ parts }) => textOf(parts))).toEqual(base.chats.get('chat-3').texts.slice(2));
     expect(messages[1].notices).toEqual([expect.stringContaining('before this one were lost')]);
   });
 
@@ -69,7 +71,7 @@ describe('with no backup', () => {
     overwritePages(home, [page.number]);
     const { chats, store } = openHome(home);
     const { title, messages } = chats.get(page.chats[0]);
-    expect(messages.map(({ content }) => content)).toEqual(base.chats.get(page.chats[0]).texts);
+    expect(messages.map(({ parts }) => textOf(parts))).toEqual(base.chats.get(page.chats[0]).texts);
     expect(store.notice.value.details).toContain(`The chat “${title}”: title and settings missing.`);
     expect(store.notice.value.message).toContain(
       `Missing: the titles and settings of ${page.chats.length} chats.`,
@@ -84,7 +86,11 @@ describe('with no backup', () => {
     const cut = chatsIn(database)
       .get(page.chats[0])
       .texts.find((text) => text.endsWith('was damaged.]'));
-    expect(base.chats.get(page.chats[0]).texts.some((text) => text.startsWith(cut.slice(0, 100)))).toBe(true);
+    expect(
+      base.chats
+        .get(page.chats[0])
+        .texts.some((text) => text.startsWith(cut.replace(CUT_MARK, '').replace(/\uFFFD$/, ''))),
+    ).toBe(true);
     expect(store.notice.value.message).toContain('Cut short: 1 message.');
   });
 

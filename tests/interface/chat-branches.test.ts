@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { textParts } from '../../contract/parts.ts';
 import { storeChat } from '../workspace/chats/support.ts';
 import { browserTest, serveApp } from './support/app.ts';
 import {
@@ -37,7 +38,7 @@ browserTest(
     const { chats, database } = services;
     const { id } = storeChat(
       database,
-      ['Count to ten.', { content: '1, 2, 3,', status: 'stopped' }],
+      ['Count to ten.', { parts: textParts('1, 2, 3,'), status: 'stopped' }],
       'Counting',
     );
     chats.configure(id, { systemPrompt: 'Be exact.', settings: { temperature: 0, max_tokens: 6 } });

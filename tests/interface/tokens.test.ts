@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { randomModel } from '../support/random-model.ts';
 import { browserTest, serveApp } from './support/app.ts';
 import { ask, button, enter, expectAccessible, field, finishedText, PATIENCE } from './support/page.ts';
@@ -48,7 +49,7 @@ browserTest('a reply is inspected, tuned and branched from the keyboard', async 
   await expect.poll(() => tokens.locator('[data-picked]').allTextContents(), PATIENCE).toEqual([next.text]);
   const second = services.chats.get(chatId).messages[1];
   expect(second).toMatchObject({ parentId: first.parentId, model });
-  expect(second.content.startsWith(before + next.text)).toBe(true);
+  expect(textOf(second.parts).startsWith(before + next.text)).toBe(true);
 
   // The view stays open from version to version, and leaves the keys with the switcher.
   await button(page, 'Previous version').press('Enter');

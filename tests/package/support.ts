@@ -71,6 +71,6 @@ export async function expectMainJob(gesso: string, place = outside()) {
   expect((await fetch(new URL(script, address))).headers.get('Content-Type')).toContain('javascript');
   expect(await chatThrough(address)).toMatchObject({
     error: null,
-    content: expect.stringContaining('Paris'),
+    parts: [{ type: 'text', text: expect.stringContaining('Paris') }],
   });
 }

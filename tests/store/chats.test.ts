@@ -1,22 +1,23 @@
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { chatSchema } from '../../contract/chats.ts';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { resolveSettings } from '../../contract/settings.ts';
 import { UserPreferences } from '../../main/settings/preferences.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { inTransaction } from '../../main/store/sqlite/database.ts';
-import { appendMessage, insertChat, readChat } from '../../main/store/tables/chats.ts';
+import { insertChat } from '../../main/store/tables/chats.ts';
+import { appendMessage, newMessage, readChat, readMessages } from '../../main/store/tables/messages.ts';
 import { purgeWorks, setDeleted } from '../../main/store/tables/works.ts';
-import { newMessage } from '../../main/workspace/chats/new-message.ts';
 import { temporaryHome } from '../support/home.ts';
+import { MIGRATIONS } from '../../main/store/format/migrations.ts';
 
-const question = newMessage({ id: 'question', role: 'user', content: 'Où est 😀?' });
+const question = newMessage({ id: 'question', role: 'user', parts: textParts('Où est 😀?') });
 const answer = newMessage({
   id: 'answer',
   parentId: 'question',
   role: 'assistant',
-  content: 'Here.',
-  reasoning: 'hm',
+  parts: textParts('Here.', 'hm'),
   notices: ['Old turns were left out.'],
   model: 'tiny',
   settings: resolveSettings({ seed: 7, logit_bias: { 3: '-inf' } }),
@@ -82,7 +83,10 @@ describe('a stored chat', () => {
     `UPDATE messages SET parent_id = 'answer' WHERE id = 'question'`,
   ])('keeps its messages after %s', (damage) => {
     const chat = chatSchema.parse(readChat(seeded().exec(damage), 'chat'));
-    expect(chat.messages.map(({ content }) => content)).toEqual([question.content, answer.content]);
+    expect(chat.messages.map(({ parts }) => textOf(parts))).toEqual([
+      textOf(question.parts),
+      textOf(answer.parts),
+    ]);
   });
 
   it('is erased with all its messages, however long, only once its deletion is old enough', () => {
@@ -118,4 +122,36 @@ describe('preferences', () => {
     );
     expect(new UserPreferences(database).current.value).toEqual({ model: null, load: { gpuLayers: 3 } });
   });
+});
+
+it('migrates any text and reasoning to parts, after the files of the message', () => {
+  const path = join(temporaryHome(), 'gesso.db');
+  const texts = ['', ' ', '[]', '{"a": 1}', 'a\0b "c" \\ \n 😀'];
+  const pairs = texts.flatMap((content) => texts.map((reasoning) => [content, reasoning]));
+  const old = openDatabase(path, MIGRATIONS.slice(0, 11)).exec(`
+    INSERT INTO chats (id, title, system_prompt, settings, created_at, updated_at) VALUES ('chat', '', '', '{}', 1, 1);
+    INSERT INTO attachments VALUES ('file', 'a.txt', 1, NULL, '[]', NULL, 'a')`);
+  const insert = old.prepare(
+    `INSERT INTO messages (id, chat_id, role, status, notices, created_at, content, reasoning)
+     VALUES (?, 'chat', 'user', 'complete', '[]', 1, ?, ?)`,
+  );
+  pairs.forEach((pair, index) => insert.run(`m${index}`, ...pair));
+  old.exec(`INSERT INTO message_attachments SELECT id, 0, 'file' FROM messages`).close();
+
+  const database = openDatabase(path);
+  onTestFinished(() => void database.close());
+  const file = { type: 'file', id: 'file', name: 'a.txt', bytes: 1, pages: null, notes: [] };
+  expect(readMessages(database, 'chat').map(({ parts }) => parts)).toEqual(
+    pairs.map(([content, reasoning]) => [file, ...textParts(content, reasoning)]),
+  );
+});
+
+it('shows parts that are no longer JSON as they stand, and leaves out only a part that is bad', () => {
+  const database = seeded();
+  const read = (json: string) => {
+    database.prepare('UPDATE messages SET parts = ?').run(json);
+    return readMessages(database, 'chat')[0].parts;
+  };
+  expect(read('[{"type":"text","text":"Wor')).toEqual(textParts('[{"type":"text","text":"Wor'));
+  expect(read('[{"type":"text"},{"type":"text","text":"Kept"}]')).toEqual(textParts('Kept'));
 });

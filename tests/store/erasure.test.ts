@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { insertAttachment } from '../../main/store/tables/attachments.ts';
 import { setDeleted } from '../../main/store/tables/works.ts';
 import { isRewriteDue } from '../../main/store/tables/erasure.ts';
@@ -27,8 +28,8 @@ async function fill({ database, chats }) {
   const file = { id: 'file', name: 'a.txt', bytes: 1, pages: null, notes: [] };
   insertAttachment(database, file, text.repeat(1000));
   const turns = [
-    { content: `${content} ${INDEXED.toUpperCase()}`, attachments: [file] },
-    { content, reasoning },
+    { parts: [{ type: 'file', ...file }, ...textParts(`${content} ${INDEXED.toUpperCase()}`)] },
+    { parts: textParts(content, reasoning) },
   ];
   const { id } = storeChat(database, turns, title);
   // With more beside it, FTS5 has no reason of its own to merge the index.
@@ -69,7 +70,7 @@ test('an erased chat leaves the file and its log at once, and the index when the
 
   const { chats, database } = openHome(home);
   expect([(await chats.search.find('kept')).length, isRewriteDue(database)]).toEqual([1, false]);
-  expect(chats.get(chats.list.value[0].id).messages[0].content).toBe(KEPT);
+  expect(textOf(chats.get(chats.list.value[0].id).messages[0].parts)).toBe(KEPT);
 });
 
 test('so do the pieces of it that were left in free pages without being overwritten', async () => {

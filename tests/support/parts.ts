@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { partsOf, textOf, textParts, type Part } from '../../contract/parts.ts';
 import {
   toolResult,
@@ -42,3 +43,26 @@ export const unflatten = (messages: FlatMessage[]): PromptMessage[] =>
       ? toolResult(toolCallId, content)
       : { role, parts: [...textParts(content, reasoning), ...toolCalls] },
   );
+
+/** A reply that calls a tool and cites its result. */
+export const TOOL_ROUND: Part[] = [
+  ...textParts('Let me look.', 'Hm'),
+  toolCall('call', 'clock', '{}'),
+  { type: 'tool-result', callId: 'call', text: '12:00' },
+  ...textParts('Noon.'),
+  { type: 'citation', fileId: 'file', quote: '12:00' },
+];
+
+const word = fc.string({ unit: 'binary', minLength: 1 });
+const callId = fc.constantFrom('a', 'b');
+
+/** Parts of every kind but files, which must be stored first. */
+export const anyParts = fc.array<Part>(
+  fc.oneof(
+    fc.record({ type: fc.constantFrom('text', 'reasoning'), text: word }),
+    fc.record({ type: fc.constant('image'), hash: word, name: word }),
+    fc.record({ type: fc.constant('tool-call'), id: callId, name: word, arguments: word }),
+    fc.record({ type: fc.constant('tool-result'), callId, text: word }),
+    fc.record({ type: fc.constant('citation'), fileId: word, quote: word }),
+  ),
+);

@@ -1,5 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import type { ChatEvent } from '../../contract/chats.ts';
+import { textOf } from '../../contract/parts.ts';
 import { openServices, type Services } from '../../main/services/services.ts';
 import { temporaryHome } from './home.ts';
 import { randomModel } from './random-model.ts';
@@ -49,8 +50,8 @@ export async function readUntil(events: AsyncIterator<ChatEvent>, wanted: (event
   throw new Error('The stream ended first.');
 }
 
-export function isDelta(event: ChatEvent) {
-  return event.type === 'delta';
+export function isParts(event: ChatEvent) {
+  return event.type === 'parts';
 }
 
 export function isEnd(event: ChatEvent) {
@@ -60,8 +61,8 @@ export function isEnd(event: ChatEvent) {
 /** The last reply as a page would show it after these events. */
 export function shownText(events: ChatEvent[]) {
   return events.reduce((text, event) => {
-    if (event.type === 'snapshot') return event.chat.messages.at(-1)?.content ?? '';
-    return event.type === 'delta' ? text + event.content : text;
+    if (event.type === 'snapshot') return textOf(event.chat.messages.at(-1).parts);
+    return event.type === 'parts' ? text + textOf(event.parts) : text;
   }, '');
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { textOf, textParts } from '../../contract/parts.ts';
 import { partingOf } from '../../renderer/compare/parting.ts';
 import { runsOf } from '../../renderer/tokens/runs.ts';
 import { randomModel } from '../support/random-model.ts';
@@ -26,13 +27,16 @@ async function compare(left, right, seed: number | null = -1) {
 describe('a comparison', () => {
   test('shares a seed unless told not to, so that only the settings part the replies', async () => {
     const [one, other] = (await compare({ preset: warm }, { preset: warm })).replies;
-    expect(one.content).toHaveLength(30);
-    expect(other).toMatchObject({ content: one.content, settings: { seed: one.settings.seed } });
+    expect(textOf(one.parts)).toHaveLength(30);
+    expect(other).toMatchObject({
+      parts: textParts(textOf(one.parts)),
+      settings: { seed: one.settings.seed },
+    });
     const apart = (await compare({ preset: warm }, { preset: warm }, null)).replies;
     expect(apart[0].settings.seed).not.toBe(apart[1].settings.seed);
     const [left, right] = (await compare({ preset: warm }, { preset: hot }, 7)).replies;
     expect(right).toMatchObject({ presetName: 'Hot', settings: { seed: 7, temperature: 5 } });
-    expect(right.content).not.toBe(left.content);
+    expect(textOf(right.parts)).not.toBe(textOf(left.parts));
   });
 
   test('becomes a chat with that side’s preset, reply and trace', async () => {
@@ -40,7 +44,7 @@ describe('a comparison', () => {
     const chatId = comparisons.keep(id, 1);
     expect(chats.get(chatId)).toMatchObject({
       preset: hot,
-      messages: [{ content: 'Hi' }, { content: replies[1].content }],
+      messages: [{ parts: textParts('Hi') }, { parts: textParts(textOf(replies[1].parts)) }],
     });
     expect(chats.list.value[0].id).toBe(chatId);
     expect((await inspect(chatId)).overview().texts).toHaveLength(30);
@@ -67,7 +71,7 @@ describe('a comparison', () => {
 });
 
 test('two replies part at a whole word, and not while one may catch up', () => {
-  const reply = (content: string, status = 'complete') => ({ content, reasoning: '', status });
+  const reply = (content: string, status = 'complete') => ({ parts: textParts(content), status });
   expect(partingOf(reply('The cat sat.'), reply('The cattle ran.'))).toEqual({
     words: 1,
     before: 'The ',
@@ -82,14 +86,14 @@ test('two replies part at a whole word, and not while one may catch up', () => {
 test.each(['stopped', 'length'])(
   'a reply that was broken off (%s) is judged only as far as it goes',
   (status) => {
-    const whole = { content: 'The cat sat on 😀.', reasoning: '', status: 'complete' } as const;
-    const broken = (content: string) => ({ content, reasoning: '', status });
-    for (const content of ['', 'The ca', 'The cat sat on \uFFFD', whole.content]) {
+    const whole = { parts: textParts('The cat sat on 😀.'), status: 'complete' } as const;
+    const broken = (content: string) => ({ parts: textParts(content), status });
+    for (const content of ['', 'The ca', 'The cat sat on \uFFFD', textOf(whole.parts)]) {
       expect(partingOf(broken(content), whole)).toBeNull();
-      expect(partingOf(broken(whole.content), broken(content))).toBeNull();
+      expect(partingOf(broken(textOf(whole.parts)), broken(content))).toBeNull();
     }
     expect(partingOf(broken('The dog'), whole)).toMatchObject({ words: 1 });
-    expect(partingOf(broken(`${whole.content} And`), whole).after).toEqual([' And', '']);
+    expect(partingOf(broken(`${textOf(whole.parts)} And`), whole).after).toEqual([' And', '']);
   },
 );
 

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { textParts } from '../../contract/parts.ts';
 import { TRASH_MS } from '../../contract/trash.ts';
 import { ServedModels } from '../../main/frontends/api/core/served-models.ts';
 import { newPromptFile } from '../../main/engine/protocol/prompt-files.ts';
@@ -165,7 +166,7 @@ test('everything is erased on time in an app that stays open, or sleeps, whichev
   onTestFinished(() => void vi.useRealTimers());
   const { trash, database, chats, chatFiles, attachments, presets, paths, path, open } = await setUp();
   const file = await attachments.add('notes.txt', Buffer.from('Attached'));
-  const { id } = storeChat(database, [{ content: 'Secret', attachments: [file] }]);
+  const { id } = storeChat(database, [{ parts: [{ type: 'file', ...file }, ...textParts('Secret')] }]);
   mkdirSync(paths.promptCache, { recursive: true });
   writeFileSync(join(paths.promptCache, newPromptFile(id)), 'Secret');
   const other = open();

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { parseTemplate } from '../../../contract/template.ts';
-import { generationRequest } from '../../workspace/canvases/request.ts';
 import type { Services } from '../../services/services.ts';
+import { generationRequest } from '../../workspace/canvases/request.ts';
+import { follow } from '../../workspace/works/recording.ts';
 import { addCanvasFlags, canvasSettingsFromFlags } from './canvas-flags.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { readPrompt } from './input.ts';
@@ -33,7 +34,8 @@ async function canvas(words: string[], flags: GeneratingFlags & { template?: str
       const resolved = resolve({ canvas: settings });
       const request = generationRequest(resolved, { prompt, segments });
       const result = await transcript.show(
-        services.inference.generate(resolved.model, request, signal),
+        resolved,
+        (listener) => follow(services.inference.generate(resolved.model, request, signal), listener),
         flags.json,
       );
       if (flags.json) printJson(result, {});

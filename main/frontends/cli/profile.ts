@@ -13,11 +13,8 @@ export interface ProfileFigures {
 export class Profiler {
   #delayMs = 0;
 
-  async *watch(events: AsyncIterable<GenerationEvent>): AsyncGenerator<GenerationEvent, void> {
-    for await (const event of events) {
-      if (event.type === 'parts') this.#delayMs += now() - event.drawnAt;
-      yield event;
-    }
+  hear(event: GenerationEvent): void {
+    if (event.type === 'parts') this.#delayMs += now() - event.drawnAt;
   }
 
   figures({ timings }: GenerationResult): ProfileFigures {

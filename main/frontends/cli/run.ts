@@ -1,7 +1,11 @@
 import type { Command } from 'commander';
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
-import type { GenerationRequest } from '../../inference/generation.ts';
-import { checkCanChat, replyRequest } from '../../workspace/chats/request.ts';
+import type { Message } from '../../../contract/chats.ts';
+import { textParts } from '../../../contract/parts.ts';
+import type { GenerationRequest, GenerationResult } from '../../inference/generation.ts';
+import { newMessage } from '../../store/tables/messages.ts';
+import { checkCanChat, replyRequest, Turn } from '../../workspace/chats/turn.ts';
+import type { Listener } from '../../workspace/works/recording.ts';
 import { addCanvasFlags, CANVAS_ONLY_NAMES, canvasSettingsFromFlags } from './canvas-flags.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { readPrompt } from './input.ts';
@@ -13,7 +17,7 @@ import {
   formatFromFlags,
   settingsFromFlags,
 } from './setting-flags.ts';
-import { chatInTerminal, type Turn } from './terminal-chat.ts';
+import { chatInTerminal } from './terminal-chat.ts';
 
 const CHAT_MODELS = {
   suits: ({ family, embeds }: { family: Family; embeds: boolean }): boolean =>
@@ -46,43 +50,34 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
   if (flags.profile && chats) throw new Error('--profile needs a prompt, as an argument or on stdin.');
   if (!flags.json && patch.top_logprobs) throw new Error('--top-logprobs needs --json, which prints them.');
 
-  await withModel(
-    flags,
-    CHAT_MODELS,
-    async ({ services: { engine, inference }, signal, transcript, resolve }) => {
-      const values = { settings: patch, canvas: canvasSettings };
-      const { model, family } = resolve(values);
-      if (family === 'autoregressive') refuseCanvasFlags(model.name, canvasSettings);
-      if (flags.profile && model.kind === 'remote')
-        throw new Error(`--profile cannot see into ${model.remote.engine}.`);
-      checkCanChat(model.name, family);
-      const requestFor = (turns: Turn[]): GenerationRequest => ({
-        ...replyRequest(resolve(values), turns),
-        format,
-      });
+  await withModel(flags, CHAT_MODELS, async ({ services, signal, transcript, resolve }) => {
+    const values = { settings: patch, canvas: canvasSettings };
+    const { model, family } = resolve(values);
+    if (family === 'autoregressive') refuseCanvasFlags(model.name, canvasSettings);
+    if (flags.profile && model.kind === 'remote')
+      throw new Error(`--profile cannot see into ${model.remote.engine}.`);
+    checkCanChat(model.name, family);
+    const turnAfter = (history: Message[]): Turn => new Turn(services, resolve(values), history, { format });
 
-      if (chats) {
-        transcript.note(`Loading ${model.name}…`);
-        signal.addEventListener('abort', () => void engine.unload());
-        await inference.load(model);
-        await chatInTerminal(
-          (turns, stop) => inference.generate(model, requestFor(turns), stop),
-          transcript,
-          signal,
-        );
-      } else {
-        const request = requestFor([{ role: 'user', content: prompt }]);
-        const profiler = new Profiler();
-        const result = await transcript.show(
-          profiler.watch(inference.generate(model, request, signal)),
-          flags.json,
-        );
-        const profile = flags.profile ? profiler.figures(result) : undefined;
-        if (flags.json) printJson(result, request.settings, { profile });
-        else if (profile) transcript.note(describeProfile(profile, result));
-      }
-    },
-  );
+    if (chats) {
+      transcript.note(`Loading ${model.name}…`);
+      signal.addEventListener('abort', () => void services.engine.unload());
+      await services.inference.load(model);
+      await chatInTerminal(turnAfter, transcript, signal);
+    } else {
+      const turn = turnAfter([newMessage({ role: 'user', parts: textParts(prompt) })]);
+      const profiler = new Profiler();
+      const write = (show: Listener): Promise<GenerationResult> =>
+        turn.run(signal, (event) => {
+          profiler.hear(event);
+          show(event);
+        });
+      const result = await transcript.show(turn.resolved, write, flags.json);
+      const profile = flags.profile ? profiler.figures(result) : undefined;
+      if (flags.json) printJson(result, turn.resolved.settings, { profile });
+      else if (profile) transcript.note(describeProfile(profile, result));
+    }
+  });
 }
 
 function refuseCanvasFlags(model: string, settings: CanvasSettings): void {

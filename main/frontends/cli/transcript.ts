@@ -1,5 +1,7 @@
 import { appendParts, textOf, type Part } from '../../../contract/parts.ts';
-import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
+import type { GenerationResult } from '../../inference/generation.ts';
+import type { Resolution } from '../../settings/presets/resolve.ts';
+import type { Listener } from '../../workspace/works/recording.ts';
 import type { LiveCanvas } from './live-canvas.ts';
 import { draw, drawDim } from './terminal.ts';
 
@@ -18,25 +20,30 @@ export class Transcript {
     else drawDim(process.stderr, `${text}\n`);
   }
 
-  /** Shows a request's events and returns its result. With `quiet`, only its notices. */
-  async show(events: AsyncIterable<GenerationEvent>, quiet = false): Promise<GenerationResult> {
+  /** Shows the events that `run` reports, and returns its result. With `quiet`, it shows only the notices. */
+  async show(
+    { family }: Pick<Resolution, 'family'>,
+    run: (listener: Listener) => Promise<GenerationResult>,
+    quiet = false,
+  ): Promise<GenerationResult> {
+    const draws = family !== 'autoregressive' && process.stdout.isTTY && process.env.TERM !== 'dumb';
+    // Loaded late, to keep start-up light.
+    const live = draws ? await import('./live-canvas.ts') : undefined;
     let held: Part[] = [];
     try {
-      for await (const event of events) {
-        if (event.type === 'done') return event.result;
+      return await run((event) => {
         if (event.type === 'notice') this.note(event.message);
         if (event.type === 'waiting') this.#interject(event.message);
-        if (quiet) continue;
-        if (event.type === 'frame' && process.stdout.isTTY && process.env.TERM !== 'dumb') {
-          this.#canvas ??= new (await import('./live-canvas.ts')).LiveCanvas(process.stdout);
+        if (quiet) return;
+        if (event.type === 'frame' && live) {
+          this.#canvas ??= new live.LiveCanvas(process.stdout);
           this.#canvas.show(event.frame);
         } else if (event.type === 'parts' && this.#canvas) {
           held = appendParts(held, event.parts);
         } else if (event.type === 'parts') {
           this.#print(event.parts);
         }
-      }
-      throw new Error('The engine ended the reply without a result.');
+      });
     } finally {
       this.#canvas?.erase();
       this.#canvas = undefined;

@@ -13,6 +13,7 @@ import { trash } from './migrations/012-trash.ts';
 import { pins } from './migrations/012-pins.ts';
 import { keys } from './migrations/012-keys.ts';
 import { searchOrder } from './migrations/012-search-order.ts';
+import { parts } from './migrations/013-parts.ts';
 
 /** A file's `user_version` is how many of these it has had. Append only, and never edit a released one. */
 export const MIGRATIONS: readonly string[] = [
@@ -28,4 +29,5 @@ export const MIGRATIONS: readonly string[] = [
   foundModels,
   traces,
   trash + pins + keys + searchOrder,
+  parts,
 ];

@@ -27,9 +27,10 @@ export function listFormats(): Format[] {
   const formats = MIGRATIONS.map((migration, index): Format => {
     database.exec(migration);
     const tables = readTables(database).map((table) => {
-      const known = (shapes.get(table.name) ?? new Set()).add(
-        table.columns.map((column) => patternOf(table, column)).join(''),
-      );
+      const shape = table.columns.map((column) => patternOf(table, column)).join('');
+      // Adding a column leaves older rows short, but dropping one rewrites them all.
+      const older = [...(shapes.get(table.name) ?? [])].filter((other) => shape.startsWith(other));
+      const known = new Set([...older, shape]);
       shapes.set(table.name, known);
       return { ...table, shapes: new RegExp(`^(${[...known].join('|')})$`) };
     });

@@ -1,21 +1,26 @@
+import { appendParts, textParts } from '../../../contract/parts.ts';
 import type { Database } from '../sqlite/database.ts';
+import { jsonText, toJson } from '../sqlite/json.ts';
 import { readColumns } from '../sqlite/schema.ts';
+import { parseParts } from '../tables/messages.ts';
+import { CUT_MARK } from './b-trees.ts';
 import { keyText, type Salvage } from './salvage.ts';
 
 // Salvage and top-up go row by row. This makes works of the rows again, so that each one opens.
 
+/** A work's steps are its messages or its runs. `text` is SQL for the words of one. */
 const WORKS = [
   {
     table: 'chats',
-    parts: 'messages',
+    steps: 'messages',
     link: 'chat_id',
     head: 'leaf_id',
-    text: 'content',
+    text: `coalesce(iif(json_valid(parts), parts ->> '$[#-1].text', parts), '')`,
     index: 'messages_by_chat',
   },
   {
     table: 'canvases',
-    parts: 'runs',
+    steps: 'runs',
     link: 'canvas_id',
     head: 'run_id',
     text: 'prompt',
@@ -24,24 +29,28 @@ const WORKS = [
 ] as const;
 type Kind = (typeof WORKS)[number];
 
+/** More characters than ever lie between two strings in a message's JSON. */
+const LONGEST_SYNTAX = 32;
+
 const GAP_NOTICE = 'Messages before this one were lost when the database was damaged.';
 
 /** What became of a chat or canvas that the damage touched. */
 export interface Fate {
   table: Kind['table'];
-  parts: Kind['parts'];
+  steps: Kind['steps'];
   title: string;
   isInTrash: boolean;
   /** Where its title and settings came from. */
   head: 'file' | 'backup' | 'lost';
-  partsFromBackup: number;
-  /** 'some' if a link shows that parts are lost, and no index says how many. */
-  partsLost: number | 'some';
-  partsTorn: number;
+  stepsFromBackup: number;
+  /** 'some' if a link shows that steps are lost, and no index says how many. */
+  stepsLost: number | 'some';
+  stepsTorn: number;
 }
 
 /** `restored` has, for each table, the rowids of what came from the backup. */
 export function mend(database: Database, salvage: Salvage, restored: Map<string, number[]>): Fate[] {
+  closeTornParts(database);
   const fates = WORKS.flatMap((kind) => mendWorks(database, kind, salvage, restored));
   closeGaps(database);
   // A canvas cannot be shown without a run.
@@ -56,36 +65,36 @@ function mendWorks(
   salvage: Salvage,
   restored: Map<string, number[]>,
 ): Fate[] {
-  const { table, parts, link, head } = kind;
+  const { table, steps, link, head } = kind;
   const ids = (sql: string, list?: unknown[]): string[] =>
     database
       .prepare<unknown[], string>(sql)
       .pluck()
       .all(list ? [JSON.stringify(list)] : []);
   const LISTED = 'IN (SELECT value FROM json_each(?))';
-  const partsHarm = salvage.harmTo(parts);
+  const stepsHarm = salvage.harmTo(steps);
 
-  const headless = new Set(addLostHeads(database, kind, salvage, restored.get(parts) ?? []));
+  const headless = new Set(addLostHeads(database, kind, salvage, restored.get(steps) ?? []));
   const fromBackup = new Set(ids(`SELECT id FROM ${table} WHERE rowid ${LISTED}`, restored.get(table) ?? []));
-  const restoredParts = tally(
-    ids(`SELECT ${link} FROM ${parts} WHERE rowid ${LISTED}`, restored.get(parts) ?? []),
+  const restoredSteps = tally(
+    ids(`SELECT ${link} FROM ${steps} WHERE rowid ${LISTED}`, restored.get(steps) ?? []),
   );
   const torn = tally(
-    ids(`SELECT ${link} FROM ${parts} WHERE json_array(id) ${LISTED}`, [...(partsHarm?.torn ?? [])]),
+    ids(`SELECT ${link} FROM ${steps} WHERE json_array(id) ${LISTED}`, [...(stepsHarm?.torn ?? [])]),
   );
-  const before = tally(((partsHarm && salvage.readIndex(kind.index)) ?? []).map(([id]) => String(id)));
-  const after = tally(ids(`SELECT ${link} FROM ${parts}`));
+  const before = tally(((stepsHarm && salvage.readIndex(kind.index)) ?? []).map(([id]) => String(id)));
+  const after = tally(ids(`SELECT ${link} FROM ${steps}`));
   const broken = new Set(
-    ids(`SELECT id FROM ${table} WHERE ${head} NOT IN (SELECT id FROM ${parts})
-         UNION SELECT ${link} FROM ${parts} WHERE parent_id NOT IN (SELECT id FROM ${parts})`),
+    ids(`SELECT id FROM ${table} WHERE ${head} NOT IN (SELECT id FROM ${steps})
+         UNION SELECT ${link} FROM ${steps} WHERE parent_id NOT IN (SELECT id FROM ${steps})`),
   );
 
-  // A row from the backup does not know of the parts that came after it.
+  // A row from the backup does not know of the steps that came after it.
   const showNewest = database.prepare(
     `UPDATE ${table} SET (${head}, updated_at) = (newest.id, newest.created_at)
-     FROM (SELECT id, created_at FROM ${parts} WHERE ${link} = :id ORDER BY rowid DESC LIMIT 1) AS newest
+     FROM (SELECT id, created_at FROM ${steps} WHERE ${link} = :id ORDER BY rowid DESC LIMIT 1) AS newest
      WHERE ${table}.id = :id AND (newest.created_at > updated_at
-                                  OR NOT EXISTS (SELECT 1 FROM ${parts} WHERE ${parts}.id = ${head}))`,
+                                  OR NOT EXISTS (SELECT 1 FROM ${steps} WHERE ${steps}.id = ${head}))`,
   );
   const works = database
     .prepare<[], { id: string; title: string; deletedAt: number | null }>(
@@ -96,33 +105,33 @@ function mendWorks(
     const lost = (before.get(id) ?? 0) - (after.get(id) ?? 0);
     const fate: Fate = {
       table,
-      parts,
+      steps,
       title,
       isInTrash: deletedAt !== null,
       head: headless.has(id) ? 'lost' : fromBackup.has(id) ? 'backup' : 'file',
-      partsFromBackup: restoredParts.get(id) ?? 0,
-      partsLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,
-      partsTorn: torn.get(id) ?? 0,
+      stepsFromBackup: restoredSteps.get(id) ?? 0,
+      stepsLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,
+      stepsTorn: torn.get(id) ?? 0,
     };
-    if (fate.head === 'file' && fate.partsLost === 0 && fate.partsFromBackup + fate.partsTorn === 0)
+    if (fate.head === 'file' && fate.stepsLost === 0 && fate.stepsFromBackup + fate.stepsTorn === 0)
       return [];
     showNewest.run({ id });
     return fate;
   });
 }
 
-/** Gives a row to each work that has lost its own but not its parts, and returns their ids. */
-function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredParts: number[]): string[] {
-  const { table, parts, link, text } = kind;
+/** Gives a row to each work that has lost its own but not its steps, and returns their ids. */
+function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredSteps: number[]): string[] {
+  const { table, steps, link, text } = kind;
   const harm = salvage.harmTo(table);
   if (!harm) return [];
   const orphans = database
     .prepare<[string], { id: string; title: string; createdAt: number; salvaged: number }>(
       `SELECT ${link} AS id, min(rowid), 'Recovered: ' || substr(${text}, 1, 40) AS title, created_at AS createdAt,
               total(rowid NOT IN (SELECT value FROM json_each(?))) AS salvaged
-       FROM ${parts} WHERE ${link} NOT IN (SELECT id FROM ${table}) GROUP BY ${link}`,
+       FROM ${steps} WHERE ${link} NOT IN (SELECT id FROM ${table}) GROUP BY ${link}`,
     )
-    .all(JSON.stringify(restoredParts))
+    .all(JSON.stringify(restoredSteps))
     .filter(({ id, salvaged }) => harm.keys?.has(keyText([id])) ?? salvaged > 0);
   const required = readColumns(database, table).filter(
     ({ notnull, dflt_value }) => notnull && dflt_value === null,
@@ -142,6 +151,23 @@ function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restored
       updated_at: createdAt,
     });
   return orphans.map(({ id }) => id);
+}
+
+/** A torn message's JSON stops short. It is closed inside its last string, so that the words up to the tear stay. */
+function closeTornParts(database: Database): void {
+  const torn = database
+    .prepare<[string], { id: string; parts: string }>(
+      'SELECT id, parts FROM messages WHERE NOT json_valid(parts) AND instr(parts, ?)',
+    )
+    .all(CUT_MARK);
+  const update = database.prepare('UPDATE messages SET parts = ? WHERE id = ?');
+  for (const { id, parts } of torn) {
+    const kept = parts.slice(0, parts.lastIndexOf(CUT_MARK));
+    const closed = Iterator.from(Array(LONGEST_SYNTAX).keys())
+      .map((back) => `${kept.slice(0, kept.length - back)}"}]`)
+      .find((json) => jsonText.parse(json) !== undefined);
+    update.run(toJson(appendParts(parseParts(closed ?? kept), textParts(CUT_MARK))), id);
+  }
 }
 
 /** A message whose parent is lost follows the one that was stored before it, and the next reply says so. */

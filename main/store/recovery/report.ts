@@ -120,16 +120,16 @@ export function itemize({ salvagedRows, fates, tables }: Findings): string[] {
   return [...works, ...others];
 }
 
-function hasLoss({ head, partsLost, partsTorn }: Fate): boolean {
-  return head === 'lost' || partsLost !== 0 || partsTorn > 0;
+function hasLoss({ head, stepsLost, stepsTorn }: Fate): boolean {
+  return head === 'lost' || stepsLost !== 0 || stepsTorn > 0;
 }
 
-function describeFate({ parts, head, partsFromBackup, partsLost, partsTorn }: Fate): string {
-  const noun = nounOf(parts);
+function describeFate({ steps, head, stepsFromBackup, stepsLost, stepsTorn }: Fate): string {
+  const noun = nounOf(steps);
   return [
-    partsLost !== 0 && `${partsLost === 'some' ? `some ${noun[1]}` : counted(partsLost, noun)} missing`,
-    partsTorn > 0 && `${counted(partsTorn, noun)} cut short`,
-    partsFromBackup > 0 && `${counted(partsFromBackup, noun)} from the backup`,
+    stepsLost !== 0 && `${stepsLost === 'some' ? `some ${noun[1]}` : counted(stepsLost, noun)} missing`,
+    stepsTorn > 0 && `${counted(stepsTorn, noun)} cut short`,
+    stepsFromBackup > 0 && `${counted(stepsFromBackup, noun)} from the backup`,
     head !== 'file' && `title and settings ${head === 'lost' ? 'missing' : 'from the backup'}`,
   ]
     .filter(Boolean)

@@ -1,22 +1,23 @@
 import { z } from 'zod';
 import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
+import type { Part, PartOf } from '../../../contract/parts.ts';
 import type { Database } from '../sqlite/database.ts';
 import { erase } from './erasure.ts';
 import { jsonText, toJson } from '../sqlite/json.ts';
 
 const FIELDS = `json_object('id', attachments.id, 'name', name, 'bytes', bytes, 'pages', pages, 'notes', notes)`;
 
-const rowSchema = attachmentSchema.extend({ notes: jsonText.pipe(attachmentSchema.shape.notes).catch([]) });
+const fileSchema = attachmentSchema
+  .extend({ notes: jsonText.pipe(attachmentSchema.shape.notes).catch([]) })
+  .transform((file): PartOf<'file'> => ({ type: 'file', ...file }));
 
-/** For a query on `messages`, and read by `attachmentsColumn`. */
-export const SELECT_ATTACHMENTS = `
-  (SELECT json_group_array(${FIELDS} ORDER BY position)
+/** For a query on `messages`: each file of a message, after its place among the parts. `filesColumn` reads it. */
+export const SELECT_FILES = `
+  (SELECT json_group_array(json_array(position, ${FIELDS}) ORDER BY position)
    FROM message_attachments JOIN attachments ON attachments.id = attachment_id
-   WHERE message_id = messages.id HAVING count(*) > 0) AS attachments`;
+   WHERE message_id = messages.id) AS files`;
 
-export const attachmentsColumn = z
-  .preprocess((text) => text ?? undefined, jsonText.pipe(z.array(rowSchema)).optional())
-  .catch(undefined);
+export const filesColumn = jsonText.pipe(z.array(z.tuple([z.number(), fileSchema]))).catch([]);
 
 /** An id stands for a name and a text, so a file that is attached many times is stored once. */
 export function insertAttachment(database: Database, attachment: Attachment, text: string): void {
@@ -29,15 +30,17 @@ export function insertAttachment(database: Database, attachment: Attachment, tex
     .run({ ...attachment, notes: toJson(attachment.notes), now: Date.now(), text });
 }
 
-export function linkAttachments(database: Database, messageId: string, attachments: Attachment[] = []): void {
-  attachments.forEach(({ id }, position) => {
+export function linkFiles(database: Database, messageId: string, parts: Part[]): void {
+  for (const [position, part] of parts.entries()) {
+    if (part.type !== 'file') continue;
+    const { id } = part;
     database.prepare('INSERT INTO message_attachments VALUES (?, ?, ?)').run(messageId, position, id);
     database.prepare('UPDATE attachments SET drafted_at = NULL WHERE id = ? AND drafted_at NOT NULL').run(id);
-  });
+  }
 }
 
-export function readAttachments(database: Database, ids: string[]): Attachment[] {
-  return [...new Set(ids)].map((id) => jsonText.pipe(rowSchema).parse(readColumn(database, FIELDS, id)));
+export function readFiles(database: Database, ids: string[]): PartOf<'file'>[] {
+  return [...new Set(ids)].map((id) => jsonText.pipe(fileSchema).parse(readColumn(database, FIELDS, id)));
 }
 
 export function readAttachedText(database: Database, id: string): string {

@@ -1,6 +1,7 @@
-import type { Message } from '../../../contract/chats.ts';
+import type { Part } from '../../../contract/parts.ts';
 import { statement, type Database } from '../sqlite/database.ts';
 import type { ChatTree } from './chat-trees.ts';
+import { parseParts } from './messages.ts';
 
 /** How a stored chat stands, deleted or not. The flags are SQLite's, 0 or 1. */
 interface Standing {
@@ -24,11 +25,10 @@ export function chatOfMessage(database: Database, messageId: string): string | u
   return query.pluck().get(messageId) as string | undefined;
 }
 
-type Words = Pick<Message, 'content' | 'reasoning'>;
-
-export function readWords(database: Database, messageId: string): Words | undefined {
-  const query = statement(database, 'SELECT content, reasoning FROM messages WHERE id = ?');
-  return query.get(messageId) as Words | undefined;
+/** A message's parts, less its files, even in a deleted chat. */
+export function readParts(database: Database, messageId: string): Part[] | undefined {
+  const json = statement(database, 'SELECT parts FROM messages WHERE id = ?').pluck().get(messageId);
+  return typeof json === 'string' ? parseParts(json) : undefined;
 }
 
 export function moveLeaf(database: Database, { id, leafId, updatedAt }: ChatTree): void {

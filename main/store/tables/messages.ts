@@ -1,36 +1,71 @@
-import type { z } from 'zod';
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
 import { canvasSettingsSchema } from '../../../contract/canvas.ts';
-import { messageSchema, type Message } from '../../../contract/chats.ts';
+import { messageSchema, PAGE_SIZE, type Chat, type Message } from '../../../contract/chats.ts';
+import { partSchema, textParts, type Part } from '../../../contract/parts.ts';
 import { settingsPatchSchema } from '../../../contract/settings.ts';
 import { statement, type Database } from '../sqlite/database.ts';
 import { flagColumn, jsonText, toJson, validFields } from '../sqlite/json.ts';
-import { attachmentsColumn, linkAttachments, SELECT_ATTACHMENTS } from './attachments.ts';
+import { filesColumn, linkFiles, SELECT_FILES } from './attachments.ts';
+import { headSchema, readChatRow } from './chats.ts';
+import { Outline } from './outline.ts';
 import { progressColumns, progressToRow } from './progress.ts';
 
 /** Each field has a fallback of its own, so that one bad field cannot keep a chat from opening. */
-const rowSchema = messageSchema.extend({
-  role: messageSchema.shape.role.catch('assistant'),
-  ...progressColumns,
-  settings: jsonText.pipe(validFields(settingsPatchSchema).nullable()).catch(null),
-  canvasSettings: jsonText.pipe(validFields(canvasSettingsSchema).optional()).catch(undefined),
-  presetName: messageSchema.shape.presetName.catch(undefined),
-  edited: flagColumn,
-  attachments: attachmentsColumn,
-}) satisfies z.ZodType<Message>;
+const rowSchema = messageSchema
+  .extend({
+    parts: z.string().transform(parseParts),
+    files: filesColumn,
+    role: messageSchema.shape.role.catch('assistant'),
+    ...progressColumns,
+    settings: jsonText.pipe(validFields(settingsPatchSchema).nullable()).catch(null),
+    canvasSettings: jsonText.pipe(validFields(canvasSettingsSchema).optional()).catch(undefined),
+    presetName: messageSchema.shape.presetName.catch(undefined),
+    edited: flagColumn,
+  })
+  .transform(({ files, ...message }): Message => {
+    for (const [position, file] of files) message.parts.splice(position, 0, file);
+    return message;
+  });
 
 const SELECT = `SELECT *, parent_id AS parentId, canvas_settings AS canvasSettings, preset_name AS presetName,
-                       created_at AS createdAt, ${SELECT_ATTACHMENTS}
+                       created_at AS createdAt, ${SELECT_FILES}
                 FROM messages`;
+
+export function newMessage(fields: Pick<Message, 'role'> & Partial<Message>): Message {
+  return {
+    id: randomUUID(),
+    parentId: null,
+    parts: [],
+    status: 'complete',
+    error: null,
+    notices: [],
+    model: null,
+    settings: null,
+    usage: null,
+    timings: null,
+    createdAt: Date.now(),
+    ...fields,
+  };
+}
 
 export function insertMessage(database: Database, chatId: string, message: Message): void {
   statement(
     database,
-    `INSERT INTO messages (id, chat_id, parent_id, role, content, reasoning, status, error, notices,
+    `INSERT INTO messages (id, chat_id, parent_id, role, parts, status, error, notices,
                              model, settings, canvas_settings, preset_name, usage, timings, created_at, edited)
-       VALUES (:id, :chatId, :parentId, :role, :content, :reasoning, :status, :error, :notices,
+       VALUES (:id, :chatId, :parentId, :role, :parts, :status, :error, :notices,
                :model, :settings, :canvasSettings, :presetName, :usage, :timings, :createdAt, :edited)`,
   ).run({ ...toRow(message), chatId });
-  linkAttachments(database, message.id, message.attachments);
+  linkFiles(database, message.id, message.parts);
+}
+
+/** Stores a message and makes it the chat's leaf. Call it inside a transaction. */
+export function appendMessage(database: Database, chatId: string, message: Message): void {
+  insertMessage(database, chatId, message);
+  database
+    .prepare('UPDATE chats SET leaf_id = ?, updated_at = ? WHERE id = ?')
+    .run(message.id, message.createdAt, chatId);
 }
 
 /** Saves the fields that change while a reply is written. */
@@ -38,7 +73,7 @@ export function updateMessage(database: Database, message: Message): void {
   database
     .prepare(
       `UPDATE messages
-       SET content = :content, reasoning = :reasoning, status = :status, error = :error,
+       SET parts = :parts, status = :status, error = :error,
            notices = :notices, settings = :settings, canvas_settings = :canvasSettings,
            usage = :usage, timings = :timings
        WHERE id = :id`,
@@ -78,9 +113,42 @@ export function readBranch(database: Database, leafId: string | null, count = In
   return [...branch.values()].reverse();
 }
 
+/** The chat with the branch on show. If `paged`, that is cut to its last full page and what follows it. */
+export function readChat(database: Database, id: string, paged = false): Chat | undefined {
+  const row = readChatRow(database, id);
+  if (!row) return undefined;
+  const head = headSchema.parse(row);
+  if (!paged) return { ...head, messages: readBranch(database, row.leafId) };
+  const outline = new Outline(database, id);
+  const branch = outline.branchTo(row.leafId);
+  const skipped = Math.max(Math.floor(branch.length / PAGE_SIZE) - 1, 0) * PAGE_SIZE;
+  const earlierPages = branch.slice(0, skipped).filter((_, index) => (index + 1) % PAGE_SIZE === 0);
+  const messages = withVersions(readBranch(database, row.leafId, branch.length - skipped), outline);
+  return { ...head, messages, earlierPages };
+}
+
+export function readPage(database: Database, chatId: string, lastId: string): Message[] {
+  return withVersions(readBranch(database, lastId, PAGE_SIZE), new Outline(database, chatId));
+}
+
+function withVersions(messages: Message[], outline: Outline): Message[] {
+  return messages.map((message) => {
+    const versions = outline.versionsOf(message.id);
+    return versions.length > 1 ? { ...message, versions } : message;
+  });
+}
+
+/** Reads the `parts` column. One that damage has left unreadable shows as it is, since its words are still there. */
+export function parseParts(json: string): Part[] {
+  const list = jsonText.parse(json);
+  if (!Array.isArray(list)) return textParts(json);
+  return list.flatMap((part) => partSchema.safeParse(part).data ?? []);
+}
+
 function toRow(message: Message): Record<string, unknown> {
   return {
     ...message,
+    parts: toJson(message.parts.filter(({ type }) => type !== 'file')),
     ...progressToRow(message),
     settings: toJson(message.settings),
     canvasSettings: toJson(message.canvasSettings ?? null),

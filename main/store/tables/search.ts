@@ -1,5 +1,7 @@
+import { partsOf } from '../../../contract/parts.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import { inTransaction, unsynced, type Database } from '../sqlite/database.ts';
+import { parseParts } from './messages.ts';
 
 export interface Match {
   chatId: string;
@@ -12,15 +14,15 @@ export function hasBacklog(database: Database): boolean {
 
 /** Indexes the oldest `count` of the messages that wait for it. */
 export function indexBacklog(database: Database, count: number, termsOf: (text: string) => string): void {
-  const waiting = database.prepare<[number], { id: number; content: string | null }>(
-    `SELECT id, (SELECT content FROM messages WHERE id = message_id) AS content
+  const waiting = database.prepare<[number], { id: number; parts: string | null }>(
+    `SELECT id, (SELECT parts FROM messages WHERE id = message_id) AS parts
      FROM search_entries WHERE pending ORDER BY id LIMIT ?`,
   );
   const insert = database.prepare('INSERT INTO search_index (rowid, terms) VALUES (?, ?)');
   const settle = database.prepare('UPDATE search_entries SET pending = 0 WHERE pending AND id <= ?');
   const index = (): void => {
     const entries = waiting.all(count);
-    for (const { id, content } of entries) insert.run(id, termsOf(content ?? ''));
+    for (const { id, parts } of entries) insert.run(id, termsOf(searchedText(parts ?? '')));
     settle.run(entries.at(-1)?.id ?? 0);
   };
   // What a power cut undoes here is only queued again.
@@ -47,14 +49,22 @@ export function matches(database: Database, phrases: string[][]): IterableIterat
 export function readHits(
   database: Database,
   found: Match[],
-): (Omit<SearchHit, 'snippet'> & { content: string })[] {
+): (Omit<SearchHit, 'snippet'> & { text: string })[] {
   return database
-    .prepare<[string], Omit<SearchHit, 'snippet'> & { content: string }>(
+    .prepare<[string], Omit<SearchHit, 'snippet'> & { parts: string }>(
       `SELECT chat_id AS chatId, title, messages.id AS messageId, iif(role = 'user', role, 'assistant') AS role,
-              messages.created_at AS createdAt, content
+              messages.created_at AS createdAt, parts
        FROM messages JOIN chats ON chats.id = chat_id
        WHERE messages.id IN (SELECT value FROM json_each(?))
        ORDER BY messages.created_at DESC, messages.rowid DESC`,
     )
-    .all(JSON.stringify(found.map(({ messageId }) => messageId)));
+    .all(JSON.stringify(found.map(({ messageId }) => messageId)))
+    .map(({ parts, ...hit }) => ({ ...hit, text: searchedText(parts) }));
+}
+
+/** Only what was said is searched: not reasoning, files or tool steps. */
+function searchedText(json: string): string {
+  return partsOf(parseParts(json), 'text')
+    .map(({ text }) => text)
+    .join('\n');
 }

@@ -1,13 +1,13 @@
 import type { Attachment, AttachmentCost } from '../../../contract/attachments.ts';
 import type { ChatOptions } from '../../../contract/chats.ts';
 import type { Presets } from '../../settings/presets/presets.ts';
-import * as store from '../../store/tables/attachments.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import { messageOf } from '../../support/errors.ts';
+import { framed } from '../chats/turn.ts';
 import { costOf, type Counter } from './cost.ts';
-import { framed } from './prompt.ts';
 import { readFile } from './read-file.ts';
+import * as store from '../../store/tables/attachments.ts';
 
 interface Options {
   database: Database;
@@ -51,7 +51,7 @@ export class Attachments {
     const overrides = { systemPrompt: systemPrompt || undefined };
     const resolution = presets.resolve({ model, audience: 'app', preset, overrides });
     const files = new Map(
-      store.readAttachments(database, ids).map(({ id, name }) => [id, framed(name, this.text(id))]),
+      store.readFiles(database, ids).map(({ id, name }) => [id, framed(name, this.text(id))]),
     );
     return costOf(inference, resolution, files, signal);
   }

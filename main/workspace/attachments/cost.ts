@@ -1,7 +1,8 @@
 import type { AttachmentCost } from '../../../contract/attachments.ts';
+import { textMessage } from '../../inference/generation.ts';
 import type { Inference } from '../../inference/inference.ts';
-import { promptMessages } from '../chats/history.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
+import { promptMessages } from '../chats/turn.ts';
 
 export type Counter = Pick<Inference, 'countTokens' | 'load'>;
 
@@ -34,7 +35,7 @@ export async function costOf(
   }
 
   const count = (text: string): Promise<number> => {
-    const messages = promptMessages(systemPrompt, [{ role: 'user', content: text + QUESTION }]);
+    const messages = promptMessages(systemPrompt, [textMessage('user', text + QUESTION)]);
     return inference.countTokens(model, { messages, settings }, signal);
   };
   const bare = await count('');

@@ -11,6 +11,7 @@ import {
   showsPin,
   type Letter,
 } from '../../../contract/canvas-edits.ts';
+import type { Frame } from '../../../contract/canvas.ts';
 import type {
   Canvas,
   CanvasEvent,
@@ -21,17 +22,18 @@ import type {
   Run,
   RunRequest,
 } from '../../../contract/canvases.ts';
-import type { Frame } from '../../../contract/canvas.ts';
-import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
-import { titleFrom } from '../works/title.ts';
+import type { GenerationEvent } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
-import * as store from '../../store/tables/canvases.ts';
 import { inTransaction } from '../../store/sqlite/database.ts';
+import { titleFrom } from '../works/title.ts';
+import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
 import { carryPins, holdsOf, keepPins, markTyped, templateLetters } from './holds.ts';
 import { checkRun, generationRequest } from './request.ts';
-import { mergeUpdates, RunRecording, type CanvasUpdate } from './run-recording.ts';
+import { RunWriter } from './run-writer.ts';
+import * as store from '../../store/tables/canvases.ts';
 
 type Snapshot = Extract<CanvasEvent, { type: 'snapshot' }>;
+type CanvasUpdate = Exclude<CanvasEvent, Snapshot>;
 
 /** A run that is about to start. */
 interface Beginning extends Pick<Run, 'parentId' | 'isRedo'> {
@@ -42,19 +44,25 @@ interface Beginning extends Pick<Run, 'parentId' | 'isRedo'> {
 const CANVASES: WorkKind<Canvas, Snapshot, CanvasUpdate> = {
   table: 'canvases',
   progressTable: 'runs',
+  noun: 'run',
   errors: {
     gone: 'That canvas no longer exists.',
     busy: 'A run is still going on in this canvas. Stop it, or wait for it.',
     busyElsewhere: 'Another Gesso process is working on this canvas. Stop it there, or wait for it.',
     closing: 'Gesso is closing, so the run was not started.',
+    interrupted: 'This run was interrupted: Gesso closed unexpectedly in the middle of it.',
   },
   latest: (canvas) => canvas.run,
   snapshot: (canvas) => ({ type: 'snapshot', canvas }),
-  merge: mergeUpdates,
+  // A timeline needs every step, so a slow watcher gets them all, together.
+  merge: (earlier, later) =>
+    earlier.type === 'frames' && later.type === 'frames'
+      ? { type: 'frames', frames: [...earlier.frames, ...later.frames] }
+      : later,
 };
 
 /** The user's canvases. Each is a tree of runs, of which one is on show; while a run goes on, it is that one. */
-export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording> {
+export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunWriter> {
   constructor(options: WorksOptions) {
     super(options, CANVASES);
   }
@@ -137,7 +145,7 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
   protected load(canvasId: string): Canvas | undefined {
     const canvas = store.readCanvas(this.options.database, canvasId);
     if (!canvas) return undefined;
-    const current = (stored: Run): Run => ({ ...(this.recordings.get(stored.id)?.row ?? stored) });
+    const current = (stored: Run): Run => ({ ...(this.writerOf(stored.id)?.row ?? stored) });
     return {
       ...canvas,
       runs: canvas.runs.map(current),
@@ -147,6 +155,16 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
     };
   }
 
+  protected save(writer: RunWriter): void {
+    store.updateRun(this.options.database, writer.row, writer.frames, writer.storedFrames);
+    writer.storedFrames = writer.frames.length;
+  }
+
+  protected hear(_writer: RunWriter, event: GenerationEvent): CanvasUpdate | undefined {
+    if (event.type === 'frame') return { type: 'frames', frames: [event.frame] };
+    return event.type === 'reading' ? event : undefined;
+  }
+
   #showing(canvasId: string, runId: string): Canvas {
     const canvas = this.idle(canvasId);
     if (canvas.run.id === runId) return canvas;
@@ -154,7 +172,7 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
   }
 
   #framesOf({ id }: Run): Frame[] {
-    return this.recordings.get(id)?.frames.slice() ?? store.readFrames(this.options.database, id);
+    return this.writerOf(id)?.frames.slice() ?? store.readFrames(this.options.database, id);
   }
 
   /** None, if the run is not among `runs`. */
@@ -180,18 +198,16 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
     request: Omit<RunRequest, 'segments'>,
     prepare: (resolved: Resolution) => Beginning,
   ): void {
-    this.checkOpen();
-    const { database, log, presets } = this.options;
+    const { database, inference, presets } = this.options;
     const { model: name, prompt, preset, settings } = request;
-    const resolved = presets.resolve({
-      model: name,
-      audience: 'app',
-      preset,
-      overrides: { canvas: settings },
-    });
-    const { model, family, notices } = resolved;
-    const id = randomUUID();
-    this.recordings.begin(id, (lock) => {
+    this.record(canvasId, () => {
+      const resolved = presets.resolve({
+        model: name,
+        audience: 'app',
+        preset,
+        overrides: { canvas: settings },
+      });
+      const { model, family, notices } = resolved;
       const { letters, ...lineage } = prepare(resolved);
       const segments = segmentsOf(letters);
       const canvas = { ...(lineage.isRedo && redoDefaults(CANVAS_DEFAULTS[family])), ...resolved.canvas };
@@ -199,7 +215,7 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
       if (segments.length > 0) delete canvas.length;
       const generation = generationRequest({ ...resolved, canvas }, { prompt, segments });
       const row: Run = {
-        id,
+        id: randomUUID(),
         ...lineage,
         model: model.name,
         prompt,
@@ -213,14 +229,8 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunRecording
         .filter(({ text }) => text !== '')
         .map((letter, address) => ({ ...letter, address }));
       store.appendRun(database, canvasId, row, holdsOf(given));
-      const announce = this.watchers.send.bind(this.watchers, canvasId);
-      return {
-        recording: new RunRecording({ database, log, row, lock, announce }),
-        model,
-        request: generation,
-      };
+      return new RunWriter(row, (signal) => inference.generate(model, generation, signal));
     });
-    this.changed(canvasId);
   }
 }
 

@@ -1,9 +1,9 @@
 import { canvasObstacle, templateExcess } from '../../../contract/canvas.ts';
 import type { RunRequest } from '../../../contract/canvases.ts';
 import { formatCount } from '../../../contract/format.ts';
-import { promptMessages } from '../chats/history.ts';
-import type { GenerationRequest } from '../../inference/generation.ts';
+import { textMessage, type GenerationRequest } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
+import { promptMessages } from '../chats/turn.ts';
 
 const LONGEST_PROMPT = 2_000_000;
 
@@ -30,7 +30,7 @@ export function generationRequest(resolved: Resolution, { prompt, segments }: As
   checkRun(resolved, { prompt, segments });
   const { systemPrompt, settings, canvas } = resolved;
   return {
-    messages: promptMessages(systemPrompt, [{ role: 'user', content: prompt }]),
+    messages: promptMessages(systemPrompt, [textMessage('user', prompt)]),
     settings,
     canvas: { settings: canvas, segments },
   };

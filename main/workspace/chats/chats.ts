@@ -1,45 +1,60 @@
 import { randomUUID } from 'node:crypto';
-import type { Chat, ChatEvent, ChatOptions, ContextUse, Message } from '../../../contract/chats.ts';
+import { mergeFrames } from '../../../contract/canvas.ts';
+import type {
+  Chat,
+  ChatEvent,
+  ChatOptions,
+  ContextUse,
+  Message,
+  ReplyEvent,
+} from '../../../contract/chats.ts';
+import { appendParts, textParts } from '../../../contract/parts.ts';
+import type { GenerationEvent } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { inTransaction } from '../../store/sqlite/database.ts';
-import { readAttachments } from '../../store/tables/attachments.ts';
+import { readFiles } from '../../store/tables/attachments.ts';
 import { leaveBranch, showBranch } from '../../store/tables/branches.ts';
-import { readBranch, readMessage } from '../../store/tables/messages.ts';
+import {
+  appendMessage,
+  newMessage,
+  readBranch,
+  readChat,
+  readMessage,
+  readPage,
+  updateMessage,
+} from '../../store/tables/messages.ts';
 import { Outline } from '../../store/tables/outline.ts';
-import { withAttachedText } from '../attachments/prompt.ts';
-import { wholeBeginning } from '../traces/beginnings.ts';
-import { isTracing, keepTrace } from '../traces/keeping.ts';
 import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
 import { contextUse, type Counter } from './context.ts';
-import { newMessage, newReply, versionOf } from './new-message.ts';
-import { Reply } from './reply.ts';
-import { replyRequest, type Beginning } from './request.ts';
 import { Search } from './search.ts';
 import { chatTitle } from './title.ts';
-import { mergeUpdates, type ChatUpdate } from './updates.ts';
+import { isTracing, keepTrace, wholeBeginning } from './tracing.ts';
+import { Turn, type Beginning } from './turn.ts';
 import * as store from '../../store/tables/chats.ts';
 
 type Snapshot = Extract<ChatEvent, { type: 'snapshot' }>;
 
-const CHATS: WorkKind<Chat, Snapshot, ChatUpdate> = {
+const CHATS: WorkKind<Chat, Snapshot, ReplyEvent> = {
   table: 'chats',
   progressTable: 'messages',
+  noun: 'reply',
   errors: {
     gone: 'That chat no longer exists.',
     busy: 'A reply is still being written in this chat. Stop it, or wait for it.',
     busyElsewhere: 'Another Gesso process is writing a reply in this chat. Stop it there, or wait for it.',
     closing: 'Gesso is closing, so the message was not sent.',
+    interrupted: 'This reply was interrupted: Gesso closed unexpectedly while writing it.',
   },
   latest: (chat) => chat.messages.at(-1),
   snapshot: (chat) => ({ type: 'snapshot', chat }),
-  merge: mergeUpdates,
+  merge: mergeEvents,
 };
 
 /**
  * The user's conversations. Each is a tree, of which one branch is on show; while a reply is written, it is that
  * one. A finished message never changes: what would change it adds a sibling.
  */
-export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
+export class Chats extends Works<Chat, Snapshot, ReplyEvent, Turn> {
   readonly search: Search;
   readonly #counter: Counter;
 
@@ -93,7 +108,11 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
     const { database } = this.options;
     const version = versionOf(this.message(chatId, messageId), text);
     if (version.role === 'user') {
-      if (attachmentIds) version.attachments = readAttachments(database, attachmentIds);
+      if (attachmentIds)
+        version.parts = [
+          ...readFiles(database, attachmentIds),
+          ...version.parts.filter(({ type }) => type !== 'file'),
+        ];
       if (model === undefined) throw new Error('There is no model to answer. Add one under Models.');
       this.#answer(chatId, model, () => this.#ask(this.#forkAfter(chatId, version.parentId), version));
       return version.id;
@@ -103,7 +122,7 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
     inTransaction(database, () => {
       this.idle(chatId);
       leaveBranch(database, chatId);
-      store.appendMessage(database, chatId, version);
+      appendMessage(database, chatId, version);
     });
     this.changed(chatId);
     return version.id;
@@ -134,14 +153,19 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
   /** The page that one of a chat's `earlierPages` names. */
   page(chatId: string, lastId: string): Message[] {
     this.message(chatId, lastId);
-    return store.readPage(this.options.database, chatId, lastId).map((stored) => this.#current(stored));
+    return readPage(this.options.database, chatId, lastId).map((stored) => this.#current(stored));
   }
 
   /** How much of a model's context the branch on show takes. Null where that is unknown. */
   async context(chatId: string, model: string, signal?: AbortSignal): Promise<ContextUse | null> {
     const chat = this.get(chatId);
-    const messages = withAttachedText(this.options.database, chat.messages);
-    return contextUse(this.#counter, this.#resolve(chat, model), messages, signal);
+    return contextUse(
+      this.options.database,
+      this.#counter,
+      this.#resolve(chat, model),
+      chat.messages,
+      signal,
+    );
   }
 
   /** Applies from the next reply on. */
@@ -156,16 +180,25 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
   }
 
   protected load(chatId: string, brief: boolean): Chat | undefined {
-    const chat = store.readChat(this.options.database, chatId, brief);
+    const chat = readChat(this.options.database, chatId, brief);
     if (!chat) return undefined;
     const messages = chat.messages.map((stored) => this.#current(stored));
     const last = messages.at(-1);
-    const draft = last?.status === 'streaming' ? this.recordings.get(last.id)?.draft : undefined;
+    const draft = last?.status === 'streaming' ? this.writerOf(last.id)?.draft : undefined;
     return { ...chat, messages, ...(draft && { draft }) };
   }
 
+  protected save({ row }: Turn): void {
+    updateMessage(this.options.database, row);
+  }
+
+  protected hear(turn: Turn, event: GenerationEvent): ReplyEvent | undefined {
+    if (event.type === 'done') keepTrace(this.options, turn.row.id, turn);
+    return event.type === 'parts' || event.type === 'frame' || event.type === 'reading' ? event : undefined;
+  }
+
   #current(stored: Message): Message {
-    return { ...stored, ...this.recordings.get(stored.id)?.row };
+    return { ...stored, ...this.writerOf(stored.id)?.row };
   }
 
   #resolve({ preset, systemPrompt, settings, canvasSettings: canvas }: Chat, model: string): Resolution {
@@ -185,46 +218,47 @@ export class Chats extends Works<Chat, Snapshot, ChatUpdate, Reply> {
    * Starts the answer to the chat that `prepare` returns. What `prepare` stores and the empty reply are one
    * transaction, so a question is never stored without the reply that says what became of it.
    */
-  #answer(chatId: string, modelName: string, prepare: () => Chat, beginning?: Beginning): string {
-    this.checkOpen();
-    const { database, log } = this.options;
-    const id = randomUUID();
-    this.recordings.begin(id, (lock) => {
+  #answer(chatId: string, model: string, prepare: () => Chat, beginning?: Beginning): string {
+    const { database } = this.options;
+    return this.record(chatId, () => {
       const chat = prepare();
-      const resolved = this.#resolve(chat, modelName);
-      const row = newReply(resolved, {
-        id,
-        parentId: chat.messages.at(-1)?.id ?? null,
-        content: beginning?.content ?? '',
-        reasoning: beginning?.reasoning ?? '',
-      });
-      store.appendMessage(database, chatId, row);
-      const announce = this.watchers.send.bind(this.watchers, chatId);
-      const recording = new Reply({ database, log, row, lock, announce });
-      recording.onResult = (result) => keepTrace(this.options, row, resolved.model, result, beginning);
-      const request = {
-        ...replyRequest(resolved, withAttachedText(database, chat.messages), beginning),
-        owner: chatId,
-        trace: isTracing(database),
-      };
-      return { recording, model: resolved.model, request };
+      const options = { beginning, owner: chatId, trace: isTracing(database) };
+      const turn = new Turn(this.options, this.#resolve(chat, model), chat.messages, options);
+      appendMessage(database, chatId, turn.row);
+      return turn;
     });
-    this.changed(chatId);
-    return id;
   }
 
-  #question(content: string, attachmentIds: string[]): Partial<Message> {
-    return { content, attachments: readAttachments(this.options.database, attachmentIds) };
+  /** Files go before the words, since a model heeds a question best when it comes last. */
+  #question(text: string, attachmentIds: string[]): Partial<Message> {
+    return { parts: [...readFiles(this.options.database, attachmentIds), ...textParts(text)] };
   }
 
   #ask(chat: Chat, fields: Partial<Message>): Chat {
     const { database } = this.options;
     const question = newMessage({ ...fields, role: 'user', parentId: chat.messages.at(-1)?.id ?? null });
-    if (question.content.trim() === '' && !question.attachments?.length)
+    if (question.parts.every((part) => part.type === 'text' && part.text.trim() === ''))
       throw new Error('The message is empty. Type something to send.');
     const messages = [...chat.messages, question];
-    store.appendMessage(database, chat.id, question);
+    appendMessage(database, chat.id, question);
     store.giveTitle(database, chat.id, chatTitle(messages));
     return { ...chat, messages };
   }
+}
+
+/** One event that does the work of two of the same type, for a watcher that has fallen behind. */
+export function mergeEvents(earlier: ReplyEvent, later: ReplyEvent): ReplyEvent {
+  if (earlier.type === 'parts' && later.type === 'parts')
+    return { ...later, parts: appendParts(earlier.parts, later.parts) };
+  if (earlier.type === 'frame' && later.type === 'frame')
+    return { ...later, frame: mergeFrames(earlier.frame, later.frame) };
+  return later;
+}
+
+/** A sibling with the user's own text after its other parts. A reply keeps no claim as to how it was written. */
+function versionOf(original: Message, text: string): Message {
+  const { role, parentId } = original;
+  const parts = [...original.parts.filter(({ type }) => type !== 'text'), ...textParts(text)];
+  const kept = role === 'user' ? original : { role, parentId };
+  return newMessage({ ...kept, id: randomUUID(), parts, edited: true, createdAt: Date.now() });
 }

@@ -3,7 +3,8 @@ import { textOf } from '../../../contract/parts.ts';
 import type { PromptMessage } from '../../inference/generation.ts';
 import type { Inference } from '../../inference/inference.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
-import { replyRequest } from './request.ts';
+import type { Database } from '../../store/sqlite/database.ts';
+import { replyRequest } from './turn.ts';
 
 export type Counter = Pick<Inference, 'countTokens' | 'placementOf'>;
 
@@ -21,6 +22,7 @@ function startOfLast(messages: PromptMessage[], characters: number): number {
 
 /** Looking at a chat neither loads a model nor sends text to a remote one, so only a loaded model counts afresh. */
 export async function contextUse(
+  database: Database,
   inference: Counter,
   resolved: Resolution,
   messages: Message[],
@@ -30,7 +32,7 @@ export async function contextUse(
   const placement = inference.placementOf(model);
   if (placement) {
     const capacity = placement.contextLength;
-    const request = replyRequest(resolved, messages);
+    const request = replyRequest(database, resolved, messages);
     const countFrom = (start: number): Promise<number> =>
       inference.countTokens(model, { ...request, messages: request.messages.slice(start) }, signal);
     // Tokenising all of a very long chat would hold up other replies, and its end shows that it is too long.

@@ -36,7 +36,7 @@ export class Search {
     const found = fairShare(store.matches(this.#database, phrases), limit + 1);
     const hits = store
       .readHits(this.#database, found.slice(0, limit))
-      .map(({ content, ...hit }) => ({ ...hit, snippet: snippetOf(content, phrases) }));
+      .map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, phrases) }));
     return { hits, more: found.length > limit };
   }
 

@@ -1,4 +1,5 @@
 import type { Message } from '../../../contract/chats.ts';
+import { partsOf, textOf } from '../../../contract/parts.ts';
 import { titleFrom } from '../works/title.ts';
 
 /** A chat that has not come to its subject by then keeps the title that it has. */
@@ -30,8 +31,9 @@ function subjectOf(content: string): string {
 }
 
 /** A title from the first question that has a subject, or failing that from the very first. */
-export function chatTitle(messages: readonly Pick<Message, 'role' | 'content' | 'attachments'>[]): string {
+export function chatTitle(messages: readonly Pick<Message, 'role' | 'parts'>[]): string {
   const questions = messages.filter(({ role }) => role === 'user').slice(0, QUESTIONS_CONSIDERED);
-  const subject = questions.map(({ content }) => subjectOf(content)).find((text) => text !== '');
-  return titleFrom(subject ?? questions[0]?.attachments?.[0]?.name ?? questions[0]?.content ?? '');
+  const subject = questions.map(({ parts }) => subjectOf(textOf(parts))).find((text) => text !== '');
+  const first = questions[0]?.parts ?? [];
+  return titleFrom(subject ?? partsOf(first, 'file')[0]?.name ?? textOf(first));
 }

@@ -1,7 +1,8 @@
 import type { Message } from '../../../contract/chats.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { jsonText } from '../../store/sqlite/json.ts';
+import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import { newMessage } from '../chats/new-message.ts';
 import {
   fieldsOf,
   listOf,
@@ -50,7 +51,9 @@ export function fromChatGpt(chat: Fields, leaveOut: LeaveOut): FoundChat {
     } else if (said) {
       const time = node.time ?? message?.createdAt ?? createdAt;
       message = newMessage({
-        ...said,
+        role: said.role,
+        parts: textParts(said.content, said.reasoning),
+        model: said.model,
         id: derivedId(id, node.id),
         parentId: message?.id ?? null,
         createdAt: time,
@@ -97,8 +100,11 @@ function identityOf({ create_time: time }: Fields, nodes: Node[]): string {
 }
 
 function extend(reply: Message, { content, reasoning, model }: Said): void {
-  reply.content += reply.content && content ? `\n\n${content}` : content;
-  reply.reasoning += reply.reasoning && reasoning ? `\n\n${reasoning}` : reasoning;
+  const after = (earlier: string, later: string): string => [earlier, later].filter(Boolean).join('\n\n');
+  reply.parts = textParts(
+    after(textOf(reply.parts), content),
+    after(textOf(reply.parts, 'reasoning'), reasoning),
+  );
   reply.model ??= model;
 }
 

@@ -1,5 +1,7 @@
 import type { Omission } from '../../../contract/chat-files.ts';
+import type { Message } from '../../../contract/chats.ts';
 import { isRecord } from '../../../contract/is-record.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { titleFrom } from '../works/title.ts';
 
@@ -43,13 +45,13 @@ export function timeOf(value: unknown, unitMs: number): number | undefined {
   return time > 0 && time <= MAX_TIME ? time : undefined;
 }
 
-export function titleOf(value: unknown, messages: { content: string }[]): string {
+export function titleOf(value: unknown, messages: Message[]): string {
   const given = stringOf(value)
     .slice(0, MAX_TITLE_LENGTH)
     .replaceAll(/\p{Cc}+/gu, ' ')
     .trim()
     .toWellFormed();
-  const opening = (messages[0]?.content ?? '').slice(0, MAX_TITLE_LENGTH);
+  const opening = textOf(messages[0]?.parts ?? []).slice(0, MAX_TITLE_LENGTH);
   return given || titleFrom(opening) || 'Untitled';
 }
 

@@ -1,9 +1,11 @@
-import type { z } from 'zod';
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
 import { chatOptionsSchema, messageSchema, type Message } from '../../../contract/chats.ts';
+import { isProse, partSchema, partsOf, textOf, textParts, type Part } from '../../../contract/parts.ts';
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
+import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import { newMessage } from '../chats/new-message.ts';
 import {
   fieldsOf,
   listOf,
@@ -16,32 +18,39 @@ import {
   type LeaveOut,
 } from './found-chat.ts';
 
-/** Raised only when an older Gesso would misread a file. Every chat carries it. */
-export const CHAT_FORMAT = 1;
+/** The newest format. A chat carries the oldest that holds all of it, so that an older Gesso never misreads one. */
+const CHAT_FORMAT = 2;
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-const storedSchema = messageSchema.omit({
-  id: true,
-  parentId: true,
-  createdAt: true,
-  attachments: true,
-  versions: true,
-});
+const storedSchema = messageSchema
+  .omit({ id: true, parentId: true, createdAt: true, parts: true, versions: true })
+  .extend({ content: z.string(), reasoning: z.string(), parts: z.array(z.unknown()) });
 
 /** A chat as it is exported. A file that several versions of a message share is written once. */
 export function toGesso({ messages, ...chat }: ChatTree, textFor: (id: string) => string): object {
-  const files = new Map(
-    messages.flatMap(({ attachments = [] }) => attachments.map((file) => [file.id, file])),
-  );
+  const parts = messages.flatMap((message) => message.parts);
+  const files = new Map(partsOf(parts, 'file').map(({ type, ...file }) => [file.id, file]));
   return {
-    gessoChat: CHAT_FORMAT,
+    gessoChat: parts.every((part) => isProse(part) || part.type === 'file') ? 1 : CHAT_FORMAT,
     ...chat,
-    messages: messages.map((message) => ({
-      ...message,
-      attachments: message.attachments?.map(({ id }) => id),
-    })),
+    messages: messages.map(toRecord),
     attachments: [...files.values()].map((file) => ({ ...file, text: textFor(file.id) })),
+  };
+}
+
+/** `parts` is written only where files, then reasoning, then text is not all there is to the message. */
+function toRecord({ parts, ...message }: Message): object {
+  const [content, reasoning, files] = [textOf(parts), textOf(parts, 'reasoning'), partsOf(parts, 'file')];
+  const isPlain = isDeepStrictEqual(parts, [...files, ...textParts(content, reasoning)]);
+  return {
+    ...message,
+    content,
+    reasoning,
+    ...(files.length > 0 && { attachments: files.map(({ id }) => id) }),
+    ...(!isPlain && {
+      parts: parts.map((part) => (part.type === 'file' ? { type: 'file', id: part.id } : part)),
+    }),
   };
 }
 
@@ -62,17 +71,15 @@ export function fromGesso(chat: Fields, leaveOut: LeaveOut): FoundChat {
     const given = idOf(record.id, id);
     const ownId = given && !seen.has(given) ? given : derivedId(id, 'at', String(index));
     seen.add(ownId);
-    const attached = listOf(record.attachments).flatMap((key) => {
-      if (!files.get(key)) leaveOut('files');
-      return files.get(key) ?? [];
-    });
-    const fields = soundFields(storedSchema, record, leaveOut);
+    const { content = '', reasoning, parts, ...fields } = soundFields(storedSchema, record, leaveOut);
+    const attached = listOf(record.attachments).map((fileId) => ({ type: 'file', id: fileId }));
+    const written = parts ?? [...attached, ...textParts(content, reasoning)];
     previous = newMessage({
       role: previous?.role === 'user' ? 'assistant' : 'user',
       ...fields,
       // Nothing is writing it here.
       ...(fields.status === 'streaming' && { status: 'stopped' }),
-      ...(attached.length > 0 && { attachments: attached }),
+      parts: written.flatMap((part) => partOf(part, files, leaveOut)),
       id: ownId,
       parentId: record.parentId === null ? null : (idOf(record.parentId, id) ?? previous?.id ?? null),
       createdAt: timeOf(record.createdAt, 1) ?? createdAt,
@@ -102,6 +109,15 @@ function idOf(value: unknown, scope: string): string | undefined {
   const text = typeof value === 'number' ? String(value) : stringOf(value);
   if (text === '') return undefined;
   return UUID.test(text) ? text : derivedId(scope, text);
+}
+
+/** `files` has the chat's attachments by their ids in the export, which need not be their ids here. */
+function partOf(given: unknown, files: Map<unknown, Attachment | undefined>, leaveOut: LeaveOut): Part | [] {
+  const { type, id } = fieldsOf(given);
+  const part = partSchema.safeParse(type === 'file' ? { type, ...files.get(id) } : given).data;
+  if (!part) leaveOut(type === 'file' ? 'files' : 'fields');
+  if (part?.type === 'citation') part.fileId = files.get(part.fileId)?.id ?? part.fileId;
+  return part ?? [];
 }
 
 function attachmentOf(file: Fields, texts: Map<string, string>): Attachment | undefined {

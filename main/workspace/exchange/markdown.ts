@@ -7,6 +7,7 @@ import { toMarkdown as serialise, type Options, type State } from 'mdast-util-to
 import type { Chat, Message } from '../../../contract/chats.ts';
 import type { Formula } from '../../../contract/markdown/math-syntax.ts';
 import { nodesOf, numberOf, parse, textOf, type MarkdownNode } from '../../../contract/markdown/parse.ts';
+import type { Part } from '../../../contract/parts.ts';
 
 declare module 'mdast' {
   interface PhrasingContentMap {
@@ -49,15 +50,28 @@ export function* toMarkdown(
   yield write(heading(1, title));
   if (systemPrompt.trim() !== '') yield `\n${write(heading(2, 'System prompt'), ...typed(systemPrompt))}`;
   for (const message of messages) {
-    const { role, attachments = [], reasoning, content } = message;
-    const thoughts = [paragraph('Reasoning:'), ...blocksOf(parse(reasoning))];
-    yield `\n${write(
-      heading(2, speakerOf(message)),
-      ...attachments.flatMap(({ id, name }) => [paragraph(`Attached: ${name}`), code(textFor(id))]),
-      ...(reasoning.trim() === '' ? [] : [{ type: 'blockquote' as const, children: thoughts }]),
-      ...(role === 'user' ? typed(content) : blocksOf(parse(content))),
-      ...endingOf(message),
-    )}`;
+    const blocks = message.parts.flatMap((part) => partBlocks(part, message.role, textFor));
+    yield `\n${write(heading(2, speakerOf(message)), ...blocks, ...endingOf(message))}`;
+  }
+}
+
+function partBlocks(part: Part, role: Message['role'], textFor: (id: string) => string): BlockContent[] {
+  const quoted = (...children: BlockContent[]): BlockContent[] => [{ type: 'blockquote', children }];
+  switch (part.type) {
+    case 'text':
+      return role === 'user' ? typed(part.text) : blocksOf(parse(part.text));
+    case 'reasoning':
+      return part.text.trim() === '' ? [] : quoted(paragraph('Reasoning:'), ...blocksOf(parse(part.text)));
+    case 'file':
+      return [paragraph(`Attached: ${part.name}`), code(textFor(part.id))];
+    case 'image':
+      return [paragraph(`Image: ${part.name}`)];
+    case 'tool-call':
+      return [paragraph(`Tool call: ${part.name}`), code(part.arguments, 'json')];
+    case 'tool-result':
+      return [paragraph('Tool result:'), code(part.text)];
+    case 'citation':
+      return quoted(...typed(part.quote));
   }
 }
 

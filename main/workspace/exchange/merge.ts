@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message } from '../../../contract/chats.ts';
+import { isProse, partsOf, textOf, type Part } from '../../../contract/parts.ts';
 import { insertAttachment } from '../../store/tables/attachments.ts';
 import { leaveBranch } from '../../store/tables/branches.ts';
 import { insertTree, type ChatTree } from '../../store/tables/chat-trees.ts';
 import { inTransaction, type Database } from '../../store/sqlite/database.ts';
 import { setDeleted } from '../../store/tables/works.ts';
-import { chatOfMessage, moveLeaf, readStanding, readWords } from '../../store/tables/imports.ts';
+import { chatOfMessage, moveLeaf, readParts, readStanding } from '../../store/tables/imports.ts';
 import { insertMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import type { FoundChat } from './found-chat.ts';
@@ -39,7 +40,7 @@ export async function mergeChat(
       }
       // Asked again under the lock: another process may be importing the same file.
       for (const message of fresh.slice(start, start + BATCH_MESSAGES).filter(isNew)) {
-        for (const file of message.attachments ?? [])
+        for (const file of partsOf(message.parts, 'file'))
           insertAttachment(database, file, texts.get(file.id) ?? '');
         insertMessage(database, tree.id, message);
       }
@@ -60,11 +61,18 @@ function followLeaf(database: Database, tree: ChatTree): void {
   moveLeaf(database, tree);
 }
 
+/** What grows as a reply is written: its reasoning, its text, and its other parts. */
+function strandsOf(parts: Part[]): string[] {
+  const others = parts.filter((part) => !isProse(part) && part.type !== 'file');
+  return [textOf(parts, 'reasoning'), textOf(parts), ...others.map((part) => JSON.stringify(part))];
+}
+
 /** Whether the file has more of a reply than is stored, as when an earlier file was written in the middle of it. */
-function hasGrown(database: Database, id: string, { content, reasoning }: Message): boolean {
-  const stored = readWords(database, id);
-  if (!stored || (stored.content === content && stored.reasoning === reasoning)) return false;
-  return content.startsWith(stored.content) && reasoning.startsWith(stored.reasoning);
+function hasGrown(database: Database, id: string, { parts }: Message): boolean {
+  const stored = readParts(database, id);
+  if (!stored) return false;
+  const [before, now] = [strandsOf(stored), strandsOf(parts)];
+  return before.every((strand, index) => now[index]?.startsWith(strand)) && now.join('') !== before.join('');
 }
 
 /**
@@ -79,7 +87,7 @@ function freeId(database: Database, chatId: string, message: Message): string {
     if (owner === undefined && chatOfMessage(database, other) !== chatId) return id;
     id = other;
   }
-  return hasGrown(database, id, message) ? derivedId(id, message.reasoning, message.content) : id;
+  return hasGrown(database, id, message) ? derivedId(id, ...strandsOf(message.parts)) : id;
 }
 
 function withFreeIds(database: Database, tree: ChatTree): ChatTree {

@@ -1,13 +1,16 @@
 import type { Message } from '../../../contract/chats.ts';
-import { newMessage } from '../chats/new-message.ts';
+import { textParts } from '../../../contract/parts.ts';
+import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import type { LeaveOut } from './found-chat.ts';
 
-/** What a message of another app's showed to the user. */
-export type Said = Pick<Message, 'role' | 'content' | 'reasoning' | 'model'> &
-  Partial<Pick<Message, 'status' | 'error'>>;
+interface Words {
+  content: string;
+  reasoning: string;
+}
 
-type Words = Pick<Message, 'content' | 'reasoning'>;
+/** What a message of another app's showed to the user. */
+export type Said = Words & Pick<Message, 'role' | 'model'> & Partial<Pick<Message, 'status' | 'error'>>;
 
 /** How reasoning opens and closes where an app has left it in the text of a reply. */
 const REASONING_MARKS = [
@@ -59,8 +62,8 @@ function splitReasoning(text: string): Words {
 export function messageAfter(
   parent: Message | undefined,
   chatId: string,
-  { key, createdAt, ...said }: Said & { key: string; createdAt: number },
+  { key, content, reasoning, ...fields }: Said & { key: string; createdAt: number },
 ): Message {
-  const id = derivedId(parent?.id ?? chatId, key, said.role, said.reasoning, said.content);
-  return newMessage({ ...said, id, parentId: parent?.id ?? null, createdAt });
+  const id = derivedId(parent?.id ?? chatId, key, fields.role, reasoning, content);
+  return newMessage({ ...fields, id, parentId: parent?.id ?? null, parts: textParts(content, reasoning) });
 }

@@ -8,8 +8,7 @@ import type { Replay, ReplayInput } from '../../sampler/types.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { eraseTraces, traceBytes, type Loss } from '../../store/tables/traces.ts';
 import type { Chats } from '../chats/chats.ts';
-import { beginningAt } from './beginnings.ts';
-import { TRACE_BUDGET } from './keeping.ts';
+import { beginningAt, TRACE_BUDGET } from '../chats/tracing.ts';
 import { previewOf, recordedPreview, replayInput } from './replay.ts';
 import { Trace } from './trace.ts';
 

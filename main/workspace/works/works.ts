@@ -1,14 +1,21 @@
 import type { ListChange, ListEntry, Progress } from '../../../contract/works.ts';
 import type { Log } from '../../activity/log.ts';
+import type { GenerationEvent } from '../../inference/generation.ts';
 import type { Presets } from '../../settings/presets/presets.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
+import { tryLock, type Lock } from '../../store/sqlite/lock.ts';
 import { Live } from '../../support/live.ts';
-import { Recordings, recoverInterrupted, type AnyRecording, type RecordingsOptions } from './recording.ts';
+import { Recording, type Writer } from './recording.ts';
+import type { Inference } from '../../inference/inference.ts';
 import * as store from '../../store/tables/works.ts';
 
 /** How often a work that another process is writing is read again. */
 const FOLLOW_INTERVAL_MS = 500;
 
-export interface WorksOptions extends RecordingsOptions {
+export interface WorksOptions {
+  database: Database;
+  inference: Pick<Inference, 'generate'>;
+  lockFolder: string;
   log: Log;
   presets: Pick<Presets, 'resolve'>;
 }
@@ -17,7 +24,9 @@ export interface WorksOptions extends RecordingsOptions {
 export interface WorkKind<Work, Snapshot, Update> {
   table: store.WorkTable;
   progressTable: store.ProgressTable;
-  errors: Record<'gone' | 'busy' | 'busyElsewhere' | 'closing', string>;
+  /** What the user calls a row of that table. */
+  noun: string;
+  errors: Record<'gone' | 'busy' | 'busyElsewhere' | 'closing' | 'interrupted', string>;
   /** The one row of a work that may still be streaming. */
   latest: (work: Work) => (Progress & { id: string }) | undefined;
   snapshot: (work: Work) => Snapshot;
@@ -25,29 +34,34 @@ export interface WorkKind<Work, Snapshot, Update> {
 }
 
 /** What chats and canvases share. Each change is stored before its call returns, and a refused call changes nothing. */
-export abstract class Works<Work, Snapshot, Update extends { type: string }, Writer extends AnyRecording> {
+export abstract class Works<Work, Snapshot, Update extends { type: string }, Kind extends Writer> {
   readonly list: Live<ListEntry[]>;
   protected readonly options: WorksOptions;
-  protected readonly recordings: Recordings<Writer>;
   protected readonly watchers: Watchers<Snapshot, Update>;
   readonly #kind: WorkKind<Work, Snapshot, Update>;
+  /** By the id of their row. One that could not be saved stays, so that its text is still on show. */
+  readonly #recordings = new Map<string, Recording<Kind>>();
   readonly #following = new Set<string>();
   #closed = false;
 
   constructor(options: WorksOptions, kind: WorkKind<Work, Snapshot, Update>) {
     this.options = options;
     this.#kind = kind;
-    this.recordings = new Recordings(options);
     this.watchers = new Watchers((id, brief) => this.#snapshot(id, brief), kind.merge);
     this.#recover();
     this.list = new Live(store.listWorks(options.database, kind.table));
   }
 
   /**
-   * The stored work, with copies of this process's recordings as they stand now, ahead of their last save.
+   * The stored work, with copies of this process's writers' rows as they stand now, ahead of their last save.
    * If `brief`, a long one may hold only its end.
    */
   protected abstract load(id: string, brief: boolean): Work | undefined;
+
+  protected abstract save(writer: Kind): void;
+
+  /** Hears each event that a writer has taken in, and returns what to tell the watchers. */
+  protected abstract hear(writer: Kind, event: GenerationEvent): Update | undefined;
 
   get(id: string): Work {
     return this.#existing(id, false);
@@ -61,7 +75,7 @@ export abstract class Works<Work, Snapshot, Update extends { type: string }, Wri
 
   stop(id: string): void {
     const latest = this.#kind.latest(this.#notBusyElsewhere(id));
-    if (latest) this.recordings.get(latest.id)?.stop();
+    if (latest) this.#recordings.get(latest.id)?.stop();
   }
 
   rename(id: string, title: string): void {
@@ -104,11 +118,50 @@ export abstract class Works<Work, Snapshot, Update extends { type: string }, Wri
   /** Saves what is in progress as stopped. Watches end at their next snapshot. */
   close(): void {
     this.#closed = true;
-    this.recordings.close();
+    for (const recording of this.#recordings.values()) recording.close();
   }
 
-  protected checkOpen(): void {
+  /**
+   * Runs the writer that `prepare` returns, and returns the id of its row. `prepare` stores that row, in one
+   * transaction with whatever else it stores, so a refusal leaves nothing behind.
+   */
+  protected record(workId: string, prepare: () => Kind): string {
     if (this.#closed) throw new Error(this.#kind.errors.closing);
+    const { database, log, lockFolder } = this.options;
+    let lock: Lock | undefined;
+    let recording: Recording<Kind>;
+    try {
+      recording = inTransaction(database, () => {
+        const writer = prepare();
+        // Taken before the commit, or another process would take the row for one that a crash left.
+        lock = tryLock(lockFolder, writer.row.id);
+        if (!lock) throw new Error(`The lock ${writer.row.id} is already taken, in ${lockFolder}.`);
+        return new Recording(writer, {
+          database,
+          log,
+          lock,
+          noun: this.#kind.noun,
+          save: () => this.save(writer),
+          onEvent: (event) => {
+            const update = this.hear(writer, event);
+            if (update) this.watchers.send(workId, update);
+          },
+          onProgress: () => this.watchers.send(workId, 'snapshot'),
+        });
+      });
+    } catch (error) {
+      lock?.release();
+      throw error;
+    }
+    const { id } = recording.writer.row;
+    this.#recordings.set(id, recording);
+    void recording.run().then((saved) => saved && this.#recordings.delete(id));
+    this.changed(workId);
+    return id;
+  }
+
+  protected writerOf(rowId: string): Kind | undefined {
+    return this.#recordings.get(rowId)?.writer;
   }
 
   /** The work in brief, at a cost that hardly grows with it. */
@@ -128,8 +181,18 @@ export abstract class Works<Work, Snapshot, Update extends { type: string }, Wri
     this.watchers.send(id, 'snapshot');
   }
 
+  /** Ends what a dead process left streaming. A live writer holds its row's lock, and is left alone. */
   #recover(): void {
-    recoverInterrupted(this.options.database, this.#kind.progressTable, this.options.lockFolder);
+    const { database, lockFolder } = this.options;
+    const { progressTable, errors } = this.#kind;
+    for (const id of store.listStreaming(database, progressTable)) {
+      const lock = tryLock(lockFolder, id);
+      try {
+        if (lock) store.failStreaming(database, progressTable, id, errors.interrupted);
+      } finally {
+        lock?.release();
+      }
+    }
   }
 
   #existing(id: string, brief: boolean): Work {
@@ -148,7 +211,7 @@ export abstract class Works<Work, Snapshot, Update extends { type: string }, Wri
 
   #busyElsewhere(work: Work | undefined): boolean {
     const latest = work && this.#kind.latest(work);
-    return latest?.status === 'streaming' && !this.recordings.get(latest.id);
+    return latest?.status === 'streaming' && !this.#recordings.get(latest.id);
   }
 
   #notBusyElsewhere(id: string): Work {

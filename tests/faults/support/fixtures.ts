@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { textParts } from '../../../contract/parts.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { temporaryHome } from '../../support/home.ts';
 
@@ -14,9 +15,14 @@ export const FORMATS = readdirSync(FOLDER).flatMap((name) =>
 export const fixturePath = (format: number, extension: string) =>
   join(FOLDER, `format-${format}.${extension}`);
 
-/** What that release's services gave of its fixture. */
+/** What that release's services gave of its fixture. Before format 13 a message had fields in place of parts. */
 export const expectedContents = (format: number) =>
-  JSON.parse(readFileSync(fixturePath(format, 'json'), 'utf8'));
+  JSON.parse(readFileSync(fixturePath(format, 'json'), 'utf8'), (_, value) => {
+    if (value?.content === undefined) return value;
+    const { content, reasoning, attachments = [], ...message } = value;
+    const files = attachments.map((file) => ({ type: 'file', ...file }));
+    return { ...message, parts: [...files, ...textParts(content, reasoning)] };
+  });
 
 /** A data folder as that release left it. */
 export function fixtureHome(format: number, home = temporaryHome()) {

@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { textOf } from '../../../contract/parts.ts';
 import { MIGRATIONS } from '../../../main/store/format/migrations.ts';
 import { openDatabase } from '../../../main/store/format/open.ts';
 import { inTransaction, type Database } from '../../../main/store/sqlite/database.ts';
 import { indexBacklog } from '../../../main/store/tables/search.ts';
 import { temporaryHome } from '../../support/home.ts';
+import { parseParts } from '../../../main/store/tables/messages.ts';
+import { readColumns } from '../../../main/store/sqlite/schema.ts';
 
 const WORDS = ['linen', 'chalk', 'glue', 'panel', 'naïve', '日本語', 'brush', 'ground', 'size', 'oak', '😀'];
 
-/** Stores a chat with only the columns that every format has. Its texts take turns, from the user on. */
+/** Stores a chat in a database of any format. Its texts take turns, from the user on. */
 export function addChat(database: Database, title: string, texts: string[], id: string = randomUUID()) {
   inTransaction(database, () => {
     database
@@ -23,9 +26,12 @@ export function addChat(database: Database, title: string, texts: string[], id: 
 }
 
 export function addMessages(database: Database, chatId: string, texts: string[]) {
+  const [columns, values] = readColumns(database, 'messages').some(({ name }) => name === 'parts')
+    ? ['parts', `json_array(json_object('type', 'text', 'text', :text))`]
+    : ['reasoning, content', `'', :text`];
   const insert = database.prepare(
-    `INSERT INTO messages (id, chat_id, parent_id, role, status, notices, created_at, reasoning, content)
-     SELECT :id, id, leaf_id, iif(updated_at % 2, 'user', 'assistant'), 'complete', '[]', updated_at + 1, '', :text
+    `INSERT INTO messages (id, chat_id, parent_id, role, status, notices, created_at, ${columns})
+     SELECT :id, id, leaf_id, iif(updated_at % 2, 'user', 'assistant'), 'complete', '[]', updated_at + 1, ${values}
      FROM chats WHERE id = :chatId`,
   );
   const advance = database.prepare(
@@ -39,13 +45,18 @@ export function addMessages(database: Database, chatId: string, texts: string[])
   }
 }
 
+/** The rows of a database of any format, each with its text. */
+export function messagesIn(database: Database) {
+  const rows = database.prepare('SELECT * FROM messages ORDER BY rowid').all();
+  return rows.map((row) => ({ ...row, text: row.content ?? textOf(parseParts(row.parts)) }));
+}
+
 /** The title and texts of every chat, by its id, with the branch followed from its end as the app follows it. */
 export function chatsIn(database: Database) {
-  const rows = database.prepare('SELECT id, parent_id, content FROM messages').all();
-  const messages = new Map(rows.map((row) => [row.id, row]));
+  const messages = new Map(messagesIn(database).map((row) => [row.id, row]));
   const textsTo = (id: string) => {
     const message = messages.get(id);
-    return message ? [...textsTo(message.parent_id), message.content] : [];
+    return message ? [...textsTo(message.parent_id), message.text] : [];
   };
   const chats = database.prepare('SELECT id, title, leaf_id FROM chats').all();
   return new Map(chats.map(({ id, title, leaf_id }) => [id, { title, texts: textsTo(leaf_id) }]));

@@ -6,7 +6,9 @@ import { openServices } from '../../../main/services/services.ts';
 const [home, model] = process.argv.slice(2);
 const { chats, database, presets, close } = openServices({ home });
 const mark = (moment: string) => writeSync(1, `MARK ${moment}\n`);
-const savedText = database.prepare(`SELECT content FROM messages WHERE status = 'streaming'`).pluck();
+const savedText = database
+  .prepare(`SELECT coalesce(parts ->> '$[0].text', '') FROM messages WHERE status = 'streaming'`)
+  .pluck();
 
 const options = { systemPrompt: '', settings: { temperature: 0 } };
 // SQLite syncs a new log's header whatever it is told, so the message must not be the first write.

@@ -1,6 +1,7 @@
 // An app for tests to kill. It does one thing in a data folder, and prints as JSON lines what it has acknowledged.
 import { enableCompileCache } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { textOf } from '../../../contract/parts.ts';
 
 enableCompileCache();
 const { openServices } = await import('../../../main/services/services.ts');
@@ -19,7 +20,7 @@ const ACTIVITIES = {
     const turns = chats.start('Turn 0', subject, { ...options, settings: { max_tokens: 8 } });
     tell({ stored: chats.get(turns).messages[0], chatId: turns });
     for (let turn = 1, length = 0; ; await sleep(25)) {
-      const { content } = last(endless);
+      const content = textOf(last(endless).parts);
       if (content !== '') tell({ begun: true, endless, shown: content.slice(length), at: performance.now() });
       length = content.length;
       if (last(turns).status === 'streaming') continue;

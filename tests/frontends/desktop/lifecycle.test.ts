@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test, vi } from 'vitest';
+import { textOf } from '../../../contract/parts.ts';
 import { READY_LINE } from '../../../main/frontends/desktop/ready-line.ts';
 import { ROOT } from '../../../main/support/installation.ts';
 import { temporaryHome } from '../../support/home.ts';
@@ -109,8 +110,8 @@ test('a quit in the middle of a reply saves it and closes the database before th
   for await (const event of await client.chats.watch({ chatId })) {
     if (event.type === 'snapshot')
       expect(event.chat.messages[1]).toMatchObject({ status: 'streaming', error: null });
-    if (event.type === 'snapshot') shown = event.chat.messages[1].content;
-    if (event.type === 'delta') shown += event.content;
+    if (event.type === 'snapshot') shown = textOf(event.chat.messages[1].parts);
+    if (event.type === 'parts') shown += textOf(event.parts);
     if (shown.length > 3) break;
   }
 
@@ -124,7 +125,7 @@ test('a quit in the middle of a reply saves it and closes the database before th
   const second = await startDesktop({ home: first.home });
   const { value } = await (await second.connect().client.chats.watch({ chatId })).next();
   expect(value.chat.messages[1].status).toBe('stopped');
-  expect(value.chat.messages[1].content.slice(0, shown.length)).toBe(shown);
+  expect(textOf(value.chat.messages[1].parts).slice(0, shown.length)).toBe(shown);
 });
 
 test('a page that crashes is loaded again once the user agrees', async () => {

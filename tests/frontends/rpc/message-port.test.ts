@@ -3,6 +3,7 @@ import { createORPCClient } from '@orpc/client';
 import { RPCLink } from '@orpc/client/message-port';
 import type { MessagePortMain } from 'electron';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import type { Client } from '../../../contract/rpc/contract.ts';
 import { createRouter } from '../../../main/frontends/rpc/router.ts';
 import type { Host } from '../../../main/frontends/rpc/routes/rpc.ts';
@@ -11,7 +12,7 @@ import { randomModel } from '../../support/random-model.ts';
 import {
   ENDLESS,
   eventually,
-  isDelta,
+  isParts,
   isEnd,
   lastMessage,
   readUntil,
@@ -54,11 +55,11 @@ describe.each([
     const chat = await client.chats.start({ text: 'Go on', model, ...ENDLESS });
     const events = await client.chats.watch(chat);
     let deltas = 0;
-    const streamed = shownText(await readUntil(events, (event) => isDelta(event) && ++deltas === 10));
+    const streamed = shownText(await readUntil(events, (event) => isParts(event) && ++deltas === 10));
     await client.chats.stop(chat);
     const shown = shownText(await readUntil(events, isEnd));
     expect(shown.slice(0, streamed.length)).toBe(streamed);
-    expect(lastMessage(services, chat.chatId)).toMatchObject({ status: 'stopped', content: shown });
+    expect(lastMessage(services, chat.chatId)).toMatchObject({ status: 'stopped', parts: textParts(shown) });
   });
 
   it('an abort ends one subscription, closing the port ends the rest, and the reply goes on', async () => {
@@ -66,20 +67,20 @@ describe.each([
     const watch = vi.spyOn(services.chats, 'watch');
     const chat = await client.chats.start({ text: 'Go on', model, ...ENDLESS });
     const stop = new AbortController();
-    await readUntil(await client.chats.watch(chat, { signal: stop.signal }), isDelta);
+    await readUntil(await client.chats.watch(chat, { signal: stop.signal }), isParts);
     const kept = await client.chats.watch(chat);
     const ended = () => watch.mock.calls.map(([, signal]) => signal?.aborted);
 
     stop.abort();
     await eventually(() => ended()[0]);
-    await readUntil(kept, isDelta);
+    await readUntil(kept, isParts);
     expect(ended()).toEqual([true, false]);
     port.close();
     await eventually(() => ended()[1]);
     for (const { value } of watch.mock.results) await eventually(async () => (await value.next()).done);
 
-    const { length } = lastMessage(services, chat.chatId).content;
-    await eventually(() => lastMessage(services, chat.chatId).content.length > length);
+    const { length } = textOf(lastMessage(services, chat.chatId).parts);
+    await eventually(() => textOf(lastMessage(services, chat.chatId).parts).length > length);
   });
 });
 
@@ -137,7 +138,7 @@ it('carries each change to a chat', async () => {
   expect(await replied()).toMatchObject({
     chat: {
       systemPrompt: 'Be brief.',
-      messages: [{}, {}, { content: 'Two' }, { usage: { completion_tokens: 3 } }],
+      messages: [{}, {}, { parts: textParts('Two') }, { usage: { completion_tokens: 3 } }],
     },
   });
   const trashed = await client.trash.remove({ kind: 'chat', id: chat.chatId });

@@ -13,7 +13,7 @@ import type { Client } from '../../../contract/rpc/contract.ts';
 import { servePage } from '../../../main/frontends/page.ts';
 import { startWebServer } from '../../../main/frontends/web/server.ts';
 import { temporaryHome } from '../../support/home.ts';
-import { ENDLESS, eventually, isDelta, readUntil, testServices } from '../../support/services.ts';
+import { ENDLESS, eventually, isParts, readUntil, testServices } from '../../support/services.ts';
 
 function pageFolder() {
   const outside = temporaryHome();
@@ -120,7 +120,7 @@ describe('the socket', () => {
     const client = clientOn(socket);
     await expect(client.app.choosePath({ kind: 'gguf' })).rejects.toThrow('Type it instead');
     const chat = await client.chats.start({ text: 'Go on', model: services.model, ...ENDLESS });
-    await readUntil(await client.chats.watch(chat), isDelta);
+    await readUntil(await client.chats.watch(chat), isParts);
     expect(watch.mock.lastCall?.[1]?.aborted).toBe(false);
     socket.terminate();
     await eventually(() => watch.mock.lastCall?.[1]?.aborted);

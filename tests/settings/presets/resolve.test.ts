@@ -122,7 +122,7 @@ test('a reply records what it ran with, its seed repeats it, and a deleted prese
     settings: first.settings ?? {},
   });
   expect(await finishedReply(services, again)).toMatchObject({
-    content: first.content,
+    parts: first.parts,
     usage: { prompt_tokens: first.usage?.prompt_tokens },
   });
   expect([chats.get(chatId).preset, chats.get(again).preset]).toEqual([id, null]);

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { textOf } from '../../../contract/parts.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { costOf } from '../../../main/workspace/attachments/cost.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { finishedReply, SHORT, testServices } from '../../support/services.ts';
@@ -45,7 +45,9 @@ test('a file costs what was shown, reaches the model, and stays through edit, re
 
   await services.close();
   const again = openServices({ home });
-  expect(again.chats.get(chatId).messages[0]).toMatchObject({ content: 'Which code?', attachments: [file] });
+  expect(again.chats.get(chatId).messages[0]).toMatchObject({
+    parts: [{ type: 'file', ...file }, ...textParts('Which code?')],
+  });
   expect(again.attachments.text(file.id)).toBe(String(NOTES));
   await again.close();
 });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Frame } from '../../../contract/canvas.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { parseTemplate } from '../../../contract/template.ts';
 import { SORTER_MODEL } from '../../support/diffusion-gemma.ts';
 import { randomDiffusionModel, TELLER_MODEL } from '../../support/diffusion-models.ts';
@@ -154,7 +155,7 @@ it('gives a chat with a diffusion model a draft, made with the chat’s canvas s
   expect(await finishedReply(services, id)).toMatchObject({
     status: 'length',
     settings: { max_tokens: 40 },
-    content: expect.stringMatching(/^Once there/),
+    parts: [{ type: 'text', text: expect.stringMatching(/^Once there/) }],
   });
   expect(chats.get(id).draft).toBeUndefined();
 });
@@ -166,10 +167,10 @@ it('keeps the settled start of a draft when its reply is stopped', async () => {
   const id = chats.start(FOX, model, { systemPrompt: '', settings: {} });
   allow(2);
   await eventually(() => chats.get(id).draft?.step === 1);
-  expect(chats.get(id).messages.at(-1)?.content).toBe('');
+  expect(textOf(chats.get(id).messages.at(-1).parts)).toBe('');
   chats.stop(id);
   expect(chats.get(id).messages.at(-1)).toMatchObject({
     status: 'stopped',
-    content: expect.stringMatching(/^Once there/),
+    parts: [{ type: 'text', text: expect.stringMatching(/^Once there/) }],
   });
 });

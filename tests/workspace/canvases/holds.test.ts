@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { cellsAt, lettersOf, segmentsOf, type Letter } from '../../../contract/canvas-edits.ts';
 import type { Canvas, NextRun, Redo } from '../../../contract/canvases.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { formatTemplate, parseTemplate } from '../../../contract/template.ts';
 import { seededNoise } from '../../../main/engine/process/decode/denoising/loop.ts';
 import { keepPins, templateLetters } from '../../../main/workspace/canvases/holds.ts';

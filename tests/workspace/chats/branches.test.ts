@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { PAGE_SIZE } from '../../../contract/chats.ts';
-import { textParts } from '../../../contract/parts.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { listChanges } from '../../../main/workspace/works/works.ts';
 import { wholeLists } from '../../../renderer/state/chat-list.ts';
@@ -35,7 +35,7 @@ describe('another version of a message', () => {
     const id = chats.regenerate(chatId, first.id, model);
     expect(await finishedReply(services, chatId)).toMatchObject({
       id,
-      content: first.content,
+      parts: textParts(textOf(first.parts)),
       usage: { prompt_tokens: first.usage.prompt_tokens },
     });
     expect((await pagedChat(chats, chatId)).messages.map(({ versions }) => versions)).toEqual([
@@ -47,7 +47,7 @@ describe('another version of a message', () => {
     const answer = await finishedReply(services, chatId);
     expect(answer.usage.prompt_tokens).toBeGreaterThan(first.usage.prompt_tokens);
     expect(chats.get(chatId).messages).toMatchObject([
-      { content: 'One more', parentId: null },
+      { parts: textParts('One more'), parentId: null },
       { id: answer.id },
     ]);
 
@@ -59,7 +59,7 @@ describe('another version of a message', () => {
     const { chats, model, database, requests } = await withoutReplies();
     const { id: chatId, messages } = storeChat(database, [
       'Q',
-      { content: 'A', reasoning: 'hm', model },
+      { parts: textParts('A', 'hm'), model },
       'Later',
       'B',
     ]);
@@ -67,7 +67,7 @@ describe('another version of a message', () => {
     expect(requests).toEqual([]);
     expect(chats.get(chatId).messages).toMatchObject([
       {},
-      { content: 'Mine', reasoning: 'hm', edited: true, model: null },
+      { parts: textParts('Mine', 'hm'), edited: true, model: null },
     ]);
 
     chats.continue(chatId, edited, model);
@@ -188,7 +188,7 @@ it('counts the context with a loaded model, up to its length, and loads none to 
   const { chats, model, engine, database, preferences } = services;
   preferences.update({ load: { contextLength: 256 } });
   const usage = { prompt_tokens: 30, cached_tokens: 0, completion_tokens: 4 };
-  const { id } = storeChat(database, ['Hello', { content: 'Hi', usage }]);
+  const { id } = storeChat(database, ['Hello', { parts: textParts('Hi'), usage }]);
   expect(await chats.context(id, model)).toEqual({ tokens: 34, capacity: null, counted: false });
   expect(engine.residency.value.models).toEqual([]);
 

@@ -1,11 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { DEFAULT_SETTINGS } from '../../../contract/settings.ts';
 
 import {
   ENDLESS,
   eventually,
   finishedReply,
-  isDelta,
+  isParts,
   isEnd,
   lastMessage,
   readUntil,
@@ -13,6 +14,7 @@ import {
   shownText,
   testServices,
 } from '../../support/services.ts';
+import { byKind } from '../../support/parts.ts';
 
 describe('a reply', () => {
   it('follows a stored question, streams to every watcher, and records how it was made', async () => {
@@ -24,17 +26,19 @@ describe('a reply', () => {
       systemPrompt: '',
       settings: { max_tokens: 40, ignore_eos: true },
     });
-    expect(database.prepare('SELECT content FROM messages ORDER BY rowid').pluck().all()).toEqual([
-      'Hello there',
-      '',
-    ]);
+    expect(
+      database
+        .prepare(`SELECT coalesce(parts ->> '$[0].text', '') FROM messages ORDER BY rowid`)
+        .pluck()
+        .all(),
+    ).toEqual(['Hello there', '']);
     expect(chats.list.value).toMatchObject([{ id: chatId, title: 'Hello there' }]);
 
     const watched = await Promise.all([1, 2].map(() => readUntil(chats.watch(chatId), isEnd)));
     const reply = lastMessage(services, chatId);
     for (const events of watched) {
-      expect(events.some(isDelta)).toBe(true);
-      expect(shownText(events)).toBe(reply.content);
+      expect(events.some(isParts)).toBe(true);
+      expect(shownText(events)).toBe(textOf(reply.parts));
     }
     expect(reply).toMatchObject({ status: 'length', model, error: null, usage: { completion_tokens: 40 } });
     expect(reply.settings).toMatchObject({ top_k: DEFAULT_SETTINGS.top_k, max_tokens: 40 });
@@ -42,38 +46,38 @@ describe('a reply', () => {
 
     await services.engine.unload();
     const again = chats.start('Hello there', model, { systemPrompt: '', settings: reply.settings ?? {} });
-    expect((await finishedReply(services, again)).content).toBe(reply.content);
+    expect(textOf((await finishedReply(services, again)).parts)).toBe(textOf(reply.parts));
   });
 
   it('reaches a watcher that joins midway as a snapshot and exactly the text after it', async () => {
     const services = await testServices();
     const { chats, model } = services;
     const chatId = chats.start('Go on', model, ENDLESS);
-    await eventually(() => lastMessage(services, chatId).content);
+    await eventually(() => textOf(lastMessage(services, chatId).parts));
     let deltas = 0;
-    const seen = await readUntil(chats.watch(chatId), (event) => isDelta(event) && ++deltas === 20);
+    const seen = await readUntil(chats.watch(chatId), (event) => isParts(event) && ++deltas === 20);
     chats.stop(chatId);
-    expect(seen.map(({ type }) => type)).toEqual(['snapshot', ...Array(20).fill('delta')]);
+    expect(seen.map(({ type }) => type)).toEqual(['snapshot', ...Array(20).fill('parts')]);
     expect(shownText(seen.slice(0, 1))).not.toBe('');
-    expect(lastMessage(services, chatId).content.startsWith(shownText(seen))).toBe(true);
+    expect(textOf(lastMessage(services, chatId).parts).startsWith(shownText(seen))).toBe(true);
   });
 
   it('stops before the call returns, gets its figures after, and makes way for the next', async () => {
     const services = await testServices();
     const { chats, model } = services;
     const chatId = chats.start('Go on', model, ENDLESS);
-    await readUntil(chats.watch(chatId), isDelta);
+    await readUntil(chats.watch(chatId), isParts);
     expect(() => chats.send(chatId, 'Too soon', model)).toThrow('still being written');
 
     chats.stop(chatId);
-    const { status, content } = lastMessage(services, chatId);
+    const { status, text: content } = byKind(lastMessage(services, chatId));
     expect(status).toBe('stopped');
     chats.configure(chatId, SHORT);
     chats.send(chatId, 'Next', model);
     await finishedReply(services, chatId);
     const { messages } = chats.get(chatId);
     expect(messages.map((message) => message.status)).toEqual(['complete', 'stopped', 'complete', 'length']);
-    expect(messages[1]?.content).toBe(content);
+    expect(textOf(messages[1].parts)).toBe(content);
     expect(messages[1]?.usage?.completion_tokens).toBeGreaterThan(0);
   });
 
@@ -82,7 +86,11 @@ describe('a reply', () => {
     const chatId = services.chats.start('Go on', services.model, ENDLESS);
     services.chats.stop(chatId);
     await services.engine.load(services.chooseModel(services.model));
-    expect(lastMessage(services, chatId)).toMatchObject({ status: 'stopped', content: '', usage: null });
+    expect(lastMessage(services, chatId)).toMatchObject({
+      status: 'stopped',
+      parts: textParts(''),
+      usage: null,
+    });
   });
 
   it('is retried on a new branch, from the same history', async () => {
@@ -92,7 +100,7 @@ describe('a reply', () => {
     services.chats.retry(chatId, services.model);
     const second = await finishedReply(services, chatId);
     expect(second.id).not.toBe(first.id);
-    expect(second).toMatchObject({ parentId: first.parentId, content: first.content });
+    expect(second).toMatchObject({ parentId: first.parentId, parts: textParts(textOf(first.parts)) });
     expect(services.chats.get(chatId).messages).toHaveLength(2);
     expect(services.database.prepare('SELECT count(*) FROM messages').pluck().get()).toBe(3);
   });
@@ -125,10 +133,10 @@ describe('a chat', () => {
     const { chats, model } = services;
     const chatId = chats.start('Go on', model, ENDLESS);
     const events = chats.watch(chatId);
-    await readUntil(events, isDelta);
+    await readUntil(events, isParts);
     expect(() => chats.rename(chatId, ' ')).toThrow('cannot be empty');
     chats.rename(chatId, ' Mine ');
-    const { content } = lastMessage(services, chatId);
+    const content = textOf(lastMessage(services, chatId).parts);
     chats.remove(chatId);
     expect((await events.next()).done).toBe(true);
     expect(chats.list.value).toEqual([]);
@@ -138,7 +146,7 @@ describe('a chat', () => {
     const restarted = await testServices(services.home);
     restarted.chats.restore(chatId);
     expect(restarted.chats.list.value).toMatchObject([{ title: 'Mine' }]);
-    expect(lastMessage(restarted, chatId)).toMatchObject({ status: 'stopped', content });
+    expect(lastMessage(restarted, chatId)).toMatchObject({ status: 'stopped', parts: textParts(content) });
   });
 
   it('is erased at a start, if its day in the Trash ended while Gesso was closed', async () => {

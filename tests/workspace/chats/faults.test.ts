@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { NODE_PATH } from '../../../main/support/installation.ts';
 import { randomModel } from '../../support/random-model.ts';
 import {
   ENDLESS,
   eventually,
   finishedReply,
-  isDelta,
+  isParts,
   isEnd,
   lastMessage,
   readUntil,
@@ -28,13 +29,13 @@ it('keeps the reply so far when the engine is killed, says why, and answers the 
   const { chats, model } = services;
   const chatId = chats.start('Go on', model, ENDLESS);
   const events = chats.watch(chatId);
-  const shown = shownText(await readUntil(events, isDelta));
+  const shown = shownText(await readUntil(events, isParts));
   signalEngine(services, 'SIGKILL');
   await readUntil(events, isEnd);
 
   const failed = lastMessage(services, chatId);
   expect(failed).toMatchObject({ status: 'failed', error: expect.stringContaining('The engine stopped') });
-  expect(failed.content.slice(0, shown.length)).toBe(shown);
+  expect(textOf(failed.parts).slice(0, shown.length)).toBe(shown);
   chats.configure(chatId, SHORT);
   chats.send(chatId, 'Again', model);
   expect(await finishedReply(services, chatId)).toMatchObject({ status: 'length', error: null });
@@ -48,7 +49,7 @@ it('answers after a reply that failed empty, on a template that insists on alter
   services.preferences.update({ load: {} });
   const chatId = chats.start('First', name, SHORT);
   signalEngine(services, 'SIGKILL');
-  expect(await finishedReply(services, chatId)).toMatchObject({ status: 'failed', content: '' });
+  expect(await finishedReply(services, chatId)).toMatchObject({ status: 'failed', parts: textParts('') });
   chats.send(chatId, 'Second', name);
   expect(await finishedReply(services, chatId)).toMatchObject({ status: 'length', error: null });
 });
@@ -59,10 +60,12 @@ it.skipIf(process.platform === 'win32')(
     const services = await testServices();
     const { chats, model, database } = services;
     const chatId = chats.start('Go on', model, ENDLESS);
-    await readUntil(chats.watch(chatId), isDelta);
+    await readUntil(chats.watch(chatId), isParts);
     signalEngine(services, 'SIGSTOP');
-    const stored = database.prepare(`SELECT content FROM messages WHERE status = 'streaming'`).pluck();
-    await eventually(() => stored.get() === lastMessage(services, chatId).content);
+    const stored = database
+      .prepare(`SELECT coalesce(parts ->> '$[0].text', '') FROM messages WHERE status = 'streaming'`)
+      .pluck();
+    await eventually(() => stored.get() === textOf(lastMessage(services, chatId).parts));
     chats.stop(chatId);
     expect(database.prepare('SELECT status FROM messages ORDER BY rowid').pluck().all()).toEqual([
       'complete',
@@ -74,13 +77,13 @@ it.skipIf(process.platform === 'win32')(
 it('saves every token that had arrived when the app quits', async () => {
   const services = await testServices();
   const chatId = services.chats.start('Go on', services.model, ENDLESS);
-  await readUntil(services.chats.watch(chatId), isDelta);
-  const { content } = lastMessage(services, chatId);
+  await readUntil(services.chats.watch(chatId), isParts);
+  const content = textOf(lastMessage(services, chatId).parts);
   await services.close();
   expect(() => services.chats.send(chatId, 'Late', services.model)).toThrow('Gesso is closing');
   expect(lastMessage(await testServices(services.home), chatId)).toMatchObject({
     status: 'stopped',
-    content,
+    parts: textParts(content),
   });
   expect(readdirSync(services.paths.locks)).toEqual([]);
 });
@@ -95,10 +98,10 @@ it('stops a reply that cannot be saved, keeps it on show, and saves it at quit i
     status: 'failed',
     error: expect.stringMatching(/Saving this reply failed.*readonly/),
   });
-  expect(reply.content).not.toBe('');
+  expect(textOf(reply.parts)).not.toBe('');
   database.pragma('query_only = OFF');
   await services.close();
-  expect(lastMessage(await testServices(services.home), chatId).content).toBe(reply.content);
+  expect(textOf(lastMessage(await testServices(services.home), chatId).parts)).toBe(textOf(reply.parts));
 });
 
 /** Another process, some way into a reply in the same data folder. */
@@ -107,14 +110,14 @@ async function otherApp() {
   const app = spawn(NODE_PATH, [join(import.meta.dirname, 'writer.ts'), services.home, services.model]);
   onTestFinished(() => void app.kill('SIGKILL'));
   const chatId = String(await once(app.stdout, 'data')).trim();
-  await eventually(() => lastMessage(services, chatId).content);
+  await eventually(() => textOf(lastMessage(services, chatId).parts));
   const kill = () => (app.kill('SIGKILL'), once(app, 'exit'));
   return { services, chatId, kill };
 }
 
 it('marks the reply of a killed app as interrupted at the next start', async () => {
   const { services, chatId, kill } = await otherApp();
-  const { content } = lastMessage(services, chatId);
+  const content = textOf(lastMessage(services, chatId).parts);
   await services.close();
   await kill();
   const restarted = await testServices(services.home);
@@ -124,7 +127,7 @@ it('marks the reply of a killed app as interrupted at the next start', async () 
   ]);
   const reply = lastMessage(restarted, chatId);
   expect(reply.error).toContain('interrupted');
-  expect(reply.content.slice(0, content.length)).toBe(content);
+  expect(textOf(reply.parts).slice(0, content.length)).toBe(content);
 });
 
 it("leaves a live app's reply alone, and follows it until that app dies", async () => {

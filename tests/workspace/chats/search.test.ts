@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { textParts } from '../../../contract/parts.ts';
 import { WORD } from '../../../contract/search.ts';
 import { purgeWorks } from '../../../main/store/tables/works.ts';
 import { openFixture, openHome } from '../../faults/support/fixtures.ts';
@@ -88,7 +89,7 @@ it('goes by when a message was written and not when it was stored, and says when
   const { chats, database } = searchable();
   // Exports list their newest chat first. Some dates in them make no sense, and many are the same.
   const dates = [8e15, ...Array.from({ length: 57 }, (_, age) => 1.7e12 - (age >> 1) * 1000), 0, -5000];
-  for (const createdAt of dates) storeChat(database, [{ content: 'word', createdAt }]);
+  for (const createdAt of dates) storeChat(database, [{ parts: textParts('word'), createdAt }]);
   const found = async (limit: number) => {
     const { hits, more } = await chats.search.newest('word', limit);
     return { dates: hits.map(({ createdAt }) => createdAt), more };
@@ -120,7 +121,9 @@ it('indexes a reply once, when it ends', async () => {
   const { id, leafId } = storeChat(database, ['Go on', 'Zebra ']);
   chats.configure(id, ENDLESS);
   const replyId = chats.continue(id, leafId, model);
-  const saved = database.prepare('SELECT length(content) FROM messages WHERE id = ?').pluck();
+  const saved = database
+    .prepare(`SELECT length(coalesce(parts ->> '$[0].text', '')) FROM messages WHERE id = ?`)
+    .pluck();
   await eventually(() => saved.get(replyId) > 10);
   const found = async () => (await chats.search.find('zebra')).map(({ messageId }) => messageId);
   expect(await found()).toEqual([leafId]);
@@ -135,7 +138,8 @@ it('finds every message that the first release stored, with no need to be asked 
   await eventually(() => database.prepare('SELECT sum(pending) FROM search_entries').pluck().get() === 0);
   const messages = database
     .prepare(
-      'SELECT messages.id, content, deleted_at AS deleted FROM messages JOIN chats ON chats.id = chat_id',
+      `SELECT messages.id, coalesce(parts ->> '$[0].text', '') AS content, deleted_at AS deleted
+       FROM messages JOIN chats ON chats.id = chat_id`,
     )
     .all()
     .filter(({ content }) => content.match(WORD));

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { newMessage } from '../../../main/workspace/chats/new-message.ts';
-import { insertTree } from '../../../main/store/tables/chat-trees.ts';
+import { textParts } from '../../../contract/parts.ts';
 import { inTransaction } from '../../../main/store/sqlite/database.ts';
+import { insertTree } from '../../../main/store/tables/chat-trees.ts';
+import { newMessage } from '../../../main/store/tables/messages.ts';
 
 let clock = Date.now() - 3_600_000;
 
@@ -9,7 +10,7 @@ let clock = Date.now() - 3_600_000;
 export function storeChat(database, turns, title = 'A chat') {
   const messages = [];
   for (const [index, turn] of turns.entries()) {
-    const fields = typeof turn === 'string' ? { content: turn } : turn;
+    const fields = typeof turn === 'string' ? { parts: textParts(turn) } : turn;
     const role = index % 2 === 0 ? 'user' : 'assistant';
     messages.push(newMessage({ role, parentId: messages.at(-1)?.id ?? null, createdAt: ++clock, ...fields }));
   }

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { promptMessages } from '../../../main/workspace/chats/history.ts';
+import { textParts } from '../../../contract/parts.ts';
 import { chatTitle } from '../../../main/workspace/chats/title.ts';
+import { promptMessages } from '../../../main/workspace/chats/turn.ts';
 import { titleFrom } from '../../../main/workspace/works/title.ts';
 import { system, user } from '../../support/engine.ts';
 
@@ -26,15 +27,15 @@ describe('the title of a chat', () => {
     [['你好，请介绍一下东京'], '请介绍一下东京'],
     [['Thanks!'], 'Thanks!'],
   ])('that asks %j', (questions, title) => {
-    expect(chatTitle(questions.map((content) => ({ role: 'user', content })))).toBe(title);
+    expect(chatTitle(questions.map((content) => ({ role: 'user', parts: textParts(content) })))).toBe(title);
   });
 });
 
 describe('the history', () => {
   it('leaves out an empty reply and an empty system prompt', () => {
-    const one = { role: 'user', content: 'one' } as const;
-    const two = { role: 'user', content: 'two' } as const;
-    const messages = [one, { role: 'assistant', content: ' \n' } as const, two];
+    const one = { role: 'user', parts: textParts('one') } as const;
+    const two = { role: 'user', parts: textParts('two') } as const;
+    const messages = [one, { role: 'assistant', parts: textParts(' \n') } as const, two];
     expect(promptMessages('', messages)).toEqual([user('one'), user('two')]);
     expect(promptMessages('Be brief.', messages)).toEqual([system('Be brief.'), user('one'), user('two')]);
   });

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { textOf } from '../../../contract/parts.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { emptyApp, joined } from '../exchange/support.ts';
@@ -30,7 +31,7 @@ test('a chat of the first release takes a file and a branch from a token, and mo
   expect(await there.take(await joined(chatFiles.export(chatId, 'json')))).toMatchObject({ added: 1 });
   expect(readTree(there.database, chatId)).toEqual(readTree(database, chatId));
   expect(there.attachments.text(file.id)).toBe('The gate code is 4471.');
-  expect(await there.chats.search.find(branch.content)).toMatchObject([{ messageId: branch.id }]);
+  expect(await there.chats.search.find(textOf(branch.parts))).toMatchObject([{ messageId: branch.id }]);
   expect(there.traces.overview({ chatId, messageId: branch.id }).absence).toMatch(/imported/);
 
   const neighbour = openServices({ home: here.home });
@@ -46,5 +47,5 @@ test('a chat of the first release takes a file and a branch from a token, and mo
     expect(change).toThrow('Another Gesso process');
   }
   chats.stop(chatId);
-  expect(await neighbour.chats.search.find(branch.content)).toHaveLength(2);
+  expect(await neighbour.chats.search.find(textOf(branch.parts))).toHaveLength(2);
 });

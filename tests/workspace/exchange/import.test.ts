@@ -8,6 +8,7 @@ import { zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { describeImport } from '../../../contract/chat-files.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import type { Client } from '../../../contract/rpc/contract.ts';
 import { createRouter } from '../../../main/frontends/rpc/router.ts';
 import { servePort } from '../../../main/frontends/rpc/transports.ts';
@@ -49,7 +50,7 @@ describe('a second import', () => {
     const { id } = (await take(saying('1, 2'))).latest;
     expect(await take(saying('1, 2, 3.'))).toMatchObject({ updated: 1 });
     expect(await take(['1, 2, 3.', '1, 2', '1'].map(saying))).toMatchObject({ unchanged: 3 });
-    expect(chats.get(id).messages.map(({ content }) => content)).toEqual(['Count.', '1, 2, 3.']);
+    expect(chats.get(id).messages.map(({ parts }) => textOf(parts))).toEqual(['Count.', '1, 2, 3.']);
     expect(readTree(database, id).messages).toHaveLength(3);
   });
 
@@ -61,7 +62,7 @@ describe('a second import', () => {
     expect(await take(own)).toMatchObject({ added: 1 });
     const copy = { ...own, id: randomUUID() };
     expect(await take([copy, copy, TRIP])).toMatchObject({ added: 1, unchanged: 2, problems: [] });
-    const texts = (chatId: string) => chats.get(chatId).messages.map(({ content }) => content);
+    const texts = (chatId: string) => chats.get(chatId).messages.map(({ parts }) => textOf(parts));
     expect(texts(copy.id)).toEqual(texts(id));
   });
 });
@@ -69,7 +70,7 @@ describe('a second import', () => {
 test.each([3, 599])('a chat that fails at message %i is not seen until it is whole', async (index) => {
   const { take, chats, database } = emptyApp();
   const file = [SHORT, conversation('long', thread(600), { current_node: 'n500' })];
-  database.exec(`CREATE TEMP TRIGGER fault BEFORE INSERT ON messages WHEN new.content = 'Message ${index}'
+  database.exec(`CREATE TEMP TRIGGER fault BEFORE INSERT ON messages WHEN new.parts ->> '$[0].text' = 'Message ${index}'
                  BEGIN SELECT raise(FAIL, 'No room.'); END`);
   const { problems } = await take(file);
   expect(problems).toEqual(['conversations.json was imported only in part (1 chat). No room.']);
@@ -98,7 +99,7 @@ test('a file in another encoding, or with a bad byte, is imported with a warning
     [damaged, '下周一开会\uFFFD', 'damaged'],
   ] as const) {
     const report = await take(bytes);
-    expect(chats.get(report.latest.id).messages).toMatchObject([{ content }]);
+    expect(chats.get(report.latest.id).messages).toMatchObject([{ parts: textParts(content) }]);
     expect(describeImport(report)).toContain(warning);
   }
 });
@@ -108,7 +109,7 @@ test(`a thread ${DEPTH} deep, listed leaf first, is imported and opens`, async (
   const rows = thread(DEPTH).reverse();
   const { latest } = await take([conversation('deep', rows, { current_node: rows[0][0] })]);
   const { messages } = chats.get(latest.id);
-  expect([messages.length, messages.at(-1).content]).toEqual([DEPTH, `Message ${DEPTH - 1}`]);
+  expect([messages.length, textOf(messages.at(-1).parts)]).toEqual([DEPTH, `Message ${DEPTH - 1}`]);
 });
 
 describe('an archive', () => {

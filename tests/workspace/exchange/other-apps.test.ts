@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { textOf } from '../../../contract/parts.ts';
 import { MAX_DEPTH } from '../../../main/settings/presets/import/values.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
@@ -31,7 +32,7 @@ const JAN = jsonLines([KNOTS, ...KNOTS_LINES]);
 
 const takeAll = ({ database }, sources) =>
   importSources(database, sources, new AbortController().signal, () => undefined);
-const shown = ({ chats }, id: string) => chats.get(id).messages.map(({ content }) => content);
+const shown = ({ chats }, id: string) => chats.get(id).messages.map(({ parts }) => textOf(parts));
 
 describe('a chat from LM Studio', () => {
   test('keeps its versions, reasoning, system prompt and settings, and counts what it leaves out', async () => {
@@ -55,8 +56,12 @@ describe('a chat from LM Studio', () => {
       messages: [
         { createdAt: START + 10_000 },
         { status: 'stopped' },
-        { reasoning: 'Yeast, perhaps.', model: 'qwen/qwen3-4b', createdAt: START + 20_000 },
-        { reasoning: 'Hm.', status: 'complete' },
+        {
+          parts: [{ type: 'reasoning', text: 'Yeast, perhaps.' }, { type: 'text' }],
+          model: 'qwen/qwen3-4b',
+          createdAt: START + 20_000,
+        },
+        { parts: [{ type: 'reasoning', text: 'Hm.' }, { type: 'text' }], status: 'complete' },
         {},
       ],
     });
@@ -120,7 +125,7 @@ describe('a chat from LM Studio', () => {
         const [tree] = (await parse({ createdAt: START, messages })).trees;
         const byId = new Map(tree.messages.map((message) => [message.id, message]));
         const branch = [];
-        for (let at = byId.get(tree.leafId); at; at = byId.get(at.parentId)) branch.unshift(at.content);
+        for (let at = byId.get(tree.leafId); at; at = byId.get(at.parentId)) branch.unshift(textOf(at.parts));
         expect(byId.size).toBe(given.flatMap(([texts]) => texts).length);
         expect(branch).toEqual(given.map(([texts, choice]) => texts[choice % texts.length]));
       }),
@@ -149,8 +154,8 @@ describe('a thread from Jan', () => {
       leafId: trees[0].messages[4].id,
       messages: [
         {},
-        { reasoning: 'A loop.', model: 'Jan-v3-4B' },
-        { reasoning: 'Hm.', status: 'length' },
+        { parts: [{ type: 'reasoning', text: 'A loop.' }, { type: 'text' }], model: 'Jan-v3-4B' },
+        { parts: [{ type: 'reasoning', text: 'Hm.' }, { type: 'text' }], status: 'length' },
         {},
         { status: 'failed', error: 'No key.' },
       ],

@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MAX_DEPTH } from '../../../main/settings/presets/import/values.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { parentsFirst } from '../../../main/workspace/exchange/found-chat.ts';
 import { readChats } from '../../../main/workspace/exchange/import-sources.ts';
-import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
+import { jsonItems, MAX_DEPTH } from '../../../main/workspace/exchange/json-items.ts';
 import { conversation, EPOCH, said, thread, TRIP } from './chatgpt-export.ts';
 import { outline, parse, SAMPLES } from './support.ts';
 
@@ -29,7 +29,7 @@ describe('a chat from ChatGPT', () => {
       leafId: tree.messages[4].id,
     });
     expect(tree.messages[1]).toMatchObject({
-      reasoning: 'Mild weather.',
+      parts: [{ type: 'reasoning', text: 'Mild weather.' }, { type: 'text' }],
       model: 'gpt-4o',
       createdAt: (EPOCH + 4.25) * 1000,
     });
@@ -50,7 +50,7 @@ describe('a chat from ChatGPT', () => {
         ['c', 'b', said('assistant', { content_type: 'code', language: 'python', text: 'print(1)' })],
       ]),
     );
-    expect(trees[0].messages.map(({ content }) => content)).toEqual([
+    expect(trees[0].messages.map(({ parts }) => textOf(parts))).toEqual([
       'Hello',
       'Rain ([News](https://example.com))\n\n```python\nprint(1)\n```',
     ]);
@@ -70,7 +70,7 @@ describe('a chat from ChatGPT', () => {
     ];
     const reply = said('assistant', `${first}${second}.`, { metadata: { citations } });
     const { trees, leftOut } = await parse(conversation('old', [['a', null, reply]]));
-    expect(trees[0].messages[0].content).toBe(
+    expect(textOf(trees[0].messages[0].parts)).toBe(
       String.raw`🌉 It opened ([A \[long\] span](https://example.com/a_\(b\))), and shut ([example.org](https://example.org/)).`,
     );
     expect(leftOut).toEqual({});
@@ -97,7 +97,7 @@ describe('a chat from ChatGPT', () => {
   test('that goes round in a loop keeps every message', async () => {
     const [, [, , first], ...rest] = thread(4);
     const { trees, leftOut } = await parse([conversation('loop', [['n0', 'n3', first], ...rest])]);
-    expect(trees[0].messages.map(({ content }) => content).sort()).toEqual(
+    expect(trees[0].messages.map(({ parts }) => textOf(parts)).sort()).toEqual(
       [0, 1, 2, 3].map((n) => `Message ${n}`),
     );
     expect(leftOut).toEqual({ fields: 1 });

@@ -1,14 +1,17 @@
 import * as fc from 'fast-check';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
-import { toGesso } from '../../../main/workspace/exchange/gesso.ts';
-import { newMessage } from '../../../main/workspace/chats/new-message.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
+import { inTransaction } from '../../../main/store/sqlite/database.ts';
 import { insertAttachment } from '../../../main/store/tables/attachments.ts';
 import { insertTree, readTree } from '../../../main/store/tables/chat-trees.ts';
-import { inTransaction } from '../../../main/store/sqlite/database.ts';
+import { newMessage } from '../../../main/store/tables/messages.ts';
 import { derivedId } from '../../../main/support/derived-id.ts';
+import { toGesso } from '../../../main/workspace/exchange/gesso.ts';
 import { conversation, thread } from './chatgpt-export.ts';
 import { emptyApp, joined, SAMPLES } from './support.ts';
+import { anyParts, TOOL_ROUND } from '../../support/parts.ts';
+import { storeChat } from '../chats/support.ts';
 
 const text = fc.string({ unit: 'grapheme' });
 const time = fc.integer({ min: 1, max: 2 ** 42 });
@@ -27,8 +30,11 @@ const message = fc.record({
   parent: fc.option(fc.nat()),
   files: fc.subarray([0, 1]),
   role: fc.constantFrom('user', 'assistant'),
-  content: text,
-  reasoning: text,
+  said: fc.oneof(
+    fc.tuple(text, text).map(([content, reasoning]) => textParts(content, reasoning)),
+    anyParts,
+  ),
+  filesAt: fc.constantFrom(0, 0, 1),
   status: fc.constantFrom('complete', 'stopped', 'length', 'failed'),
   error: fc.option(text),
   notices: fc.array(text, { maxLength: 2 }),
@@ -71,12 +77,16 @@ function store(database, { leaf, files, messages, ...fields }) {
     ...fields,
     id,
     leafId: idAt(leaf % messages.length),
-    messages: messages.map(({ parent, files: chosen, ...rest }, index: number) =>
+    messages: messages.map(({ parent, files: chosen, said, filesAt, ...rest }, index: number) =>
       newMessage({
         ...rest,
         id: idAt(index),
         parentId: parent === null || index === 0 ? null : idAt(parent % index),
-        attachments: chosen.map((which: number) => attachments[which]),
+        parts: said.toSpliced(
+          filesAt,
+          0,
+          ...chosen.map((which: number) => ({ type: 'file', ...attachments[which] })),
+        ),
       }),
     ),
   };
@@ -105,6 +115,38 @@ test('any chat comes back whole from its JSON, and only once', async () => {
   expect(await joined(restored.chatFiles.exportAll())).toBe(all);
 });
 
+test('an export has the fields of format 1, and `parts` only where those cannot say it all', async () => {
+  const { database, chatFiles, take, chats } = emptyApp();
+  const exported = async (parts) =>
+    JSON.parse(await joined(chatFiles.export(storeChat(database, ['Q', { parts }]).id, 'json')));
+  const plain = await exported(textParts('A', 'Hm'));
+  expect(plain).toMatchObject({
+    gessoChat: 1,
+    messages: [{ content: 'Q' }, { content: 'A', reasoning: 'Hm' }],
+  });
+  expect(plain.messages[1]).not.toHaveProperty('parts');
+
+  const rich = await exported(TOOL_ROUND);
+  expect(rich).toMatchObject({
+    gessoChat: 2,
+    messages: [{}, { content: 'Let me look.Noon.', parts: TOOL_ROUND }],
+  });
+  expect(await joined(chatFiles.export(rich.id, 'markdown'))).toMatch(
+    /Let me look\.\s+Tool call: clock\s+```json\n\{\}\n```\s+Tool result:\s+```\n12:00\n```\s+Noon\.\s+> 12:00/,
+  );
+
+  rich.messages[1].parts.push({ type: 'hologram' }, { type: 'image', hash: 'ab', name: 'clock.png' });
+  expect(await take(rich)).toMatchObject({ updated: 1, leftOut: { fields: 1 } });
+  expect(chats.get(rich.id).messages[1].parts.at(-1)).toEqual({
+    type: 'image',
+    hash: 'ab',
+    name: 'clock.png',
+  });
+  expect((await take({ ...rich, gessoChat: 3 })).problems).toEqual([
+    expect.stringContaining('A newer Gesso'),
+  ]);
+});
+
 /** The path of every field in a value. */
 function pathsIn(value: unknown, path: string[] = []): string[][] {
   if (typeof value !== 'object' || value === null) return [];
@@ -122,10 +164,12 @@ const OWN = JSON.parse(
             id: `m${index}`,
             parentId: index === 0 ? null : `m${index - 1}`,
             role: index % 2 ? 'assistant' : 'user',
-            content: `Message ${index}`,
+            parts: [
+              { type: 'file', id: 'f', name: 'a.txt', bytes: 1, pages: null, notes: [] },
+              ...textParts(`Message ${index}`),
+            ],
             settings: { seed: 1 },
             usage: { prompt_tokens: 1, cached_tokens: 0, completion_tokens: 1 },
-            attachments: [{ id: 'f', name: 'a.txt', bytes: 1, pages: null, notes: [] }],
           }),
         ),
       },
@@ -152,7 +196,7 @@ test.each([
       expect(problems).toEqual([]);
       expect(chats.get(latest.id).messages.length).toBeGreaterThan(0);
       const kept = readTree(database, latest.id).messages.flatMap(
-        ({ content }) => content.match(/Message \d/g) ?? [],
+        ({ parts }) => textOf(parts).match(/Message \d/g) ?? [],
       );
       expect(kept.length).toBeGreaterThanOrEqual(2);
     }),

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { Omission } from '../../../contract/chat-files.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { openServices } from '../../../main/services/services.ts';
 import type { ChatTree } from '../../../main/store/tables/chat-trees.ts';
 import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
@@ -50,8 +51,8 @@ export function emptyApp() {
 
 /** Each message after the text of its parent. */
 export function outline({ messages }: ChatTree) {
-  const texts = new Map(messages.map(({ id, content }) => [id, content]));
-  return messages.map(({ parentId, role, content }) => [texts.get(parentId) ?? null, role, content]);
+  const texts = new Map(messages.map(({ id, parts }) => [id, textOf(parts)]));
+  return messages.map(({ parentId, role, parts }) => [texts.get(parentId) ?? null, role, textOf(parts)]);
 }
 
 export async function joined(pieces: AsyncIterable<string>) {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { TraceRecorder } from '../../../main/engine/process/text/reply/trace-recorder.ts';
 import { MOST_RECORDS } from '../../../contract/reply-trace.ts';
@@ -63,10 +64,10 @@ describe('a trace', () => {
 
   test('holds no token that a banned phrase took back, and names the ban', async () => {
     const free = await ask('Hi', { ...SEEDED, temperature: 0 });
-    const phrase = free.message.content.slice(8, 11);
-    const at = free.message.content.toLowerCase().indexOf(phrase.toLowerCase());
+    const phrase = textOf(free.message.parts).slice(8, 11);
+    const at = textOf(free.message.parts).toLowerCase().indexOf(phrase.toLowerCase());
     const banned = await ask('Hi', { ...SEEDED, temperature: 0, banned_phrases: [phrase] });
-    expect(banned.overview().texts.join('')).toBe(banned.message.content);
+    expect(banned.overview().texts.join('')).toBe(textOf(banned.message.parts));
     expect(banned.step(at).alternatives[0]).toMatchObject({
       token: free.step(at).token,
       fate: 'phrase',
@@ -115,18 +116,22 @@ describe('a trace', () => {
       name,
     );
     const { texts, reasoningTokens, probabilities } = overview();
-    expect(texts.slice(0, reasoningTokens).join('')).toBe(`${message.reasoning}</think>`);
-    expect(texts.slice(reasoningTokens).join('')).toBe(message.content);
+    expect(texts.slice(0, reasoningTokens).join('')).toBe(`${textOf(message.parts, 'reasoning')}</think>`);
+    expect(texts.slice(reasoningTokens).join('')).toBe(textOf(message.parts));
     expect(probabilities.slice(4, 6)).toEqual([expect.any(Number), null]);
     expect(traces.step(at(5)).absence).toMatch(/thinking budget/);
 
     const other = (index: number) =>
       step(index).alternatives.find(({ token }) => token > 96 && token < 123 && token !== step(index).token);
     const inAnswer = await branch(15, other(15).token);
-    expect(inAnswer.message.reasoning).toBe(message.reasoning);
-    expect(inAnswer.message.content.slice(0, 3)).toBe(message.content.slice(0, 2) + other(15).text);
+    expect(textOf(inAnswer.message.parts, 'reasoning')).toBe(textOf(message.parts, 'reasoning'));
+    expect(textOf(inAnswer.message.parts).slice(0, 3)).toBe(
+      textOf(message.parts).slice(0, 2) + other(15).text,
+    );
     const inReasoning = await branch(2, other(2).token);
-    expect(inReasoning.message.reasoning.slice(0, 3)).toBe(message.reasoning.slice(0, 2) + other(2).text);
+    expect(textOf(inReasoning.message.parts, 'reasoning').slice(0, 3)).toBe(
+      textOf(message.parts, 'reasoning').slice(0, 2) + other(2).text,
+    );
   });
 
   test('keeps records up to its limit, and only the tokens after it', () => {
@@ -149,14 +154,14 @@ describe('a branch', () => {
   test('from the token that was drawn repeats the reply, and from another parts there', async () => {
     const first = await ask('Hi', { ...SEEDED, ...onlyLetters('abcd') });
     const same = await first.branch(9, first.step(9).token);
-    expect(same.message.content.slice(0, 24)).toBe(first.message.content);
+    expect(textOf(same.message.parts).slice(0, 24)).toBe(textOf(first.message.parts));
 
     const { token, text } = first.step(9).alternatives.find((other) => other.token > 64 && other.token < 91);
     const other = await first.branch(9, token);
     expect(other.request.inheritedTokens.tokens).toEqual([...first.result.tokens.slice(0, 9), token]);
     expect(other.result.trace.prompt).toEqual(first.result.trace.prompt);
-    expect(other.message.content.slice(0, 10)).toBe(first.message.content.slice(0, 9) + text);
-    expect(other.overview().texts.join('')).toBe(other.message.content);
+    expect(textOf(other.message.parts).slice(0, 10)).toBe(textOf(first.message.parts).slice(0, 9) + text);
+    expect(other.overview().texts.join('')).toBe(textOf(other.message.parts));
     expect(other.overview().picks).toEqual([9]);
     expect(other.step(3)).toEqual(first.step(3));
     expect(other.step(9)).toEqual({ ...first.step(9), token, picked: true });
@@ -175,16 +180,19 @@ describe('a branch', () => {
       repeat_penalty: 100,
     };
     const whole = await ask('Hi', settings);
-    expect(whole.message.content).toBe('é');
+    expect(textOf(whole.message.parts)).toBe('é');
     expect(whole.overview().texts).toEqual(['', 'é']);
     expect(whole.step(0).alternatives.find(({ token }) => token === 0xc3).text).toBe('‹C3›');
     const again = await whole.branch(0, 0xc3);
-    expect(again.message.content.slice(0, 1)).toBe('é');
+    expect(textOf(again.message.parts).slice(0, 1)).toBe('é');
 
     const ended = await ask('Hi', { logit_bias: { [END_TOKEN]: 200 } });
     expect(ended.overview()).toMatchObject({ texts: ['<|im_end|>'], controls: [0] });
     chats.configure(ended.chatId, { systemPrompt: '', settings: SEEDED });
-    expect((await ended.branch(0, END_TOKEN)).message).toMatchObject({ content: '', status: 'complete' });
+    expect((await ended.branch(0, END_TOKEN)).message).toMatchObject({
+      parts: textParts(''),
+      status: 'complete',
+    });
   });
 
   test('by Continue goes on from the very tokens, or from the text where they spell more', async () => {
@@ -192,30 +200,37 @@ describe('a branch', () => {
     chats.continue(cut.chatId, cut.message.id, model);
     const longer = await inspect(cut.chatId);
     expect(longer.request.inheritedTokens.tokens).toEqual(cut.result.tokens);
-    expect(longer.overview().texts.join('')).toBe(longer.message.content);
+    expect(longer.overview().texts.join('')).toBe(textOf(longer.message.parts));
     expect(longer.overview().probabilities).not.toContain(null);
 
-    const stopped = await ask('Hi', { ...SEEDED, temperature: 0, stop: [cut.message.content.slice(10, 14)] });
+    const stopped = await ask('Hi', {
+      ...SEEDED,
+      temperature: 0,
+      stop: [textOf(cut.message.parts).slice(10, 14)],
+    });
     chats.configure(stopped.chatId, { systemPrompt: '', settings: SEEDED });
     chats.continue(stopped.chatId, stopped.message.id, model);
     const resumed = await inspect(stopped.chatId);
     const { lead, texts } = resumed.overview();
-    expect(lead.content).toBe(stopped.message.content);
-    expect(lead.content + texts.join('')).toBe(resumed.message.content);
+    expect(lead.content).toBe(textOf(stopped.message.parts));
+    expect(lead.content + texts.join('')).toBe(textOf(resumed.message.parts));
     const branched = await resumed.branch(4, resumed.step(4).token);
-    expect(branched.message.content.startsWith(resumed.message.content)).toBe(true);
+    expect(textOf(branched.message.parts).startsWith(textOf(resumed.message.parts))).toBe(true);
   });
 
   test('of a stopped reply starts with just what was seen', async () => {
     const chatId = chats.start('Hi', model, ENDLESS);
-    await eventually(() => lastMessage(app, chatId).content !== '');
+    await eventually(() => textOf(lastMessage(app, chatId).parts) !== '');
     chats.stop(chatId);
     await eventually(() => lastMessage(app, chatId).usage);
-    const { id, content } = lastMessage(app, chatId);
+    const { id, text: content } = byKind(lastMessage(app, chatId));
     chats.configure(chatId, { systemPrompt: '', settings: { temperature: 0, max_tokens: 3 } });
     chats.continue(chatId, id, model);
     const { message, overview } = await inspect(chatId);
-    expect([message.content.slice(0, -3), overview().texts.join('')]).toEqual([content, message.content]);
+    expect([textOf(message.parts).slice(0, -3), overview().texts.join('')]).toEqual([
+      content,
+      textOf(message.parts),
+    ]);
   });
 });
 

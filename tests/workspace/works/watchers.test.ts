@@ -1,8 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import type { ChatEvent } from '../../../contract/chats.ts';
-import { newMessage } from '../../../main/workspace/chats/new-message.ts';
-import { mergeUpdates } from '../../../main/workspace/chats/updates.ts';
+import { appendParts, textOf, textParts } from '../../../contract/parts.ts';
+import { newMessage } from '../../../main/store/tables/messages.ts';
+import { mergeEvents } from '../../../main/workspace/chats/chats.ts';
 import { Watchers } from '../../../main/workspace/works/works.ts';
 import { shownText } from '../../support/services.ts';
 
@@ -11,35 +12,28 @@ function streaming() {
   const chat = { id: 'chat', title: '', updatedAt: 0, systemPrompt: '', settings: {} };
   const watchers = new Watchers(
     () => ({ type: 'snapshot' as const, chat: { ...chat, messages: [{ ...message }] } }),
-    mergeUpdates,
+    mergeEvents,
   );
   let tokenCount = 0;
   const token = () => {
-    const content = `${++tokenCount} `;
-    message.content += content;
-    watchers.send('chat', {
-      type: 'delta',
-      messageId: message.id,
-      content,
-      reasoning: '.',
-      tokenCount,
-      drawnAt: 0,
-    });
+    const parts = textParts(`${++tokenCount} `);
+    message.parts = appendParts(message.parts, parts);
+    watchers.send('chat', { type: 'parts', parts, tokenCount, drawnAt: 0 });
   };
   return { message, watchers, token };
 }
 
-it('merges what a slow watcher missed into one delta, and gives a quick one each token', async () => {
+it('merges what a slow watcher missed into one event, and gives a quick one each token', async () => {
   const { watchers, token } = streaming();
   const [slow, quick] = [watchers.watch('chat'), watchers.watch('chat')];
   await Promise.all([slow.next(), quick.next()]);
   for (const content of ['1 ', '2 ', '3 ']) {
     const next = quick.next();
     token();
-    expect((await next).value).toMatchObject({ content });
+    expect((await next).value).toMatchObject({ parts: textParts(content) });
   }
   watchers.send('another chat', 'snapshot');
-  expect((await slow.next()).value).toMatchObject({ content: '1 2 3 ', reasoning: '...', tokenCount: 3 });
+  expect((await slow.next()).value).toMatchObject({ parts: textParts('1 2 3 '), tokenCount: 3 });
 });
 
 it('shows exactly the text so far, however tokens, snapshots and reads interleave', async () => {
@@ -54,7 +48,7 @@ it('shows exactly the text so far, however tokens, snapshots and reads interleav
       if (step !== 'read') continue;
       const { value } = await events.next();
       if (value) seen.push(value);
-      expect(shownText(seen)).toBe(message.content);
+      expect(shownText(seen)).toBe(textOf(message.parts));
     }
   });
   await fc.assert(property, { seed: 1 });
