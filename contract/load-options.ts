@@ -212,7 +212,7 @@ const TABLE = {
 type Table = typeof TABLE;
 export type LoadOptionName = keyof Table;
 
-/** Every option for loading a model. A new one needs a row here, one in docs/loading.md, and the code that uses it. */
+/** Every option for loading a model. A new one needs a row here, one in the manual, and the code that uses it. */
 export const LOAD_OPTIONS: Record<LoadOptionName, LoadOption> = TABLE;
 export const LOAD_OPTION_NAMES = Object.keys(TABLE) as LoadOptionName[];
 

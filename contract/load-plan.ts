@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { memorySchema, placementSchema } from './engine.ts';
 
-/** What loading a model would choose and take on this machine, worked out from its header. */
+/** What loading a model would choose and take here, worked out from its header. A choice has its load option's name. */
 export const loadPlanSchema = placementSchema.omit({ logits: true }).extend({
   trainedContextLength: z.number().nullable(),
   /** How many requests it would answer at once. */

@@ -84,6 +84,16 @@ describe.skipIf(process.platform === 'win32')('a model in use (Windows lets nobo
     expect(textOf((await next).parts)).toBe(await freshReply(file));
   });
 
+  it('is loaded again once its draft model has been written over', async () => {
+    const draftModel = join(temporaryHome(), 'draft.gguf');
+    copyFileSync(await roomyModel(), draftModel);
+    const { engine, ask } = startEngine(await roomyModel(), { gpuLayers: 0, contextLength: 512, draftModel });
+    await ask('Go on');
+    writeFileSync(draftModel, retrained(draftModel), { flag: 'r+' });
+    await ask('Go on');
+    expect(engine.residency.value.swaps.map(({ kind }) => kind)).toEqual(['loaded', 'replaced', 'loaded']);
+  });
+
   it('that is cut fails its reply with the cause, and keeps the text', async () => {
     const { services, path, chatId, shown, ask } = await replying();
     truncateSync(path, 20_000);

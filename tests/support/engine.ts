@@ -20,9 +20,13 @@ interface Watch {
 }
 
 /** A real engine for one test. `ask` is greedy and short unless its settings say otherwise. */
-export function startEngine(path: string, options: LoadOptions = EXACT) {
+export function startEngine(
+  path: string,
+  options: LoadOptions = EXACT,
+  folders: { cacheFolder?: string } = {},
+) {
   const activity = new Activity();
-  const engine = new Engine({ activity });
+  const engine = new Engine({ activity, ...folders });
   const model = { name: 'test-model', files: filesAt(path), options };
   onTestFinished(() => engine.close());
 
