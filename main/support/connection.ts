@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setDefaultCACertificates } from 'node:tls';
 import { Worker } from 'node:worker_threads';
 import { EnvHttpProxyAgent, fetch, Pool, type Dispatcher, type RequestInit, type Response } from 'undici';
+import { causeOf, UNTRUSTED } from './errors.ts';
 import { unlessAborted } from './unless-aborted.ts';
 
 /** In the form of the variables of these names. An empty string is none. */
@@ -26,18 +27,6 @@ async function trustSystemCertificates(): Promise<void> {
   const [certificates] = (await once(new Worker(READ_CERTIFICATES, { eval: true }), 'message')) as [string[]];
   setDefaultCACertificates(certificates);
 }
-
-/** fetch says only that it failed, and keeps the reason inside. */
-export function causeOf(error: unknown): { code: string; message: string } {
-  if (error instanceof AggregateError) return causeOf(error.errors[0]);
-  if (!(error instanceof Error)) return { code: '', message: String(error) };
-  if (error.cause instanceof Error) return causeOf(error.cause);
-  return { code: 'code' in error ? String(error.code) : '', message: error.message };
-}
-
-export const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
-export const SILENT = /UND_ERR_(HEADERS|BODY)_TIMEOUT/;
-export const BROKEN = /ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH/;
 
 /** How Gesso reaches another computer, be it the hub or a remote engine. */
 export class Connection {

@@ -2,8 +2,9 @@ import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Response } from 'undici';
 import { z } from 'zod';
 import { formatDuration } from '../../../contract/format.ts';
+import { Connection } from '../../support/connection.ts';
+import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/errors.ts';
 import { RequestError } from '../request-error.ts';
-import { BROKEN, causeOf, Connection, SILENT, UNTRUSTED } from '../../support/connection.ts';
 import type { Address } from './address.ts';
 
 const LONGEST_QUOTE = 400;

@@ -1,7 +1,6 @@
 import { formatDuration } from '../../../contract/format.ts';
 import type { HubAnswer, HubProblem } from '../../../contract/hub.ts';
-import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/connection.ts';
-import { messageOf } from '../../support/errors.ts';
+import { BROKEN, causeOf, messageOf, SILENT, UNTRUSTED } from '../../support/errors.ts';
 import { UnavailableError } from '../room.ts';
 import type { HubSettings } from './settings.ts';
 

@@ -24,6 +24,8 @@ export interface CanvasJob {
   /** Whether to leave what earlier requests have read unused. */
   reproducible: boolean;
   backend: SamplerBackend;
+  /** Whether the reference sampler checks each step. */
+  check: boolean;
   endTokens: readonly number[];
   /** Tokens that are never written. */
   banned: Int32Array;

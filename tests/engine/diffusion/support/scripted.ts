@@ -101,6 +101,7 @@ export function scripted(
       settings,
       reproducible: false,
       backend: 'cpu',
+      check: false,
       endTokens: [END],
       banned: new Int32Array(),
       origin: 'app',

@@ -1,4 +1,3 @@
-import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
 import type { Block, Canvas, CanvasEvent, CanvasJob } from '../../jobs/canvas-job.ts';
@@ -50,7 +49,6 @@ export interface Schedule {
 
 /** The denoising loop of every family: block after block, step after step, until the reply ends. */
 export function* denoise({ job, canvas, noise }: Run, schedule: Schedule): Passes<void> {
-  const { check } = samplerEnvironment();
   for (const [number, block] of job.blocks.entries()) {
     if (number === 0) yield { type: 'started', ...schedule.rewind(block) };
     yield* schedule.begin(block);
@@ -65,7 +63,7 @@ export function* denoise({ job, canvas, noise }: Run, schedule: Schedule): Passe
         uniforms: noise.uniforms(indices.length),
         backend: job.backend,
         banned: job.banned,
-        check,
+        check: job.check,
       });
       const predictions = predictionsOf(reduction, indices).filter(({ index }) => !canvas.isPinned(index));
       done = schedule.accept(block, predictions);

@@ -88,6 +88,7 @@ export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan
     settings,
     reproducible: request.settings.reproducible || (given.seed ?? -1) >= 0,
     backend: samplerEnvironment().backend ?? model.options.sampler ?? 'auto',
+    check: samplerEnvironment().check,
     endTokens: vocabulary.endTokens,
     banned: bannedTokens(vocabulary, request.settings),
     origin: request.origin ?? 'app',
