@@ -35,9 +35,8 @@ interface Loop<Job> {
 
 /** Steps a loop for as long as it has work, and obeys the text thread between steps. */
 export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unknown>, loop: Loop<Job>): void {
-  const post = (message: FromDecodeThread<unknown>): void => {
-    port.postMessage(message);
-  };
+  const post: (message: FromDecodeThread<unknown>, transferred?: ArrayBuffer[]) => void =
+    port.postMessage.bind(port);
   let standsBy = false;
   let resumption: NodeJS.Immediate | undefined;
 
@@ -66,7 +65,7 @@ export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unkn
       post({ type: 'answer', value: null });
     } else {
       const snapshot = loop.nextSnapshot?.(command.thorough) ?? null;
-      port.postMessage({ type: 'answer', value: snapshot }, buffersOf(snapshot));
+      post({ type: 'answer', value: snapshot }, buffersOf(snapshot));
     }
     outbox.send();
   }
@@ -92,26 +91,18 @@ export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unkn
   });
 }
 
-interface OutboxOptions {
-  longestWaitMs?: number;
-  clock?: () => number;
-}
-
 /**
  * Gathers events into one message. Each message wakes the text thread, main and a client, and where the model has
  * every core, each of those holds up all its threads.
  */
 export class Outbox<Event> {
-  readonly #port: Pick<MessagePort, 'postMessage'> | null;
+  readonly #port: Pick<MessagePort, 'postMessage'>;
   readonly #longestWaitMs: number;
   readonly #clock: () => number;
   #mail: JobMail<Event>[] = [];
   #dueAt = Infinity;
 
-  constructor(
-    port: Pick<MessagePort, 'postMessage'> | null,
-    { longestWaitMs = LONGEST_WAIT_MS, clock = now }: OutboxOptions = {},
-  ) {
+  constructor(port: Pick<MessagePort, 'postMessage'>, { longestWaitMs = LONGEST_WAIT_MS, clock = now } = {}) {
     this.#port = port;
     this.#longestWaitMs = longestWaitMs;
     this.#clock = clock;
@@ -125,7 +116,7 @@ export class Outbox<Event> {
   /** Sends everything, unless all of it can wait for the next chance, which comes in `nextMs`. */
   readonly send = (nextMs = Infinity): void => {
     if (this.#mail.length === 0 || this.#clock() + nextMs < this.#dueAt) return;
-    this.#port?.postMessage({ type: 'jobs', mail: this.#mail } satisfies FromDecodeThread<Event>);
+    this.#port.postMessage({ type: 'jobs', mail: this.#mail } satisfies FromDecodeThread<Event>);
     this.#mail = [];
     this.#dueAt = Infinity;
   };

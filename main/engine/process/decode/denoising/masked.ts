@@ -8,8 +8,8 @@ import type { Passes, Prediction, Run, Schedule, StepRequest } from './loop.ts';
 /** Time falls from 1 to this over a block's steps. */
 const LAST_TIME = 1e-3;
 
-/** How a family that reveals masks runs its model. */
-export interface Predictor extends Pick<Schedule, 'rewind' | 'begin'> {
+/** How a family that reveals masks runs its model. Only one with a cache needs `rewind` or `begin`. */
+export interface Predictor extends Partial<Pick<Schedule, 'rewind' | 'begin'>> {
   /** Predicts some of a block's `masks`, at least `quota` where it can, and returns which. */
   predict(block: Block, masks: number[], quota: number): Passes<number[]>;
   reduce(request: CanvasRequest): CanvasReduction;
@@ -36,18 +36,18 @@ export class MaskedSchedule implements Schedule {
   }
 
   rewind(first: Block): Reuse {
-    return this.#predictor.rewind(first);
+    return this.#predictor.rewind?.(first) ?? { reused: 0, lost: 0 };
   }
 
   /** A block gets its share of the steps that are left, so those that a threshold saved go to later blocks. */
-  begin(block: Block): Passes<void> {
+  *begin(block: Block): Passes<void> {
     const { canvas } = this.#run;
     const share = canvas.open(block).length / canvas.open({ ...block, end: Infinity }).length;
     const fewest = fewestSteps(this.#traits);
     const most = this.#stepsLeft - fewest * --this.#blocksLeft;
     this.#steps = Math.max(fewest, Math.min(Math.round(this.#stepsLeft * share), most));
     this.#step = 0;
-    return this.#predictor.begin(block);
+    yield* this.#predictor.begin?.(block) ?? [];
   }
 
   forward(block: Block): Passes<number[]> {

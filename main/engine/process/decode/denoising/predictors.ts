@@ -11,8 +11,6 @@ import type { Prefix } from './prefix.ts';
 /** Fast-dLLM v2 reveals a block in parts of this length, from left to right. */
 const SHIFTED_PART_LENGTH = 8;
 
-const NOTHING_REUSED = { reused: 0, lost: 0 };
-
 type MaskedNetwork = Omit<NativeMaskedContext, 'copyReason'>;
 
 function rowsOf(indices: number[], offset: number): Int32Array {
@@ -33,7 +31,6 @@ export function fullAttention(
   const offset = prompt.length - Number(shift);
   let cached = 0;
   return {
-    rewind: () => NOTHING_REUSED,
     *begin() {
       cached = 0;
     },
@@ -70,7 +67,7 @@ export function blockCausal(
     canvas.sequence(block.start - (awaitsFirst(block) ? length : 0));
   return {
     rewind: (first) => prefix.rewindFor(before(first), length),
-    begin: (block) => prefix.read(before(block), length),
+    begin: (block) => prefix.prefill(before(block), length),
     *predict(block, masks, quota) {
       const position = origin + block.start;
       if (awaitsFirst(block)) {
@@ -96,10 +93,6 @@ export function encoder(
   { maskToken, closing }: Pick<Traits, 'maskToken' | 'closing'>,
 ): Predictor {
   return {
-    rewind: () => NOTHING_REUSED,
-    *begin() {
-      // Nothing is read beforehand.
-    },
     *predict(_, masks) {
       const tokens = Int32Array.from([...canvas.sequence(job.template.length, maskToken).tokens, ...closing]);
       network.forward(tokens, rowsOf(masks, job.prompt.tokens.length));

@@ -28,8 +28,8 @@ export class Prefix {
     return { reused: this.#tokens.length, lost: shared - this.#tokens.length };
   }
 
-  /** Reads the rest of `wanted`, which begins with what is held. */
-  *read(wanted: Spans<Int32Array>, chunk: number): Passes<void> {
+  /** Prefills the rest of `wanted`, which begins with what is held. */
+  *prefill(wanted: Spans<Int32Array>, chunk: number): Passes<void> {
     while (this.#tokens.length < wanted.tokens.length) {
       const start = this.#tokens.length;
       const tokens = wanted.tokens.subarray(start, batchEnd(wanted, start, chunk));

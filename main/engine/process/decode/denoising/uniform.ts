@@ -41,7 +41,7 @@ export class UniformSchedule implements Schedule {
   }
 
   *begin(block: Block): Passes<void> {
-    yield* this.#model.prefix.read(this.#run.canvas.sequence(block.start), this.#model.batchSize);
+    yield* this.#model.prefix.prefill(this.#run.canvas.sequence(block.start), this.#model.batchSize);
     this.#step = 0;
     this.#previous = null;
     this.#renoise(block, []);

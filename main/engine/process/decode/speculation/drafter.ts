@@ -19,7 +19,8 @@ export interface DraftRequest {
   job: Job;
   /** The target model's sequences. */
   pool: Pick<SequencePool, 'inUse'>;
-  reportOnce(outcome: Outcome): void;
+  report: (outcome: Outcome) => void;
+  reportOnce: (outcome: Outcome) => void;
 }
 
 /** The prompt and then the reply, whose length is `generated`. A rule may take tokens back between two steps. */

@@ -1,6 +1,5 @@
 import { messageOf } from '../../../../support/errors.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { Outcome } from '../../../../../contract/activity.ts';
 import type { ContextOptions, Lockstep } from '../../addon/runtime.ts';
 import type { Sequence } from '../kv-cache/sequence.ts';
 import { bestDraft, CostModel, type StepCost } from './cost-model.ts';
@@ -16,10 +15,6 @@ export interface SpeculationOptions {
 export interface DraftBudget {
   cost: StepCost;
   most: number;
-}
-
-interface Requester extends DraftRequest {
-  report(outcome: Outcome): void;
 }
 
 interface Source {
@@ -45,7 +40,7 @@ export class Speculator {
     this.#recurrent = lockstep !== 'none';
   }
 
-  open(request: Requester): Speculation | undefined {
+  open(request: DraftRequest): Speculation | undefined {
     if (!this.#recurrent && !request.job.sampler.settings.reproducible)
       return new Speculation(request, this.#drafters);
     const reason = this.#recurrent
@@ -67,12 +62,12 @@ export class Speculator {
 
 /** One request's drafts. At each step they come from the drafter that promises the most tokens for the time. */
 export class Speculation {
-  readonly #request: Requester;
+  readonly #request: DraftRequest;
   #sources: Source[];
   /** The source of the draft that is being verified. */
   #chosen: Source | undefined;
 
-  constructor(request: Requester, drafters: readonly Drafter[]) {
+  constructor(request: DraftRequest, drafters: readonly Drafter[]) {
     this.#request = request;
     this.#sources = drafters.map((drafter) => ({ drafter, session: drafter.open(request) }));
   }

@@ -7,7 +7,7 @@ import type { Spans } from '../../jobs/spans.ts';
 
 const SIGNATURE = 'GessoKV2';
 const PREAMBLE_BYTES = SIGNATURE.length + 2 * Uint32Array.BYTES_PER_ELEMENT;
-/** The text thread gets a turn after each, so that replies go on streaming. */
+/** The text thread gets a turn after each chunk, so that replies go on streaming. */
 const CHUNK_BYTES = 4 << 20;
 
 const count = z.int().min(0);
@@ -45,11 +45,7 @@ async function describe(bytes: Uint8Array): Promise<Part> {
   return { bytes: bytes.length, checksum };
 }
 
-export async function writeSnapshot(
-  path: string,
-  model: Header['model'],
-  snapshot: Snapshot,
-): Promise<Header> {
+export async function writeSnapshot(path: string, model: Header['model'], snapshot: Snapshot): Promise<void> {
   const { origin = 'app', turnBoundary, state, checkpoints } = snapshot;
   const tokens = new Uint8Array(snapshot.tokens.buffer);
   const header: Header = {
@@ -70,77 +66,57 @@ export async function writeSnapshot(
   preamble.writeUInt32LE(crc32(json), preamble.writeUInt32LE(json.length, SIGNATURE.length));
   const parts = [preamble, json, tokens, state, ...(checkpoints ?? []).map((checkpoint) => checkpoint.state)];
   await writeFile(path, parts, { mode: 0o600, flag: 'wx' });
-  return header;
 }
 
+type ReadPart = (part: { bytes: number; checksum?: number }) => Promise<Uint8Array<ArrayBuffer>>;
+
 /** Reads a file's parts in turn. llama.cpp may abort on a state that is not as it wrote it, so each is checked. */
-class Reader {
-  readonly #file: FileHandle;
-  #left: number;
-
-  constructor(file: FileHandle, size: number) {
-    this.#file = file;
-    this.#left = size;
-  }
-
-  async summary(): Promise<Summary> {
-    const preamble = Buffer.from((await this.part({ bytes: PREAMBLE_BYTES })).buffer);
-    if (preamble.toString('latin1', 0, SIGNATURE.length) !== SIGNATURE)
-      throw new Error('it is in another format');
-    const [bytes, checksum] = [
-      preamble.readUInt32LE(SIGNATURE.length),
-      preamble.readUInt32LE(SIGNATURE.length + 4),
-    ];
-    const header = headerSchema.parse(
-      JSON.parse(Buffer.from(await this.part({ bytes, checksum })).toString()),
-    );
-    return { header, media: header.media, tokens: new Int32Array((await this.part(header.tokens)).buffer) };
-  }
-
-  async part({ bytes, checksum }: { bytes: number; checksum?: number }): Promise<Uint8Array<ArrayBuffer>> {
-    if (bytes > this.#left) throw new Error('it is cut short');
-    this.#left -= bytes;
+async function partsOf(file: FileHandle): Promise<ReadPart> {
+  let { size: left } = await file.stat();
+  return async ({ bytes, checksum }) => {
+    if (bytes > left) throw new Error('it is cut short');
+    left -= bytes;
     const data = new Uint8Array(bytes);
     let sum = 0;
     for (let start = 0; start < bytes;) {
       const chunk = data.subarray(start, start + CHUNK_BYTES);
-      const { bytesRead } = await this.#file.read(chunk, 0, chunk.length, null);
+      const { bytesRead } = await file.read(chunk, 0, chunk.length, null);
       if (bytesRead === 0) throw new Error('it is cut short');
       sum = crc32(chunk.subarray(0, bytesRead), sum);
       start += bytesRead;
     }
     if (checksum !== undefined && sum !== checksum) throw new Error('its checksum is wrong');
     return data;
-  }
+  };
 }
 
-async function reading<Result>(path: string, read: (reader: Reader) => Promise<Result>): Promise<Result> {
-  const file = await open(path);
-  try {
-    return await read(new Reader(file, (await file.stat()).size));
-  } finally {
-    await file.close();
-  }
+async function summaryFrom(read: ReadPart): Promise<Summary> {
+  const preamble = Buffer.from((await read({ bytes: PREAMBLE_BYTES })).buffer);
+  if (preamble.toString('latin1', 0, SIGNATURE.length) !== SIGNATURE)
+    throw new Error('it is in another format');
+  const bytes = preamble.readUInt32LE(SIGNATURE.length);
+  const json = await read({ bytes, checksum: preamble.readUInt32LE(SIGNATURE.length + 4) });
+  const header = headerSchema.parse(JSON.parse(Buffer.from(json).toString()));
+  return { header, media: header.media, tokens: new Int32Array((await read(header.tokens)).buffer) };
 }
 
-export function readSummary(path: string): Promise<Summary> {
-  return reading(path, (reader) => reader.summary());
+export async function readSummary(path: string): Promise<Summary> {
+  await using file = await open(path);
+  return await summaryFrom(await partsOf(file));
 }
 
-export function readSnapshot(path: string): Promise<Snapshot> {
-  return reading(path, async (reader) => {
-    const { header, tokens, media } = await reader.summary();
-    const state = await reader.part(header.state);
-    const checkpoints = [];
-    for (const part of header.checkpoints ?? []) {
-      checkpoints.push({ length: part.length, state: await reader.part(part) });
-    }
-    return {
-      tokens,
-      media,
-      turnBoundary: header.turnBoundary,
-      state,
-      checkpoints: header.checkpoints && checkpoints,
-    };
-  });
+export async function readSnapshot(path: string): Promise<Snapshot> {
+  await using file = await open(path);
+  const read = await partsOf(file);
+  const { header, ...spans } = await summaryFrom(read);
+  const state = await read(header.state);
+  const checkpoints = [];
+  for (const part of header.checkpoints ?? [])
+    checkpoints.push({ length: part.length, state: await read(part) });
+  return {
+    ...spans,
+    turnBoundary: header.turnBoundary,
+    state,
+    checkpoints: header.checkpoints && checkpoints,
+  };
 }

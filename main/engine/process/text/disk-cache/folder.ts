@@ -7,7 +7,7 @@ import { isPromptFile, newPromptFile } from '../../../protocol/prompt-files.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
 import { readSnapshot, readSummary, writeSnapshot, type Header, type Summary } from './file.ts';
 
-/** Another process may be writing a younger one. */
+/** A partial file is deleted at this age. Another process may still be writing a younger one. */
 const ABANDONED_AFTER_MS = 10 * 60 * 1000;
 /** So that text which belongs to no chat does not stay for ever in a cache that never fills. */
 const EXPIRES_AFTER_MS = 30 * 24 * 60 * 60 * 1000;
@@ -78,7 +78,7 @@ export class CacheFolder {
     await this.#trim(kept.sort((first, second) => second.usedAt - first.usedAt));
   }
 
-  /** A model's cap binds its own files. All together keep to the largest, so that a small one pushes out no other's. */
+  /** A model's cap binds its own files. All files keep to the largest cap, so that a small cap spares other models' files. */
   async #trim(files: Kept[]): Promise<void> {
     const { path, capBytes } = this.#model;
     const others = files.filter(({ model }) => model.path !== path);

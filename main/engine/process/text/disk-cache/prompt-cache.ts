@@ -27,7 +27,7 @@ export class PromptCache {
   readonly #model: Header['model'];
   readonly #outcomes = new Tally();
   readonly #opened: Promise<unknown>;
-  /** Each with the end of its writing, in order. */
+  /** The snapshots that wait to be written, in order, each with a promise of its write's end. */
   readonly #unwritten = new Map<Snapshot, Promise<void>>();
 
   constructor(
@@ -93,7 +93,7 @@ export class PromptCache {
     await written;
   }
 
-  /** Each is in memory until it has been written, and the memory plan allows for one context's worth, up to the cap. */
+  /** A snapshot stays in memory until it is written. The memory plan allows for one context's worth, up to the cap. */
   #hasRoomFor(snapshot: Snapshot): boolean {
     const all = [...this.#unwritten.keys(), snapshot];
     const tokens = all.reduce((sum, { tokens }) => sum + tokens.length, 0);
