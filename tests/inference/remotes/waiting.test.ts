@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { textParts } from '../../../contract/parts.ts';
 import type { GenerationEvent } from '../../../main/inference/generation.ts';
 import { RemoteBackend } from '../../../main/inference/remotes/remote-backend.ts';
 import { openServices } from '../../../main/services/services.ts';
@@ -12,7 +13,7 @@ import { delta, finish, mockServer, sse } from './mock-server.ts';
 import { requestWith } from './support.ts';
 
 const NAME = 'Big-70B@box';
-const BEGUN = sse(delta({ content: 'So far' }));
+const BEGUN = sse(delta({ parts: textParts('So far') }));
 
 /** A server that takes a request, and leaves its answer to the test. */
 async function hangingServer() {
@@ -47,12 +48,12 @@ test('each silence is announced, before a reply and within it, and a stop hangs 
   expect(await next(events)).toEqual({ type: 'waiting', message: waitingTo('begin') });
   const response = await asked;
   response.write(`: ping\n\n${sse(delta({ role: 'assistant' }))}${BEGUN}`);
-  expect(await next(events)).toMatchObject({ content: 'So far' });
+  expect(await next(events)).toMatchObject({ parts: textParts('So far') });
   expect(await next(events)).toEqual({ type: 'waiting', message: waitingTo('go on with') });
 
   const hungUp = once(response, 'close');
   stop.abort();
-  expect(await next(events)).toMatchObject({ result: { text: 'So far', finishReason: 'cancelled' } });
+  expect(await next(events)).toMatchObject({ result: { parts: textParts('So far'), finishReason: 'cancelled' } });
   await hungUp;
 });
 
@@ -69,7 +70,7 @@ test('a finished reply does not wait for a server that never closes', async () =
   const { ask, asked } = await connect();
   void asked.then((response) => response.write(BEGUN + sse(finish('stop'))));
   expect((await Array.fromAsync(ask())).at(-1)).toMatchObject({
-    result: { text: 'So far', finishReason: 'stop' },
+    result: { parts: textParts('So far'), finishReason: 'stop' },
   });
 });
 
