@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { partsOf, stemOf } from './split.ts';
 
@@ -87,4 +87,18 @@ function namesIn(folder: string): string[] {
     // Whoever opens the weights says what is wrong with their folder.
     return [];
   }
+}
+
+/** What the file system says of each part of a model's file. Null for a part that cannot be found. */
+export type FileVersion = ({ inode: number; size: number; mtimeMs: number; ctimeMs: number } | null)[];
+
+export function versionOf(shards: string[]): FileVersion {
+  return shards.map((part) => {
+    try {
+      const { ino: inode, size, mtimeMs, ctimeMs } = statSync(part);
+      return { inode, size, mtimeMs, ctimeMs };
+    } catch {
+      return null;
+    }
+  });
 }

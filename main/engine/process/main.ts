@@ -4,12 +4,12 @@ import { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Outcome } from '../../../contract/activity.ts';
+import { RequestError } from '../../inference/request-error.ts';
 import { messageOf } from '../../support/errors.ts';
 import { entryPoint } from '../../support/installation.ts';
 import type { Call, CallEvent, FromEngine, ToEngine } from '../protocol/calls.ts';
-import { RequestError } from '../../inference/request-error.ts';
 import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
-import { effortSoFar } from '../protocol/effort.ts';
+import { effortSoFar } from './effort.ts';
 import { skipCpuBuildTrial } from './load/build-trial.ts';
 
 // Compiling modules is much of the time that a small model takes to load. Threads and child processes find the cache

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../../contract/activity.ts';
 import type { Family } from '../../../contract/canvas.ts';
-import type { Placement } from '../../../contract/engine.ts';
+import type { Memory, Placement } from '../../../contract/engine.ts';
 import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Pooling } from '../../gguf/family.ts';
 import type { Replay, ReplayInput } from '../../sampler/types.ts';
@@ -8,8 +8,6 @@ import type { Diagnosis } from './diagnosis.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
 import type { GenerationEvent, GenerationRequest, LocalModel } from '../../inference/generation.ts';
 import type { RequestErrorCode } from '../../inference/request-error.ts';
-import type { Effort } from './effort.ts';
-import type { Footprint, Neighbours } from './footprint.ts';
 
 /** What main can ask of the engine process. A process loads one model, once. */
 export interface Calls {
@@ -48,6 +46,33 @@ export interface Occupancy {
   slots: number;
   busy: number;
   queued: number;
+}
+
+/** What a model takes of the machine, and what the machine has for all models together. */
+export interface Footprint {
+  memory: Memory;
+  /** The GPU's memory that other programs leave to Gesso, within the GPU's own limit. */
+  gpuRoom: number;
+  /** Whether the GPU's memory is part of main memory. */
+  unified: boolean;
+  /** The threads that it keeps busy while it answers: 0 when it runs on a GPU alone. */
+  busyThreads: number;
+  /** How many threads the machine can run at once. */
+  cores: number;
+}
+
+/** The GPU memory of Gesso's other models: those that will stay, and those that would go if need be. */
+export interface Neighbours {
+  staying: number;
+  leaving: number;
+}
+
+/** What the engine process has done since it started, by which the watchdog tells a hang from slow work. */
+export interface Effort {
+  /** Without that of the text and preparing threads, which go on counting tokens beside a decode thread that hangs. */
+  processorMs: number;
+  /** Page faults and reads that waited for a disk, as when a model is larger than the memory. */
+  diskReads: number;
 }
 
 export type LoadEvent =

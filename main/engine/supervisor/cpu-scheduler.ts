@@ -1,4 +1,4 @@
-import type { Footprint } from '../protocol/footprint.ts';
+import type { Footprint } from '../protocol/calls.ts';
 
 type Model = Pick<Footprint, 'busyThreads' | 'cores'>;
 

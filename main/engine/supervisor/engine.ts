@@ -60,7 +60,7 @@ export class Engine implements LocalBackend {
     return this.#pool.latest?.process.pid;
   }
 
-  /** Other models are evicted for it, once their replies are done. */
+  /** Other models are evicted if need be, once their replies are done. */
   async load(model: LocalModel): Promise<Placement> {
     const instance = this.#pool.acquire(model);
     instance.wanted = true;
@@ -112,7 +112,7 @@ export class Engine implements LocalBackend {
     return (await Promise.all(counts)).flat();
   }
 
-  /** Empties the loaded models of chats that were erased. Once it resolves, none of their text will reach the disk. */
+  /** Removes erased chats from every KV cache. Once it resolves, none of their text will reach the disk. */
   async forget(isGone: (chatId: string) => boolean): Promise<void> {
     const forgetting = this.#pool.all.map(async ({ chats, process }) => {
       const gone = [...chats].filter(isGone);

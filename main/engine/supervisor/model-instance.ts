@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
 import { loadKey } from '../../../contract/load-options.ts';
-import type { Shards } from '../../gguf/model-files.ts';
-import type { EngineProcess } from './engine-process.ts';
+import { versionOf, type FileVersion, type Shards } from '../../gguf/model-files.ts';
 import type { LocalModel } from '../../inference/generation.ts';
-import { versionOf, type FileVersion } from '../protocol/model-file.ts';
-import type { Footprint } from '../protocol/footprint.ts';
+import type { Footprint } from '../protocol/calls.ts';
+import type { EngineProcess } from './engine-process.ts';
 
 /**
  * A loaded model maps its file, so a file that was `overwritten` has changed the weights under it. One that was

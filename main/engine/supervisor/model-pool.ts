@@ -3,13 +3,12 @@ import type { EngineStatus, Residency, Swap } from '../../../contract/engine.ts'
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import { loadValue } from '../../../contract/load-options.ts';
 import type { Activity } from '../../activity/activity.ts';
+import type { LocalModel } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import { Live } from '../../support/live.ts';
 import { COMFORTABLE_SHARE, thisMachine } from '../../support/machine.ts';
-import type { ModelToLoad } from '../protocol/calls.ts';
-import type { Footprint } from '../protocol/footprint.ts';
+import type { Footprint, ModelToLoad } from '../protocol/calls.ts';
 import { EngineProcess } from './engine-process.ts';
-import type { LocalModel } from '../../inference/generation.ts';
 import { checkModel, type Surroundings } from './model-check.ts';
 import { ModelInstance, type FileChange } from './model-instance.ts';
 
@@ -23,6 +22,7 @@ export interface PoolOptions extends Surroundings {
   sharedBytes?: number;
 }
 
+/** An instance that has been given its memory. */
 type Settled = ModelInstance & { footprint: Footprint };
 
 /** The models that are loaded or loading. It loads them on demand, and evicts others to make room. */
@@ -77,7 +77,7 @@ export class ModelPool {
     return !!instance && this.#all.some(({ waitingFor }) => waitingFor.includes(instance));
   }
 
-  /** Unloads a model whose file has changed: at once if it is idle or its weights are spoilt, else after its replies. */
+  /** A model whose file has changed takes no new request. If it is idle or its weights are spoilt, it is unloaded. */
   checkFile(instance: ModelInstance): FileChange | null {
     const { fileChange, model, requests } = instance;
     if (!fileChange) return null;
@@ -121,7 +121,23 @@ export class ModelPool {
 
   /** Models are given their memory one at a time, in the order in which they were asked for. */
   #start(model: LocalModel): ModelInstance {
-    const instance = this.#add(model);
+    const instance: ModelInstance = new ModelInstance(model, new EngineProcess(this.#options.activity), {
+      changed: this.#publish,
+      idleFor: (minutes) => {
+        this.#remove(
+          instance,
+          'idle',
+          `${model.name} was unloaded after ${formatCount(minutes, 'idle minute')}.`,
+        );
+      },
+    });
+    // Whoever waits for the load hears how it failed, but there may be nobody.
+    instance.loaded.promise.catch(() => undefined);
+    void instance.process.ended.then((reason) => {
+      this.#remove(instance, 'failed', reason);
+    });
+    this.#all = [...this.#all, instance];
+
     const earlier = this.#queue;
     const placed = Promise.withResolvers<undefined>();
     const onPlaced = (): void => {
@@ -196,7 +212,7 @@ export class ModelPool {
     }
   }
 
-  /** The models that it waits for take no new request meanwhile, or a steady stream would keep the newcomer out for good. */
+  /** The models to be evicted take no new request meanwhile, or a steady stream would keep the newcomer out. */
   #wait(newcomer: ModelInstance, leaving: ModelInstance[]): void {
     const names = (instances: ModelInstance[]): string[] => instances.map(({ model }) => model.name).sort();
     if (isDeepStrictEqual(names(newcomer.waitingFor), names(leaving))) return;
@@ -215,26 +231,6 @@ export class ModelPool {
 
   #settled(): Settled[] {
     return this.#all.filter((instance): instance is Settled => instance.footprint !== undefined);
-  }
-
-  #add(model: LocalModel): ModelInstance {
-    const instance: ModelInstance = new ModelInstance(model, new EngineProcess(this.#options.activity), {
-      changed: this.#publish,
-      idleFor: (minutes) => {
-        this.#remove(
-          instance,
-          'idle',
-          `${model.name} was unloaded after ${formatCount(minutes, 'idle minute')}.`,
-        );
-      },
-    });
-    // Whoever waits for the load hears how it failed, but there may be nobody.
-    instance.loaded.promise.catch(() => undefined);
-    void instance.process.ended.then((reason) => {
-      this.#remove(instance, 'failed', reason);
-    });
-    this.#all = [...this.#all, instance];
-    return instance;
   }
 
   /** The outcomes of a load replace those of the load before it. */

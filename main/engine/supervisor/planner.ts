@@ -72,7 +72,7 @@ export class Planner {
     });
   }
 
-  /** Gives its memory back, that of the GPU's driver included, once it has answered what it was asked. */
+  /** Ends the planner's process, once it has answered. That frees what the GPU's driver holds for it. */
   release(): Promise<void> {
     return this.#inTurn(async () => {
       clearTimeout(this.#idleTimer);
@@ -115,7 +115,7 @@ export class Planner {
     return this.#process.stop('The estimate was cancelled.');
   }
 
-  /** Named for their content, so that the process knows a header that it has read. Returns the first part's path. */
+  /** The files are named for their content, so that the process can cache a header. Returns the first part's path. */
   async #write(headers: Uint8Array[]): Promise<string> {
     this.#headersFolder ??= await mkdtemp(join(tmpdir(), 'gesso-headers-'));
     const stem = headers.reduce((hash, header) => hash.update(header), createHash('sha256')).digest('hex');

@@ -1,5 +1,4 @@
-import type { Answer, Calls } from '../protocol/calls.ts';
-import type { Effort } from '../protocol/effort.ts';
+import type { Answer, Calls, Effort } from '../protocol/calls.ts';
 
 export const TICK_MS = 5000;
 /** For a reply that neither advances nor is being worked on. A GPU's step shows no effort, so it must fit in this. */
@@ -40,7 +39,7 @@ export class Watchdog {
     this.#watched = watched;
   }
 
-  /** Until no call is pending. */
+  /** Ticks until no call is pending. */
   watch(): void {
     this.#timer ??= setInterval(this.#tick, TICK_MS).unref();
   }
@@ -49,7 +48,7 @@ export class Watchdog {
     this.#silentTicks = this.#idleTicks = 0;
   }
 
-  /** It says nothing of a reply that is pending. */
+  /** The text thread's answer is no sign of life from the decode thread, so it does not count while a reply is pending. */
   onTextThreadAnswer(): void {
     if (!this.#watched.pending().includes('generate')) this.#silentTicks = 0;
   }

@@ -13,7 +13,7 @@ export class ApiControl {
   readonly status: Live<ApiStatus>;
   readonly traffic: Traffic;
   readonly #services: Services;
-  /** What the server goes by. It changes only once a server that it does not suit has stopped. */
+  /** The policy in force. If new settings need a new server, it changes only after the old one has stopped. */
   #settings: ApiSettings;
   #server: ApiServer | undefined;
   #changing = Promise.resolve();
@@ -28,7 +28,7 @@ export class ApiControl {
     void this.#follow();
   }
 
-  /** Opening it to the network makes a key if there is none. A server that cannot start shows in `status`. */
+  /** Opening the server to the network makes a key if there is none. A server that cannot start shows in `status`. */
   async update(changes: Partial<ApiSettings>): Promise<void> {
     const { database } = this.#services;
     const { network } = { ...readApiSettings(database), ...changes };

@@ -123,7 +123,7 @@ export class Http {
     );
   };
 
-  /** For a server that was reached. */
+  /** For a failure after the server was reached. */
   readonly #lost = (error: unknown): never => {
     const { name, url } = this.#address;
     const { code, message } = causeOf(error);

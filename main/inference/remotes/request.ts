@@ -21,7 +21,7 @@ export interface RemoteRequest {
   unsupported: string[];
 }
 
-/** What only shades a reply is left out and named. What decides its form is sent, or the request is refused. */
+/** A sampling setting that the server lacks is left out and named. A format that it lacks refuses the request. */
 export function remoteRequest(
   model: RemoteModel,
   kind: RemoteKind,

@@ -7,7 +7,7 @@ type Name = keyof Settings;
 /** A look-back for "the whole context", where the server has not said how long that is. */
 const ASSUMED_CONTEXT = 32_768;
 
-/** Where a setting does not have an effect simply when it differs from its default. */
+/** Most settings have an effect when they differ from their default. These have a test of their own. */
 const MATTERS: Partial<Record<Name, (settings: Settings) => boolean>> = {
   top_k: ({ top_k }) => top_k > 0,
   min_p: ({ min_p }) => min_p > 0,

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { gpuRoom } from '../../../main/engine/process/load/sizing.ts';
-import type { Footprint } from '../../../main/engine/protocol/footprint.ts';
+import type { Footprint } from '../../../main/engine/protocol/calls.ts';
 import { CpuScheduler } from '../../../main/engine/supervisor/cpu-scheduler.ts';
 import { chooseEvictions } from '../../../main/engine/supervisor/model-pool.ts';
 

@@ -3,7 +3,7 @@ import { cancelledResult } from '../../../main/inference/generation.ts';
 import { remoteRequest } from '../../../main/inference/remotes/request.ts';
 import { delta, finish, mockServer, sse } from '../../inference/remotes/mock-server.ts';
 import { randomDiffusionModel } from '../../support/diffusion-models.ts';
-import { toolCall } from '../../support/parts.ts';
+import { toolCall, unflatten } from '../../support/parts.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { HI, serveApi } from './support.ts';
 
@@ -117,7 +117,7 @@ describe('JSON comes through as it was written', () => {
     const { body, unsupported } = remoteRequest(
       { id: 'a', name: 'a', engine: 'a', contextLength: 99 },
       'vllm',
-      asked(),
+      { ...asked(), messages: unflatten(asked().messages) },
     );
     expect(JSON.stringify(body)).toContain(`"schema":${SCHEMA},"strict":true`);
     expect(JSON.stringify(body)).toContain(`"parameters":${SCHEMA},"strict":true`);

@@ -132,6 +132,30 @@ test('reasoning, text and tool calls arrive whole, a byte at a time', async () =
   expect(reply.events.at(-2)).toMatchObject({ type: 'parts', parts: [toolCall('c1', 'weather', '"Oslo"}')] });
 });
 
+test('calls stay apart and whole when a server repeats an id, or names a call late', async () => {
+  const { mock, ask } = await connect();
+  const call = (index: number, called: object) =>
+    delta({ tool_calls: [{ index, id: 'same', function: called }] });
+  const stream = sse(
+    call(0, { arguments: '{"a"' }),
+    call(1, { name: 'second', arguments: '{}' }),
+    call(0, { name: 'first', arguments: ':1}' }),
+    finish('tool_calls'),
+  );
+  mock.answer = (response) => void response.end(stream);
+  expect((await ask()).parts).toEqual([
+    toolCall('call_1', 'second', '{}'),
+    toolCall('same', 'first', '{"a":1}'),
+  ]);
+});
+
+test('a part that a prompt cannot hold is refused, and nothing is sent', async () => {
+  const { mock, ask } = await connect();
+  const messages = [{ role: 'user', parts: [{ type: 'image', hash: 'a', name: 'a.png' }] }];
+  await expect(ask({}, { messages })).rejects.toThrow('cannot hold an image');
+  expect(mock.bodies).toEqual([]);
+});
+
 test('stopping keeps the text so far, and hangs up on the server', async () => {
   const { mock, services } = await connect();
   let hungUp: Promise<unknown> | undefined;

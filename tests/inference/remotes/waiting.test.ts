@@ -13,7 +13,7 @@ import { delta, finish, mockServer, sse } from './mock-server.ts';
 import { requestWith } from './support.ts';
 
 const NAME = 'Big-70B@box';
-const BEGUN = sse(delta({ parts: textParts('So far') }));
+const BEGUN = sse(delta({ content: 'So far' }));
 
 /** A server that takes a request, and leaves its answer to the test. */
 async function hangingServer() {
@@ -53,7 +53,9 @@ test('each silence is announced, before a reply and within it, and a stop hangs 
 
   const hungUp = once(response, 'close');
   stop.abort();
-  expect(await next(events)).toMatchObject({ result: { parts: textParts('So far'), finishReason: 'cancelled' } });
+  expect(await next(events)).toMatchObject({
+    result: { parts: textParts('So far'), finishReason: 'cancelled' },
+  });
   await hungUp;
 });
 

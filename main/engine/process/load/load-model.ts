@@ -5,8 +5,7 @@ import { loadKey, loadValue, type LoadOptions } from '../../../../contract/load-
 import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { ChatTemplate } from '../../chat-template/chat-template.ts';
-import type { LoadEvent, ModelToLoad } from '../../protocol/calls.ts';
-import type { Footprint } from '../../protocol/footprint.ts';
+import type { Footprint, LoadEvent, ModelToLoad } from '../../protocol/calls.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
 import type { CanvasEvent, CanvasJob } from '../jobs/canvas-job.ts';
 import type { Job, JobEvent } from '../jobs/reply-job.ts';

@@ -1,3 +1,4 @@
+import { appendParts } from '../../../../contract/parts.ts';
 import type { SpeltLogprobs } from '../../../inference/generation.ts';
 import type { Finished, Piece, Replies } from './replies.ts';
 
@@ -30,14 +31,15 @@ export async function* inBlocks(reply: Replies): AsyncGenerator<BlockEvent, void
       yield event;
       continue;
     }
-    const { piece, parts, logprobs } = event;
-    if (!block || event.opens) {
+    const { piece, logprobs } = event;
+    const [grown = piece, next] = appendParts(block ? [block.part] : [], [piece]) as Piece[];
+    if (!block || next) {
       if (block) yield { type: 'close', block, cut: false };
       const part = piece.type === 'tool-call' ? { ...piece, arguments: '' } : { ...piece, text: '' };
-      block = { part, index: parts.length - 1, logprobs: [] };
+      block = { part, index: (block?.index ?? -1) + 1, logprobs: [] };
       yield { type: 'open', block };
     }
-    block.part = parts.at(-1) as Piece;
+    block.part = next ?? grown;
     block.logprobs.push(...logprobs);
     if (textIn(piece) !== '') yield { type: 'grow', block, text: textIn(piece), logprobs };
   }

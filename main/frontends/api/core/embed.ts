@@ -13,7 +13,7 @@ type Input = string | number[];
 type Embed = (inputs: EmbeddingInput[]) => Promise<Embeddings>;
 
 interface Shortening {
-  /** Each vector is cut to its first so many. */
+  /** How many leading dimensions of each vector to keep. */
   dimensions?: number;
   /** Whether a text that is too long loses its end, and is not refused. */
   truncate?: boolean;

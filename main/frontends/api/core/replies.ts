@@ -7,7 +7,7 @@ import { wrapSeed } from './settings.ts';
 import { checkStrict } from './strict/check.ts';
 
 export interface Finished extends Omit<GenerationResult, 'logprobs'> {
-  /** Of the tokens of the text, reasoning aside. */
+  /** Those of the text's tokens, without the reasoning's. */
   logprobs: SpeltLogprobs[];
   reasoningTokens: number;
 }
@@ -101,7 +101,7 @@ async function follow(exchange: Exchange, { model, request }: Prepared, follower
   const { choice, signal, onPrepared, accept, emit } = follower;
   const { record } = exchange;
   const logprobs: SpeltLogprobs[] = [];
-  /** Those of tokens whose text has not come yet, such as the first half of a character. */
+  /** The logprobs of tokens whose text has not come yet, such as the first half of a character. */
   const held: SpeltLogprobs[] = [];
   let parts: Part[] = [];
   let tokens = 0;

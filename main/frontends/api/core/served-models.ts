@@ -8,7 +8,7 @@ import { ApiError } from '../http/errors.ts';
 
 export interface Naming {
   aliases: Alias[];
-  /** Answers to every name that nothing else does, if it can do what is asked. */
+  /** The model for a name that matches no other, provided that it can serve the request. */
   fallback?: string;
   /** Overrides how every model is loaded. */
   load?: LoadOptions;

@@ -21,7 +21,7 @@ interface Span {
 /** An object or a list in the body's bytes. */
 interface Container extends Span {
   isList: boolean;
-  /** How many items it has had before the latest. */
+  /** How many of its items come before the one being read. */
   commas: number;
   parent: Container | undefined;
   /** Its index in the parent, or where its key is written. */

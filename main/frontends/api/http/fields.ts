@@ -30,7 +30,7 @@ export function listUpTo<Item extends z.ZodType>(most: number, item: Item): z.Zo
 /** Without `abortEarly`, zod writes an issue for each of half a million wrong values. */
 const FIRST_FAULT = { reportInput: true, abortEarly: true };
 
-/** Of a model, a tool, a call or anything else. */
+/** The name or id of a model, a tool or a call. */
 export const name = textUpTo(MOST.name);
 
 /** An object that is passed on as the text that the client wrote. */
@@ -78,7 +78,7 @@ export async function parseBody<T>(
   return { fields: parsed.data, unused: [...unused] };
 }
 
-/** In place, since a copy of a large object takes long. */
+/** Deletes the nulls in place, since copying a large object takes long. */
 export function withoutNulls(object: Record<string, unknown>): Record<string, unknown> {
   for (const key of Object.keys(object)) if (object[key] === null) Reflect.deleteProperty(object, key);
   return object;

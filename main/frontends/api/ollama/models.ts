@@ -73,7 +73,7 @@ function entryOf(model: ServedModel): object {
     model: id,
     modified_at: modified,
     size: local?.bytes ?? 0,
-    // Clients only tell models apart by it, so the weights are not read.
+    // Clients use the digest only to tell models apart, so the weights are not hashed.
     digest: createHash('sha256').update(`${name} ${modified}`).digest('hex'),
     details: detailsOf(model),
   };

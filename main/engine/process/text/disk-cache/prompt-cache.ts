@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Outcome } from '../../../../../contract/activity.ts';
+import { versionOf } from '../../../../gguf/model-files.ts';
 import { partsOf } from '../../../../gguf/split.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { Tally, warning } from '../../../../support/outcomes.ts';
-import { versionOf } from '../../../protocol/model-file.ts';
 import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
 import type { AutoregressiveSetup } from '../../jobs/setup.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
