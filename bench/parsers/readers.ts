@@ -16,8 +16,9 @@ function streaming(push: (piece: string) => unknown): Read {
 async function callReader(title: string): Promise<Read> {
   const parser = (await import('../../tests/faults/support/calls.ts')).parserOf(title);
   return (path) => {
-    streaming((piece) => parser.push(piece))(path);
-    JSON.parse(parser.calls[0]?.arguments ?? 'no call');
+    let json = '';
+    streaming((piece) => (json += parser.push(piece).calls[0]?.arguments ?? ''))(path);
+    JSON.parse(json);
   };
 }
 

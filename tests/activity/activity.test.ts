@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { Activity } from '../../main/activity/activity.ts';
-import { readingOutcomes } from '../../main/engine/process/text/reply/prompt-outcomes.ts';
+import { prefillOutcomes } from '../../main/engine/process/runners/outcomes.ts';
 import { temporaryHome } from '../support/home.ts';
 
 const outcome = (kind: string, message: string, count = 1) => ({
@@ -40,7 +40,7 @@ describe('outcomes', () => {
 
   it('are counted under a line that is true of them all', () => {
     const activity = new Activity();
-    const read = (tokens) => activity.record(readingOutcomes({ reused: 0, lost: 0 }, tokens, false)[0]);
+    const read = (tokens) => activity.record(prefillOutcomes({ reused: 0, lost: 0 }, tokens, false)[0]);
     read(11);
     expect(activity.outcomes.value).toMatchObject([{ message: 'Reading the whole prompt (11 tokens)' }]);
     read(24);

@@ -1,5 +1,6 @@
 import type { Token } from 'node-llama-cpp';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { textOf } from '../../contract/parts.ts';
 import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { EXACT, startEngine, system, user } from '../support/engine.ts';
 import { randomModel } from '../support/random-model.ts';
@@ -51,7 +52,7 @@ describe('the real model', () => {
         threads: 1,
         flashAttention,
       });
-      const turns = messages.map(({ role, content }) => `<|im_start|>${role}\n${content}<|im_end|>\n`);
+      const turns = messages.map(({ role, parts }) => `<|im_start|>${role}\n${textOf(parts)}<|im_end|>\n`);
       const prompt = model.tokenize(`${turns.join('')}<|im_start|>assistant\n`, true);
       const theirs: Token[] = [];
       for await (const token of context.getSequence().evaluate(prompt, { temperature: 0 })) {

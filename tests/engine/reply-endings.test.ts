@@ -1,10 +1,12 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { textOf } from '../../contract/parts.ts';
-import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
-import { Reply } from '../../main/engine/process/text/reply/reply.ts';
 import { ReplyText } from '../../main/engine/process/formats/reply/reply-text.ts';
+import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
+import { TokenReply } from '../../main/engine/process/text/reply.ts';
 import { toolResult } from '../../main/inference/generation.ts';
+import { assistant, user } from '../support/engine.ts';
 import { byKind, toolCall } from '../support/parts.ts';
+import { randomModel } from '../support/random-model.ts';
 import {
   openVocabulary,
   prepare,
@@ -13,8 +15,6 @@ import {
   sharedEngine,
   templateNamed,
 } from './process/formats/structured/support.ts';
-import { assistant, user } from '../support/engine.ts';
-import { randomModel } from '../support/random-model.ts';
 
 const vocabulary = await openVocabulary();
 const parameters = { type: 'object', properties: { script: { type: 'string' } }, required: ['script'] };
@@ -41,9 +41,10 @@ describe.each([
   const { start } = fittingPrompt(model, requestOf({ tools }));
   function reply(written: string, reason: 'stop' | 'length' | 'cancelled', stop: string[] = []) {
     let streamed = '';
-    const growing = new Reply(new ReplyText(vocabulary, stop, start), vocabulary, 0, (event) => {
+    const emit = (event) => {
       if (event.type === 'parts') streamed += textOf(event.parts);
-    });
+    };
+    const growing = new TokenReply(new ReplyText(vocabulary, stop, start), vocabulary, 0, { emit });
     for (const token of Buffer.from(written)) growing.addToken(token);
     const result = byKind(growing.finish(reason, []));
     expect(streamed).toBe(result.text);

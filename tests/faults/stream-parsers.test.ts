@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { appendParts } from '../../contract/parts.ts';
 import * as limits from '../../main/engine/process/formats/held-text.ts';
 import { reasoningMarkersFor, ReasoningSplitter } from '../../main/engine/process/formats/reasoning.ts';
 import { StopStrings } from '../../main/engine/process/formats/reply/stop-strings.ts';
@@ -24,8 +25,10 @@ function cut(text: string, lengths: number[]) {
 
 function readCalls(title: string, pieces: string[]) {
   const parser = parserOf(title);
-  const content = pieces.map((piece) => parser.push(piece).content).join('') + parser.end();
-  return { content, calls: parser.calls.map((call) => call.arguments) };
+  const outputs = pieces.map((piece) => parser.push(piece));
+  const content = outputs.map((output) => output.content).join('') + parser.end();
+  const calls = outputs.reduce((parts, output) => appendParts(parts, output.calls), []);
+  return { content, calls: calls.map((call) => call.arguments) };
 }
 
 describe('stop strings', () => {

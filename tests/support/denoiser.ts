@@ -4,11 +4,15 @@ import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts'
 import { openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Noise } from '../../main/engine/process/decode/denoising/loop.ts';
 import { CanvasScheduler } from '../../main/engine/process/decode/denoising/scheduler.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { CanvasEvent, CanvasJob, StepEvent } from '../../main/engine/process/jobs/canvas-job.ts';
 import type { Failure } from '../../main/engine/process/jobs/messages.ts';
+import { fitModel } from '../../main/engine/process/load/fit.ts';
 import { openLibrary } from '../../main/engine/process/load/library.ts';
-import { prepareModel } from '../../main/engine/process/load/load-model.ts';
-import { generateCanvas } from '../../main/engine/process/runners/diffusion.ts';
+import { denoiserSetup, openTextModel } from '../../main/engine/process/load/load-model.ts';
+import { diffusionOutcomes } from '../../main/engine/process/load/placement-outcomes.ts';
+import { DiffusionRunner } from '../../main/engine/process/runners/diffusion.ts';
+import type { Decoder } from '../../main/engine/process/text/decoder.ts';
 import { checkGguf } from '../../main/gguf/check.ts';
 import { filesAt } from '../../main/gguf/model-files.ts';
 import {
@@ -61,38 +65,42 @@ export const cpuLibrary = () => (library ??= openLibrary({ useGpu: false }));
 /** The engine's whole canvas path on the calling thread, where its steps can be seen and its noise replaced. */
 export async function openInProcess(path: string, options: LoadOptions, noise?: () => Noise) {
   const { family } = await checkGguf(path);
-  const prepared = await prepareModel(
-    { name: 'model', files: filesAt(path), family, options },
-    await cpuLibrary(),
-  );
-  const { setup } = prepared;
-  if (setup.kind !== 'denoising') throw new Error(`${path} is not a diffusion model.`);
+  if (family === 'autoregressive') throw new Error(`${path} is not a diffusion model.`);
+  const fit = await fitModel({ name: 'model', files: filesAt(path), family, options }, await cpuLibrary());
+  const vocabulary = new Vocabulary(path);
+  const setup = denoiserSetup(fit, family, vocabulary);
+  const complete = openTextModel(fit, vocabulary, diffusionOutcomes(setup));
   const denoiser = openDenoiser(setup);
-
-  async function ask(...request: Parameters<typeof canvasRequest>) {
-    const steps: StepEvent[] = [];
-    async function* run(job: Omit<CanvasJob, 'id'>) {
+  const model = complete(denoiser);
       const waiting: (CanvasEvent | Failure)[] = [];
       const scheduler = new CanvasScheduler(
         denoiser,
         (_, event) => waiting.push(structuredClone(event)),
         noise,
       );
+
+  async function ask(...request: Parameters<typeof canvasRequest>) {
+    const steps: StepEvent[] = [];
+    async function* run(job: Omit<CanvasJob, 'id'>) {
       scheduler.submit({ ...job, id: 0 });
+      try {
       while (!scheduler.idle) {
         scheduler.step();
         steps.push(...waiting.filter((event) => event.type === 'step'));
         yield* waiting.splice(0);
       }
+} finally {
+scheduler.cancel(0);
+}
     }
     const events: GenerationEvent[] = [];
-    await generateCanvas(
-      { ...prepared, ...prepared.place(denoiser.copyReason), traits, denoiser: { run } },
-      canvasRequest(...request),
-      { signal: new AbortController().signal, emit: (event) => events.push(event), report: () => undefined },
-    );
+    const decoder = { run } as unknown as Decoder<CanvasJob, CanvasEvent>;
+    await new DiffusionRunner(model, decoder, setup.traits).generate(canvasRequest(...request), {
+      signal: new AbortController().signal,
+      emit: (event) => events.push(event),
+      report: () => undefined,
+    });
     return { ...replyOf(events), steps };
   }
-  const { traits } = setup;
   return { ask, setup };
 }

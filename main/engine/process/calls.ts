@@ -1,102 +1,91 @@
 import { flushCompileCache } from 'node:module';
-import type { Outcome } from '../../../contract/activity.ts';
+import type { Call, CallEvent, LoadEvent } from '../protocol/calls.ts';
 import { loadAddon } from './addon/addon.ts';
-import { notAnEmbedder } from '../../inference/embedding.ts';
-import type { Call, CallEvent } from '../protocol/calls.ts';
-import { RequestError } from '../../inference/request-error.ts';
-import { generateCanvas } from './runners/diffusion.ts';
 import { diagnose } from './diagnose.ts';
-import { embed } from './runners/embedding.ts';
-import type { EmbeddingModel } from './load/load-embedder.ts';
-import { withSampler } from './hardware/gpu/choose-sampler.ts';
-import { loadModel, measureModel, planModel, type LoadedModel, type Running } from './load/load-model.ts';
-import { Profile } from './profile.ts';
-import { generate } from './runners/autoregressive.ts';
-import { Standby } from './standby.ts';
-
-interface Caller {
-  signal: AbortSignal;
-  emit: (event: CallEvent) => void;
-  report: (outcomes: Outcome[]) => void;
-}
+import { fitModel, planFit, type Fit } from './load/fit.ts';
+import { withLibrary } from './load/library.ts';
+import { loadEmbedder } from './load/load-embedder.ts';
+import { AutoregressiveRunner } from './runners/autoregressive.ts';
+import { DiffusionRunner } from './runners/diffusion.ts';
+import { EmbeddingRunner } from './runners/embedding.ts';
+import type { Runner } from './runners/runner.ts';
+import { Standby } from './runners/standby.ts';
+import type { Caller } from './text/reply.ts';
 
 const standby = new Standby();
-let loaded: (Running & { name: string }) | undefined;
+let runner: Runner | undefined;
 
-export async function perform(call: Call, caller: Caller): Promise<void> {
-  const { signal, emit, report } = caller;
+export async function perform(call: Call, caller: Caller<CallEvent>): Promise<void> {
+  const { signal, emit } = caller;
   switch (call.method) {
     case 'diagnose':
       emit(await diagnose());
       break;
     case 'measure':
-      emit(await measureModel(call.input));
+      emit((await withLibrary(call.input, fitModel)).footprint);
       break;
     case 'plan':
-      emit(await planModel(call.input));
+      emit(await withLibrary(call.input, planFit));
       break;
-    case 'load': {
-      const { model, thread } = await loadModel(call.input, emit);
-      loaded = { name: call.input.name, model: withSampler(model, call.input), thread };
+    case 'load':
+      runner = await withLibrary(call.input, async (model, library) =>
+        load(await fitModel(model, library), emit),
+      );
       flushCompileCache();
-      report(loaded.model.outcomes);
-      emit({ type: 'loaded', placement: loaded.model.placement });
+      caller.report(runner.model.outcomes);
+      emit({ type: 'loaded', placement: runner.model.placement });
       break;
-    }
-    case 'generate': {
-      const profile = new Profile();
-      const model = profile.watch(writer());
-      const timed = { ...caller, emit: profile.emitter(emit) };
-      if ('denoiser' in model) await generateCanvas(model, call.input, timed);
-      else await generate(model, call.input, timed);
+    case 'generate':
+      await loaded().generate(call.input, caller);
       break;
-    }
     case 'count': {
-      const count = await writer().preparer.run({ task: 'count', request: call.input }, signal);
+      const count = await loaded().countTokens(call.input, signal);
       if (count !== null) emit(count);
       break;
     }
     case 'slots':
-      if (loaded?.thread) emit(await loaded.thread.occupancy());
+      if (runner?.decoder) emit(await runner.decoder.occupancy());
       break;
     case 'standBy':
       await standby.hold(signal, (on) => {
-        loaded?.thread?.standBy(on);
+        runner?.decoder?.standBy(on);
         emit(on);
       });
       break;
     case 'forget':
-      await loaded?.thread?.forget(call.input);
+      await runner?.decoder?.forget(call.input);
       break;
     case 'replay':
       emit(loadAddon().replayStep(call.input));
       break;
     case 'embed':
-      for await (const embedding of embed(embedder(), call.input, signal, standby)) emit(embedding);
+      for await (const embedding of loaded().embed(call.input, signal)) emit(embedding);
   }
 }
 
-/** What preparing requests has cost, which is no sign of life from the decode thread. */
+/** The preparing threads' processor time, which the watchdog must not take for the decode thread's. */
 export function preparingMs(): number {
-  return loaded && 'preparer' in loaded.model ? loaded.model.preparer.processorMs : 0;
+  return runner?.preparingMs ?? 0;
 }
 
 /** Writes the prompts that the disk lacks. */
 export async function flush(): Promise<void> {
-  await loaded?.thread?.flush();
+  await runner?.decoder?.flush();
 }
 
-function writer(): LoadedModel {
-  if (!loaded) throw new Error('No model is loaded.');
-  if (!('embedder' in loaded.model)) return loaded.model;
-  throw new RequestError(
-    'invalid',
-    `${loaded.name} is an embedding model, and writes no text. Choose a chat model.`,
-  );
+/** Loads a model with the runner for its kind. */
+async function load(fit: Fit, emit: (event: LoadEvent) => void): Promise<Runner> {
+  const { family, pooling } = fit.model;
+  const onProgress = (fraction: number): void => {
+    emit({ type: 'progress', fraction });
+  };
+  emit({ type: 'planned', footprint: fit.footprint });
+  if (pooling) return new EmbeddingRunner(loadEmbedder(fit, onProgress), standby);
+  if (family === 'autoregressive') return await AutoregressiveRunner.load(fit, onProgress);
+  return await DiffusionRunner.load(fit, family, onProgress);
 }
 
-function embedder(): EmbeddingModel {
-  if (!loaded) throw new Error('No model is loaded.');
-  if ('embedder' in loaded.model) return loaded.model;
-  throw notAnEmbedder(loaded.name);
+function loaded(): Runner {
+  if (!runner) throw new Error('No model is loaded.');
+  return runner;
 }

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { embed as embedEach } from '../../../main/engine/process/runners/embedding.ts';
-import { loadEmbedder } from '../../../main/engine/process/load/load-embedder.ts';
 import { fitModel } from '../../../main/engine/process/load/fit.ts';
+import { loadEmbedder } from '../../../main/engine/process/load/load-embedder.ts';
+import { EmbeddingRunner } from '../../../main/engine/process/runners/embedding.ts';
+import { Standby } from '../../../main/engine/process/runners/standby.ts';
 import { checkGguf } from '../../../main/gguf/check.ts';
 import { filesAt } from '../../../main/gguf/model-files.ts';
 import { openServices } from '../../../main/services/services.ts';
@@ -16,7 +17,7 @@ const SHORT = ['the fox', 'a quite different text'];
 /** More than one step of 128 tokens. */
 const LONG = 'one two three '.repeat(21);
 
-const embed = (...call) => Array.fromAsync(embedEach(...call));
+const embed = (model, ...call) => Array.fromAsync(new EmbeddingRunner(model, new Standby()).embed(...call));
 const library = await cpuLibrary();
 const { signal } = new AbortController();
 const decoder = (pooling: number) =>

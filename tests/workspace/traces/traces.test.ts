@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { textOf, textParts } from '../../../contract/parts.ts';
-import { resolveSettings } from '../../../contract/settings.ts';
-import { TraceRecorder } from '../../../main/engine/process/text/reply/trace-recorder.ts';
 import { MOST_RECORDS } from '../../../contract/reply-trace.ts';
+import { resolveSettings } from '../../../contract/settings.ts';
+import { TraceRecorder } from '../../../main/engine/process/text/trace-recorder.ts';
 import { RECORD_WORDS, StepRecord } from '../../../main/sampler/trace-record.ts';
 import { insertTrace, readTrace, traceBytes, type StoredTrace } from '../../../main/store/tables/traces.ts';
 import { spell } from '../../../main/workspace/traces/trace.ts';
@@ -135,7 +135,7 @@ describe('a trace', () => {
   });
 
   test('keeps records up to its limit, and only the tokens after it', () => {
-    const recorder = new TraceRecorder({ whole: { reasoning: '', content: '' }, inReasoning: false }, 0);
+    const recorder = new TraceRecorder({ length: 0, inReasoning: false });
     for (let count = 0; count < MOST_RECORDS + 2; count++)
       recorder.add(1, new Uint32Array(RECORD_WORDS).fill(1));
     const vocabulary = {

@@ -7,7 +7,7 @@ import type { PoolOptions } from '../addon/thread-pool.ts';
 
 export type DecodeSetup = AutoregressiveSetup | DenoiserSetup;
 
-interface ModelSetup {
+export interface ModelSetup {
   path: string;
   gpuLayers: number;
   /** False where the weights are to be read into memory. */

@@ -29,6 +29,14 @@ export interface Fit {
   footprint: Footprint;
 }
 
+/** A loaded model. */
+export interface Placed {
+  name: string;
+  placement: Placement;
+  /** Where the model runs, and any fallback. */
+  outcomes: Outcome[];
+}
+
 export async function fitModel(model: ModelToLoad, library: Library): Promise<Fit> {
   const { options } = model;
   const threads = planThreads(options, thisTopology(library.llama.cpuMathCores));
@@ -110,10 +118,7 @@ async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): 
 }
 
 /** Where the model runs, and each decision and fallback on the way there. */
-export function placeModel(
-  fit: Fit,
-  copyReason: string | null,
-): { placement: Placement; outcomes: Outcome[] } {
+export function placeModel(fit: Fit, copyReason: string | null): Placed {
   const { model, library, sizing, layout, threads } = fit;
   const placement: Placement = {
     ...layout,
@@ -144,7 +149,7 @@ export function placeModel(
     ...sizing.outcomes,
     ...library.fallbacks,
   ];
-  return { placement, outcomes };
+  return { name: model.name, placement, outcomes };
 }
 
 /** llama.cpp tells only its own log. Files from before May 2024 have no such name. */

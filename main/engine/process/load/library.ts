@@ -2,9 +2,11 @@ import { getLlamaGpuTypes, type Llama } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Family } from '../../../../contract/canvas.ts';
 import type { Placement } from '../../../../contract/engine.ts';
+import { messageOf } from '../../../support/errors.ts';
+import { info } from '../../../support/outcomes.ts';
+import type { ModelToLoad } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { Gpu } from '../addon/runtime.ts';
-import { info } from '../../../support/outcomes.ts';
 import { tryCuda, type CudaFault } from '../hardware/gpu/cuda-trial.ts';
 import { Findings } from '../hardware/gpu/findings.ts';
 import { NO_TOOLKIT, usePlainVulkanArithmetic, withoutCudaOutcome } from '../hardware/gpu/nvidia.ts';
@@ -26,6 +28,22 @@ interface Purpose {
   useGpu: boolean;
   family?: Family;
   findingsPath?: string;
+}
+
+/** A process holds one model, which may be measured before it is loaded. */
+let opening: Promise<Library> | undefined;
+
+/** Runs one step of measuring or loading a model, and names the model in any error. */
+export async function withLibrary<T>(
+  model: ModelToLoad,
+  use: (model: ModelToLoad, library: Library) => Promise<T>,
+): Promise<T> {
+  try {
+    opening ??= openLibrary({ ...model, useGpu: model.options.gpuLayers !== 0 });
+    return await use(model, await opening);
+  } catch (error) {
+    throw new Error(`Cannot load ${model.name}: ${messageOf(error).replace(/\.$/, '')}.`, { cause: error });
+  }
 }
 
 export async function openLibrary({ useGpu, family, findingsPath }: Purpose): Promise<Library> {

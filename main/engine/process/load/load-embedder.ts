@@ -1,13 +1,9 @@
-import type { Outcome } from '../../../../contract/activity.ts';
-import type { Placement } from '../../../../contract/engine.ts';
+import { info } from '../../../support/outcomes.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeEmbedder } from '../addon/embedder.ts';
-import { info } from '../../../support/outcomes.ts';
-import { placeModel, type Fit } from './fit.ts';
+import { placeModel, type Fit, type Placed } from './fit.ts';
 
-export interface EmbeddingModel {
-  placement: Placement;
-  outcomes: Outcome[];
+export interface EmbeddingModel extends Placed {
   embedder: NativeEmbedder;
 }
 
@@ -37,12 +33,13 @@ export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): 
     threads: threads.count,
     flashAttention: options.flashAttention,
   });
-  const { placement, outcomes } = placeModel(fit, null);
+  const placed = placeModel(fit, null);
+  const { outcomes } = placed;
   const pooled = `A text's embedding is ${POOLINGS[pooling]}, scaled to unit length`;
   outcomes.push(info(`model.pooling.${pooling}`, pooled));
   if (layout.contextLength < (options.contextLength ?? 0)) {
     const message = `The context is shorter than was chosen, since the model has only ${layout.contextLength} positions`;
     outcomes.push(info('model.context.capped', message));
   }
-  return { placement, outcomes, embedder };
+  return { ...placed, embedder };
 }

@@ -5,33 +5,51 @@ import { RequestError } from '../../../inference/request-error.ts';
 import { tokenizeInPieces } from '../formats/long-text.ts';
 import { commonPrefixLength } from '../jobs/spans.ts';
 import type { EmbeddingModel } from '../load/load-embedder.ts';
-import type { Standby } from '../standby.ts';
+import type { Runner } from './runner.ts';
+import type { Standby } from './standby.ts';
 
 /** A text that is refused is counted up to this many contexts. */
 const MOST_COUNTED = 4;
 
-/**
- * Yields each input's embedding, once all have been found to fit. Each has a pass of its own, so its vector does not
- * depend on the others. Between inputs, a cancellation can arrive and other requests get their turn.
- */
-export async function* embed(
-  model: EmbeddingModel,
-  inputs: EmbeddingInput[],
-  signal: AbortSignal,
-  standby?: Standby,
-): AsyncGenerator<Embeddings, void> {
-  const sequences = [];
-  for (const [index, input] of inputs.entries()) {
-    await setImmediate();
-    if (signal.aborted) return;
-    sequences.push(sequenceOf(model, input, `Input ${index + 1}`));
+/** Runs a model that turns texts into vectors. */
+export class EmbeddingRunner implements Runner {
+  readonly model: EmbeddingModel;
+  readonly decoder = null;
+  readonly preparingMs = 0;
+  readonly #standby: Standby;
+
+  constructor(model: EmbeddingModel, standby: Standby) {
+    this.model = model;
+    this.#standby = standby;
   }
-  for (const [index, { tokens, isCut }] of sequences.entries()) {
-    await setImmediate();
-    await standby?.over;
-    if (signal.aborted) return;
-    const vector = unitLength([...model.embedder.embed(tokens)]);
-    yield { embeddings: [vector], tokens: tokens.length, truncated: isCut ? [index] : [] };
+
+  /**
+   * Yields each input's embedding, once all have been found to fit. Each input has a pass of its own, so its vector
+   * does not depend on the others. Between inputs, a cancellation can arrive and other requests get their turn.
+   */
+  async *embed(inputs: EmbeddingInput[], signal: AbortSignal): AsyncGenerator<Embeddings, void> {
+    const sequences = [];
+    for (const [index, input] of inputs.entries()) {
+      await setImmediate();
+      if (signal.aborted) return;
+      sequences.push(sequenceOf(this.model, input, `Input ${index + 1}`));
+    }
+    for (const [index, { tokens, isCut }] of sequences.entries()) {
+      await setImmediate();
+      await this.#standby.over;
+      if (signal.aborted) return;
+      const vector = unitLength([...this.model.embedder.embed(tokens)]);
+      yield { embeddings: [vector], tokens: tokens.length, truncated: isCut ? [index] : [] };
+    }
+  }
+
+  generate(): never {
+    const message = `${this.model.name} is an embedding model, and writes no text. Choose a chat model.`;
+    throw new RequestError('invalid', message);
+  }
+
+  countTokens(): never {
+    return this.generate();
   }
 }
 

@@ -2,12 +2,12 @@ import { Worker } from 'node:worker_threads';
 import { RequestError } from '../../../inference/request-error.ts';
 import { hasCode } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
+import type { Answer, Order, PreparerSetup, Products } from '../jobs/plans.ts';
 import { isFromApi } from '../jobs/queue.ts';
-import type { Answer, Order, PreparerSetup, Products } from '../prepare/tasks.ts';
 
 /** A thread costs memory and time to start, so another starts only once a request has waited this long. */
 const PATIENCE_MS = 150;
-/** The app's requests may have one more. */
+/** A request of the app's may start one thread more than this. */
 const MOST_THREADS = 3;
 const SPARE_THREAD_MS = 10_000;
 /** A thread is ended for a cancelled request only if it goes on for this long, since its caches are lost with it. */
@@ -23,7 +23,7 @@ interface Pending extends PromiseWithResolvers<unknown> {
 
 interface Thread {
   worker: Worker;
-  /** Undefined while it starts, and null while it is idle. */
+  /** Undefined while the thread starts, and null while it is idle. */
   task: Pending | null | undefined;
   timer?: NodeJS.Timeout;
   processorMs: number;
@@ -41,7 +41,7 @@ function tooCostly(cost: string): RequestError {
  * thread is then free to stream every other reply, however long that takes.
  */
 export class Preparer {
-  /** What its threads have computed, as of their last answers. */
+  /** The processor time that the threads have used, as of their last answers. */
   processorMs = 0;
   readonly #setup: PreparerSetup;
   readonly #threads = new Set<Thread>();
@@ -140,7 +140,7 @@ export class Preparer {
     }, delayMs).unref();
   }
 
-  /** `reason` is for its task, if that is still wanted. */
+  /** Ends a thread. Its task, unless that was cancelled, fails with `reason`. */
   #end(thread: Thread, reason: unknown): void {
     clearTimeout(thread.timer);
     thread.task?.reject(reason);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
 import { LONGEST_WAIT_MS, Outbox } from '../../../../main/engine/process/decode/drive.ts';
-import { jobRules } from '../../../../main/engine/process/text/reply/job-rules.ts';
+import { jobRules } from '../../../../main/engine/process/prepare/plan-reply.ts';
 import { openModel, startBatcher } from '../../support/batcher.ts';
 
 const model = await openModel('llama');

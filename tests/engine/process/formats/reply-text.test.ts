@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { appendParts, textOf } from '../../../../contract/parts.ts';
 import { reasoningMarkersFor } from '../../../../main/engine/process/formats/reasoning.ts';
-import { ReplyText } from '../../../../main/engine/process/formats/reply/reply-text.ts';
-import { PLAIN_START } from '../../../../main/engine/process/prepare/prompt/request-prompt.ts';
+import { PLAIN_START, ReplyText } from '../../../../main/engine/process/formats/reply/reply-text.ts';
 import { FULL } from '../../../support/full.ts';
 
 const RUNS = { seed: 2, numRuns: FULL ? 20_000 : 500 };
@@ -22,9 +22,10 @@ function stream(
     promptEnd,
   });
   const deltas = [...pieces.map((_, token) => text.push(token)), text.end()];
-  expect(deltas.map((delta) => delta.content).join('')).toBe(text.whole.content);
-  expect(deltas.map((delta) => delta.reasoning).join('')).toBe(text.whole.reasoning);
-  return { ...text.whole, deltas: deltas.map((delta) => delta.content), stopped: text.stopped };
+  expect(deltas.reduce(appendParts, [])).toEqual(text.parts);
+  const [content, reasoning] = [textOf(text.parts), textOf(text.parts, 'reasoning')];
+  expect(text.length).toBe(content.length + reasoning.length);
+  return { content, reasoning, deltas: deltas.map((parts) => textOf(parts)), stopped: text.stopped };
 }
 
 describe('characters', () => {
@@ -71,8 +72,8 @@ describe('stop strings', () => {
     const pieces = ['\n\n', 'a\n', '\nb\n', '\nc', '\n\nd'];
     const vocabulary = { piece: (token: number) => Buffer.from(pieces[token] ?? ''), isControl: () => false };
     const text = new ReplyText(vocabulary, ['\n\n'], { ...PLAIN_START, markers: reasoningMarkersFor('') });
-    for (const token of pieces.keys()) text[token === 0 || token === 2 ? 'replay' : 'push'](token);
-    expect([text.whole.content, text.stopped]).toEqual(['\n\na\n\nb\n\nc', true]);
+    for (const token of pieces.keys()) text[token === 0 || token === 2 ? 'pushGiven' : 'push'](token);
+    expect([textOf(text.parts), text.stopped]).toEqual(['\n\na\n\nb\n\nc', true]);
   });
 
   test('one may be a control token', () => {

@@ -1,13 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { FlatMessage } from '../../../../main/inference/generation.ts';
-import { openLibrary, type Library } from '../../../../main/engine/process/load/library.ts';
 import { ChatTemplate } from '../../../../main/engine/chat-template/chat-template.ts';
-import { PromptBuilder } from '../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
-import { turnsToDrop } from '../../../../main/engine/process/prepare/prompt/trimming.ts';
 import { Vocabulary } from '../../../../main/engine/process/formats/vocabulary.ts';
+import { openLibrary, type Library } from '../../../../main/engine/process/load/library.ts';
+import { PromptBuilder, turnsToDrop } from '../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { toolUseOf } from '../../../../main/engine/process/prepare/prompt/tool-use.ts';
+import type { FlatMessage } from '../../../../main/inference/generation.ts';
 import { llamaFixtures } from '../../../support/llama-source.ts';
 import { flat, unflatten } from '../../../support/parts.ts';
 import { randomModel } from '../../../support/random-model.ts';

@@ -1,9 +1,10 @@
-import { appendParts, textOf, textParts, type Part } from '../../../../../contract/parts.ts';
-import type { ToolCall } from '../../../../inference/generation.ts';
+import { appendParts, textParts, type Part } from '../../../../../contract/parts.ts';
+import { schemaValue, type JsonSchema, type Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import type { ReplyStart } from '../../prepare/prompt/request-prompt.ts';
-import { ReasoningSplitter, type Sections as Parts } from '../reasoning.ts';
-import { CallParser } from '../tools/call-parser.ts';
+import { ReasoningSplitter, type ReasoningMarkers, type Sections } from '../reasoning.ts';
+import type { SchemaDocument } from '../schema/document.ts';
+import { CallParser, parametersOf } from '../tools/call-parser.ts';
+import { HERMES, SYNTAXES } from '../tools/syntaxes.ts';
 import { StopStrings } from './stop-strings.ts';
 
 export interface Pieces {
@@ -11,21 +12,34 @@ export interface Pieces {
   isControl(token: number): boolean;
 }
 
-/** What some more of a reply comes to. */
-export interface Output extends Parts {
-  calls: ToolCall[];
+/** Where a prompt leaves the reply. It is plain data, since a preparing thread sends it to the text thread. */
+export interface ReplyStart {
+  /** Null where the whole reply is content. */
+  markers: ReasoningMarkers | null;
+  /** The end of the prompt, before the reply's prefix. */
+  promptEnd: string;
+  /** The part of the reply that the prompt already holds. */
+  prefix: Uint8Array;
+  /** The title of the call syntax, and the tools that may be called. */
+  calls?: { syntax: string; tools: Tool<JsonSchema>[] };
+  /** Whether the answer is held to a format, which a stop string would leave unfinished. */
+  formatted?: boolean;
 }
 
+export const PLAIN_START: ReplyStart = { markers: null, promptEnd: '', prefix: new Uint8Array() };
+
 /**
- * Tokens to text: whole characters only, with reasoning and tool calls apart from the answer. Stop strings come
- * last, so they see only the answer's free text, and only what the model wrote of that.
+ * Turns a reply's tokens into parts. Bytes become whole characters, reasoning and tool calls are split from the
+ * answer, and stop strings come last, so that they see only the free text that the model wrote.
  */
 export class ReplyText {
-  /** Everything that has been given out. */
+  /** The reply so far. */
   parts: Part[] = [];
-  /** The texts that it looks for. */
-  readonly markers: string[];
+  /** How many characters of reasoning and text `parts` holds. */
+  length = 0;
+  /** The markers of reasoning and of calls. */
   readonly #formatMarkers: string[];
+  readonly #markersAndStops: string[];
   readonly #pieces: Pieces;
   readonly #utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
   readonly #stops: StopStrings;
@@ -34,17 +48,17 @@ export class ReplyText {
   /** How many characters the model has written since the last token that it was given. */
   #written = 0;
 
-  constructor(pieces: Pieces, stops: readonly string[], start: Omit<ReplyStart, 'mayReason'>) {
-    const { markers, promptEnd, continuation, tools, formatted } = start;
+  constructor(pieces: Pieces, stops: readonly string[], start: ReplyStart) {
+    const { markers, promptEnd, prefix, calls, formatted } = start;
     const usedStops = formatted ? [] : stops;
     this.#pieces = pieces;
     this.#stops = new StopStrings(usedStops);
     this.#splitter = markers ? new ReasoningSplitter(markers, promptEnd) : undefined;
-    this.#parser = tools?.callable.length ? new CallParser(tools.syntax, tools.callable) : undefined;
+    this.#parser = calls && callParserFor(calls);
     const own = [markers?.open, markers?.close, markers?.direct].filter((marker) => marker !== undefined);
     this.#formatMarkers = [...own, ...(this.#parser?.markers ?? [])];
-    this.markers = [...usedStops, ...this.#formatMarkers];
-    if (continuation.length > 0) this.#skip(this.#utf8.decode(continuation, { stream: true }));
+    this.#markersAndStops = [...usedStops, ...this.#formatMarkers];
+    if (prefix.length > 0) this.#skip(this.#utf8.decode(prefix, { stream: true }));
   }
 
   get stopString(): string | undefined {
@@ -63,31 +77,27 @@ export class ReplyText {
     return this.#parser?.inCall ?? false;
   }
 
-  get whole(): Parts {
-    return { reasoning: textOf(this.parts, 'reasoning'), content: textOf(this.parts) };
-  }
-
-  /** A control token is not text, but a marker may be made of them. */
-  shows(token: number, markers = this.markers): boolean {
+  /** Whether a token adds to the text. A control token does so only if a marker or a stop string spells it. */
+  shows(token: number, markers = this.#markersAndStops): boolean {
     if (!this.#pieces.isControl(token)) return true;
     const spelling = Buffer.from(this.#pieces.piece(token)).toString();
     return markers.some((marker) => marker.includes(spelling));
   }
 
-  /** For a token that the model wrote. */
-  push(token: number): Output {
+  /** The pieces of parts that a token of the model's adds to the reply. */
+  push(token: number): Part[] {
     const text = this.#decode(token);
     this.#written += text.length;
-    return this.#give(this.#parse(this.#split(text)));
+    return this.#append(this.#split(text));
   }
 
-  /** For a token that the request gave, which no stop string can take back. */
-  replay(token: number): Output {
+  /** The same for a token that the request gave, which no stop string can cut. */
+  pushGiven(token: number): Part[] {
     this.#written = 0;
-    return this.#give(this.#parse(this.#split(this.#decode(token))));
+    return this.#append(this.#split(this.#decode(token)));
   }
 
-  /** For where the next token is known to begin a character. */
+  /** Forgets an unfinished character, when the next token is known to begin a new one. */
   dropHalfCharacter(): void {
     this.#utf8.decode();
   }
@@ -96,14 +106,12 @@ export class ReplyText {
    * The text that was held back. Half a character is dropped, as it would only show as U+FFFD. So is half a marker,
    * if the reply was cut short.
    */
-  end(cutShort = false): Output {
-    const output = this.#parse(this.#splitter?.end(cutShort) ?? { reasoning: '', content: '' });
-    const rest = this.#parser?.end(cutShort) ?? '';
-    return this.#give({ ...output, content: output.content + rest }, true);
+  end(cutShort = false): Part[] {
+    return this.#append(this.#splitter?.end(cutShort) ?? { reasoning: '', content: '' }, { cutShort });
   }
 
   #decode(token: number): string {
-    const isShown = this.shows(token, this.inReasoning ? this.#formatMarkers : this.markers);
+    const isShown = this.shows(token, this.inReasoning ? this.#formatMarkers : this.#markersAndStops);
     return isShown ? this.#utf8.decode(this.#pieces.piece(token), { stream: true }) : '';
   }
 
@@ -113,28 +121,35 @@ export class ReplyText {
     throw new RequestError('invalid', 'A reply cannot be continued from inside a tool call.');
   }
 
-  #split(text: string): Parts {
+  #split(text: string): Sections {
     return this.#splitter?.push(text) ?? { reasoning: '', content: text };
   }
 
-  #parse(parts: Parts): Output {
-    return { calls: [], ...parts, ...this.#parser?.push(parts.content) };
-  }
-
-  #give({ reasoning, content: answer, calls }: Output, isLast = false): Output {
+  /** Takes calls out of the content, cuts the rest at a stop string, and appends what remains to `parts`. */
+  #append({ reasoning, content }: Sections, ending?: { cutShort: boolean }): Part[] {
+    const parsed = this.#parser?.push(content) ?? { content, calls: [] };
+    const answer = ending ? parsed.content + (this.#parser?.end(ending.cutShort) ?? '') : parsed.content;
     // The splitter may have held given text back until now.
     const given = answer.slice(0, Math.max(answer.length - this.#written, 0));
-    let content = given === '' ? '' : this.#stops.end() + given;
-    content += this.#stops.push(answer.slice(given.length));
-    if (isLast || calls.length > 0) content += this.#stops.end();
+    let text = given === '' ? '' : this.#stops.end() + given;
+    text += this.#stops.push(answer.slice(given.length));
+    if (ending || parsed.calls.length > 0) text += this.#stops.end();
     // A call that follows a stop string is no part of the reply.
-    if (this.stopped && !isLast) this.#parser = undefined;
-    const output = { reasoning, content, calls: this.stopped ? [] : calls };
-    this.parts = appendParts(this.parts, piecesOf(output));
-    return output;
+    if (this.stopped && !ending) this.#parser = undefined;
+    const pieces = [...textParts(text, reasoning), ...(this.stopped ? [] : parsed.calls)];
+    this.parts = appendParts(this.parts, pieces);
+    this.length += reasoning.length + text.length;
+    return pieces;
   }
 }
 
-export function piecesOf({ content, reasoning, calls }: Output): Part[] {
-  return [...textParts(content, reasoning), ...calls];
+/** A tool's schema is read only if the model calls that tool. */
+function callParserFor({ syntax, tools }: NonNullable<ReplyStart['calls']>): CallParser {
+  const callable = tools.map(({ name, parameters }) => ({
+    name,
+    get parameters(): SchemaDocument {
+      return parametersOf({ name, parameters: schemaValue(parameters) });
+    },
+  }));
+  return new CallParser(SYNTAXES.find(({ title }) => title === syntax) ?? HERMES, callable);
 }

@@ -2,7 +2,7 @@ import { checkStops, partialMatchLength } from '../held-text.ts';
 
 /** Passes text on up to the first stop string, holding back whatever may turn out to be the start of one. */
 export class StopStrings {
-  /** The one that ended the text. */
+  /** The stop string that ended the text. */
   found: string | undefined;
   readonly #stops: readonly string[];
   #held = '';
@@ -23,7 +23,7 @@ export class StopStrings {
     return text.slice(0, end);
   }
 
-  /** Releases what was held back, where no stop string can go on: at the end, or before text that is exempt. */
+  /** Releases the held text. Call it at the reply's end, and before text in which no stop string counts. */
   end(): string {
     const held = this.#held;
     this.#held = '';

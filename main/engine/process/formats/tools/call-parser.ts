@@ -1,13 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { ToolCall } from '../../../../inference/generation.ts';
+import type { Tool, ToolCall } from '../../../../inference/generation.ts';
 import { callChecker, checkHeld, partialMatchLength } from '../held-text.ts';
-import type { SchemaDocument } from '../schema/document.ts';
+import { SchemaDocument } from '../schema/document.ts';
 import type { ArgumentReader } from './arguments.ts';
 import { headOf, type CallSyntax } from './syntaxes.ts';
 
 export interface CallableTool {
   name: string;
   parameters: SchemaDocument;
+}
+
+export function parametersOf({ name, parameters, strict }: Tool): SchemaDocument {
+  return new SchemaDocument(parameters, `The schema of the tool ${name}`, strict ? 'strict' : 'lenient');
 }
 
 export interface ContentAndCalls {
@@ -18,10 +22,8 @@ export interface ContentAndCalls {
 
 /** Splits a reply's content into text and calls as it streams. What never becomes a call stays text. */
 export class CallParser {
-  /** Those so far. The last may be unfinished. */
-  readonly calls: ToolCall[] = [];
   readonly openers: string[];
-  /** Whatever it looks for that may be made of control tokens. */
+  /** The syntax's markers that may be made of control tokens. */
   readonly markers: string[];
   readonly #syntax: CallSyntax;
   readonly #tools: readonly CallableTool[];
@@ -29,7 +31,9 @@ export class CallParser {
   #reader: ArgumentReader | undefined;
   #check = callChecker();
   #held = '';
-  /** Whether no piece of the last call has been given out. */
+  /** The latest call, without its arguments. */
+  #call: ToolCall | undefined;
+  /** Whether no piece of the latest call has been given out. */
   #isNewCall = false;
   #output: ContentAndCalls = { content: '', calls: [] };
 
@@ -54,10 +58,10 @@ export class CallParser {
     return this.#reader !== undefined;
   }
 
-  /** The text that was held back. In a reply that was cut short, any but white space is the markup of a call. */
+  /** The text that was held back. If the reply was cut short, held text that is not blank is half a call, and is dropped. */
   end(cutShort = false): string {
     if (cutShort && this.#held.trim() !== '') return '';
-    if (this.calls.length === 0) return this.#held;
+    if (!this.#call) return this.#held;
     const { tail, end = '' } = this.#syntax;
     const closing = this.#reader ? null : new RegExp(`^${tail}${end}`).exec(this.#held);
     return closing ? this.#held.slice(closing[0].length).trimEnd() : '';
@@ -94,12 +98,8 @@ export class CallParser {
       this.#reader = this.#syntax.arguments.reader(tool.parameters);
       this.#check = callChecker();
       this.#isNewCall = true;
-      this.calls.push({
-        type: 'tool-call',
-        id: `call_${randomUUID().replaceAll('-', '')}`,
-        name: tool.name,
-        arguments: '',
-      });
+      const id = `call_${randomUUID().replaceAll('-', '')}`;
+      this.#call = { type: 'tool-call', id, name: tool.name, arguments: '' };
       return true;
     }
     return false;
@@ -108,11 +108,9 @@ export class CallParser {
   #readArguments(reader: ArgumentReader): boolean {
     const { json, rest } = reader(this.#held);
     this.#check(this.#held, json);
-    const call = this.calls.at(-1);
-    if (call && (json !== '' || this.#isNewCall)) {
+    if (this.#call && (json !== '' || this.#isNewCall)) {
       this.#isNewCall = false;
-      call.arguments += json;
-      this.#output.calls.push({ ...call, arguments: json });
+      this.#output.calls.push({ ...this.#call, arguments: json });
     }
     this.#held = rest ?? '';
     if (rest === undefined) return false;

@@ -7,13 +7,8 @@ import type { Vocabulary } from '../../formats/vocabulary.ts';
 /** A canvas cannot tell how long a middle should be, so it gets this many tokens unless the request says. */
 const MIDDLE_TOKENS = 32;
 
-export interface CanvasRequest extends GenerationRequest {
-  /** Whether the reply is only what the model wrote, without the pinned text. */
-  gapsOnly?: boolean;
-}
-
 /** Refuses what a diffusion model cannot do, and turns a prompt with a suffix into a gap between two pins. */
-export function asCanvasRequest(request: GenerationRequest, vocabulary: Vocabulary): CanvasRequest {
+export function asCanvasRequest(request: GenerationRequest, vocabulary: Vocabulary): GenerationRequest {
   const { raw, canvas, format, tools = [], toolChoice, replyPrefix, settings } = request;
   if (format || toolChoice === 'required' || typeof toolChoice === 'object') {
     throw new RequestError(
@@ -46,6 +41,5 @@ export function asCanvasRequest(request: GenerationRequest, vocabulary: Vocabula
     settings: { ...settings, max_tokens: -1 },
     canvas: { settings: others, segments },
     origin: request.origin,
-    gapsOnly: true,
   };
 }

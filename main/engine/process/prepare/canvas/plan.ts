@@ -6,25 +6,24 @@ import {
   type Segment,
 } from '../../../../../contract/canvas.ts';
 import { formatCount } from '../../../../../contract/format.ts';
+import type { LoadOptions } from '../../../../../contract/load-options.ts';
 import { textMessage, type GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { samplerEnvironment } from '../../../../sampler/environment.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import { checkStops } from '../../formats/held-text.ts';
-import { fewestSteps, GAP, type Block, type CanvasJob } from '../../jobs/canvas-job.ts';
+import { PLAIN_START, type ReplyStart } from '../../formats/reply/reply-text.ts';
+import { fewestSteps, GAP, type Block } from '../../jobs/canvas-job.ts';
+import type { CanvasPlan } from '../../jobs/plans.ts';
 import type { Traits } from '../../jobs/setup.ts';
-import type { DiffusionModel } from '../../load/load-model.ts';
-import type { Prompt } from '../prompt/prompt-builder.ts';
-import { fittingPrompt, PLAIN_START, type Prompter, type ReplyStart } from '../prompt/request-prompt.ts';
+import type { Prompt, PromptBuilder } from '../prompt/prompt-builder.ts';
+import { fittingPrompt, wholePrompt } from '../prompt/request-prompt.ts';
 import { evenBlocks, hidesLaterText, wholeCanvases } from './blocks.ts';
+import { asCanvasRequest } from './canvas-request.ts';
 import { bannedTokens, mergeSettings, settingsOf } from './settings.ts';
-import { freeTemplate, templateOf, type Template } from './template.ts';
+import { freeTemplate, templateOf } from './template.ts';
 
 type Resolved = Required<CanvasSettings>;
-type Model = Prompter &
-  Pick<DiffusionModel, 'traits' | 'options'> & {
-    placement: { contextLength: number };
-  };
 
 const DEFAULT_INSTRUCTION = textMessage('user', 'Write a short text.');
 
@@ -36,36 +35,30 @@ const UNCHECKED_CALLS = warning(
   'A diffusion model cannot be held to the schemas of its tools, or to one call, so check each call yourself.',
 );
 
-export interface CanvasPlan {
-  job: Omit<CanvasJob, 'id'>;
-  template: Template;
-  start: ReplyStart;
-  /** Those of the job's settings that apply. */
-  settings: CanvasSettings;
-  droppedMessages: number;
-  /** Whether it is the context that limits the reply. */
-  fillsContext: boolean;
-  outcomes: Outcome[];
-}
-
 /** Turns a request into a job, or throws, with the numbers, where llama.cpp would abort or memory run out. */
-export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan {
-  const { traits, vocabulary, placement } = model;
+export function planCanvas(
+  prompts: PromptBuilder,
+  traits: Traits,
+  asked: GenerationRequest,
+  backend: LoadOptions['sampler'],
+): CanvasPlan {
+  const { vocabulary, contextLength } = prompts;
+  const request = asCanvasRequest(asked, vocabulary);
   const { settings: given, segments } = request.canvas ?? { settings: {}, segments: [] };
   const obstacle = canvasObstacle(traits.family, segments);
   if (obstacle) throw new RequestError('invalid', `This model cannot do that. ${obstacle}`);
   checkStops(request.settings.stop);
-  checkSize(segments, placement.contextLength);
+  checkSize(segments, contextLength);
 
   const { settings, outcomes } = mergeSettings(traits, given, request.settings);
   const limit = request.settings.max_tokens < 0 ? undefined : request.settings.max_tokens;
   const fixed = segments.length > 0 ? templateOf(segments, vocabulary) : null;
   const required = fixed?.tokens.length ?? (given.length && Math.min(given.length, limit ?? Infinity));
   const wanted = required ?? limit ?? settings.length;
-  const capacity = placement.contextLength - traits.closing.length;
-  const prompt = promptFor(model, request, capacity - (required ?? 0), outcomes);
+  const capacity = contextLength - traits.closing.length;
+  const prompt = promptFor(prompts, traits, request, capacity - (required ?? 0), outcomes);
   const room = capacity - prompt.tokens.length;
-  if ((required ?? 1) > room) throw tooLong(model, prompt.tokens.length, required ?? 1);
+  if ((required ?? 1) > room) throw tooLong(traits, contextLength, prompt.tokens.length, required ?? 1);
 
   const template = fixed ?? freeTemplate(Math.min(wanted, room));
   if (fixed && (given.length !== undefined || limit !== undefined)) {
@@ -87,15 +80,33 @@ export function planCanvas(model: Model, request: GenerationRequest): CanvasPlan
     blocks,
     settings,
     reproducible: request.settings.reproducible || (given.seed ?? -1) >= 0,
-    backend: samplerEnvironment().backend ?? model.options.sampler ?? 'auto',
+    backend: samplerEnvironment().backend ?? backend ?? 'auto',
     check: samplerEnvironment().check,
     endTokens: vocabulary.endTokens,
     banned: bannedTokens(vocabulary, request.settings),
     origin: request.origin ?? 'app',
   };
   const applied = settingsOf(traits.family, { ...settings, length: fixed ? undefined : settings.length });
-  const { droppedMessages, start } = prompt;
-  return { job, template, start, settings: applied, droppedMessages, fillsContext: wanted > room, outcomes };
+  const gaps = asked.raw?.suffix ? 'middle' : 'template';
+  return {
+    job,
+    template,
+    shape: fixed ? gaps : 'free',
+    endsPinned: segments.at(-1)?.type === 'text',
+    start: prompt.start,
+    settings: applied,
+    fillsContext: wanted > room,
+    outcomes,
+    notices: prompts.trimNotices(prompt),
+  };
+}
+
+/** A diffusion model reads a suffix where it stands, with no token to mark it. */
+export function countCanvasPrompt(prompts: PromptBuilder, request: GenerationRequest): number {
+  const { raw } = request;
+  const pinned = raw?.suffix ? prompts.vocabulary.tokenize(raw.suffix).length : 0;
+  const rest = raw && pinned > 0 ? { ...request, raw: { prompt: raw.prompt } } : request;
+  return wholePrompt(prompts, rest).prompt.tokens.length + pinned;
 }
 
 function checkSize(segments: readonly Segment[], contextLength: number): void {
@@ -113,12 +124,13 @@ function checkSize(segments: readonly Segment[], contextLength: number): void {
 }
 
 function promptFor(
-  model: Model,
+  prompts: PromptBuilder,
+  traits: Traits,
   request: GenerationRequest,
   longest: number,
   outcomes: Outcome[],
 ): Pick<Prompt, 'tokens' | 'media' | 'droppedMessages'> & { start: ReplyStart } {
-  const { traits, vocabulary, reasoningMarkers } = model;
+  const { vocabulary, reasoningMarkers } = prompts;
   const { messages, canvas } = request;
   if (traits.family === 'masked-lm' && messages.length > 0) {
     const message =
@@ -147,17 +159,17 @@ function promptFor(
   // Pinned text starts where the model would otherwise open its reasoning.
   const opening = fillsGaps ? reasoningMarkers.empty : undefined;
   const plan = fittingPrompt(
-    model,
+    prompts,
     asks ? request : { ...request, messages: [...messages, DEFAULT_INSTRUCTION] },
     opening,
   );
-  outcomes.push(...plan.outcomes, ...(plan.start.tools?.callable.length ? [UNCHECKED_CALLS] : []));
+  outcomes.push(...plan.outcomes, ...(plan.start.calls ? [UNCHECKED_CALLS] : []));
   const prompt = plan.prompt.tokens.length > longest ? (plan.shorterPrompt ?? plan.prompt) : plan.prompt;
   // Pinned text is the reply itself, whatever it says and whatever the chat template has opened.
   return { ...prompt, start: fillsGaps ? PLAIN_START : plan.start };
 }
 
-function tooLong({ traits, placement }: Model, promptLength: number, length: number): Error {
+function tooLong(traits: Traits, contextLength: number, promptLength: number, length: number): Error {
   const total = promptLength + length + traits.closing.length;
   const cure =
     traits.family === 'masked-lm'
@@ -166,7 +178,7 @@ function tooLong({ traits, placement }: Model, promptLength: number, length: num
   return new RequestError(
     'context-overflow',
     `A canvas of ${formatCount(length, 'token')} and a prompt of ${formatCount(total - length, 'token')} do not ` +
-      `fit the model's context of ${formatCount(placement.contextLength, 'token')}. ${cure}`,
+      `fit the model's context of ${formatCount(contextLength, 'token')}. ${cure}`,
   );
 }
 

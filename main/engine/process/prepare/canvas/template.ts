@@ -2,19 +2,7 @@ import type { Segment } from '../../../../../contract/canvas.ts';
 import { joinSegments } from '../../../../../contract/template.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
 import { GAP } from '../../jobs/canvas-job.ts';
-
-/** Segments as positions of a canvas. */
-export interface Template {
-  tokens: Int32Array;
-  /** By position. They spell the user's own text, whatever the tokeniser did to its case, accents and spaces. */
-  pinnedPieces: Map<number, Uint8Array>;
-  /** Texts that the tokeniser made no token of, such as BERT's white space, by the position that follows them. */
-  tokenless: Map<number, Uint8Array>;
-  /** Whether the tokeniser drops all spacing, as WordPiece does. */
-  dropsSpaces: boolean;
-  /** The first positions of gaps that need no space before them, as the text there has one or has yet to begin. */
-  spaced: Set<number>;
-}
+import type { Template } from '../../jobs/plans.ts';
 
 type Tokenizer = Pick<Vocabulary, 'tokenize' | 'piece' | 'spell' | 'isControl'>;
 

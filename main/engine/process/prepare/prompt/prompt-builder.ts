@@ -2,15 +2,16 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { formatCount } from '../../../../../contract/format.ts';
 import type { FlatMessage } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
+import { warning } from '../../../../support/outcomes.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
 import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import { reasoningMarkersFor, type ReasoningMarkers } from '../../formats/reasoning.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
 import type { JobPrompt } from '../../jobs/reply-job.ts';
 import { sharedCells, spansOf } from '../../jobs/spans.ts';
 import { ControlText } from './control-text.ts';
 import { renderConversation } from './conversation.ts';
 import type { ToolUse } from './tool-use.ts';
-import { turnsToDrop, type TurnCost } from './trimming.ts';
 
 /** History yields this much of the context to the reply. A longer reply takes more when it needs it. */
 const REPLY_SHARE = 1 / 4;
@@ -43,28 +44,31 @@ export interface Framing {
 /** Turns a conversation into tokens that fit the context. The system prompt and the last turn always stay. */
 export class PromptBuilder {
   readonly template: ChatTemplate;
+  readonly vocabulary: Vocabulary;
+  readonly reasoningMarkers: ReasoningMarkers;
   readonly contextLength: number;
   /** Tokenising a prompt that has to fit may stop past this many tokens. */
   readonly mostCounted: number;
-  readonly #vocabulary: Vocabulary;
   readonly #controlText: ControlText;
   /** Token counts of the last conversation's messages, so that a long history is not tokenised on every turn. */
   #counts = new Map<string, number>();
 
   constructor(template: ChatTemplate, vocabulary: Vocabulary, contextLength: number) {
     this.template = template;
-    this.#vocabulary = vocabulary;
+    this.vocabulary = vocabulary;
+    this.reasoningMarkers = reasoningMarkersFor(template.source);
     this.#controlText = new ControlText(vocabulary, template.source);
     this.contextLength = contextLength;
     this.mostCounted = contextLength + MOST_COUNTED_EXCESS;
   }
 
-  /** With nothing left out, however long that is. A prompt of more than `most` tokens is only fit to be refused. */
+  /** The prompt with no turn left out. Tokenising may stop past `most` tokens, so a longer prompt must be refused. */
   whole(messages: FlatMessage[], framing: Framing = {}, most = Infinity): PromptPlan {
     checkAnswerable(messages);
     return this.#encode(messages, framing, most);
   }
 
+  /** The prompt with as many of the oldest turns left out as it takes to leave room for a reply. */
   plan(messages: FlatMessage[], framing: Framing = {}): PromptPlan {
     checkAnswerable(messages);
     const { system, turns } = split(messages);
@@ -100,10 +104,21 @@ export class PromptBuilder {
     );
   }
 
+  /** Tells the user of the messages that a prompt leaves out, if there are any. */
+  trimNotices(prompt: Pick<Prompt, 'droppedMessages'> | null): Outcome[] {
+    const dropped = prompt?.droppedMessages;
+    if (!dropped) return [];
+    const notice = (messages: string, size: string): string =>
+      `The oldest ${messages} left out to fit the model's context${size}. A longer context would keep more.`;
+    const size = ` of ${formatCount(this.contextLength, 'token')}`;
+    const message = notice(dropped === 1 ? 'message was' : `${dropped} messages were`, size);
+    return [warning('context.trimmed', message, notice('messages were', ''))];
+  }
+
   /** Some templates write the BOS that the vocabulary wants, and some leave it to the tokeniser. */
   tokenize(...given: Parameters<ControlText['tokenize']>): Int32Array {
     const tokens = this.#controlText.tokenize(...given);
-    const bos = this.#vocabulary.requiredBos;
+    const bos = this.vocabulary.requiredBos;
     if (bos !== null && tokens[0] !== bos) tokens.unshift(bos);
     return Int32Array.from(tokens);
   }
@@ -139,7 +154,7 @@ export class PromptBuilder {
     this.#counts = new Map();
     const count = ({ content, toolCalls = [] }: FlatMessage): number => {
       const text = content + toolCalls.map((call) => call.name + call.arguments).join('');
-      const tokens = known.get(text) ?? this.#vocabulary.tokenize(text, this.contextLength).length;
+      const tokens = known.get(text) ?? this.vocabulary.tokenize(text, this.contextLength).length;
       this.#counts.set(text, tokens);
       return tokens;
     };
@@ -165,4 +180,33 @@ function split(messages: FlatMessage[]): { system: FlatMessage[]; turns: FlatMes
 function checkAnswerable(messages: FlatMessage[]): void {
   if (messages.length <= (messages[0]?.role === 'system' ? 1 : 0))
     throw new RequestError('invalid', 'There is no message to answer.');
+}
+
+/** A user's message and whatever follows it up to the next, in tokens. */
+interface TurnCost {
+  question: number;
+  answer: number;
+}
+
+/**
+ * How many of the oldest turns to leave out so that the rest take at most `budget` tokens. The last always stays.
+ *
+ * Leaving out anything means reading all the rest again, so a cut goes down to half the budget and then holds
+ * for many turns. Going through the conversation from its start finds the same cuts every time, with nothing stored.
+ */
+export function turnsToDrop(turns: TurnCost[], budget: number): number {
+  let dropped = 0;
+  let size = 0;
+  turns.forEach((turn, index) => {
+    size += turn.question;
+    if (size > budget) {
+      for (const old of turns.slice(dropped, index)) {
+        if (size <= budget / 2) break;
+        size -= old.question + old.answer;
+        dropped++;
+      }
+    }
+    size += turn.answer;
+  });
+  return dropped;
 }

@@ -1,11 +1,13 @@
+import type { Outcome } from '../../../../../contract/activity.ts';
 import { textOf } from '../../../../../contract/parts.ts';
-import { flatten, type GenerationRequest } from '../../../../inference/generation.ts';
+import { flatten, type GenerationRequest, type Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { warning } from '../../../../support/outcomes.ts';
 import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
 import type { ReasoningMarkers } from '../../formats/reasoning.ts';
+import { PLAIN_START, type ReplyStart } from '../../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
-import { begunReply, stageAfter, thinkingOutcomes, withoutThinking, type Reasoner } from './opening.ts';
+import { spansOf } from '../../jobs/spans.ts';
 import type { Framing, PromptBuilder, PromptPlan } from './prompt-builder.ts';
 import { checkTokens, rawTokens } from './raw-prompt.ts';
 import { toolUseOf, type ToolUse } from './tool-use.ts';
@@ -18,58 +20,41 @@ const UNUSED_STOPS = warning(
   'Stop strings are left unused, as a reply that is held to a format ends where the format does.',
 );
 
-export interface Prompter {
-  prompts: PromptBuilder;
-  vocabulary: Vocabulary;
-  reasoningMarkers: ReasoningMarkers;
-}
-
-/** Where a prompt leaves the reply. */
-export interface ReplyStart {
-  /** Null where all of it is content. */
-  markers: ReasoningMarkers | null;
-  /** Whether the model may choose to open with reasoning. */
-  mayReason: boolean;
-  /** The end of the prompt, before the continuation. */
-  promptEnd: string;
-  continuation: Uint8Array;
-  tools?: Pick<ToolUse, 'syntax' | 'callable' | 'required' | 'parallel'>;
-  /** Whether the answer is held to a format, which a stop string would leave unfinished. */
-  formatted?: boolean;
-}
-
-export const PLAIN_START: ReplyStart = {
-  markers: null,
-  mayReason: false,
-  promptEnd: '',
-  continuation: new Uint8Array(),
-};
-
 export interface RequestPrompt extends PromptPlan {
   start: ReplyStart;
+  /** Whether the model may choose to open with reasoning. */
+  mayReason: boolean;
+  tools?: ToolUse;
 }
 
-/** A prompt that fits the context. The app's has old turns left out if need be; any other is refused. */
-export function fittingPrompt(model: Prompter, request: GenerationRequest, opening = ''): RequestPrompt {
-  const plan = promptOf(model, request, request.origin !== 'api', model.prompts.mostCounted, opening);
-  model.prompts.checkRoom(plan.prompt, 'The prompt');
+/**
+ * A prompt that fits the context. Old turns are left out of the app's prompts, and an API prompt that is too long is
+ * refused. `opening` is text for the reply to open with.
+ */
+export function fittingPrompt(
+  prompts: PromptBuilder,
+  request: GenerationRequest,
+  opening = '',
+): RequestPrompt {
+  const plan = promptOf(prompts, request, request.origin !== 'api', prompts.mostCounted, opening);
+  prompts.checkRoom(plan.prompt, 'The prompt');
   if (!request.format) return plan;
   const unused = request.settings.stop.length > 0 ? [UNUSED_STOPS] : [];
   return { ...plan, outcomes: [...plan.outcomes, ...unused], start: { ...plan.start, formatted: true } };
 }
 
-export function wholePrompt(model: Prompter, request: GenerationRequest): RequestPrompt {
-  return promptOf(model, request, false, Infinity, '');
+export function wholePrompt(prompts: PromptBuilder, request: GenerationRequest): RequestPrompt {
+  return promptOf(prompts, request, false, Infinity, '');
 }
 
 function promptOf(
-  model: Prompter,
+  prompts: PromptBuilder,
   request: GenerationRequest,
   trims: boolean,
   most: number,
   opening: string,
 ): RequestPrompt {
-  const { prompts, vocabulary } = model;
+  const { vocabulary } = prompts;
   const { replyPrefix, settings } = request;
   const given = replyPrefix && 'tokens' in replyPrefix ? replyPrefix.tokens : [];
   const tail = [...given, ...(request.inheritedTokens?.tokens ?? [])];
@@ -91,19 +76,20 @@ function promptOf(
     );
   }
 
-  const syntax = tools?.callable.length ? tools.syntax : undefined;
-  const markers = syntax?.reasoning ?? model.reasoningMarkers;
+  const callable = new Set(tools?.callable.map(({ name }) => name));
+  const syntax = callable.size > 0 ? tools?.syntax : undefined;
+  const markers = syntax?.reasoning ?? prompts.reasoningMarkers;
   const reasoner: Reasoner = {
     markers,
     reasons: prompts.template.source.includes(markers.open) || vocabulary.hasToken(markers.open),
     hasSwitch: prompts.template.hasThinkingSwitch,
   };
+  const isCallable = ({ name }: Tool): boolean => callable.has(name);
   const start: ReplyStart = {
     markers,
-    mayReason: reasoner.reasons && settings.thinking !== false,
     promptEnd: '',
-    continuation: vocabulary.bytesOf(given),
-    tools,
+    prefix: vocabulary.bytesOf(given),
+    calls: syntax && { syntax: syntax.title, tools: (request.tools ?? []).filter(isCallable) },
   };
   const finish: Framing['finish'] = (rendered) => {
     let added = rendered.endsWith(opening) ? '' : opening;
@@ -111,7 +97,7 @@ function promptOf(
       added += withoutThinking(stageAfter(rendered + added, markers), reasoner);
     start.promptEnd = (rendered + added).trimEnd().slice(-PROMPT_END_LENGTH);
     const reply = begunReply(begun, stageAfter(start.promptEnd, markers), markers, syntax?.fences?.[0]);
-    if (given.length === 0) start.continuation = Buffer.from(reply.value);
+    if (given.length === 0) start.prefix = Buffer.from(reply.value);
     return MarkedText.own(added).concat(reply);
   };
   const framing = { tools, thinking: settings.thinking, finish, tail };
@@ -122,7 +108,7 @@ function promptOf(
     ...(tools?.outcomes ?? []),
     ...thinkingOutcomes(settings.thinking, reasoner),
   ];
-  return { ...plan, outcomes, start };
+  return { ...plan, outcomes, start, tools, mayReason: reasoner.reasons && settings.thinking !== false };
 }
 
 function rawPrompt(
@@ -131,11 +117,60 @@ function rawPrompt(
   tail: number[],
   thinking: boolean | null,
 ): RequestPrompt {
-  const tokens = Int32Array.from([...head, ...tail]);
+  const spans = spansOf(head, tail);
   return {
-    prompt: { tokens, media: [], turnBoundary: tokens.length - 1, droppedMessages: 0 },
+    prompt: { ...spans, turnBoundary: spans.tokens.length - 1, droppedMessages: 0 },
     shorterPrompt: null,
     outcomes: thinkingOutcomes(thinking, null),
-    start: { ...PLAIN_START, continuation: vocabulary.bytesOf(tail) },
+    start: { ...PLAIN_START, prefix: vocabulary.bytesOf(tail) },
+    mayReason: false,
   };
+}
+
+/** Whether a prompt leaves the reply before its reasoning, inside it, or after it. */
+export type Stage = 'before' | 'inside' | 'after';
+
+/** What is known of how a model reasons. */
+interface Reasoner {
+  markers: ReasoningMarkers;
+  /** Whether its template or its vocabulary has the markers. */
+  reasons: boolean;
+  /** Whether its template can turn reasoning on and off. */
+  hasSwitch: boolean;
+}
+
+export function stageAfter(prompt: string, { open, close, direct }: ReasoningMarkers): Stage {
+  const end = prompt.trimEnd();
+  if (end.endsWith(open)) return 'inside';
+  return end.endsWith(close) || (direct && end.endsWith(direct)) ? 'after' : 'before';
+}
+
+/** The text that turns thinking off where the template has no switch: reasoning that is empty and already closed. */
+function withoutThinking(stage: Stage, { markers, reasons, hasSwitch }: Reasoner): string {
+  const { open, close, direct, gap = '' } = markers;
+  if (stage === 'inside') return `\n${close}${gap}`;
+  return stage === 'before' && reasons && !hasSwitch ? (direct ?? `${open}${gap}${close}${gap}`) : '';
+}
+
+function thinkingOutcomes(thinking: boolean | null, reasoner: Reasoner | null): Outcome[] {
+  if (!thinking || reasoner?.reasons || reasoner?.hasSwitch) return [];
+  const cause = reasoner
+    ? 'this model has no way to think before it answers'
+    : 'a raw prompt has no template';
+  return [warning('prompt.thinking.unavailable', `"thinking" is left unused, as ${cause}.`)];
+}
+
+/** A reply's beginning as the model would have written it. `fence` is what its format puts before an answer. */
+function begunReply(
+  { content, reasoning }: { content: string; reasoning: string },
+  stage: Stage,
+  { open, close, direct = '', gap = '' }: ReasoningMarkers,
+  fence = '',
+): MarkedText {
+  const opening = reasoning !== '' && stage !== 'inside' ? open + gap.slice(0, 1) : '';
+  const thought = MarkedText.own(opening).concat(MarkedText.foreign(reasoning));
+  if (content === '') return thought;
+  const closing = reasoning !== '' || stage === 'inside' ? `${gap.slice(0, 1)}${close}${gap}` : '';
+  const between = (closing || (stage === 'before' ? direct : '')) + fence;
+  return thought.concat(MarkedText.own(between)).concat(MarkedText.foreign(content));
 }

@@ -1,6 +1,4 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import { isJsonObject } from '../../../../support/exact-json.ts';
-import { info, warning } from '../../../../support/outcomes.ts';
 import {
   schemaValue,
   type GenerationRequest,
@@ -8,11 +6,12 @@ import {
   type Tool,
 } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
+import { isJsonObject } from '../../../../support/exact-json.ts';
+import { info, warning } from '../../../../support/outcomes.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
-import type { CallableTool } from '../../formats/tools/call-parser.ts';
-import { parametersOf } from './declarations.ts';
-import { declare, nativeSyntax } from './detection.ts';
+import { parametersOf, type CallableTool } from '../../formats/tools/call-parser.ts';
 import { HERMES, type CallSyntax } from '../../formats/tools/syntaxes.ts';
+import { declare, nativeSyntax } from './detection.ts';
 
 const MOST_TOOLS = 512;
 const NAME = /^[^\s"\\<>[\]{}]{1,128}$/;
@@ -28,11 +27,11 @@ const OTHER_WAYS_TO_KEYS = [
   'oneOf',
 ];
 
-/** What a request has to do with tools, which may be only that its history has calls. */
+/** How a request uses tools. A request with no tools has this too, if its history holds calls. */
 export interface ToolUse {
   syntax: CallSyntax;
   shown: Tool[];
-  /** The same for the template. Without them, tools and calls are written into the messages. */
+  /** `shown` as the template takes them. If undefined, tools and calls are written into the messages as text. */
   declarations: unknown[] | undefined;
   callable: CallableTool[];
   required: boolean;

@@ -1,53 +1,49 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
+import type { Family } from '../../../../../contract/canvas.ts';
 import type { FinishReason } from '../../../../../contract/engine.ts';
-import type { GenerationEvent, GenerationResult } from '../../../../inference/generation.ts';
+import { appendParts, type Part } from '../../../../../contract/parts.ts';
+import type { GenerationResult } from '../../../../inference/generation.ts';
+import { ReplyText, type Pieces } from '../../formats/reply/reply-text.ts';
 import { Canvas, GAP, type StepEvent } from '../../jobs/canvas-job.ts';
-import type { DiffusionModel } from '../../load/load-model.ts';
-import { GrowingReply } from '../reply/growing-reply.ts';
-import { ReplyText, type Output } from '../../formats/reply/reply-text.ts';
-import type { CanvasRequest } from '../../prepare/canvas/canvas-request.ts';
+import type { CanvasPlan } from '../../jobs/plans.ts';
+import { Reply, type Caller } from '../reply.ts';
 import { CanvasText } from './canvas-text.ts';
-import type { CanvasPlan } from '../../prepare/canvas/plan.ts';
 
 /** A canvas as it resolves: a frame for each step, and its text as that becomes final. */
-export class CanvasReply extends GrowingReply {
+export class CanvasReply extends Reply {
   steps = 0;
   readonly #plan: CanvasPlan;
-  readonly #gapsOnly: boolean;
   /** In a template, a stop string ends only the gap that the model wrote it in. */
   readonly #gapStops: readonly string[];
   readonly #canvas: Canvas;
   readonly #cells: CanvasText;
-  /** The positions in a frame, and those of them that have been given out as text. */
+  /** How many positions a frame shows. */
   #size: number;
+  /** How many positions have been given out as text. */
   #final = 0;
 
   constructor(
-    model: DiffusionModel,
-    request: CanvasRequest,
     plan: CanvasPlan,
-    emit: (event: GenerationEvent) => void,
+    vocabulary: Pieces,
+    family: Family,
+    stops: readonly string[],
+    caller: Caller,
   ) {
-    const { vocabulary, traits } = model;
-    const { job, template, start } = plan;
+    const { job, template, start, shape } = plan;
     const canvas = new Canvas(job);
     const cells = new CanvasText(canvas, template, vocabulary, start.markers);
-    const free = !request.canvas?.segments.length;
-    const gapsOnly = request.gapsOnly ?? false;
-    const { stop } = request.settings;
-    super(new ReplyText(cells, free || gapsOnly ? stop : [], start), job.prompt.tokens.length, emit);
-    this.#gapsOnly = gapsOnly;
-    this.#gapStops = free || gapsOnly ? [] : stop;
+    super(new ReplyText(cells, shape === 'template' ? [] : stops, start), job.prompt.tokens.length, caller);
+    this.#gapStops = shape === 'template' ? stops : [];
     this.#plan = plan;
     this.#canvas = canvas;
     this.#cells = cells;
     // Only a masked model looks at a free reply's whole length. The others' canvas grows as they go.
-    const grows = free && traits.family !== 'masked';
+    const grows = shape === 'free' && family !== 'masked';
     this.#size = Math.min(job.template.length, grows ? (job.blocks[0]?.end ?? 0) : Infinity);
     this.#show(null, this.startedAt);
   }
 
-  override get reachedStopString(): boolean {
+  get reachedStopString(): boolean {
     const { tokens, tokenless } = this.#plan.template;
     const endedLastGap = this.#cells.isCutOff(tokens.length - 1) && !tokenless.has(tokens.length);
     return this.text.stopped || endedLastGap;
@@ -69,7 +65,7 @@ export class CanvasReply extends GrowingReply {
     return /(^|\|)_+(\||$)/.test(marks.join(''));
   }
 
-  add(step: StepEvent): void {
+  addStep(step: StepEvent): void {
     this.steps++;
     this.timeStep(step.startedAt, step.endedAt, step.endedAt - step.predictedAt);
     this.#size = Math.max(this.#size, step.start + step.places.length);
@@ -77,9 +73,9 @@ export class CanvasReply extends GrowingReply {
       this.#canvas.set(step.start + offset, place);
     });
     this.#cells.respace();
-    const output = this.#textUpTo(step.final);
+    const parts = this.#partsUpTo(step.final);
     this.#show(step.entropy, step.endedAt);
-    this.send(output);
+    this.send(parts);
   }
 
   override finish(finishReason: FinishReason, dispatch: Outcome[]): GenerationResult {
@@ -87,8 +83,9 @@ export class CanvasReply extends GrowingReply {
     return { ...super.finish(finishReason, dispatch), canvas };
   }
 
-  #textUpTo(final: number): Output {
-    const outputs: Output[] = [];
+  /** Gives out the positions before `final` as text, a gap or a pinned position at a time. */
+  #partsUpTo(final: number): Part[] {
+    const pieces: Part[] = [];
     const { length } = this.#canvas.places;
     const last = final === this.#canvas.end ? length : final;
     while (this.#final < last && !this.text.stopped) {
@@ -100,38 +97,35 @@ export class CanvasReply extends GrowingReply {
       // The rest of this gap may yet complete a stop string.
       if (this.#gapStops.length > 0 && !wasCut && gapEnd > last) break;
       this.#final = wasCut ? gapEnd : Math.min(gapEnd, last);
-      outputs.push(...this.#given(~start), ...(isPinned ? this.#given(start) : this.#written(start, end)));
-      if (this.#final === length) outputs.push(...this.#given(~length));
+      pieces.push(...this.#given(~start), ...(isPinned ? this.#given(start) : this.#written(start, end)));
+      if (this.#final === length) pieces.push(...this.#given(~length));
     }
-    return {
-      content: outputs.map(({ content }) => content).join(''),
-      reasoning: outputs.map(({ reasoning }) => reasoning).join(''),
-      calls: outputs.flatMap(({ calls }) => calls),
-    };
+    return appendParts([], pieces);
   }
 
-  #given(index: number): Output[] {
-    if (this.#gapsOnly || (index < 0 && !this.#plan.template.tokenless.has(~index))) return [];
+  /** The text that the request gave at a pinned position, or with `~position` the tokenless text before a position. */
+  #given(index: number): Part[] {
+    if (this.#plan.shape === 'middle' || (index < 0 && !this.#plan.template.tokenless.has(~index))) return [];
     if (index < 0 || this.#cells.startsPin(index)) this.text.dropHalfCharacter();
-    return [this.text.replay(index)];
+    return this.text.pushGiven(index);
   }
 
-  #written(start: number, end: number): Output[] {
-    const outputs: Output[] = [];
+  #written(start: number, end: number): Part[] {
+    const pieces: Part[] = [];
     for (const [offset, { token }] of this.#canvas.places.slice(start, end).entries()) {
       const index = start + offset;
       if (this.#plan.job.endTokens.includes(token) || this.#cells.isCutOff(index)) continue;
       this.tokens.push(token);
-      outputs.push(this.text.push(index));
+      pieces.push(...this.text.push(index));
       const { stopString } = this.text;
       if (stopString === undefined) continue;
-      // Only its last tokens are searched, since reasoning may hold the same string.
+      // Only the last tokens are searched, since reasoning may hold the same string.
       const first = Math.max(index + 1 - Buffer.byteLength(stopString), this.#plan.job.template.indexOf(GAP));
       if (!this.#cells.cutAtStop(first, index + 1, [stopString]))
         this.#cells.cutAtStop(index, index + 1, ['']);
       break;
     }
-    return outputs;
+    return pieces;
   }
 
   #show(entropy: number | null, at: number): void {

@@ -2,7 +2,7 @@ import type { Cell, Frame } from '../../../../../contract/canvas.ts';
 import type { ReasoningMarkers } from '../../formats/reasoning.ts';
 import type { Pieces } from '../../formats/reply/reply-text.ts';
 import { GAP, type Canvas } from '../../jobs/canvas-job.ts';
-import type { Template } from '../../prepare/canvas/template.ts';
+import type { Template } from '../../jobs/plans.ts';
 import { markerPositions } from './marker-positions.ts';
 import { takesSpace } from './word-spacing.ts';
 

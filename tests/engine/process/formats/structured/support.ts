@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { partsOf } from '../../../../../contract/parts.ts';
+import { partsOf, textOf } from '../../../../../contract/parts.ts';
 import { resolveSettings, type SettingsPatch } from '../../../../../contract/settings.ts';
 import { Activity } from '../../../../../main/activity/activity.ts';
 import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-template.ts';
 import type { NativeConstraint } from '../../../../../main/engine/process/addon/constraint.ts';
-import { reasoningMarkersFor } from '../../../../../main/engine/process/formats/reasoning.ts';
 import { ReplyText, type Pieces } from '../../../../../main/engine/process/formats/reply/reply-text.ts';
 import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
 import { createConstraint } from '../../../../../main/engine/process/jobs/constraint.ts';
@@ -45,7 +44,7 @@ export async function openVocabulary(name?: string) {
   return new Vocabulary(name ? join(llamaFixtures(), `ggml-vocab-${name}.gguf`) : await randomModel('llama'));
 }
 
-/** The text thread's part of a model. */
+/** A preparing thread's part of a model. */
 export function prompterOf(vocabulary: Vocabulary, chatTemplate = vocabulary.chatTemplate) {
   const template = new ChatTemplate({
     chatTemplate,
@@ -53,17 +52,17 @@ export function prompterOf(vocabulary: Vocabulary, chatTemplate = vocabulary.cha
     eosText: vocabulary.eosText,
     formatBuiltIn: vocabulary.formatBuiltIn,
   });
-  const prompts = new PromptBuilder(template, vocabulary, 32_768);
-  return { vocabulary, prompts, reasoningMarkers: reasoningMarkersFor(template.source) };
+  return new PromptBuilder(template, vocabulary, 32_768);
 }
 
 /** A request as far as the decode thread, with its grammar at hand. */
 export function prepare(model: ReturnType<typeof prompterOf>, asked: Asked) {
   const { vocabulary } = model;
   const request = requestOf(asked);
-  const { prompt, start, outcomes } = fittingPrompt(model, request);
+  const plan = fittingPrompt(model, request);
+  const { prompt, start, outcomes } = plan;
   const newText = (pieces: Pieces = vocabulary) => new ReplyText(pieces, request.settings.stop, start);
-  const { constraint: spec, notices } = replyConstraint(request, start, newText(), vocabulary);
+  const { constraint: spec, notices } = replyConstraint(request, plan, newText(), vocabulary);
   const constraint = spec && createConstraint(spec, vocabulary);
   const grammar = () => {
     if (!constraint) throw new Error('The request has no constraint.');
@@ -82,12 +81,11 @@ export function prepare(model: ReturnType<typeof prompterOf>, asked: Asked) {
   /** Streams tokens through the reply's text, and joins what comes out. */
   const read = (tokens: Iterable<number>, pieces?: Pieces) => {
     const text = newText(pieces);
-    const outputs = [...Array.from(tokens, (token) => text.push(token)), text.end()];
-    const joined = (part: 'content' | 'reasoning') => outputs.map((output) => output[part]).join('');
+    const sent = [...Array.from(tokens, (token) => text.push(token)), text.end()].flat();
     return {
-      content: joined('content'),
-      reasoning: joined('reasoning'),
-      pieces: outputs.flatMap(({ calls }) => calls),
+      content: textOf(sent),
+      reasoning: textOf(sent, 'reasoning'),
+      pieces: partsOf(sent, 'tool-call'),
       calls: partsOf(text.parts, 'tool-call'),
     };
   };

@@ -84,7 +84,7 @@ describe.each(FAMILIES)('%s', (name, title, opener, ending, most) => {
   const reply = written(calls);
 
   test('shows the tools, and says in which format', () => {
-    expect(nativeSyntax(model.prompts.template)?.title).toBe(title);
+    expect(nativeSyntax(model.template)?.title).toBe(title);
     expect(asked.kinds).toContain(title ? 'tools.native' : 'tools.generic');
     for (const word of ['Forecasts', 'weather_now', 'city', 'What it answers to'])
       expect(asked.prompt).toContain(word);
@@ -229,7 +229,7 @@ describe('replies as models write them', () => {
     const model = prompterOf(gemma, templateNamed('google-gemma-4-31B-it'));
     const { accepts, read } = prepare(model, { tools, toolChoice: 'required', settings: { thinking: true } });
     const text = '<|channel>thought\nHm.<channel|><|tool_call>call:weather{city:<|"|>Oslo<|"|>}<tool_call|>';
-    const tokens = [...model.prompts.tokenize(text)].slice(1);
+    const tokens = [...model.tokenize(text)].slice(1);
     expect(accepts(tokens)).toBe(true);
     expect(read(tokens)).toMatchObject({
       reasoning: 'Hm.',

@@ -54,7 +54,7 @@ test('the steps that a long chat is allowed cannot be spent on memory', () => {
 });
 
 test('a template that looks back from each message takes a long chat', () => {
-  const { template } = prompterOf(vocabulary, templateNamed('google-gemma-4-31B-it')).prompts;
+  const { template } = prompterOf(vocabulary, templateNamed('google-gemma-4-31B-it'));
   const turns = Array.from({ length: FULL ? 2000 : 300 }, () => [user('Why? '.repeat(50)), assistant('So.')]);
   expect(template.render(flatten(turns.flat()), true).value.split('So.')).toHaveLength(turns.length + 1);
 });

@@ -132,7 +132,7 @@ test('there are 68 samples', () => {
 
 test.for(SAMPLES)('%s writes what Jinja2 does, or is recast where that would lose a message', (name) => {
   const model = prompterOf(vocabulary, templateNamed(name));
-  const { template } = model.prompts;
+  const { template } = model;
   const sample = SAMPLES.indexOf(name);
   // Some fail in Jinja2 too unless they are given a list of tools.
   const offset = jinja2(sample, 0) === null ? INPUTS.length : 0;

@@ -1,0 +1,54 @@
+// What the runners report about a reply, besides what its plan and the decode thread report.
+import type { Outcome } from '../../../../contract/activity.ts';
+import { formatCount } from '../../../../contract/format.ts';
+import { info, warning } from '../../../support/outcomes.ts';
+import type { ConstrainedDraw } from '../addon/constraint.ts';
+import type { Reuse } from '../jobs/messages.ts';
+
+export const UNANSWERED = warning(
+  'reply.unanswered',
+  'The reply ended while the model was still thinking, so it has no answer. Allow a longer reply.',
+);
+export const EMPTY_GAP = warning(
+  'canvas.gap.empty',
+  'The model chose to write nothing in a gap. An instruction, or a higher temperature, may get it to.',
+);
+const MASKED = info('format.masked', "Drawing among the tokens that fit the reply's format");
+const UNMASKED = info(
+  'format.unmasked',
+  "Drawing with no mask, as the token fits the reply's format without one",
+);
+const READING = 'Reading the whole prompt';
+const REUSING = 'Reusing what was read before';
+
+/** How much of a prompt had to be prefilled, and why. */
+export function prefillOutcomes({ reused, lost }: Reuse, total: number, reproducible: boolean): Outcome[] {
+  const whole = formatCount(total, 'token');
+  if (reproducible) {
+    const reason =
+      'so that the seed repeats exactly. Turning "reproducible" off reuses earlier turns, which is faster.';
+    return [info('prompt.reproducible', `${READING} (${whole}) ${reason}`, `${READING} ${reason}`)];
+  }
+  const share = `${reused.toLocaleString('en-US')} of the prompt's ${whole}`;
+  const outcomes = [
+    reused > 0
+      ? info('prompt.reused', `${REUSING}: ${share}`, REUSING)
+      : info('prompt.read', `${READING} (${whole})`, READING),
+  ];
+  if (lost > 0) {
+    const again = (what: string): string =>
+      `Reading ${what} again, because this kind of model can only go back to the start of a recent turn`;
+    outcomes.push(info('prompt.read-again', again(formatCount(lost, 'token')), again('part of a prompt')));
+  }
+  return outcomes;
+}
+
+export function constraintOutcomes({ masked }: ConstrainedDraw): Outcome[] {
+  if (masked === undefined) return [];
+  return [masked ? MASKED : UNMASKED];
+}
+
+export function contextFullOutcome(contextLength: number): Outcome {
+  const message = `The reply filled the model's context of ${formatCount(contextLength, 'token')}. A longer context would let it go on.`;
+  return warning('context.full', message);
+}

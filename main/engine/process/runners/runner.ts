@@ -1,0 +1,39 @@
+// A runner serves the calls to one loaded model, on the text thread. There is one for each kind of model.
+import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../../inference/embedding.ts';
+import type { GenerationRequest } from '../../../inference/generation.ts';
+import type { Placed } from '../load/fit.ts';
+import type { TextModel } from '../load/load-model.ts';
+import type { Decoder } from '../text/decoder.ts';
+import type { Caller } from '../text/reply.ts';
+
+/** A runner refuses the calls that its kind of model cannot serve. */
+export interface Runner {
+  readonly model: Placed;
+  /** Null for a model that runs on the text thread itself. */
+  readonly decoder: Pick<Decoder<never, never>, 'occupancy' | 'standBy' | 'forget' | 'flush'> | null;
+  /** The processor time that the preparing threads have used. */
+  readonly preparingMs: number;
+  generate(request: GenerationRequest, caller: Caller): Promise<void>;
+  /** The length of the request's whole prompt, whether or not it fits. Null if `signal` aborts first. */
+  countTokens(request: GenerationRequest, signal: AbortSignal): Promise<number | null>;
+  embed(inputs: EmbeddingInput[], signal: AbortSignal): AsyncIterable<Embeddings>;
+}
+
+/** What the runners of the two kinds of model that write text share. */
+export abstract class TextRunner<Job, Event extends { type: string }> {
+  readonly model: TextModel;
+  readonly decoder: Decoder<Job, Event>;
+
+  constructor(model: TextModel, decoder: Decoder<Job, Event>) {
+    this.model = model;
+    this.decoder = decoder;
+  }
+
+  get preparingMs(): number {
+    return this.model.preparer.processorMs;
+  }
+
+  embed(): never {
+    throw notAnEmbedder(this.model.name);
+  }
+}

@@ -1,0 +1,234 @@
+import type { Outcome } from '../../../../contract/activity.ts';
+import type { FinishReason } from '../../../../contract/engine.ts';
+import { textOf, textParts, type Part } from '../../../../contract/parts.ts';
+import type {
+  GenerationEvent,
+  GenerationResult,
+  SpeltLogprobs,
+  TokenText,
+} from '../../../inference/generation.ts';
+import type { Gauges, TokenLogprob, TokenLogprobs } from '../../../sampler/types.ts';
+import { now } from '../../../support/clock.ts';
+import { Tally } from '../../../support/outcomes.ts';
+import type { ReplyText } from '../formats/reply/reply-text.ts';
+import type { Vocabulary } from '../formats/vocabulary.ts';
+import type { Plan } from '../jobs/plans.ts';
+import type { DrawEvent } from '../jobs/reply-job.ts';
+import { TraceRecorder } from './trace-recorder.ts';
+
+const REPORT_INTERVAL_MS = 250;
+
+/** Whoever in main made a call. */
+export interface Caller<Event = GenerationEvent> {
+  signal: AbortSignal;
+  emit: (event: Event) => void;
+  /** Sends outcomes to the log and the Activity panel. */
+  report: (outcomes: Outcome[]) => void;
+}
+
+/** A reply as it grows. It sends its parts to the caller, and keeps its tokens, outcomes and timings for the result. */
+export abstract class Reply {
+  cachedTokens = 0;
+  protected readonly text: ReplyText;
+  /** The tokens that the model wrote, without end tokens. */
+  protected readonly tokens: number[] = [];
+  protected readonly startedAt = now();
+  /** The logprobs of tokens that have made no text yet. They go with the next parts that are sent. */
+  protected readonly unsentLogprobs: SpeltLogprobs[] = [];
+  /** The time in forward passes, where the decode thread measures it. */
+  protected forwardMs: number | undefined;
+  readonly #promptTokens: number;
+  readonly #caller: Caller;
+  readonly #outcomes = new Tally();
+  readonly #unreported = new Tally();
+  #reportedAt = 0;
+  #firstStepAt: number | undefined;
+  #lastStepAt: number | undefined;
+  #sampleMs = 0;
+  #textMs = 0;
+
+  constructor(text: ReplyText, promptTokens: number, caller: Caller) {
+    this.text = text;
+    this.#promptTokens = promptTokens;
+    this.#caller = caller;
+  }
+
+  /** Records outcomes. A new one is reported at once. Counts rise with every token, so they are reported in batches. */
+  note(...outcomes: Outcome[]): void {
+    const { size } = this.#outcomes.lines;
+    for (const outcome of outcomes) {
+      this.#outcomes.add(outcome);
+      this.#unreported.add(outcome);
+    }
+    if (this.#outcomes.lines.size > size || now() - this.#reportedAt >= REPORT_INTERVAL_MS) this.#report();
+  }
+
+  /** Records outcomes, and also shows them to the user beside the reply. */
+  notify(...notices: Outcome[]): void {
+    this.note(...notices);
+    for (const { message } of notices) this.#caller.emit({ type: 'notice', message });
+  }
+
+  /** Passes on what the preparing thread found. */
+  announce({ outcomes, notices }: Plan): void {
+    this.note(...outcomes);
+    this.notify(...notices);
+  }
+
+  /** Gives the decode thread's events to `handle`, until that names a reason to finish. */
+  async follow<Event>(
+    events: AsyncIterable<Event> | Iterable<Event>,
+    handle: (event: Event) => FinishReason | undefined,
+  ): Promise<FinishReason> {
+    try {
+      for await (const event of events) {
+        const started = performance.now();
+        const reason = handle(event);
+        this.#textMs += performance.now() - started;
+        if (reason) return reason;
+      }
+      return 'cancelled';
+    } finally {
+      this.#report();
+    }
+  }
+
+  /** Sends the text that was held back. That text may hold a stop string or leave a call open, which changes the reason. */
+  finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
+    const { text } = this;
+    this.send(text.end(reason !== 'stop'));
+    let finishReason = reason;
+    if (reason === 'length' && text.stopped) finishReason = 'stop';
+    if (reason === 'stop' && text.inCall) finishReason = 'length';
+    const firstStepAt = this.#firstStepAt ?? now();
+    const decodeMs = (this.#lastStepAt ?? firstStepAt) - firstStepAt;
+    return {
+      parts: text.parts,
+      ...(text.stopped && { stopString: text.stopString }),
+      tokens: this.tokens,
+      finishReason,
+      usage: {
+        prompt_tokens: this.#promptTokens,
+        cached_tokens: this.cachedTokens,
+        completion_tokens: this.tokens.length,
+      },
+      timings: {
+        prompt_ms: firstStepAt - this.startedAt,
+        decode_ms: decodeMs,
+        sample_ms: this.#sampleMs,
+        forward_ms: Math.max(0, this.forwardMs ?? decodeMs - this.#sampleMs),
+        text_ms: Math.max(0, this.#textMs),
+      },
+      gauges: null,
+      logprobs: [],
+      dispatch: [...modelOutcomes, ...this.#outcomes.lines.values()],
+    };
+  }
+
+  /** The prompt's time ends where the first step starts. */
+  protected timeStep(startedAt: number, endedAt: number, sampleMs: number): void {
+    this.#firstStepAt ??= startedAt;
+    this.#lastStepAt = endedAt;
+    this.#sampleMs += sampleMs;
+  }
+
+  protected send(parts: Part[]): void {
+    if (parts.length === 0 && this.unsentLogprobs.length === 0) return;
+    this.emit({
+      type: 'parts',
+      parts,
+      tokenCount: this.tokens.length,
+      drawnAt: this.#lastStepAt ?? now(),
+      ...(this.unsentLogprobs.length > 0 && { logprobs: this.unsentLogprobs.splice(0) }),
+    });
+  }
+
+  /** The time that sending takes is left out of `text_ms`. */
+  protected emit(event: GenerationEvent): void {
+    const started = performance.now();
+    this.#caller.emit(event);
+    this.#textMs -= performance.now() - started;
+  }
+
+  #report(): void {
+    if (this.#unreported.lines.size === 0) return;
+    this.#caller.report([...this.#unreported.lines.values()]);
+    this.#unreported.lines.clear();
+    this.#reportedAt = now();
+  }
+}
+
+/** The reply of an autoregressive model, which grows by one token at a time. */
+export class TokenReply extends Reply {
+  readonly recorder: TraceRecorder | undefined;
+  readonly #vocabulary: Vocabulary;
+  readonly #logprobs: TokenLogprobs[] = [];
+  #reasoningTokens = 0;
+  #gauges: Gauges | null = null;
+
+  constructor(text: ReplyText, vocabulary: Vocabulary, promptTokens: number, caller: Caller, traced = false) {
+    super(text, promptTokens, caller);
+    this.#vocabulary = vocabulary;
+    this.recorder = traced ? new TraceRecorder(text) : undefined;
+  }
+
+  get isAllReasoning(): boolean {
+    const { parts } = this.text;
+    return parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
+  }
+
+  /** Starts with the tokens of an earlier reply, and sends their text but for the first `known` characters. */
+  inherit(tokens: readonly number[], known: number): void {
+    for (const token of tokens) {
+      this.text.pushGiven(token);
+      this.recorder?.inherit(token);
+    }
+    const reasoning = textOf(this.text.parts, 'reasoning');
+    const knownText = Math.max(known - reasoning.length, 0);
+    this.send(textParts(textOf(this.text.parts).slice(knownText), reasoning.slice(known)));
+  }
+
+  addDraw({ draw, gauges, forwardMs, sampleMs, drawnAt }: DrawEvent): void {
+    // The pass before the first token is the prompt's.
+    this.forwardMs = this.forwardMs === undefined ? 0 : this.forwardMs + forwardMs;
+    if (this.#vocabulary.endTokens.includes(draw.token)) {
+      this.recorder?.add(draw.token, draw.trace);
+      return;
+    }
+    if (draw.logprobs) {
+      this.#logprobs.push(draw.logprobs);
+      this.unsentLogprobs.push(this.#spell(draw.logprobs));
+    }
+    this.timeStep(drawnAt, drawnAt, sampleMs);
+    this.#gauges = gauges;
+    this.addToken(draw.token, draw.trace);
+  }
+
+  /** A token that the thinking budget forced was not drawn, and has no trace record. */
+  addToken(token: number, record?: Uint32Array): void {
+    const wasReasoning = this.text.inReasoning;
+    const parts = this.text.push(token);
+    this.tokens.push(token);
+    if (wasReasoning || this.text.inReasoning) this.#reasoningTokens = this.tokens.length;
+    if (parts.length > 0) this.send(parts);
+    this.recorder?.add(token, record);
+  }
+
+  override finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
+    return {
+      ...super.finish(reason, modelOutcomes),
+      reasoningTokens: this.#reasoningTokens,
+      gauges: this.#gauges,
+      logprobs: this.#logprobs,
+    };
+  }
+
+  /** Part of a character shows as U+FFFD in `text`, and whole in `bytes`. */
+  #spell({ token, model }: TokenLogprobs): SpeltLogprobs {
+    const spell = (entry: TokenLogprob): TokenText => {
+      const bytes = Buffer.from(this.#vocabulary.piece(entry.token));
+      return { ...entry, text: bytes.toString(), bytes: [...bytes] };
+    };
+    return { ...spell({ token, logprob: model.logprob }), top: model.top.map(spell) };
+  }
+}
