@@ -72,26 +72,22 @@ export async function openInProcess(path: string, options: LoadOptions, noise?: 
   const complete = openTextModel(fit, vocabulary, diffusionOutcomes(setup));
   const denoiser = openDenoiser(setup);
   const model = complete(denoiser);
-      const waiting: (CanvasEvent | Failure)[] = [];
-      const scheduler = new CanvasScheduler(
-        denoiser,
-        (_, event) => waiting.push(structuredClone(event)),
-        noise,
-      );
+  const waiting: (CanvasEvent | Failure)[] = [];
+  const scheduler = new CanvasScheduler(denoiser, (_, event) => waiting.push(structuredClone(event)), noise);
 
   async function ask(...request: Parameters<typeof canvasRequest>) {
     const steps: StepEvent[] = [];
     async function* run(job: Omit<CanvasJob, 'id'>) {
       scheduler.submit({ ...job, id: 0 });
       try {
-      while (!scheduler.idle) {
-        scheduler.step();
-        steps.push(...waiting.filter((event) => event.type === 'step'));
-        yield* waiting.splice(0);
+        while (!scheduler.idle) {
+          scheduler.step();
+          steps.push(...waiting.filter((event) => event.type === 'step'));
+          yield* waiting.splice(0);
+        }
+      } finally {
+        scheduler.cancel(0);
       }
-} finally {
-scheduler.cancel(0);
-}
     }
     const events: GenerationEvent[] = [];
     const decoder = { run } as unknown as Decoder<CanvasJob, CanvasEvent>;

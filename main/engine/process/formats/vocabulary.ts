@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { SamplerVocabulary } from '../../../sampler/types.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeTokenizer, VocabularyTables } from '../addon/runtime.ts';
-import { marksControl } from '../jobs/constraint.ts';
+import { marksControl } from './constraint.ts';
 import { tokenizeInPieces } from './long-text.ts';
 
 /** Bits of llama.cpp's `llama_token_attr`. */

@@ -26,7 +26,7 @@ import { SchemaCompiler } from '../formats/schema/compiler.ts';
 import { SchemaDocument } from '../formats/schema/document.ts';
 import { JSON_NOTATION } from '../formats/schema/notation.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
-import { createConstraint } from '../jobs/constraint.ts';
+import { createConstraint } from '../formats/constraint.ts';
 import { callGrammar } from './call-grammar.ts';
 import { stageAfter, type RequestPrompt, type Stage } from './prompt/request-prompt.ts';
 import { refusing } from './refusing.ts';

@@ -4,7 +4,7 @@ import { formatCount } from '../../../../../contract/format.ts';
 import { info } from '../../../../support/outcomes.ts';
 import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/runtime.ts';
-import { createConstraint } from '../../jobs/constraint.ts';
+import { createConstraint } from '../../formats/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';

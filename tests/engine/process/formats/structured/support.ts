@@ -10,7 +10,7 @@ import { ChatTemplate } from '../../../../../main/engine/chat-template/chat-temp
 import type { NativeConstraint } from '../../../../../main/engine/process/addon/constraint.ts';
 import { ReplyText, type Pieces } from '../../../../../main/engine/process/formats/reply/reply-text.ts';
 import { Vocabulary } from '../../../../../main/engine/process/formats/vocabulary.ts';
-import { createConstraint } from '../../../../../main/engine/process/jobs/constraint.ts';
+import { createConstraint } from '../../../../../main/engine/process/formats/constraint.ts';
 import { PromptBuilder } from '../../../../../main/engine/process/prepare/prompt/prompt-builder.ts';
 import { fittingPrompt } from '../../../../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { replyConstraint } from '../../../../../main/engine/process/prepare/reply-constraint.ts';

@@ -9,7 +9,7 @@ import { CHECK_MODEL } from '../../../../../../main/engine/process/addon/diffusi
 import { parseGbnf } from '../../../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../../../main/engine/process/formats/grammar/network.ts';
 import { Vocabulary } from '../../../../../../main/engine/process/formats/vocabulary.ts';
-import { createConstraint } from '../../../../../../main/engine/process/jobs/constraint.ts';
+import { createConstraint } from '../../../../../../main/engine/process/formats/constraint.ts';
 import { canvasOutcomes, drawOutcomes } from '../../../../../../main/sampler/outcomes.ts';
 import { createSampler, prepareSampler } from '../../../../../../main/sampler/sampler.ts';
 import type { CanvasReduction, Draw } from '../../../../../../main/sampler/types.ts';

@@ -6,7 +6,7 @@ import type { VocabularyTables } from '../addon/runtime.ts';
 const UNKNOWN = 1 << 0;
 const CONTROL = 1 << 3;
 
-/** A model's context on the decode thread, or its vocabulary on the text thread. */
+/** A model's context on the decode thread, or its vocabulary on a preparing thread. */
 interface TokenSource {
   tables(): VocabularyTables;
 }
