@@ -29,8 +29,8 @@ export interface LoadOption {
   reloads: boolean;
   /** Whether it changes what the KV cache holds, so that prompts kept on disk under another value are of no use. */
   keysPromptCache?: true;
-  /** Whether the preset editor offers it. A preset that got another option from a file keeps and shows that too. */
-  inPresets?: true;
+  /** `offered` by the preset editor, or `refused` in an imported file. Any other is kept and shown if a file sets it. */
+  inPresets?: 'offered' | 'refused';
   /** Where the Models screen shows it, by default under "More". */
   shown?: 'first' | 'first-for-all-models' | 'in-its-own-editor';
 }
@@ -59,7 +59,7 @@ const CACHE_TYPE = {
   appliesTo: ['autoregressive'],
   reloads: true,
   keysPromptCache: true,
-  inPresets: true,
+  inPresets: 'offered',
 } as const;
 
 const TABLE = {
@@ -69,7 +69,7 @@ const TABLE = {
     help: 'How many tokens the model keeps in mind. More takes more memory.',
     flag: '--context-length <number>',
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
     shown: 'first',
   },
   threads: {
@@ -78,7 +78,7 @@ const TABLE = {
     help: 'How many processor cores to work with.',
     flag: '--threads <number>',
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
     shown: 'first',
   },
   gpuLayers: {
@@ -87,7 +87,7 @@ const TABLE = {
     help: 'How much of the model runs on the graphics card. 0 is none.',
     flag: '--gpu-layers <number>',
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
     shown: 'first',
   },
   cacheTypeK: {
@@ -111,7 +111,7 @@ const TABLE = {
     appliesTo: ['autoregressive', 'diffusion', 'embedding'],
     reloads: true,
     keysPromptCache: true,
-    inPresets: true,
+    inPresets: 'offered',
     shown: 'first',
   },
   chatTemplate: {
@@ -131,7 +131,7 @@ const TABLE = {
     flag: '--parallel <number>',
     appliesTo: ['autoregressive'],
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
   },
   speculation: {
     schema: z.boolean(),
@@ -141,17 +141,17 @@ const TABLE = {
     fallback: true,
     appliesTo: ['autoregressive'],
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
   },
   draftModel: {
     schema: z.string().min(1),
     label: 'Draft model',
-    help: 'A small model of the same family, to make the guesses: its name or its path.',
+    help: 'A small model of the same family, by name or path, to make the guesses.',
     flag: '--draft-model <model>',
     unset: 'None',
     appliesTo: ['autoregressive'],
     reloads: true,
-    inPresets: true,
+    inPresets: 'offered',
   },
   promptCacheMb: {
     schema: z.int().min(0),
@@ -170,6 +170,7 @@ const TABLE = {
     fallback: false,
     appliesTo: ['autoregressive'],
     reloads: true,
+    inPresets: 'refused',
   },
   affinity: {
     schema: z.string().regex(/^(off|compact|node:(0|[1-9]\d*)|numa-split)$/, {

@@ -47,5 +47,3 @@ export const catalogueEntrySchema = z.object({
   starter: z.boolean(),
 });
 export type CatalogueEntry = z.infer<typeof catalogueEntrySchema>;
-
-export { transferSchema, type Transfer } from './transfers.ts';

@@ -1,7 +1,7 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
 import { preferencesSchema } from '../app.ts';
-import { engineStatusSchema, residencySchema } from '../engine.ts';
+import { engineStatusSchema, loadPlanSchema, residencySchema } from '../engine.ts';
 import {
   hubAccessSchema,
   hubFitSchema,
@@ -13,9 +13,8 @@ import {
   type HubAnswer,
 } from '../hub.ts';
 import { loadChangeSchema, loadOptionsSchema } from '../load-options.ts';
-import { loadPlanSchema } from '../load-plan.ts';
 import { diskSchema } from '../model-folders.ts';
-import { catalogueEntrySchema, modelSchema, transferSchema } from '../models.ts';
+import { catalogueEntrySchema, modelSchema } from '../models.ts';
 import {
   audienceSchema,
   foundImportSchema,
@@ -27,6 +26,7 @@ import {
 } from '../presets.ts';
 import { newRemoteSchema, remoteEngineSchema } from '../remotes.ts';
 import { settingsPatchSchema } from '../settings.ts';
+import { transferSchema } from '../transfers.ts';
 
 const transferId = z.object({ transferId: z.string() });
 const modelName = z.object({ name: z.string() });

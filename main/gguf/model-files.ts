@@ -1,9 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { partsOf, stemOf } from './split.ts';
-
-/** The parts of one GGUF, in order. llama.cpp is given the first, and finds the others by their names. */
-export type Shards = [first: string, ...rest: string[]];
+import { partsOf, stemOf, type Shards } from './split.ts';
 
 /** The files that make up a model. */
 export interface ModelFiles {
@@ -51,11 +48,6 @@ export function mayBeModel(name: string): boolean {
   return role !== null && role !== 'projector';
 }
 
-export function shardsOf(path: string): Shards {
-  const [first = path, ...rest] = partsOf(path);
-  return [first, ...rest];
-}
-
 export function pathsOf({ weights, drafter, projector, adapters }: ModelFiles): string[] {
   return [weights, drafter, projector, adapters].flatMap((paths) => paths ?? []);
 }
@@ -63,7 +55,7 @@ export function pathsOf({ weights, drafter, projector, adapters }: ModelFiles): 
 /** The model whose weights are at `path`, with the projector that lies beside them. */
 export function filesAt(path: string): ModelFiles {
   const projector = projectorBeside(path);
-  return { weights: shardsOf(path), ...(projector !== undefined && { projector }) };
+  return { weights: partsOf(path), ...(projector !== undefined && { projector }) };
 }
 
 /** A projector that names no model, such as `mmproj-F16.gguf`, counts only in a folder that holds one model. */
@@ -92,8 +84,8 @@ function namesIn(folder: string): string[] {
 /** What the file system says of each part of a model's file. Null for a part that cannot be found. */
 export type FileVersion = ({ inode: number; size: number; mtimeMs: number; ctimeMs: number } | null)[];
 
-export function versionOf(shards: string[]): FileVersion {
-  return shards.map((part) => {
+export function versionOf(parts: string[]): FileVersion {
+  return parts.map((part) => {
     try {
       const { ino: inode, size, mtimeMs, ctimeMs } = statSync(part);
       return { inode, size, mtimeMs, ctimeMs };

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Model } from '../../contract/models.ts';
 import { isCutShort } from '../gguf/check.ts';
-import { shardsOf } from '../gguf/model-files.ts';
+import { partsOf } from '../gguf/split.ts';
 
 // The models folder, or a folder in it, may be a link to one that another app fills with files of the same names.
 
@@ -17,7 +17,7 @@ interface Download {
 
 /** The files of a model that are Gesso's to replace and delete. It writes only weights: a projector is the user's. */
 export function ownedFiles({ path, managed }: Pick<Model, 'path' | 'managed'>): string[] {
-  return managed ? shardsOf(path) : [];
+  return managed ? partsOf(path) : [];
 }
 
 /** Null if there is no such file, or it cannot be reached. */
@@ -38,7 +38,7 @@ export function privateFolder(modelsFolder: string): string {
 export function isOwnDownload({ path, bytes, addedAt }: Download, modelsFolder: string): boolean {
   try {
     if (!isBehindLink(path, modelsFolder)) return true;
-    const parts = shardsOf(path).map((part) => ({ part, status: statSync(part, { throwIfNoEntry: false }) }));
+    const parts = partsOf(path).map((part) => ({ part, status: statSync(part, { throwIfNoEntry: false }) }));
     const size = parts.reduce((sum, { status }) => sum + (status?.size ?? 0), 0);
     const whole = parts.flatMap(({ part, status }) =>
       !status || (size < bytes && isCutShort(part, status.size)) ? [] : status,

@@ -12,11 +12,10 @@ import {
   type StoredModel,
 } from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
-import { shardsOf } from '../gguf/model-files.ts';
 import { isOwnDownload, ownedFiles, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
 import { Removal } from './removal.ts';
-import { stemOf } from '../gguf/split.ts';
+import { partsOf, stemOf } from '../gguf/split.ts';
 
 function sizeOf(path: string): number | null {
   try {
@@ -28,7 +27,7 @@ function sizeOf(path: string): number | null {
 
 /** Cheap enough to ask at every listing; the engine checks the file in full before it loads. */
 function problemOf({ path, bytes, managed, source }: ModelRecord): string | null {
-  const parts = shardsOf(path);
+  const parts = partsOf(path);
   const cure = source
     ? `Download it again from ${source}.`
     : 'Put it back, or remove the model from the library.';
@@ -50,7 +49,7 @@ function cameFrom({ source, path }: Model, { repo, revision, selector }: HubRefe
   return stemOf(path.replaceAll(sep, posix.sep)).endsWith(posix.sep + stemOf(selector));
 }
 
-/** The models that are there now: the database's records, as the disk bears them out. It never fetches one. */
+/** The library's models: the database's records, checked against the disk. Nothing here downloads a model. */
 export class ModelRecords {
   /** Where Gesso keeps the files that it owns. */
   readonly folder: string;
@@ -63,12 +62,12 @@ export class ModelRecords {
     this.removal = new Removal(database, folder);
   }
 
-  /** Those that were added, newest first. Then those that were found, as the last scan saw them: there may be hundreds. */
+  /** The added models, newest first. Then the found models, unchecked since the last scan, as there may be hundreds. */
   list(): Model[] {
     return this.#withLoads([...this.#own(), ...found.listFoundModels(this.#database)]);
   }
 
-  /** Ollama's clients may add its default tag. */
+  /** A found model's name may end in `:latest`, which Ollama's clients add. */
   named(name: string): Model | undefined {
     const own = this.#own((model) => sameText(model.name, name));
     const others = found.listFoundModels(this.#database, name.replace(/:latest$/i, '')).map((model) => ({

@@ -10,7 +10,7 @@ import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
 import { ownedFiles, realPathOf } from './ownership.ts';
 
-/** Whole seconds, which a copy of the data folder keeps. Null if there is no such file. */
+/** A file's size and time, in the whole seconds that a copy of the data folder keeps. Null if there is no such file. */
 function stampOf(path: string): string | null {
   const status = realPathOf(path) === null ? undefined : statSync(path);
   return status ? `${status.size}@${Math.floor(status.mtimeMs / 1000)}` : null;
@@ -39,7 +39,7 @@ export class Removal {
     inTransaction(this.#database, () => this.#unlist(model));
   }
 
-  /** Returns the id of its entry. */
+  /** Returns the id of the model's entry in the Trash. */
   trash(model: Model): string {
     const { name, path, source } = model;
     const files = ownedFiles(model).map((part) => ({
@@ -53,7 +53,7 @@ export class Removal {
     );
   }
 
-  /** Returns the name that it has now. */
+  /** Returns the model's name, which is a new one if another model has taken its own. */
   restore(id: string): string {
     const database = this.#database;
     return inTransaction(database, () => {
@@ -110,7 +110,7 @@ export class Removal {
     });
   }
 
-  /** Those of `paths` that no listed model has among its files, through whatever link, but the one that is `leaving`. */
+  /** The paths that no listed model uses, directly or through a link. The model named `leaving` does not count. */
   #unused(paths: string[], leaving?: string): string[] {
     if (paths.length === 0) return [];
     const used = [...listModels(this.#database), ...found.listFoundModels(this.#database)]

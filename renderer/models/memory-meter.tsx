@@ -1,7 +1,7 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
+import type { LoadPlan } from '../../contract/engine.ts';
 import { formatBytes } from '../../contract/format.ts';
-import type { LoadPlan } from '../../contract/load-plan.ts';
 import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import type { Planned } from './use-plan.ts';

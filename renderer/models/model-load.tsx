@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import type { LoadPlan } from '../../contract/engine.ts';
 import { formatCount } from '../../contract/format.ts';
 import {
   appliesTo,
@@ -9,7 +10,6 @@ import {
   type LoadOptionName,
   type LoadOptions,
 } from '../../contract/load-options.ts';
-import type { LoadPlan } from '../../contract/load-plan.ts';
 import type { Model } from '../../contract/models.ts';
 import { Notice } from '../components/notice.tsx';
 import { Slider } from '../components/slider.tsx';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
+import type { LoadPlan } from '../../contract/engine.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
-import type { LoadPlan } from '../../contract/load-plan.ts';
 import { useConnection } from '../connection/connection.ts';
 import { askSoon } from '../state/ask-soon.ts';
 

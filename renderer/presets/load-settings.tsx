@@ -37,6 +37,8 @@ function LoadSetting({ name, load, onChange }: Props & { name: LoadOptionName })
 }
 
 export function LoadSettings(props: Props): ReactNode {
-  const names = LOAD_OPTION_NAMES.filter((name) => LOAD_OPTIONS[name].inPresets ?? name in props.load);
+  const names = LOAD_OPTION_NAMES.filter(
+    (name) => LOAD_OPTIONS[name].inPresets === 'offered' || name in props.load,
+  );
   return names.map((name) => <LoadSetting key={name} name={name} {...props} />);
 }

@@ -1,10 +1,11 @@
-import type { Model, Transfer } from '../../contract/models.ts';
+import type { Model } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
+import type { Transfer } from '../../contract/transfers.ts';
+import { attempt, offer, toasts } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
-import { forgetErased } from './trash-actions.ts';
 import { createKept } from './kept.ts';
 import { useRemote, type Remote } from './remote.ts';
-import { attempt, offer, toasts } from '../components/toasts.ts';
+import { forgetErased } from './trash-actions.ts';
 import { openCanvas, useView } from './view.ts';
 
 /** By chat: the model of one that was carried on from Compare, until the user chooses another there. */

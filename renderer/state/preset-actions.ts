@@ -1,12 +1,18 @@
 import { create } from 'zustand';
 import { formatCount } from '../../contract/format.ts';
-import { exportFileName, exportPreset } from '../../contract/preset-file.ts';
-import { MAX_PRESET_BYTES, type Audience, type Preset, type PresetFields } from '../../contract/presets.ts';
+import {
+  exportFileName,
+  exportPreset,
+  MAX_PRESET_BYTES,
+  type Audience,
+  type Preset,
+  type PresetFields,
+} from '../../contract/presets.ts';
 import { saveFile, sliceOf } from '../components/files.ts';
-import { api } from '../connection/connection.ts';
-import { moveToTrash } from './trash-actions.ts';
-import { savePreset } from './presets.ts';
 import { attempt, messageOf, offer } from '../components/toasts.ts';
+import { api } from '../connection/connection.ts';
+import { savePreset } from './presets.ts';
+import { moveToTrash } from './trash-actions.ts';
 import { showPresets } from './view.ts';
 
 interface PresetsView {

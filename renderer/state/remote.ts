@@ -1,16 +1,17 @@
 import { create } from 'zustand';
 import type { Outcome } from '../../contract/activity.ts';
 import type { AppInfo, Preferences } from '../../contract/app.ts';
-import type { ListEntry } from '../../contract/works.ts';
 import type { EngineStatus, Residency } from '../../contract/engine.ts';
-import type { CatalogueEntry, Model, Transfer } from '../../contract/models.ts';
+import type { CatalogueEntry, Model } from '../../contract/models.ts';
 import type { PresetList } from '../../contract/presets.ts';
 import type { RemoteEngine } from '../../contract/remotes.ts';
 import type { Client } from '../../contract/rpc/contract.ts';
+import type { Transfer } from '../../contract/transfers.ts';
 import type { TrashItem } from '../../contract/trash.ts';
+import type { ListEntry } from '../../contract/works.ts';
+import { attempt, reportError } from '../components/toasts.ts';
 import { subscribe, useConnection } from '../connection/connection.ts';
 import { wholeLists } from './chat-list.ts';
-import { attempt, reportError } from '../components/toasts.ts';
 
 /** The page's copy of what main owns. Only main changes it. */
 export interface Remote {

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { loadOptionsSchema } from '../../contract/load-options.ts';
 import { unusedOptions } from '../../main/engine/process/load/fit.ts';
 import { addLoadFlags, loadOptionsFromFlags } from '../../main/frontends/cli/load-flags.ts';
+import { readPreset } from '../../main/settings/presets/import/read-preset.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { fileWith, GGUF } from '../models/fixtures.ts';
 import { EXACT, startEngine } from '../support/engine.ts';
@@ -32,7 +33,7 @@ function loadCommand() {
 const parseFlags = (...flags: string[]) =>
   loadOptionsFromFlags(loadCommand().parse(flags, { from: 'user' }).opts());
 
-describe.each(LOAD_ROWS)('$name', ({ name, value, schema, label, help, flag, fallback, appliesTo }) => {
+describe.each(LOAD_ROWS)('$name', ({ name, value, schema, label, help, flag, fallback, ...row }) => {
   const [long, placeholder] = flag?.split(' ') ?? [];
 
   test('is in the schema, with its fallback among the values that it takes', () => {
@@ -52,14 +53,21 @@ describe.each(LOAD_ROWS)('$name', ({ name, value, schema, label, help, flag, fal
     for (const [kind, traits] of Object.entries(KINDS)) {
       const outcomes = unusedOptions({ name: 'm', ...traits, options: { [name]: value } });
       const warning = { kind: 'model.options.unused', message: expect.stringContaining(name) };
-      expect(outcomes).toMatchObject(appliesTo?.includes(kind) === false ? [warning] : []);
+      expect(outcomes).toMatchObject(row.appliesTo?.includes(kind) === false ? [warning] : []);
     }
   });
 
+  test('comes with an imported preset, unless presets may not carry it', () => {
+    const file = Buffer.from(JSON.stringify({ gessoPreset: 1, load: { [name]: value } }));
+    const { load, warnings } = readPreset('mine.json', file);
+    const refusal = [{}, [expect.stringContaining(`${name} was left out`)]];
+    expect([load, warnings]).toEqual(row.inPresets === 'refused' ? refusal : [{ [name]: value }, []]);
+  });
+
   test('has a row in the manual, with its flag and its fallback', () => {
-    const row = TABLE_LINES.find((line) => line.startsWith(`| ${label} `) && line.includes(`\`${name}\``));
-    expect(row ?? 'no row').toContain(long ?? 'None');
-    if (fallback !== undefined) expect(row).toContain(`\`${fallback}\``);
+    const found = TABLE_LINES.find((line) => line.startsWith(`| ${label} `) && line.includes(`\`${name}\``));
+    expect(found ?? 'no row').toContain(long ?? 'None');
+    if (fallback !== undefined) expect(found).toContain(`\`${fallback}\``);
   });
 });
 

@@ -49,7 +49,7 @@ browserTest(
     await button(page, 'Presets').click();
     await button(page, 'New').click();
     await button(page, /^Loading/).click();
-    const offered = LOAD_ROWS.filter(({ inPresets }) => inPresets);
+    const offered = LOAD_ROWS.filter(({ inPresets }) => inPresets === 'offered');
     await setEach(page, offered, () => presets.list.value.presets[0].load);
     await expectAccessible(page);
 

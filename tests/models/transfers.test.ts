@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { transferSchema, type Transfer } from '../../contract/models.ts';
+import { transferSchema, type Transfer } from '../../contract/transfers.ts';
 import { Transfers } from '../../main/models/library/transfers.ts';
 import { GGUF, HALF, setUp } from './fixtures.ts';
 

@@ -1,13 +1,12 @@
 import type { Outcome } from '../../../contract/activity.ts';
 import type { Family } from '../../../contract/canvas.ts';
-import type { Memory, Placement } from '../../../contract/engine.ts';
-import type { LoadPlan } from '../../../contract/load-plan.ts';
+import type { LoadPlan, Memory, Placement } from '../../../contract/engine.ts';
 import type { Pooling } from '../../gguf/family.ts';
-import type { Replay, ReplayInput } from '../../sampler/types.ts';
-import type { Diagnosis } from './diagnosis.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
 import type { GenerationEvent, GenerationRequest, LocalModel } from '../../inference/generation.ts';
 import type { RequestErrorCode } from '../../inference/request-error.ts';
+import type { Replay, ReplayInput } from '../../sampler/types.ts';
+import type { Diagnosis } from './diagnosis.ts';
 
 /** What main can ask of the engine process. A process loads one model, once. */
 export interface Calls {

@@ -1,6 +1,6 @@
 import { loadValue } from '../../../contract/load-options.ts';
 import { checkGguf } from '../../gguf/check.ts';
-import { shardsOf } from '../../gguf/model-files.ts';
+import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { LocalModel } from '../../inference/generation.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
@@ -25,7 +25,7 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
   if (draft && (draft.family !== 'autoregressive' || draft.pooling)) {
     throw new Error(`${draftModel} cannot be a draft model: it does not write text token by token.`);
   }
-  const files = draft ? { ...model.files, drafter: shardsOf(draft.path) } : model.files;
+  const files = draft ? { ...model.files, drafter: partsOf(draft.path) } : model.files;
   return { ...model, files, family, pooling, cacheFolder, findingsPath };
 }
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
 import { loadKey } from '../../../contract/load-options.ts';
-import { versionOf, type FileVersion, type Shards } from '../../gguf/model-files.ts';
+import { versionOf, type FileVersion } from '../../gguf/model-files.ts';
+import type { Shards } from '../../gguf/split.ts';
 import type { LocalModel } from '../../inference/generation.ts';
 import type { Footprint } from '../protocol/calls.ts';
 import type { EngineProcess } from './engine-process.ts';
@@ -50,12 +51,12 @@ export class ModelInstance {
   }
 
   /** Notes the state of a GGUF that its process is to map, so that `fileChange` can tell when that changes. */
-  watch(shards: Shards): void {
-    this.#versions.push([shards, versionOf(shards)]);
+  watch(parts: Shards): void {
+    this.#versions.push([parts, versionOf(parts)]);
   }
 
   get fileChange(): FileChange | null {
-    const changes = this.#versions.map(([shards, version]) => changeSince(version, shards));
+    const changes = this.#versions.map(([parts, version]) => changeSince(version, parts));
     return changes.find((change) => change === 'overwritten') ?? changes.find(Boolean) ?? null;
   }
 
@@ -126,8 +127,8 @@ export class ModelInstance {
 }
 
 /** A file that was deleted counts as unchanged: its mapping stays as it was. */
-function changeSince(loaded: FileVersion, shards: string[]): FileChange | null {
-  const current = versionOf(shards);
+function changeSince(loaded: FileVersion, parts: string[]): FileChange | null {
+  const current = versionOf(parts);
   if (current.includes(null) || isDeepStrictEqual(current, loaded)) return null;
   const isOverwritten = current.some((part, index) => {
     const before = loaded[index];

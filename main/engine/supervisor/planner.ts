@@ -3,13 +3,11 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Residency } from '../../../contract/engine.ts';
+import type { LoadPlan, Residency } from '../../../contract/engine.ts';
 import type { LoadOptions } from '../../../contract/load-options.ts';
-import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { familyOf, poolingOf } from '../../gguf/family.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
-import { shardsOf } from '../../gguf/model-files.ts';
 import { partEnding, partsOf } from '../../gguf/split.ts';
 import type { LocalModel } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
@@ -64,7 +62,7 @@ export class Planner {
         const { metadata } = readHeaderSync(path);
         const architecture = String(metadata.get('general.architecture'));
         const kind = { family: familyOf(architecture, metadata), pooling: poolingOf(architecture, metadata) };
-        const files = { weights: shardsOf(path) };
+        const files = { weights: partsOf(path) };
         return { name, files, options, ...kind, findingsPath: this.#options.findingsPath };
       } catch (error) {
         throw new Error(`${name} ${messageOf(error)}`, { cause: error });

@@ -3,9 +3,9 @@ import { parseTemplate } from '../../../contract/template.ts';
 import type { Services } from '../../services/services.ts';
 import { generationRequest } from '../../workspace/canvases/request.ts';
 import { follow } from '../../workspace/works/recording.ts';
-import { addCanvasFlags, canvasSettingsFromFlags } from './canvas-flags.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { readPrompt } from './input.ts';
+import { addCanvasFlags, canvasSettingsFromFlags } from './setting-flags.ts';
 
 export function addCanvasCommand(program: Command): void {
   const command = program

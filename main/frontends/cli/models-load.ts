@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import type { LoadPlan } from '../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import type { Origin } from '../../../contract/layers.ts';
 import {
@@ -10,12 +11,11 @@ import {
   type LoadOptions,
   type ModelKind,
 } from '../../../contract/load-options.ts';
-import type { LoadPlan } from '../../../contract/load-plan.ts';
 import { asLocal } from '../../inference/generation.ts';
 import type { Services } from '../../services/services.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
-import { tabulate } from './terminal.ts';
+import { print, tabulate } from './terminal.ts';
 import { withServices } from './with-services.ts';
 
 const SOURCES: Record<Origin, string> = {
@@ -80,11 +80,8 @@ async function show(
     load: model.options,
     origins: resolution.origins.load,
     files: model.files,
-    plan,
   };
-  process.stdout.write(
-    json ? `${JSON.stringify(facts)}\n` : describe(resolution, kindOf(library.get(name)), plan),
-  );
+  print(json ? { ...facts, plan } : describe(resolution, kindOf(library.get(name)), plan));
   if (plan.problem) process.stderr.write(`${plan.problem}\n`);
 }
 

@@ -9,7 +9,7 @@ import type { Finder } from '../../models/disk/finder.ts';
 import type { Services } from '../../services/services.ts';
 import { addLoadCommands } from './models-load.ts';
 import { transferReporter } from './progress.ts';
-import { tabulate } from './terminal.ts';
+import { print, tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 const COLUMNS: [heading: string, cell: (model: Model) => string][] = [
@@ -62,7 +62,7 @@ export function addModelsCommand(program: Command): void {
     .action(({ json }: { json?: true }) =>
       withServicesOnFullDisk(async ({ library, remotes, paths }) => {
         await library.finder.scan();
-        if (json) process.stdout.write(`${JSON.stringify(library.models.value)}\n`);
+        if (json) print(library.models.value);
         else show(library.models.value, remotes.list.value);
         for (const problem of library.finder.status.value.folders.flatMap(({ problems }) => problems)) {
           process.stderr.write(`${problem}\n`);
@@ -88,7 +88,7 @@ function showFolders({ folders, hidden }: Disk): void {
 
 function addFolderCommands(models: Command): void {
   const report = (disk: Disk): void => {
-    if (models.opts<{ json?: true }>().json) process.stdout.write(`${JSON.stringify(disk)}\n`);
+    if (models.opts<{ json?: true }>().json) print(disk);
     else showFolders(disk);
   };
   const after = (change: (finder: Finder) => Promise<unknown>): Promise<void> =>

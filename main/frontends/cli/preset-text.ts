@@ -4,15 +4,8 @@ import type { Resolution } from '../../settings/presets/resolve.ts';
 import { tabulate } from './terminal.ts';
 
 /** The documented shape, spelt out so that it cannot change with the stored one. */
-export function presetJson({
-  name,
-  description,
-  settings,
-  systemPrompt,
-  canvas,
-  load,
-  warnings,
-}: Preset): object {
+export function presetJson(preset: Preset): object {
+  const { name, description, settings, systemPrompt, canvas, load, warnings } = preset;
   return { name, description, settings, systemPrompt, canvas, load, warnings };
 }
 

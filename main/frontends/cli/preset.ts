@@ -2,12 +2,12 @@ import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
-import { exportPreset } from '../../../contract/preset-file.ts';
-import { MAX_PRESET_BYTES, type Audience } from '../../../contract/presets.ts';
+import { exportPreset, MAX_PRESET_BYTES, type Audience } from '../../../contract/presets.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { findModel } from './generating.ts';
 import { readAtMost } from './input.ts';
 import { defaultsOf, listText, presetJson, presetText, resolutionText } from './preset-text.ts';
+import { print } from './terminal.ts';
 import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
 
@@ -75,10 +75,6 @@ export function addPresetCommand(program: Command): void {
     .action(remove);
 }
 
-function print(output: string | object): void {
-  process.stdout.write(typeof output === 'string' ? output : `${JSON.stringify(output)}\n`);
-}
-
 function warn(warnings: string[]): void {
   for (const warning of warnings) process.stderr.write(`[warning] ${warning}\n`);
 }
@@ -112,15 +108,12 @@ async function readStart(path: string): Promise<Buffer> {
 function list({ json }: Flags): Promise<void> {
   return withServices(({ presets }) => {
     const all = presets.list.value;
-    if (json)
-      print(
-        all.presets.map((preset) => ({
-          ...presetJson(preset),
-          builtIn: preset.builtIn,
-          defaultFor: defaultsOf(all, preset),
-        })),
-      );
-    else print(listText(all));
+    const described = all.presets.map((preset) => ({
+      ...presetJson(preset),
+      builtIn: preset.builtIn,
+      defaultFor: defaultsOf(all, preset),
+    }));
+    print(json ? described : listText(all));
   });
 }
 
@@ -138,19 +131,9 @@ function show(name: string | undefined, flags: Flags): Promise<void> {
       // A seed that was drawn just now says nothing of the next reply.
       const seed = resolution.preset && presets.find(resolution.preset.id).settings.seed;
       const shown = { ...settings, seed: seed ?? -1 };
-      print(
-        flags.json
-          ? {
-              model: model.name,
-              preset: resolution.preset?.name ?? null,
-              settings: shown,
-              systemPrompt,
-              canvas,
-              load: model.options,
-              origins,
-            }
-          : resolutionText({ ...resolution, settings: shown }),
-      );
+      const facts = { model: model.name, preset: resolution.preset?.name ?? null, settings: shown };
+      if (flags.json) print({ ...facts, systemPrompt, canvas, load: model.options, origins });
+      else print(resolutionText({ ...resolution, settings: shown }));
       warn(presets.ownSettings(model.name).warnings);
     } else if (preset && !flags.api) {
       print(flags.json ? presetJson(preset) : presetText(preset));

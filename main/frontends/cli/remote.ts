@@ -7,7 +7,7 @@ import {
   type RemoteEngine,
   type RemoteKind,
 } from '../../../contract/remotes.ts';
-import { tabulate } from './terminal.ts';
+import { print, tabulate } from './terminal.ts';
 import { RESTORE_HINT } from './trash.ts';
 import { withServices } from './with-services.ts';
 
@@ -68,7 +68,7 @@ function list({ json }: { json?: true }): Promise<void> {
     await remotes.refresh(signal);
     signal.throwIfAborted();
     const engines = remotes.list.value;
-    if (json) process.stdout.write(`${JSON.stringify(engines)}\n`);
+    if (json) print(engines);
     else if (engines.length === 0)
       process.stderr.write('No remote engines. Add one with `gesso remote add URL`.\n');
     else process.stdout.write(tabulate([['ENGINE', 'KIND', 'ADDRESS', 'MODEL'], ...engines.flatMap(rowsOf)]));

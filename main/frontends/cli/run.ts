@@ -6,13 +6,15 @@ import type { GenerationRequest, GenerationResult } from '../../inference/genera
 import { newMessage } from '../../store/tables/messages.ts';
 import { checkCanChat, replyRequest, Turn } from '../../workspace/chats/turn.ts';
 import type { Listener } from '../../workspace/works/recording.ts';
-import { addCanvasFlags, CANVAS_ONLY_NAMES, canvasSettingsFromFlags } from './canvas-flags.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { readPrompt } from './input.ts';
 import { describeProfile, Profiler } from './profile.ts';
 import {
+  addCanvasFlags,
   addFormatFlags,
   addSettingFlags,
+  CANVAS_ONLY_NAMES,
+  canvasSettingsFromFlags,
   flagOf,
   formatFromFlags,
   settingsFromFlags,

@@ -10,7 +10,7 @@ import {
 import type { Hub } from '../../models/hub/hub.ts';
 import { parseHubReference, type HubReference } from '../../models/reference.ts';
 import { wholeNumber } from './input.ts';
-import { tabulate } from './terminal.ts';
+import { print, tabulate } from './terminal.ts';
 import { withServices } from './with-services.ts';
 
 const DEFAULT_LIMIT = 20;
@@ -67,7 +67,7 @@ async function showListings(hub: Hub, query: string, flags: Flags, signal: Abort
   }
   const listings = found.slice(0, limit);
   if (json) {
-    process.stdout.write(`${JSON.stringify(listings)}\n`);
+    print(listings);
   } else if (listings.length === 0) {
     process.stderr.write(`No GGUF repository has ${JSON.stringify(query)} in its name. Try fewer words.\n`);
   } else {
@@ -105,7 +105,7 @@ async function showRepository(
   }
   const fit = await hub.fit(reference, flags.contextLength, signal);
   if (flags.json) {
-    process.stdout.write(`${JSON.stringify({ repo: reference.repo, quantizations, ...fit })}\n`);
+    print({ repo: reference.repo, quantizations, ...fit });
     return;
   }
   const rows = quantizations.map((quantization) => quantizationRow(quantization, fit));

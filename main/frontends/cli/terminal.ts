@@ -63,3 +63,8 @@ export function tabulate(given: string[][]): string {
     row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
   return rows.map((row) => `${line(row).trimEnd()}\n`).join('');
 }
+
+/** Writes a command's result: text as it is, and anything else as one line of JSON. */
+export function print(output: string | object): void {
+  process.stdout.write(typeof output === 'string' ? output : `${JSON.stringify(output)}\n`);
+}

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import { bytesHeld, formatTimeLeft, type TrashItem } from '../../../contract/trash.ts';
 import type { Services } from '../../services/services.ts';
-import { tabulate } from './terminal.ts';
+import { print, tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
 /** How many characters of an id are listed, and are enough to name a thing. */
@@ -46,7 +46,7 @@ function list({ json }: { json?: true }): Promise<void> {
       formatTimeLeft(item, Date.now()),
       item.name,
     ]);
-    if (json) process.stdout.write(`${JSON.stringify(items)}\n`);
+    if (json) print(items);
     else if (items.length === 0) process.stderr.write('The Trash is empty.\n');
     else process.stdout.write(tabulate([['ID', 'KIND', 'SIZE', 'ERASED', 'NAME'], ...rows]));
   });

@@ -32,7 +32,7 @@ export function ggufsAmong(paths: string[], foundIn: FoundIn): Candidate[] {
   const candidates = new Map<string, Candidate>();
   for (const path of paths) {
     if (!mayBeModel(basename(path)) || UNFINISHED.test(basename(path))) continue;
-    const [location = path] = partsOf(path);
+    const [location] = partsOf(path);
     if (!candidates.has(location)) candidates.set(location, { location, path, foundIn });
   }
   return [...candidates.values()];

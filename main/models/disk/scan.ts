@@ -70,8 +70,8 @@ async function survey(root: Root, { folder, signal }: ScanOptions): Promise<Surv
 }
 
 /**
- * Of several ways to one model, the one that is listed already stays, so that no model changes its name. Failing
- * that, one that is hidden does, so that it does not come back under another.
+ * Keeps one of the paths that lead to the same file. A path that is listed already wins, so that no model changes its
+ * name. Next comes a hidden path, so that a hidden model does not come back under another name.
  */
 async function withoutDuplicates(
   surveys: Survey[],
@@ -158,7 +158,7 @@ interface Coverage {
   hidden: Set<string>;
 }
 
-/** Records why a file that was once found is not listed now. What was no model is forgotten. */
+/** Records why a file that was once found is not listed now. A file that was no model is forgotten. */
 function recordAbsence(database: Database, file: store.FoundRecord, coverage: Coverage): void {
   const [, closure] = coverage.closed.find(([folder]) => isWithin(file.location, folder)) ?? [];
   if (file.name === null && !closure) {
@@ -166,7 +166,7 @@ function recordAbsence(database: Database, file: store.FoundRecord, coverage: Co
     return;
   }
   const isHidden = coverage.hidden.has(store.identityOf(file));
-  // One that had left the list does not come back to it because its drive is unplugged.
+  // A model that had already gone must not be listed again just because its drive is unplugged.
   const presence = closure && file.presence !== 'gone' ? 'away' : 'gone';
   const reason = isHidden ? hiddenReason(file) : (closure ?? goneReason(file, coverage));
   if (file.presence !== presence || file.problem !== reason)

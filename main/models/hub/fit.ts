@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import type { LoadPlan } from '../../../contract/engine.ts';
 import type { HubFit, Verdict } from '../../../contract/hub.ts';
 import type { LoadOptions } from '../../../contract/load-options.ts';
-import type { LoadPlan } from '../../../contract/load-plan.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
 import { HeaderError } from '../../gguf/header.ts';
 import { stemOf } from '../../gguf/split.ts';

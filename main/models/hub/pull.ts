@@ -147,7 +147,7 @@ async function follow(plan: Plan, pull: Pull): Promise<Model> {
   });
 }
 
-/** Fetches a model from the hub onto the records: its GGUF if it has one, else its safetensors, converted. */
+/** Fetches a model from the hub into the library: its GGUF if it has one, else its safetensors, converted. */
 export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSettings): Promise<Model> {
   const { reference, task } = request;
   const pull = { ...request, hub: new HubClient(settings, reference.repo, task.signal) };

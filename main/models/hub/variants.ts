@@ -27,7 +27,7 @@ export function findVariants(files: HubFile[]): Variant[] {
   const models = [...Map.groupBy(ggufs, ({ path }) => stemOf(path))].map(([stem, group]) => {
     // Some repositories hold the same model both whole and split.
     const whole = group.find(({ path }) => partsOf(path).length === 1);
-    const [path = stem] = partsOf((whole ?? group[0])?.path ?? stem);
+    const [path] = partsOf((whole ?? group[0])?.path ?? stem);
     const parts = group.filter((file) => partsOf(path).includes(file.path));
     return { path, files: parts, bytes: totalBytes(parts), label: quantizationIn(path) };
   });

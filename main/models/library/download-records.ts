@@ -30,7 +30,7 @@ export class DownloadRecords {
     this.#folder = join(modelsFolder, '.queue');
   }
 
-  /** Takes over those that no running process holds, oldest first. */
+  /** Takes over the records that no running process holds, oldest first. */
   adopt(): DownloadRecord[] {
     return globSync('*.json', { cwd: this.#folder })
       .map((file) => basename(file, '.json'))
@@ -65,7 +65,7 @@ export class DownloadRecords {
     return lock !== undefined;
   }
 
-  /** A record that a power cut has damaged goes. Its download is still on the disk, and goes on when asked for. */
+  /** Deletes a record that a power cut has damaged. Its download stays on the disk, and resumes when asked for. */
   #read(name: string): DownloadRecord | undefined {
     try {
       const record = jsonText.pipe(recordSchema).safeParse(readFileSync(this.#pathOf(name), 'utf8')).data;

@@ -8,7 +8,7 @@ import { formatHubReference, parseHubReference, unquote, type HubReference } fro
 import type { DownloadRecord } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
 
-/** Null too for text that names nothing, whose transfer then fails with the cause. */
+/** A malformed reference gives null here, and its transfer later fails with the cause. */
 function hubReferenceIn(reference: string | null): HubReference | null {
   try {
     return reference === null ? null : parseHubReference(unquote(reference));
@@ -37,7 +37,7 @@ export class TransferJob implements DownloadRecord {
     this.transfer = transfer;
   }
 
-  /** It goes on from where `earlier`, a job for the same reference, stopped. */
+  /** The new job carries on from where `earlier`, a job for the same reference, stopped. */
   static for(reference: string | null, earlier?: TransferJob): TransferJob {
     const source = hubReferenceIn(reference);
     const stopped = earlier?.transfer.phase === 'done' ? undefined : earlier;

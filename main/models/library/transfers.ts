@@ -5,9 +5,9 @@ import { DownloadRecords } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
 import { TransferJob } from './transfer-job.ts';
 
-/** By the clock and not by the chunk, so that a download which stands still is seen to. */
+/** Progress is published by the clock and not by the chunk, so that a stalled download shows as stalled. */
 const UPDATE_INTERVAL_MS = 250;
-/** Only the figure that is shown after a kill depends on it: a download goes on from what its files hold. */
+/** The saved progress is only shown after a restart. A download resumes from the bytes in its files. */
 const SAVE_INTERVAL_MS = 5000;
 
 /** Models being added in the background. Downloads take turns and outlast the process; an import starts at once. */
@@ -38,7 +38,7 @@ export class Transfers {
     return this.list.watch(signal);
   }
 
-  /** Returns the transfer's id. Asking twice joins the one that is under way, or replaces the one that is not. */
+  /** Returns the transfer's id. A second request for a reference joins its running transfer, or replaces its stopped one. */
   start(reference: string | null): string {
     const earlier = this.#jobs.find((job) => job.reference === reference);
     if (earlier && isUnderWay(earlier.transfer)) return earlier.transfer.id;
@@ -113,7 +113,7 @@ export class Transfers {
     this.#publish();
   }
 
-  /** Another spelling of the download that runs need not queue: it only waits for those same files. */
+  /** A download of the same model as the running one, under another spelling, skips the queue and waits for its files. */
   #hasTurn(job: TransferJob): boolean {
     if (!job.transfer.download) return !this.#runs.has(job);
     return [...this.#runs.keys()].every(

@@ -28,7 +28,7 @@ export async function findPresetFiles(): Promise<string[]> {
   return paths.sort().map((path) => join(homedir(), path));
 }
 
-/** It may have been given a number, to tell it from another of its name. */
+/** The preset's name may have gained a number, to tell it from another preset of that name. */
 function isImportOf(preset: Preset, fields: Required<PresetFields>): boolean {
   return (
     preset.name.startsWith(freeName(fields.name, [])) &&

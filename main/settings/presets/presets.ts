@@ -84,14 +84,7 @@ export class Presets {
   async import(fileName: string, bytes: Uint8Array): Promise<Preset> {
     // Loaded late, to keep start-up light.
     const { readPresetOffThread } = await import('./import/read-preset.ts');
-    const { load, warnings, ...fields } = await readPresetOffThread(fileName, bytes);
-    const { promptCacheApi, ...harmless } = load;
-    const refusal = 'promptCacheApi was left out: only you can choose to keep API prompts on disk.';
-    return this.create({
-      ...fields,
-      load: harmless,
-      warnings: promptCacheApi ? [...warnings, refusal] : warnings,
-    });
+    return this.create(await readPresetOffThread(fileName, bytes));
   }
 
   duplicate(id: string): Preset {

@@ -1,7 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { exportPreset } from '../../../contract/preset-file.ts';
-import { MAX_PRESET_BYTES, presetFieldsSchema } from '../../../contract/presets.ts';
+import { exportPreset, MAX_PRESET_BYTES, presetFieldsSchema } from '../../../contract/presets.ts';
 import { STAGES } from '../../../contract/settings.ts';
 import { readPresetOffThread } from '../../../main/settings/presets/import/read-preset.ts';
 import { FULL } from '../../support/full.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exportPreset } from '../../../contract/preset-file.ts';
+import { exportPreset } from '../../../contract/presets.ts';
 import { DEFAULT_SETTINGS } from '../../../contract/settings.ts';
 import { planStages } from '../../../main/sampler/stages.ts';
 import { BUILT_IN_PRESETS } from '../../../main/settings/presets/presets.ts';

@@ -1,8 +1,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
-import type { Memory, Placement } from '../../../../contract/engine.ts';
+import type { LoadPlan, Memory, Placement } from '../../../../contract/engine.ts';
 import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../../contract/load-options.ts';
-import type { LoadPlan } from '../../../../contract/load-plan.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import type { PoolOptions } from '../addon/thread-pool.ts';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { canvasSettingsSchema } from '../../../../contract/canvas.ts';
-import { loadOptionsSchema } from '../../../../contract/load-options.ts';
-import { PRESET_FORMAT } from '../../../../contract/preset-file.ts';
+import { LOAD_OPTIONS, loadOptionsSchema } from '../../../../contract/load-options.ts';
+import { PRESET_FORMAT } from '../../../../contract/presets.ts';
 import { settingsSchema } from '../../../../contract/settings.ts';
 import { Draft } from './draft.ts';
 import type { Fields } from './fields.ts';
@@ -28,7 +28,11 @@ export function fromGesso(fields: Fields): Draft {
   if (settings.has('thinking')) draft.set('thinking', null);
   copyAll(draft, settings, settingsSchema.omit({ logit_bias: true }).shape, draft.set.bind(draft));
   copyAll(draft, fields.section('canvas'), canvasSettingsSchema.shape, draft.setCanvas.bind(draft));
-  copyAll(draft, fields.section('load'), loadOptionsSchema.shape, draft.setLoad.bind(draft));
+  copyAll(draft, fields.section('load'), loadOptionsSchema.shape, (name, value) => {
+    const { inPresets, label } = LOAD_OPTIONS[name];
+    if (inPresets !== 'refused') draft.setLoad(name, value);
+    else if (value) draft.warnings.push(`${name} was left out: only you can choose "${label}".`);
+  });
   draft.finish(fields, { warnings: 'any' });
   return draft;
 }
