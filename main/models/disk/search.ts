@@ -1,10 +1,11 @@
-import { join } from 'node:path';
-import { slug } from '../naming.ts';
+import { readFile } from 'node:fs/promises';
+import { basename, join, posix, relative, sep } from 'node:path';
+import { quantizationIn, slug } from '../naming.ts';
+import { formatHubReference } from '../reference.ts';
 import { ggufsAmong, type Candidate, type Findings } from './candidate.ts';
-import { inCachedRepository, isCachedRepository } from './hugging-face.ts';
 import { inOllamaStore, isOllamaStore } from './ollama.ts';
 import type { Root } from './roots.ts';
-import type { Walk } from './walk.ts';
+import type { Listing, Walk } from './walk.ts';
 
 /** Large, and never the home of a model. */
 const BARREN = /^(node_modules|(datasets|spaces)--.*|\$RECYCLE\.BIN|System Volume Information|lost\+found)$/;
@@ -38,4 +39,33 @@ function withJanName(candidate: Candidate): Candidate {
   const folders = JAN_MODEL.exec(candidate.path)?.groups?.id?.split(/[/\\]/) ?? [];
   const name = folders.map(slug).filter(Boolean).join('/');
   return name === '' ? candidate : { ...candidate, name };
+}
+
+const REPOSITORY = /^models--(?<owner>.+?)--(?<name>.+)$/;
+
+function isCachedRepository({ folder, folders }: Listing): boolean {
+  return REPOSITORY.test(basename(folder)) && folders.includes('snapshots');
+}
+
+/**
+ * The GGUFs of one repository in Hugging Face's cache, each from the main branch's commit if that has it.
+ * They go by their names in the snapshot, by which llama.cpp finds the parts of a split model.
+ */
+async function inCachedRepository(folder: string, walk: Walk): Promise<Candidate[]> {
+  const repo = basename(folder).replace(REPOSITORY, '$<owner>/$<name>');
+  const main = (await readFile(join(folder, 'refs', 'main'), 'utf8').catch(() => '')).trim();
+  const { folders: commits = [] } = (await walk.list(join(folder, 'snapshots'))) ?? {};
+
+  const candidates = new Map<string, Candidate>();
+  for (const commit of commits.sort((one, other) => Number(other === main) - Number(one === main))) {
+    const snapshot = join(folder, 'snapshots', commit);
+    for (const candidate of ggufsAmong(await walk.files(snapshot), 'hugging-face')) {
+      const file = relative(snapshot, candidate.location);
+      if (candidates.has(file)) continue;
+      const selector = quantizationIn(file) ?? file.replaceAll(sep, posix.sep);
+      const source = formatHubReference({ repo, revision: null, selector });
+      candidates.set(file, { ...candidate, location: join(folder, file), source });
+    }
+  }
+  return [...candidates.values()];
 }

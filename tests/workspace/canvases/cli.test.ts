@@ -4,7 +4,7 @@ import { promisify, stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { expect, it } from 'vitest';
 import type { Cell } from '../../../contract/canvas.ts';
-import { canvasLines } from '../../../main/frontends/cli/canvas-lines.ts';
+import { canvasLines } from '../../../main/frontends/cli/live-canvas.ts';
 import { NODE_PATH, ROOT } from '../../../main/support/installation.ts';
 import { SORTER_MODEL } from '../../support/diffusion-gemma.ts';
 import { TELLER_MODEL } from '../../support/diffusion-models.ts';
