@@ -36,23 +36,18 @@ const attention = [
   matrix('attn_output', WIDTH, WIDTH),
 ];
 const headNorms = [norm('attn_q_norm', HEAD, SHARPNESS), norm('attn_k_norm', HEAD)];
-const feedForward = [
-  norm('ffn_norm'),
-  matrix('ffn_gate', INNER, WIDTH),
-  matrix('ffn_up', INNER, WIDTH),
-  matrix('ffn_down', WIDTH, INNER),
+const gatedUnit = (suffix = '', inner = INNER) => [
+  matrix(`ffn_gate${suffix}`, inner, WIDTH),
+  matrix(`ffn_up${suffix}`, inner, WIDTH),
+  matrix(`ffn_down${suffix}`, WIDTH, inner),
 ];
+const feedForward = [norm('ffn_norm'), ...gatedUnit()];
 const biases = Object.entries({ attn_q: WIDTH, attn_k: HEAD, attn_v: HEAD }).map(
   ([name, length]): Weight => ({ name: `${name}.bias`, shape: [length], value: (random) => random / 8 }),
 );
 const experts = [
-  norm('ffn_norm'),
   matrix('ffn_gate_inp', EXPERTS, WIDTH),
-  ...[
-    matrix('ffn_gate_exps', INNER, WIDTH),
-    matrix('ffn_up_exps', INNER, WIDTH),
-    matrix('ffn_down_exps', WIDTH, INNER),
-  ].map((weight) => ({ ...weight, shape: [EXPERTS, ...weight.shape] })),
+  ...gatedUnit('_exps').map((weight) => ({ ...weight, shape: [EXPERTS, ...weight.shape] })),
 ];
 const convolution = [
   norm('attn_norm'),
@@ -77,13 +72,14 @@ const stateSpace: Weight[] = [
 function architecture(
   blocks: Weight[][],
   lastNorm: string,
-  metadata: Record<string, number | number[]> = {},
+  metadata: Record<string, number | number[] | boolean[]> = {},
+  shared: Weight[] = [],
 ) {
   const weights = blocks.flatMap((block, index) =>
     block.map((weight) => ({ ...weight, name: `blk.${index}.${weight.name}` })),
   );
   return {
-    weights: [...weights, norm(lastNorm)],
+    weights: [...weights, ...shared, norm(lastNorm)],
     metadata: {
       block_count: blocks.length,
       context_length: 4096,
@@ -100,11 +96,126 @@ function architecture(
 const llama = [...attention, ...feedForward];
 const qwen2 = [...llama, ...biases];
 const qwen3 = [...llama, ...headNorms];
-const mixture = [...attention, ...headNorms, ...experts];
+const mixture = [...attention, ...headNorms, norm('ffn_norm'), ...experts];
 const mixing = { expert_count: EXPERTS, expert_used_count: 2, expert_feed_forward_length: INNER };
 const gemma = [...llama, ...headNorms, norm('post_attention_norm'), norm('post_ffw_norm')];
 
+/** As in the real models, a delta net has more value heads than key heads. */
+const DELTA = { keyHeads: 2, valueHeads: 4, head: 64 };
+const DELTA_VALUES = DELTA.valueHeads * DELTA.head;
+const DELTA_CHANNELS = 2 * DELTA.keyHeads * DELTA.head + DELTA_VALUES;
+
+const gatedDeltaNet: Weight[] = [
+  norm('attn_norm'),
+  matrix('attn_qkv', DELTA_CHANNELS, WIDTH),
+  matrix('attn_gate', DELTA_VALUES, WIDTH),
+  matrix('ssm_conv1d', DELTA_CHANNELS, 4),
+  { name: 'ssm_dt.bias', shape: [DELTA.valueHeads], value: () => -2 },
+  // Each head's state fades ten times more slowly than that of the head before it.
+  { name: 'ssm_a', shape: [DELTA.valueHeads], value: (_, head) => -(10 ** -head) },
+  matrix('ssm_alpha', DELTA.valueHeads, WIDTH),
+  matrix('ssm_beta', DELTA.valueHeads, WIDTH),
+  norm('ssm_norm', DELTA.head),
+  matrix('ssm_out', WIDTH, DELTA_VALUES),
+];
+// Half of the query's projection is a gate on the output.
+const gatedAttention = [
+  ...attention.filter(({ name }) => name !== 'attn_q.weight'),
+  matrix('attn_q', 2 * WIDTH, WIDTH),
+  ...headNorms,
+];
+const sharedExpert: Weight[] = [
+  { ...matrix('ffn_gate_inp_shexp', 1, WIDTH), shape: [WIDTH] },
+  ...gatedUnit('_shexp'),
+];
+
+/** Three gated delta nets, then full attention, with M-RoPE on a quarter of each head. */
+function qwen35(feedForward: Weight[], metadata = {}) {
+  const mixers = [gatedDeltaNet, gatedDeltaNet, gatedDeltaNet, gatedAttention];
+  const blocks = mixers.map((mixer) => [...mixer, norm('post_attention_norm'), ...feedForward]);
+  return architecture(blocks, 'output_norm', {
+    full_attention_interval: 4,
+    'rope.dimension_count': HEAD / 4,
+    'rope.dimension_sections': [2, 1, 1, 0],
+    'ssm.conv_kernel': 4,
+    'ssm.inner_size': DELTA_VALUES,
+    'ssm.state_size': DELTA.head,
+    'ssm.group_count': DELTA.keyHeads,
+    'ssm.time_step_rank': DELTA.valueHeads,
+    ...metadata,
+  });
+}
+
+/** The last two blocks have no keys or values of their own, and read those of the first two. */
+const GEMMA_BLOCKS = [
+  { slides: true, sharesCache: false },
+  { slides: false, sharesCache: false },
+  { slides: true, sharesCache: true },
+  { slides: false, sharesCache: true },
+];
+/** Heads that see the whole context are twice as long as those that see a window. */
+const GLOBAL_HEAD = 2 * HEAD;
+const PER_LAYER = 8;
+
+export const perLayerEmbeddings = (tokens: number) =>
+  matrix('per_layer_token_embd', tokens, GEMMA_BLOCKS.length * PER_LAYER);
+
+function gemma4Block({ slides, sharesCache }: (typeof GEMMA_BLOCKS)[number]) {
+  const head = slides ? HEAD : GLOBAL_HEAD;
+  const queries = (WIDTH / HEAD) * head;
+  const keysAndValues = [
+    matrix('attn_k', head, WIDTH),
+    matrix('attn_v', head, WIDTH),
+    norm('attn_k_norm', head),
+  ];
+  return [
+    norm('attn_norm'),
+    matrix('attn_q', queries, WIDTH),
+    // Gemma 4 does not scale its scores by the length of a head.
+    norm('attn_q_norm', head, SHARPNESS / Math.sqrt(head)),
+    ...(sharesCache ? [] : keysAndValues),
+    matrix('attn_output', WIDTH, queries),
+    norm('post_attention_norm'),
+    norm('ffn_norm'),
+    ...gatedUnit('', sharesCache ? 2 * INNER : INNER),
+    norm('post_ffw_norm'),
+    matrix('inp_gate', PER_LAYER, WIDTH),
+    matrix('proj', WIDTH, PER_LAYER),
+    norm('post_norm'),
+    norm('layer_output_scale', 1, 0.9),
+  ];
+}
+
+const gemma4 = architecture(
+  GEMMA_BLOCKS.map(gemma4Block),
+  'output_norm',
+  {
+    feed_forward_length: GEMMA_BLOCKS.map(({ sharesCache }) => (sharesCache ? 2 * INNER : INNER)),
+    embedding_length_per_layer_input: PER_LAYER,
+    // Whole numbers would be written as integers.
+    final_logit_softcapping: 30.5,
+    'attention.sliding_window': 32,
+    'attention.sliding_window_pattern': GEMMA_BLOCKS.map(({ slides }) => slides),
+    'attention.shared_kv_layers': GEMMA_BLOCKS.filter(({ sharesCache }) => sharesCache).length,
+    'attention.key_length': GLOBAL_HEAD,
+    'attention.value_length': GLOBAL_HEAD,
+    'attention.key_length_swa': HEAD,
+    'attention.value_length_swa': HEAD,
+    'rope.dimension_count': GLOBAL_HEAD,
+    'rope.dimension_count_swa': HEAD,
+  },
+  [
+    matrix('per_layer_model_proj', GEMMA_BLOCKS.length * PER_LAYER, WIDTH),
+    norm('per_layer_proj_norm', PER_LAYER),
+    // Only a quarter of a global head rotates.
+    { ...norm('rope_freqs', GLOBAL_HEAD / 2), value: (_, pair) => (pair < GLOBAL_HEAD / 8 ? 1 : 1e30) },
+  ],
+);
+
 export const ARCHITECTURES = {
+  qwen35: qwen35(gatedUnit()),
+  qwen35moe: qwen35([...experts, ...sharedExpert], { ...mixing, expert_shared_feed_forward_length: INNER }),
+  gemma4,
   llama: architecture([llama, llama], 'output_norm'),
   qwen2: architecture([qwen2, qwen2], 'output_norm'),
   qwen3: architecture([qwen3, qwen3], 'output_norm'),

@@ -3,15 +3,21 @@ import { existsSync } from 'node:fs';
 import { link, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GGUFValueType } from '@huggingface/gguf';
-import { type Metadata, typed, writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
-import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
+import { typed, writeGguf, type Metadata } from '../../main/models/convert/formats/gguf-writer.ts';
 import { hasCode } from '../../main/support/errors.ts';
 import { ROOT } from '../../main/support/installation.ts';
-import { ARCHITECTURES, type RandomArchitecture, WIDTH, type Weight } from './random-model-layouts.ts';
-import { BYTE_TOKENS, seededValues } from './random-model-values.ts';
+import {
+  ARCHITECTURES,
+  perLayerEmbeddings,
+  WIDTH,
+  type RandomArchitecture,
+  type Weight,
+} from './random-model-layouts.ts';
+import { seededValues } from './random-model-values.ts';
+import { vocabularyOf } from './random-model-vocabularies.ts';
 
 export interface RandomModelOptions {
-  /** ChatML by default; null for none. */
+  /** By default ChatML, or the real one of an architecture in the catalogue; null for none. */
   chatTemplate?: string | null;
   addBos?: boolean;
   /** Replaces keys, as in `{ 'general.architecture': 'unknown' }`. Whole numbers become uint32; null removes a key. */
@@ -29,14 +35,6 @@ export interface RandomModelOptions {
   /** The names of further tensors, which the architecture has no use for. */
   spare?: string[];
 }
-
-/** Ids 0 to 255 are the bytes, so a text has one token for each byte. These follow. */
-const CONTROL_TOKENS = ['<|im_start|>', '<|im_end|>', '<s>'];
-const tokensOf = (mask = false) => [...BYTE_TOKENS, ...CONTROL_TOKENS, ...(mask ? ['<|mask|>'] : [])];
-
-const CHATML =
-  "{% for message in messages %}{{ '<|im_start|>' + message.role + '\\n' + message.content + '<|im_end|>\\n' }}{% endfor %}" +
-  "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}";
 
 /**
  * The path of a tiny GGUF with seeded weights. Its greedy output is printable ASCII that never ends by itself,
@@ -84,21 +82,24 @@ function weightsOf(
   architecture: RandomArchitecture,
   { nanLogits, mask, shallow, tied, spare = [] }: RandomModelOptions,
 ): Weight[] {
-  const shape = [tokensOf(mask).length, WIDTH];
+  const { length } = vocabularyOf(architecture, mask).tokens;
+  const shape = [length, WIDTH];
   const printable = (token: number) => token >= 0x20 && token < 0x7f;
   // The other tokens keep a logit of zero, far below the best.
   const output = (random: number, index: number) => (printable(Math.floor(index / WIDTH)) ? random / 2 : 0);
   return [
     { name: 'token_embd.weight', shape, value: (random) => random / 8 },
     ...ARCHITECTURES[architecture].weights.filter(({ name }) => !shallow || !name.startsWith('blk.1.')),
+    ...(architecture === 'gemma4' ? [perLayerEmbeddings(length)] : []),
     ...(tied ? [] : [{ name: 'output.weight', shape, value: nanLogits ? () => NaN : output }]),
     ...spare.map((name) => ({ name, shape: [1, WIDTH], value: () => 0 })),
   ];
 }
 
 function metadataOf(architecture: RandomArchitecture, options: RandomModelOptions): Metadata {
-  const { chatTemplate = CHATML, addBos = false, metadata = {} } = options;
-  const tokens = tokensOf(options.mask);
+  const vocabulary = vocabularyOf(architecture, options.mask);
+  const { chatTemplate = vocabulary.chatTemplate(), addBos = vocabulary.addBos, metadata = {} } = options;
+  const tokens = vocabulary.tokens.map(({ text }) => text);
   const own = Object.entries({
     ...ARCHITECTURES[architecture].metadata,
     ...(options.shallow && { block_count: 1 }),
@@ -108,15 +109,13 @@ function metadataOf(architecture: RandomArchitecture, options: RandomModelOption
     'general.name': typed.string(`random-${architecture}`),
     'general.file_type': typed.uint32(0),
     ...Object.fromEntries(own.map(([key, value]) => [`${architecture}.${key}`, inferType(value)])),
-    'tokenizer.ggml.model': typed.string('gpt2'),
-    'tokenizer.ggml.pre': typed.string('qwen2'),
+    'tokenizer.ggml.model': typed.string(vocabulary.tokenizer.model),
+    'tokenizer.ggml.pre': typed.string(vocabulary.tokenizer.pre),
     'tokenizer.ggml.tokens': typed.strings(tokens),
-    'tokenizer.ggml.token_type': typed.int32s(
-      tokens.map((_, id) => (id < 256 ? TOKEN_TYPE.normal : TOKEN_TYPE.control)),
-    ),
+    'tokenizer.ggml.token_type': typed.int32s(vocabulary.tokens.map(({ type }) => type)),
     'tokenizer.ggml.merges': typed.strings([]),
-    'tokenizer.ggml.bos_token_id': typed.uint32(tokens.indexOf('<s>')),
-    'tokenizer.ggml.eos_token_id': typed.uint32(tokens.indexOf('<|im_end|>')),
+    'tokenizer.ggml.bos_token_id': typed.uint32(tokens.indexOf(vocabulary.bos)),
+    'tokenizer.ggml.eos_token_id': typed.uint32(tokens.indexOf(vocabulary.eos)),
     'tokenizer.ggml.mask_token_id': typed.uint32(options.mask ? tokens.indexOf('<|mask|>') : null),
     'tokenizer.ggml.add_bos_token': typed.boolean(addBos),
     'tokenizer.chat_template': typed.string(chatTemplate),
@@ -124,8 +123,11 @@ function metadataOf(architecture: RandomArchitecture, options: RandomModelOption
   };
 }
 
-function inferType(value: string | number | boolean | number[] | null) {
-  if (Array.isArray(value)) return typed.int32s(value);
+function inferType(value: string | number | boolean | number[] | boolean[] | null) {
+  if (Array.isArray(value)) {
+    const subType = typeof value[0] === 'boolean' ? GGUFValueType.BOOL : GGUFValueType.INT32;
+    return { type: GGUFValueType.ARRAY, subType, value: value as number[] };
+  }
   if (typeof value === 'number') return Number.isInteger(value) ? typed.uint32(value) : typed.float32(value);
   return typeof value === 'boolean' ? typed.boolean(value) : typed.string(value);
 }
