@@ -8,7 +8,6 @@ import type { RemoteModel } from '../../contract/remotes.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { ModelFiles } from '../gguf/model-files.ts';
 import type { Gauges, TokenLogprobs } from '../sampler/types.ts';
-import { parseExact } from '../support/exact-json.ts';
 import type { ReplyTrace } from '../../contract/reply-trace.ts';
 import { RequestError } from './request-error.ts';
 
@@ -28,8 +27,8 @@ export interface RemoteChoice {
 
 export type ModelChoice = ({ kind: 'local' } & LocalModel) | ({ kind: 'remote' } & RemoteChoice);
 
-/** A JSON Schema. One from outside is its JSON text, in which numbers and the order of keys stay as written. */
-export type JsonSchema = string | object;
+/** A JSON Schema as its text, in which numbers and the order of keys stay as written. */
+export type JsonSchema = string;
 
 export interface Tool<Schema = unknown> {
   name: string;
@@ -169,10 +168,6 @@ export function flatten(messages: readonly PromptMessage[]): FlatMessage[] {
       ...(toolCalls.length > 0 && { toolCalls }),
     };
   });
-}
-
-export function schemaValue(schema: JsonSchema): unknown {
-  return typeof schema === 'string' ? parseExact(schema) : schema;
 }
 
 /** The result of a request that was cancelled before the model saw it. */

@@ -1,12 +1,7 @@
 import { textOf } from '../../../contract/parts.ts';
 import { REMOTE_KIND_TITLES, type RemoteKind, type RemoteModel } from '../../../contract/remotes.ts';
-import {
-  flatten,
-  schemaValue,
-  type FlatMessage,
-  type Format,
-  type GenerationRequest,
-} from '../generation.ts';
+import { parseExact } from '../../support/exact-json.ts';
+import { flatten, type FlatMessage, type Format, type GenerationRequest } from '../generation.ts';
 import { RequestError } from '../request-error.ts';
 import { DIALECTS, type Dialect } from './dialects.ts';
 import { mapSettings } from './settings.ts';
@@ -93,7 +88,7 @@ function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: 
 function formatFields(format: Format, dialect: Dialect): object | undefined {
   if (format.type === 'grammar') return dialect.grammar?.(format.gbnf);
   if (format.type === 'json') return { response_format: { type: 'json_object' } };
-  const named = { name: 'reply', schema: schemaValue(format.schema), strict: format.strict };
+  const named = { name: 'reply', schema: parseExact(format.schema), strict: format.strict };
   return { response_format: { type: 'json_schema', json_schema: named } };
 }
 
@@ -105,7 +100,7 @@ function toolFields(
   const spell = (offered: typeof tools, choice: unknown): object => ({
     tools: offered.map((tool) => ({
       type: 'function',
-      function: { ...tool, parameters: schemaValue(tool.parameters) },
+      function: { ...tool, parameters: parseExact(tool.parameters) },
     })),
     tool_choice: choice,
     parallel_tool_calls: parallelToolCalls,

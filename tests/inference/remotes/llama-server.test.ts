@@ -107,9 +107,9 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
       required: ['n'],
       additionalProperties: false,
     };
-    expect((await ask({ max_tokens: 400 }, { format: { type: 'schema', schema } })).text).toMatch(
-      /"n"\s*:\s*7/,
-    );
+    expect(
+      (await ask({ max_tokens: 400 }, { format: { type: 'schema', schema: JSON.stringify(schema) } })).text,
+    ).toMatch(/"n"\s*:\s*7/);
     expect((await ask({}, { raw: { prompt: 'abc' } })).usage).toMatchObject({
       prompt_tokens: 3,
       completion_tokens: 12,

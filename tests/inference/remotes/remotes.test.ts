@@ -119,7 +119,7 @@ test('reasoning, text and tool calls arrive whole, a byte at a time', async () =
       await new Promise((done) => response.write(Buffer.of(byte), done));
     response.end();
   };
-  const tools = [{ name: 'weather', parameters: {} }];
+  const tools = [{ name: 'weather', parameters: '{}' }];
   const reply = await ask({}, { tools, toolChoice: { name: 'weather' } });
   expect(mock.bodies[0]).toMatchObject({ tool_choice: { type: 'function', function: { name: 'weather' } } });
   expect(reply).toMatchObject({

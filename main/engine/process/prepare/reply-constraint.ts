@@ -1,8 +1,10 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import { schemaValue, type Format, type GenerationRequest } from '../../../inference/generation.ts';
+import type { Format, GenerationRequest } from '../../../inference/generation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
+import { parseExact } from '../../../support/exact-json.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { ConstraintSpec, Network } from '../addon/constraint.ts';
+import { createConstraint } from '../formats/constraint.ts';
 import {
   choice,
   EMPTY,
@@ -26,7 +28,6 @@ import { SchemaCompiler } from '../formats/schema/compiler.ts';
 import { SchemaDocument } from '../formats/schema/document.ts';
 import { JSON_NOTATION } from '../formats/schema/notation.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
-import { createConstraint } from '../formats/constraint.ts';
 import { callGrammar } from './call-grammar.ts';
 import { stageAfter, type RequestPrompt, type Stage } from './prompt/request-prompt.ts';
 import { refusing } from './refusing.ts';
@@ -133,7 +134,7 @@ function answerOf(format: Format, vocabulary: Vocabulary): { answer: Expression;
     };
   }
   const schema = new SchemaDocument(
-    format.type === 'json' ? { type: 'object' } : schemaValue(format.schema),
+    format.type === 'json' ? { type: 'object' } : parseExact(format.schema),
     'The schema',
     format.type === 'schema' && format.strict ? 'strict' : 'plain',
   );

@@ -156,7 +156,7 @@ describe("each of llama.cpp's templates", () => {
     ];
     const tools = toolUseOf(template, {
       messages: unflatten(messages),
-      tools: [{ name: 'lamp', parameters: { type: 'object', properties: {} } }],
+      tools: [{ name: 'lamp', parameters: '{"type":"object","properties":{}}' }],
     });
     const { prompt, outcomes } = builder.whole(messages, { tools });
     expect(vocabulary.spell(prompt.tokens)).toMatch(/No bulb\..*Try the fan\./s);

@@ -1,6 +1,7 @@
 import { appendParts, textParts, type Part } from '../../../../../contract/parts.ts';
-import { schemaValue, type JsonSchema, type Tool } from '../../../../inference/generation.ts';
+import type { JsonSchema, Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
+import { parseExact } from '../../../../support/exact-json.ts';
 import { ReasoningSplitter, type ReasoningMarkers, type Sections } from '../reasoning.ts';
 import type { SchemaDocument } from '../schema/document.ts';
 import { CallParser, parametersOf } from '../tools/call-parser.ts';
@@ -148,7 +149,7 @@ function callParserFor({ syntax, tools }: NonNullable<ReplyStart['calls']>): Cal
   const callable = tools.map(({ name, parameters }) => ({
     name,
     get parameters(): SchemaDocument {
-      return parametersOf({ name, parameters: schemaValue(parameters) });
+      return parametersOf({ name, parameters: parseExact(parameters) });
     },
   }));
   return new CallParser(SYNTAXES.find(({ title }) => title === syntax) ?? HERMES, callable);

@@ -1,5 +1,4 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import { textOf } from '../../../../../contract/parts.ts';
 import { flatten, type GenerationRequest, type Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { warning } from '../../../../support/outcomes.ts';
@@ -58,8 +57,9 @@ function promptOf(
   const { replyPrefix, settings } = request;
   const given = replyPrefix && 'tokens' in replyPrefix ? replyPrefix.tokens : [];
   const tail = [...given, ...(request.inheritedTokens?.tokens ?? [])];
-  const prefix = replyPrefix && 'parts' in replyPrefix ? replyPrefix.parts : [];
-  const begun = { content: textOf(prefix), reasoning: textOf(prefix, 'reasoning') };
+  const parts = replyPrefix && 'parts' in replyPrefix ? replyPrefix.parts : [];
+  const [prefix] = flatten([{ role: 'assistant', parts }]);
+  const begun = { content: prefix?.content ?? '', reasoning: prefix?.reasoning ?? '' };
   checkTokens(tail, vocabulary);
   const tools = toolUseOf(prompts.template, request);
   if (request.raw) {

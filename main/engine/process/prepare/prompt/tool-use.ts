@@ -1,12 +1,7 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
-import {
-  schemaValue,
-  type GenerationRequest,
-  type JsonSchema,
-  type Tool,
-} from '../../../../inference/generation.ts';
+import type { GenerationRequest, JsonSchema, Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import { isJsonObject } from '../../../../support/exact-json.ts';
+import { isJsonObject, parseExact } from '../../../../support/exact-json.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
 import { parametersOf, type CallableTool } from '../../formats/tools/call-parser.ts';
@@ -88,7 +83,7 @@ function checkTools(tools: Tool[], required: boolean, named: string | undefined)
 }
 
 function withParameters(tool: Tool<JsonSchema>): Tool {
-  const parameters = schemaValue(tool.parameters);
+  const parameters = parseExact(tool.parameters);
   const isBare = isJsonObject(parameters) && Object.keys(parameters).length === 0;
   return { ...tool, parameters: isBare ? { type: 'object', properties: {} } : parameters };
 }

@@ -24,7 +24,7 @@ function ajvFor(schema: object): Ajv2019 | Ajv2020 {
 function faultOf({ title, json, schema: given }: Claim): string | undefined {
   try {
     const schema = {
-      ...(typeof given === 'string' ? (JSON.parse(given) as object) : given),
+      ...(JSON.parse(given) as object),
       $schema: undefined,
     };
     const validate = ajvFor(schema).compile(schema);

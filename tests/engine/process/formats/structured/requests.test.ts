@@ -215,3 +215,10 @@ describe('a diffusion model', () => {
     );
   });
 });
+
+test('an image is refused, in a message and in the prefix of a reply', () => {
+  const model = prompterOf(vocabulary);
+  const parts = [{ type: 'image', hash: 'ab', name: 'cat.png' }];
+  expect(() => prepare(model, { messages: [{ role: 'user', parts }] })).toThrow('cannot hold an image');
+  expect(() => prepare(model, { replyPrefix: { parts } })).toThrow('cannot hold an image');
+});

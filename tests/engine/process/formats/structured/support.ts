@@ -32,9 +32,14 @@ export type Asked = Partial<Omit<GenerationRequest, 'settings'>> & { settings?: 
 export const templateNamed = (name: string) =>
   readFileSync(join(llamaFixtures(), 'templates', `${name}.jinja`), 'utf8');
 
-export const requestOf = ({ settings, ...rest }: Asked): GenerationRequest => ({
+const asText = (schema: unknown) => (typeof schema === 'string' ? schema : JSON.stringify(schema));
+
+/** A test may give its schemas as objects. */
+export const requestOf = ({ settings, tools, format, ...rest }: Asked): GenerationRequest => ({
   messages: [user('Hello')],
   ...rest,
+  tools: tools?.map((tool) => ({ ...tool, parameters: asText(tool.parameters) })),
+  format: format?.type === 'schema' ? { ...format, schema: asText(format.schema) } : format,
   settings: resolveSettings({ temperature: 0, max_tokens: 16, ...settings }),
 });
 
