@@ -95,9 +95,7 @@ describe.each(FAMILIES)('%s', (name, title, opener, ending, most) => {
     expect(parsed(found)).toEqual(parsed(calls));
     expect(content).toBe('');
     expect(pieces.length).toBeGreaterThan(20);
-    const streamed = found.map((call, index) =>
-      pieces.filter((piece) => piece.index === index && piece.id === call.id),
-    );
+    const streamed = found.map((call) => pieces.filter((piece) => piece.id === call.id));
     expect(streamed.map((own) => own.map((piece) => piece.arguments).join(''))).toEqual(
       found.map((call) => call.arguments),
     );
@@ -147,6 +145,7 @@ describe.each(FAMILIES)('%s', (name, title, opener, ending, most) => {
 
   test('takes an earlier call that has a null, or was cut short', () => {
     const calls = ['{"city":"Oslo","days":null}', '{"city":"Os'].map((text, index) => ({
+      type: 'tool-call',
       id: `${index}`,
       name: 'weather',
       arguments: text,
