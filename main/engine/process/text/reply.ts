@@ -209,7 +209,8 @@ export class TokenReply extends Reply {
     const wasReasoning = this.text.inReasoning;
     const parts = this.text.push(token);
     this.tokens.push(token);
-    if (wasReasoning || this.text.inReasoning) this.#reasoningTokens = this.tokens.length;
+    const { inReasoning } = this.text;
+    if (wasReasoning || inReasoning) this.#reasoningTokens = this.tokens.length;
     if (parts.length > 0) this.send(parts);
     this.recorder?.add(token, record);
   }
