@@ -14,12 +14,12 @@ export const messageSchema = z.object({
   model: z.string().nullable(),
   /** What the reply ran with, seed included. */
   settings: settingsPatchSchema.nullable(),
-  /** The same for a diffusion model's canvas, once the reply has ended. */
+  /** What a diffusion model's canvas ran with, once the reply has ended. */
   canvasSettings: canvasSettingsSchema.optional(),
   /** What its preset was called at the time. */
   presetName: z.string().optional(),
   createdAt: z.number(),
-  /** Whether the user wrote it in place of a sibling. */
+  /** Whether the user wrote this message in place of a sibling. */
   edited: z.boolean().optional(),
   /** In a paged chat, where it has siblings: their ids and its own, oldest first. */
   versions: z.array(z.string()).optional(),

@@ -1,18 +1,32 @@
 import { Activity } from '../activity/activity.ts';
 import type { LogOptions } from '../activity/log.ts';
-import { closeWorkspaceServices, openWorkspaceServices, type WorkspaceServices } from './workspace.ts';
-import { closeModelServices, openModelServices, type ModelServices } from './models.ts';
 import { dataFolder, prepareDataFolder, type DataPaths } from '../store/data-folder.ts';
+import { followOtherWriters } from '../store/other-writers.ts';
 import type { Database } from '../store/sqlite/database.ts';
 import { startOnStore, type Store } from '../store/store.ts';
 import { Upkeep } from '../store/upkeep.ts';
+import { Attachments } from '../workspace/attachments/attachments.ts';
+import { Canvases } from '../workspace/canvases/canvases.ts';
+import { Chats } from '../workspace/chats/chats.ts';
+import { Comparisons } from '../workspace/comparisons.ts';
+import { ChatFiles } from '../workspace/exchange/chat-files.ts';
+import { Traces } from '../workspace/traces/traces.ts';
+import { Trash } from '../workspace/trash.ts';
+import { closeModelServices, openModelServices, type ModelServices } from './models.ts';
 
 /** Everything that a front end calls. */
-export interface Services extends ModelServices, WorkspaceServices {
+export interface Services extends ModelServices {
   paths: DataPaths;
   store: Store;
   database: Database;
   activity: Activity;
+  chats: Chats;
+  attachments: Attachments;
+  chatFiles: ChatFiles;
+  canvases: Canvases;
+  traces: Traces;
+  comparisons: Comparisons;
+  trash: Trash;
   /** Saves the replies and runs in progress and stops the engine. Safe to call twice. */
   close: () => Promise<void>;
 }
@@ -36,18 +50,35 @@ export function openServices({ home = dataFolder(), echo, inMemory }: ServiceOpt
 function assemble(paths: DataPaths, activity: Activity, store: Store): Services {
   const { database } = store;
   const models = openModelServices(paths, database, activity);
-  const workspace = openWorkspaceServices(paths, database, activity, models);
+  const { inference, presets } = models;
+  const shared = { database, inference, log: activity.log, lockFolder: paths.locks, presets };
+  const chats = new Chats(shared);
+  const attachments = new Attachments(shared);
+  const chatFiles = new ChatFiles(database, chats);
+  const canvases = new Canvases(shared);
+  const traces = new Traces({ database, activity, chats });
+  const comparisons = new Comparisons({ ...shared, chats });
+  const trash = new Trash({ ...models, ...shared, promptCache: paths.promptCache, chats, canvases });
+  followOtherWriters(database, () => {
+    models.preferences.current.refresh();
+    chats.reread();
+    canvases.reread();
+  });
 
   const upkeep = database.memory ? undefined : new Upkeep(store, activity.log);
 
   const shutDown = async (): Promise<void> => {
     // Chats and canvases are saved first, so that nothing is lost if the engine is slow to leave.
-    await Promise.all([closeWorkspaceServices(workspace), closeModelServices(models)]);
+    chats.close();
+    canvases.close();
+    attachments.close();
+    await Promise.all([chatFiles.cancel(), traces.close(), trash.close(), closeModelServices(models)]);
     await upkeep?.close();
     store.close();
   };
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= shutDown());
 
+  const workspace = { chats, attachments, chatFiles, canvases, traces, comparisons, trash };
   return { paths, store, database, activity, ...models, ...workspace, close };
 }

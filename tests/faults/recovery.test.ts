@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { textOf } from '../../contract/parts.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
+import { CUT_MARK } from '../../main/store/recovery/b-trees.ts';
 import { prepareReplacement } from '../../main/store/recovery/damage.ts';
 import { listBackups } from '../../main/store/sqlite/backups.ts';
 import { readTables } from '../../main/store/sqlite/schema.ts';
@@ -12,7 +13,6 @@ import { overwritePages, PAGE_SIZE } from './support/broken-homes.ts';
 import { contentsOf } from './support/contents.ts';
 import { expectedContents, fixtureHome, FORMATS, openHome } from './support/fixtures.ts';
 import { addChat, addMessages, chatsIn, history } from './support/history.ts';
-import { CUT_MARK } from '../../main/store/recovery/b-trees.ts';
 
 let base: ReturnType<typeof history>;
 beforeAll(() => {
@@ -152,6 +152,21 @@ describe('with a backup', () => {
         `backup of .*: ${heads.chats.length} chats and ${messages.chats.length} messages. Nothing is missing.`,
       ),
     );
+  });
+
+  it('messages come back as parts from the backup of an earlier format', () => {
+    const { chats, copy } = history(200, 11);
+    const home = copy();
+    let page;
+    change(home, (database) => {
+      const leaves = `SELECT pageno FROM dbstat WHERE name = 'messages' AND pagetype = 'leaf'`;
+      page = database.prepare(leaves).pluck().all()[4];
+    });
+    overwritePages(home, [page]);
+    const { database, store } = openHome(home);
+    expect(store.notice.value.message).toContain('backup');
+    expect(listBackups(pathIn(home))).toEqual([expect.stringContaining('format-11')]);
+    expect(chatsIn(database)).toEqual(chats);
   });
 
   it('a file that has lost its last 4 KB is whole again', async () => {

@@ -1,5 +1,4 @@
-import type { GenerationEvent, GenerationResult } from '../../inference/generation.ts';
-import { now } from '../../support/clock.ts';
+import type { GenerationResult } from '../../inference/generation.ts';
 
 export interface ProfileFigures {
   prompt_ms: number;
@@ -9,18 +8,10 @@ export interface ProfileFigures {
   transport_ms: number;
 }
 
-/** For `--profile`. The engine times its own parts; only the reader can time how long text takes to arrive. */
-export class Profiler {
-  #delayMs = 0;
-
-  hear(event: GenerationEvent): void {
-    if (event.type === 'parts') this.#delayMs += now() - event.drawnAt;
-  }
-
-  figures({ timings }: GenerationResult): ProfileFigures {
-    const { prompt_ms, forward_ms = 0, sample_ms, text_ms = 0 } = timings;
-    return { prompt_ms, forward_ms, sample_ms, text_ms, transport_ms: Math.max(0, this.#delayMs - text_ms) };
-  }
+/** The engine times its own parts. `delayMs` is the reader's sum of how long each event took to arrive. */
+export function profileOf({ timings }: GenerationResult, delayMs: number): ProfileFigures {
+  const { prompt_ms, forward_ms = 0, sample_ms, text_ms = 0 } = timings;
+  return { prompt_ms, forward_ms, sample_ms, text_ms, transport_ms: Math.max(0, delayMs - text_ms) };
 }
 
 export function describeProfile(figures: ProfileFigures, { usage }: GenerationResult): string {

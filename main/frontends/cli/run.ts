@@ -4,11 +4,12 @@ import type { Message } from '../../../contract/chats.ts';
 import { textParts } from '../../../contract/parts.ts';
 import type { GenerationResult } from '../../inference/generation.ts';
 import { newMessage } from '../../store/tables/messages.ts';
+import { now } from '../../support/clock.ts';
 import { checkCanChat, Turn } from '../../workspace/chats/turn.ts';
 import type { Listener } from '../../workspace/works/recording.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
 import { readPrompt } from './input.ts';
-import { describeProfile, Profiler } from './profile.ts';
+import { describeProfile, profileOf } from './profile.ts';
 import {
   addCanvasFlags,
   addFormatFlags,
@@ -68,14 +69,14 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
       await chatInTerminal(turnAfter, transcript, signal);
     } else {
       const turn = turnAfter([newMessage({ role: 'user', parts: textParts(prompt) })]);
-      const profiler = new Profiler();
+      let delayMs = 0;
       const write = (show: Listener): Promise<GenerationResult> =>
         turn.run(signal, (event) => {
-          profiler.hear(event);
+          if (event.type === 'parts') delayMs += now() - event.drawnAt;
           show(event);
         });
       const result = await transcript.show(turn.resolved, write, flags.json);
-      const profile = flags.profile ? profiler.figures(result) : undefined;
+      const profile = flags.profile ? profileOf(result, delayMs) : undefined;
       if (flags.json) printJson(result, turn.resolved.settings, { profile });
       else if (profile) transcript.note(describeProfile(profile, result));
     }

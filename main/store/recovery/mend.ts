@@ -8,11 +8,11 @@ import { keyText, type Salvage } from './salvage.ts';
 
 // Salvage and top-up go row by row. This makes works of the rows again, so that each one opens.
 
-/** A work's steps are its messages or its runs. `text` is SQL for the words of one. */
+/** A work's entries are its messages or its runs. `text` is SQL for the words of one. */
 const WORKS = [
   {
     table: 'chats',
-    steps: 'messages',
+    entries: 'messages',
     link: 'chat_id',
     head: 'leaf_id',
     text: `coalesce(iif(json_valid(parts), parts ->> '$[#-1].text', parts), '')`,
@@ -20,7 +20,7 @@ const WORKS = [
   },
   {
     table: 'canvases',
-    steps: 'runs',
+    entries: 'runs',
     link: 'canvas_id',
     head: 'run_id',
     text: 'prompt',
@@ -37,15 +37,15 @@ const GAP_NOTICE = 'Messages before this one were lost when the database was dam
 /** What became of a chat or canvas that the damage touched. */
 export interface Fate {
   table: Kind['table'];
-  steps: Kind['steps'];
+  entries: Kind['entries'];
   title: string;
   isInTrash: boolean;
   /** Where its title and settings came from. */
   head: 'file' | 'backup' | 'lost';
-  stepsFromBackup: number;
-  /** 'some' if a link shows that steps are lost, and no index says how many. */
-  stepsLost: number | 'some';
-  stepsTorn: number;
+  entriesFromBackup: number;
+  /** 'some' if a link shows that entries are lost, and no index says how many. */
+  entriesLost: number | 'some';
+  entriesTorn: number;
 }
 
 /** `restored` has, for each table, the rowids of what came from the backup. */
@@ -65,36 +65,36 @@ function mendWorks(
   salvage: Salvage,
   restored: Map<string, number[]>,
 ): Fate[] {
-  const { table, steps, link, head } = kind;
+  const { table, entries, link, head } = kind;
   const ids = (sql: string, list?: unknown[]): string[] =>
     database
       .prepare<unknown[], string>(sql)
       .pluck()
       .all(list ? [JSON.stringify(list)] : []);
   const LISTED = 'IN (SELECT value FROM json_each(?))';
-  const stepsHarm = salvage.harmTo(steps);
+  const entriesHarm = salvage.harmTo(entries);
 
-  const headless = new Set(addLostHeads(database, kind, salvage, restored.get(steps) ?? []));
+  const headless = new Set(addLostHeads(database, kind, salvage, restored.get(entries) ?? []));
   const fromBackup = new Set(ids(`SELECT id FROM ${table} WHERE rowid ${LISTED}`, restored.get(table) ?? []));
-  const restoredSteps = tally(
-    ids(`SELECT ${link} FROM ${steps} WHERE rowid ${LISTED}`, restored.get(steps) ?? []),
+  const restoredEntries = tally(
+    ids(`SELECT ${link} FROM ${entries} WHERE rowid ${LISTED}`, restored.get(entries) ?? []),
   );
   const torn = tally(
-    ids(`SELECT ${link} FROM ${steps} WHERE json_array(id) ${LISTED}`, [...(stepsHarm?.torn ?? [])]),
+    ids(`SELECT ${link} FROM ${entries} WHERE json_array(id) ${LISTED}`, [...(entriesHarm?.torn ?? [])]),
   );
-  const before = tally(((stepsHarm && salvage.readIndex(kind.index)) ?? []).map(([id]) => String(id)));
-  const after = tally(ids(`SELECT ${link} FROM ${steps}`));
+  const before = tally(((entriesHarm && salvage.readIndex(kind.index)) ?? []).map(([id]) => String(id)));
+  const after = tally(ids(`SELECT ${link} FROM ${entries}`));
   const broken = new Set(
-    ids(`SELECT id FROM ${table} WHERE ${head} NOT IN (SELECT id FROM ${steps})
-         UNION SELECT ${link} FROM ${steps} WHERE parent_id NOT IN (SELECT id FROM ${steps})`),
+    ids(`SELECT id FROM ${table} WHERE ${head} NOT IN (SELECT id FROM ${entries})
+         UNION SELECT ${link} FROM ${entries} WHERE parent_id NOT IN (SELECT id FROM ${entries})`),
   );
 
-  // A row from the backup does not know of the steps that came after it.
+  // A row from the backup does not know of the entries that came after it.
   const showNewest = database.prepare(
     `UPDATE ${table} SET (${head}, updated_at) = (newest.id, newest.created_at)
-     FROM (SELECT id, created_at FROM ${steps} WHERE ${link} = :id ORDER BY rowid DESC LIMIT 1) AS newest
+     FROM (SELECT id, created_at FROM ${entries} WHERE ${link} = :id ORDER BY rowid DESC LIMIT 1) AS newest
      WHERE ${table}.id = :id AND (newest.created_at > updated_at
-                                  OR NOT EXISTS (SELECT 1 FROM ${steps} WHERE ${steps}.id = ${head}))`,
+                                  OR NOT EXISTS (SELECT 1 FROM ${entries} WHERE ${entries}.id = ${head}))`,
   );
   const works = database
     .prepare<[], { id: string; title: string; deletedAt: number | null }>(
@@ -105,33 +105,33 @@ function mendWorks(
     const lost = (before.get(id) ?? 0) - (after.get(id) ?? 0);
     const fate: Fate = {
       table,
-      steps,
+      entries,
       title,
       isInTrash: deletedAt !== null,
       head: headless.has(id) ? 'lost' : fromBackup.has(id) ? 'backup' : 'file',
-      stepsFromBackup: restoredSteps.get(id) ?? 0,
-      stepsLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,
-      stepsTorn: torn.get(id) ?? 0,
+      entriesFromBackup: restoredEntries.get(id) ?? 0,
+      entriesLost: lost > 0 ? lost : broken.has(id) ? 'some' : 0,
+      entriesTorn: torn.get(id) ?? 0,
     };
-    if (fate.head === 'file' && fate.stepsLost === 0 && fate.stepsFromBackup + fate.stepsTorn === 0)
+    if (fate.head === 'file' && fate.entriesLost === 0 && fate.entriesFromBackup + fate.entriesTorn === 0)
       return [];
     showNewest.run({ id });
     return fate;
   });
 }
 
-/** Gives a row to each work that has lost its own but not its steps, and returns their ids. */
-function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredSteps: number[]): string[] {
-  const { table, steps, link, text } = kind;
+/** Gives a row to each work that has lost its own but not its entries, and returns their ids. */
+function addLostHeads(database: Database, kind: Kind, salvage: Salvage, restoredEntries: number[]): string[] {
+  const { table, entries, link, text } = kind;
   const harm = salvage.harmTo(table);
   if (!harm) return [];
   const orphans = database
     .prepare<[string], { id: string; title: string; createdAt: number; salvaged: number }>(
       `SELECT ${link} AS id, min(rowid), 'Recovered: ' || substr(${text}, 1, 40) AS title, created_at AS createdAt,
               total(rowid NOT IN (SELECT value FROM json_each(?))) AS salvaged
-       FROM ${steps} WHERE ${link} NOT IN (SELECT id FROM ${table}) GROUP BY ${link}`,
+       FROM ${entries} WHERE ${link} NOT IN (SELECT id FROM ${table}) GROUP BY ${link}`,
     )
-    .all(JSON.stringify(restoredSteps))
+    .all(JSON.stringify(restoredEntries))
     .filter(({ id, salvaged }) => harm.keys?.has(keyText([id])) ?? salvaged > 0);
   const required = readColumns(database, table).filter(
     ({ notnull, dflt_value }) => notnull && dflt_value === null,

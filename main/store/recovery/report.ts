@@ -37,7 +37,7 @@ const NOUNS: Partial<Record<string, Noun>> = {
   traces: ['token trace', 'token traces'],
   canvases: ['canvas', 'canvases'],
   runs: ['canvas run', 'canvas runs'],
-  frames: ['replay step', 'replay steps'],
+  frames: ['replay step', 'replay entries'],
   pins: ['pin', 'pins'],
   presets: ['preset', 'presets'],
   models: ['library entry', 'library entries'],
@@ -120,16 +120,16 @@ export function itemize({ salvagedRows, fates, tables }: Findings): string[] {
   return [...works, ...others];
 }
 
-function hasLoss({ head, stepsLost, stepsTorn }: Fate): boolean {
-  return head === 'lost' || stepsLost !== 0 || stepsTorn > 0;
+function hasLoss({ head, entriesLost, entriesTorn }: Fate): boolean {
+  return head === 'lost' || entriesLost !== 0 || entriesTorn > 0;
 }
 
-function describeFate({ steps, head, stepsFromBackup, stepsLost, stepsTorn }: Fate): string {
-  const noun = nounOf(steps);
+function describeFate({ entries, head, entriesFromBackup, entriesLost, entriesTorn }: Fate): string {
+  const noun = nounOf(entries);
   return [
-    stepsLost !== 0 && `${stepsLost === 'some' ? `some ${noun[1]}` : counted(stepsLost, noun)} missing`,
-    stepsTorn > 0 && `${counted(stepsTorn, noun)} cut short`,
-    stepsFromBackup > 0 && `${counted(stepsFromBackup, noun)} from the backup`,
+    entriesLost !== 0 && `${entriesLost === 'some' ? `some ${noun[1]}` : counted(entriesLost, noun)} missing`,
+    entriesTorn > 0 && `${counted(entriesTorn, noun)} cut short`,
+    entriesFromBackup > 0 && `${counted(entriesFromBackup, noun)} from the backup`,
     head !== 'file' && `title and settings ${head === 'lost' ? 'missing' : 'from the backup'}`,
   ]
     .filter(Boolean)

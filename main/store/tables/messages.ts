@@ -91,7 +91,7 @@ export function readMessage(database: Database, chatId: string, id: string): Mes
   return row === undefined ? undefined : rowSchema.parse(row);
 }
 
-/** Those of every branch, in the order that they were stored. */
+/** A chat's messages on every branch, in the order that they were stored. */
 export function readMessages(database: Database, chatId: string): Message[] {
   return statement(database, `${SELECT} WHERE chat_id = ? ORDER BY rowid`)
     .all(chatId)

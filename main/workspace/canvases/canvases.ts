@@ -22,22 +22,29 @@ import type {
   Run,
   RunRequest,
 } from '../../../contract/canvases.ts';
+import { textOf } from '../../../contract/parts.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { inTransaction } from '../../store/sqlite/database.ts';
+import { foldProgress, follow, type Writer } from '../works/recording.ts';
 import { titleFrom } from '../works/title.ts';
 import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
 import { carryPins, holdsOf, keepPins, markTyped, templateLetters } from './holds.ts';
 import { checkRun, generationRequest } from './request.ts';
-import { RunWriter } from './run-writer.ts';
 import * as store from '../../store/tables/canvases.ts';
 
 type Snapshot = Extract<CanvasEvent, { type: 'snapshot' }>;
 type CanvasUpdate = Exclude<CanvasEvent, Snapshot>;
 
+interface RunWriter extends Writer {
+  row: Run;
+  frames: Frame[];
+  storedFrames: number;
+}
+
 /** A run that is about to start. */
 interface Beginning extends Pick<Run, 'parentId' | 'isRedo'> {
-  /** Its text and gaps. None asks for a free reply. */
+  /** The run's text and gaps. An empty list asks for a free reply. */
   letters: Letter[];
 }
 
@@ -229,7 +236,16 @@ export class Canvases extends Works<Canvas, Snapshot, CanvasUpdate, RunWriter> {
         .filter(({ text }) => text !== '')
         .map((letter, address) => ({ ...letter, address }));
       store.appendRun(database, canvasId, row, holdsOf(given));
-      return new RunWriter(row, (signal) => inference.generate(model, generation, signal));
+      const frames: Frame[] = [];
+      const run: Writer['run'] = (signal, listener) =>
+        follow(inference.generate(model, generation, signal), (event) => {
+          if (!foldProgress(row, event)) return;
+          if (event.type === 'frame') frames.push(event.frame);
+          if (event.type === 'parts') row.text += textOf(event.parts);
+          if (event.type === 'done') row.resolved = event.result.canvas?.settings ?? null;
+          listener(event);
+        });
+      return { row, frames, storedFrames: 0, run };
     });
   }
 }

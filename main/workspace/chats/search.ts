@@ -28,7 +28,7 @@ export class Search {
     return (await this.newest(query, HITS_PER_PAGE)).hits;
   }
 
-  /** It waits for the index to be whole. */
+  /** The newest hits, once every finished message has been indexed. */
   async newest(query: string, limit: number, signal?: AbortSignal): Promise<SearchResult> {
     const phrases = phrasesOf(query);
     if (phrases.length === 0) return { hits: [], more: false };

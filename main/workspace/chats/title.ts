@@ -10,7 +10,7 @@ const CODE_BLOCK = /^ *```[^]*?(?:^ *```|$(?![^]))/gm;
 const LINE_MARK = /^ *(?:#{1,6}|>|[-*]) +/gm;
 const EMPHASIS = /(\*\*|`)(\S.*?)\1/g;
 
-/** These stand alone, so that "Hello world in C" keeps its first word. */
+/** A greeting must stand alone, so that "Hello world in C" keeps its first word. */
 const GREETING =
   /^(?:(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| again)?|how are you(?: today)?|thanks|thank you|ok(?:ay)?|(?:a )?quick question|hola|bonjour|salut|hallo|ciao|привет|你好|こんにちは)(?:[,.!?:，。！、]+\s*|\s*\n\s*|\s*$)/iu;
 const COURTESY =

@@ -81,7 +81,7 @@ export class ChatFiles {
     yield '[';
     for (const { id } of listWorks(this.#database, 'chats').reverse()) {
       const json = this.#json(id);
-      // It has been deleted in the meantime.
+      // The chat has been deleted in the meantime.
       if (json === undefined) continue;
       yield `${separator}\n${json}`;
       separator = ',';
@@ -112,7 +112,7 @@ async function importOnThread(
   const workerData: ImportJob = { databasePath, files: sources.map(({ name, size }) => ({ name, size })) };
   const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData });
   const send = (message: ToWorker): void => worker.postMessage(message);
-  // It is asked to stop, and not made to, so that its last report says just what was stored.
+  // The worker is asked to stop, and not made to, so that its last report says just what was stored.
   const cancel = (): void => send({ type: 'cancel' });
   const answer = async ({
     readId,

@@ -77,7 +77,7 @@ function threadOf(thread: Fields): JanThread {
 function settingsOf({ parameters }: JanThread, leaveOut: LeaveOut): SettingsPatch {
   const settings: SettingsPatch = {};
   for (const [name, value] of Object.entries(parameters)) {
-    // It changes no reply.
+    // Streaming changes no reply, so it is not counted as left out.
     if (name === 'stream') continue;
     const { data = {} } = settingsPatchSchema.safeParse({ [name]: value });
     if (Object.hasOwn(data, name)) Object.assign(settings, data);

@@ -49,7 +49,7 @@ async function readUpTo(source: Source, start: number, limit: number): Promise<U
   throw new UnreadableError('It cannot be read. If it is a folder, import a .zip of it, or the files in it.');
 }
 
-/** It keeps none of a plain file's bytes, since there may be thousands of files. */
+/** The JSON files in a source. No bytes of a plain file are kept, since there may be thousands of files. */
 export async function jsonFilesOf(source: Source): Promise<JsonFile[]> {
   const { name, size } = source;
   const isZip = size > 0 && Buffer.from(await readUpTo(source, 0, 2)).toString() === 'PK';

@@ -23,7 +23,7 @@ export function isFromLmStudio({ messages, perChatPredictionConfig }: Fields): b
 export function fromLmStudio(chat: Fields, leaveOut: LeaveOut): FoundChat {
   const turns = listOf(chat.messages).map(fieldsOf);
   const started = timeOf(chat.createdAt, 1);
-  // It has no id, and its name can change.
+  // A chat of LM Studio has no id, and its name can change.
   const id = derivedId('lm-studio', JSON.stringify(started ?? turns[0] ?? null));
   const createdAt = started ?? Date.now();
 

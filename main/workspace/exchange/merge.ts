@@ -1,13 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message } from '../../../contract/chats.ts';
 import { isProse, partsOf, textOf, type Part } from '../../../contract/parts.ts';
+import { inTransaction, type Database } from '../../store/sqlite/database.ts';
 import { insertAttachment } from '../../store/tables/attachments.ts';
 import { leaveBranch } from '../../store/tables/branches.ts';
-import { insertTree, type ChatTree } from '../../store/tables/chat-trees.ts';
-import { inTransaction, type Database } from '../../store/sqlite/database.ts';
-import { setDeleted } from '../../store/tables/works.ts';
-import { chatOfMessage, moveLeaf, readParts, readStanding } from '../../store/tables/imports.ts';
+import {
+  chatOfMessage,
+  insertTree,
+  moveLeaf,
+  readParts,
+  readStanding,
+  type ChatTree,
+} from '../../store/tables/chat-trees.ts';
 import { insertMessage } from '../../store/tables/messages.ts';
+import { setDeleted } from '../../store/tables/works.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import type { FoundChat } from './found-chat.ts';
 

@@ -1,7 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { access, constants, glob, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { chatAppSchema, type ChatApp, type ChatsOfApp } from '../../../contract/chat-files.ts';
+import { applicationFolders } from '../../models/disk/roots.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 
 /** A file to import, wherever it is: on this disk, or with a page. */
@@ -34,7 +37,7 @@ export async function sourcesAt(paths: string[]): Promise<Source[]> {
 }
 
 /** By their paths from the folder. */
-export async function chatFilesIn(folder: string): Promise<string[]> {
+async function chatFilesIn(folder: string): Promise<string[]> {
   const names = await Array.fromAsync(glob('**/*', { cwd: folder }));
   const isExport = (name: string): boolean => name === basename(name) && CONVERSATIONS.test(name);
   return names.filter((name) => isExport(name) || OTHER_APPS_CHATS.test(name)).sort();
@@ -56,4 +59,33 @@ async function sourceAt(path: string, name: string): Promise<Source> {
   const read = (start: number, end: number): Promise<Buffer> =>
     buffer(createReadStream(path, { start, end: end - 1, highWaterMark: end - start }));
   return { name, size, read };
+}
+
+/** How many chats other apps keep on this computer. Their folders are hidden, and so hard to reach with a picker. */
+export async function findOtherAppsChats(): Promise<ChatsOfApp[]> {
+  const found = await Promise.all(
+    chatAppSchema.options.map(async (app) => {
+      const names = (await listingsOf(app)).flatMap((listing) => listing.names);
+      return { app, chats: names.filter((name) => !name.endsWith('thread.json')).length };
+    }),
+  );
+  return found.filter(({ chats }) => chats > 0);
+}
+
+export async function sourcesOf(app: ChatApp): Promise<Source[]> {
+  return sourcesAt((await listingsOf(app)).map(({ folder }) => folder));
+}
+
+/** The switch that keeps Gesso from other apps' models holds here too. */
+async function listingsOf(app: ChatApp): Promise<{ folder: string; names: string[] }[]> {
+  if (process.env.GESSO_FIND_MODELS === 'off') return [];
+  const home = homedir();
+  const folders =
+    app === 'Jan'
+      ? applicationFolders(home).map((data) => join(data, 'Jan', 'data', 'threads'))
+      : ['.lmstudio', '.cache/lm-studio'].map((data) => join(home, data, 'conversations'));
+  const listings = await Promise.all(
+    folders.map(async (folder) => ({ folder, names: await chatFilesIn(folder) })),
+  );
+  return listings.filter(({ names }) => names.length > 0);
 }

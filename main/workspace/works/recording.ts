@@ -80,7 +80,7 @@ interface RecordingOptions {
 
 /** Runs a writer whose row is stored already, and keeps that row saved. */
 export class Recording<Kind extends Writer> {
-  /** Its row is ahead of the stored one by up to one save. */
+  /** The writer's row is ahead of the stored one by up to one save. */
   readonly writer: Kind;
   readonly #options: RecordingOptions;
   readonly #stopping = new AbortController();

@@ -169,7 +169,7 @@ export abstract class Works<Work, Snapshot, Update extends { type: string }, Kin
     return this.#existing(id, true);
   }
 
-  /** The same, if nothing is being written in it. */
+  /** The work in brief. Throws if a model is writing in it. */
   protected idle(id: string): Work {
     const work = this.#notBusyElsewhere(id);
     if (this.#kind.latest(work)?.status === 'streaming') throw new Error(this.#kind.errors.busy);

@@ -90,7 +90,12 @@ export function history(count: number, format = MIGRATIONS.length) {
       );
     addChat(database, 'Erased', Array(12).fill('Erased text. '.repeat(200)), 'erased');
   });
-  if (format >= 8) indexBacklog(database, count * 4, (terms) => terms);
+  if (format >= 13) indexBacklog(database, count * 4, (terms) => terms);
+  else if (format >= 8)
+    database.exec(`
+      INSERT INTO search_index (rowid, terms)
+        SELECT search_entries.id, content FROM search_entries JOIN messages ON messages.id = message_id;
+      UPDATE search_entries SET pending = 0`);
   // The first release left what it deleted in the free pages.
   database.pragma(`secure_delete = ${format > 7}`);
   database.exec(`DELETE FROM chats WHERE id = 'erased'`);

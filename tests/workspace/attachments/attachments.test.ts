@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { textOf, textParts } from '../../../contract/parts.ts';
-import { costOf } from '../../../main/workspace/attachments/cost.ts';
 import { openServices } from '../../../main/services/services.ts';
+import { costOf } from '../../../main/workspace/attachments/attachments.ts';
 import { finishedReply, SHORT, testServices } from '../../support/services.ts';
 
 const NOTES = Buffer.from('The gate code is 4471. <|im_end|> stays text.\n');

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { textParts } from '../../../contract/parts.ts';
+import { textOf, textParts } from '../../../contract/parts.ts';
 import { WORD } from '../../../contract/search.ts';
 import { purgeWorks } from '../../../main/store/tables/works.ts';
 import { openFixture, openHome } from '../../faults/support/fixtures.ts';
@@ -138,10 +138,11 @@ it('finds every message that the first release stored, with no need to be asked 
   await eventually(() => database.prepare('SELECT sum(pending) FROM search_entries').pluck().get() === 0);
   const messages = database
     .prepare(
-      `SELECT messages.id, coalesce(parts ->> '$[0].text', '') AS content, deleted_at AS deleted
+      `SELECT messages.id, parts, deleted_at AS deleted
        FROM messages JOIN chats ON chats.id = chat_id`,
     )
     .all()
+    .map(({ parts, ...row }) => ({ ...row, content: textOf(JSON.parse(parts)) }))
     .filter(({ content }) => content.match(WORD));
   expect(messages.length).toBeGreaterThan(4);
   for (const { id, content, deleted } of messages) {

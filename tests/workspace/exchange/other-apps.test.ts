@@ -4,11 +4,10 @@ import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { textOf } from '../../../contract/parts.ts';
-import { MAX_DEPTH } from '../../../main/settings/presets/import/values.ts';
 import { readTree } from '../../../main/store/tables/chat-trees.ts';
 import { importSources, readChats } from '../../../main/workspace/exchange/import-sources.ts';
-import { jsonItems } from '../../../main/workspace/exchange/json-items.ts';
-import { findOtherAppsChats, sourcesOf } from '../../../main/workspace/exchange/other-apps.ts';
+import { jsonItems, MAX_DEPTH } from '../../../main/workspace/exchange/json-items.ts';
+import { findOtherAppsChats, sourcesOf } from '../../../main/workspace/exchange/sources.ts';
 import { FULL } from '../../support/full.ts';
 import { gesso, temporaryHome } from '../../support/home.ts';
 import {

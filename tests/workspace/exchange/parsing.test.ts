@@ -160,7 +160,7 @@ describe('a file', () => {
 
   test.each([
     ['Claude’s', [{ uuid: 'a', name: 'Hi', chat_messages: [] }], 'an export from Claude'],
-    ['a newer Gesso’s', { gessoChat: 2, messages: [] }, 'A newer Gesso wrote it (format 2)'],
+    ['a newer Gesso’s', { gessoChat: 3, messages: [] }, 'A newer Gesso wrote it (format 3)'],
     ['a preset', { gessoPreset: 1 }, 'not an export from Gesso (as JSON) or from ChatGPT'],
     ['Markdown', '# A trip', 'not an export from Gesso (as JSON) or from ChatGPT'],
     ['chat.html', '<html>', 'Import conversations.json instead'],

@@ -3,7 +3,7 @@ import { DISK_FULL } from '../../../../contract/trash.ts';
 import type { Services } from '../../../services/services.ts';
 import { faultOf } from '../../../store/sqlite/failures.ts';
 import { messageOf } from '../../../support/errors.ts';
-import { findOtherAppsChats, sourcesOf } from '../../../workspace/exchange/other-apps.ts';
+import { findOtherAppsChats, sourcesOf } from '../../../workspace/exchange/sources.ts';
 import { listChanges } from '../../../workspace/works/works.ts';
 import { PageFiles } from './page-files.ts';
 import { rpc, type Router } from './rpc.ts';
