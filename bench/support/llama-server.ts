@@ -1,6 +1,5 @@
-import { globSync } from 'node:fs';
+import { globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run } from '../../scripts/support/command.ts';
 import { mapParallel } from '../../scripts/support/parallel.ts';
 import { buildPeerProgram, type PeerProgram } from './peer-source.ts';
 
@@ -8,21 +7,33 @@ const SERVER = 'tools/server/*.cpp';
 /** Images and sound. The server links them, and a text request never runs them. */
 const UNUSED = [
   'tools/mtmd/{clip,mtmd,mtmd-audio,mtmd-image,mtmd-helper,mtmd-helper-gen}.cpp',
-  'tools/mtmd/models/*.cpp',
+  'encoders.cpp',
   'vendor/hash/**/*.{c,cpp}',
 ];
 
 const C_SOURCE = /(xxhash|sha256)\.c$/;
 
+/** The server's web page with no assets, from the templates that CMake would fill in. Returns its source file. */
+function writeEmptyPage(clone: string): string {
+  const values: Record<string, string> = { '@N_ASSETS@': '0', '@USE_GZIP@': 'false' };
+  for (const name of ['ui.h', 'ui.cpp']) {
+    const template = readFileSync(join(clone, 'tools/ui', `${name}.in`), 'utf8');
+    const filled = template.replaceAll(/@\w+@|^#cmakedefine.*/gm, (blank) => values[blank] ?? '');
+    writeFileSync(join(clone, name), filled);
+  }
+  return join(clone, 'ui.cpp');
+}
+
 const LLAMA_SERVER: PeerProgram = {
   name: 'llama-server',
   folders: ['tools/server', 'tools/mtmd', 'tools/ui', 'src'],
   async prepare(clone, compile) {
-    const [embed, emptyPage] = [join(clone, 'embed'), join(clone, 'ui.cpp')];
-    await compile(['-O0', join(clone, 'tools/ui/embed.cpp'), '-o', embed]);
-    await run({ program: embed, args: [emptyPage, join(clone, 'ui.h')] });
+    const emptyPage = writeEmptyPage(clone);
 
     const find = (pattern: string | string[]): string[] => globSync(pattern, { cwd: clone });
+    // As one unit, the encoders compile in a fraction of the time.
+    const encoders = find('tools/mtmd/models/*.cpp').map((source) => `#include "${source}"\n`);
+    writeFileSync(join(clone, 'encoders.cpp'), encoders.join(''));
     const units = [
       ...find(UNUSED).map((source) => ({
         source,

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../main/support/installation.ts';
+import { checkOutLlama, LLAMA_BUNDLE } from '../../scripts/native/headers.ts';
 import { run } from '../../scripts/support/command.ts';
 import { update } from '../../scripts/support/incremental.ts';
 import { say } from '../../scripts/support/script.ts';
 
-const BUNDLE = join(ROOT, 'node_modules', 'node-llama-cpp', 'llama', 'gitRelease.bundle');
 const SHARED_FOLDERS = ['common', 'include', 'ggml/include', 'vendor'];
 const LIBRARY = /^lib(llama|llama-common|ggml|ggml-base)(\.[\w.]+)?\.(so|dylib)$/;
 
@@ -37,13 +37,12 @@ export async function buildPeerProgram(peer: PeerProgram, libraryFolder: string)
       say(`Building ${peer.name}`);
       const clone = `${draft}.clone`;
       const folders = [...peer.folders, ...SHARED_FOLDERS];
-      await run({ program: 'git', args: ['clone', '--quiet', '--no-checkout', BUNDLE, clone] });
-      await run({ program: 'git', args: ['-C', clone, 'checkout', 'HEAD', '--', ...folders] });
+      await checkOutLlama(clone, folders);
       const headers = ['.', ...SHARED_FOLDERS, ...peer.folders].map((folder) => `-I${join(clone, folder)}`);
       const compile = (args: string[]): Promise<string> =>
         run({ program: process.env.CXX ?? 'c++', args: [...flags, ...headers, ...args] });
       await compile([...(await peer.prepare(clone, compile)), ...libraries, libraryPath, '-o', draft]);
-      return [BUNDLE, ...libraries];
+      return [LLAMA_BUNDLE, ...libraries];
     },
   });
   return output;
