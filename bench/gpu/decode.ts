@@ -1,9 +1,9 @@
 import { resolveSettings, type Settings } from '../../contract/settings.ts';
-import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import { createSampler, loadAddon } from '../../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../../main/engine/process/addon/runtime.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/jobs/setup.ts';
-import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';
+import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { bareForward, ourLoop, type OurContext } from '../decode/arms.ts';
 import { SETTING_CASES } from '../support/setting-cases.ts';
 import { median, pairedRatio } from '../support/statistics.ts';

@@ -1,10 +1,9 @@
 import type { Outcome } from '../../contract/activity.ts';
 import type { Settings } from '../../contract/settings.ts';
-import { loadAddon } from '../engine/process/addon/addon.ts';
 import { breakerOf, spellBreakers } from './breakers.ts';
 import { samplerEnvironment } from './environment.ts';
 import { planStages } from './stages.ts';
-import type { Breaker, NativeSampler, SamplerBackend, SamplerConfig, SamplerVocabulary } from './types.ts';
+import type { Breaker, SamplerBackend, SamplerConfig, SamplerVocabulary } from './types.ts';
 
 /** Resolves a request's settings against a model. GESSO_SAMPLER, when set, wins over `backend`. */
 export function prepareSampler(
@@ -25,11 +24,6 @@ export function prepareSampler(
     check: environment.check,
   };
   return { config, outcomes };
-}
-
-/** `history` is the prompt, which the penalties look back into. */
-export function createSampler(config: SamplerConfig, history: Int32Array): NativeSampler {
-  return new (loadAddon().Sampler)(config, history);
 }
 
 function biasesOf(settings: Settings, vocabulary: SamplerVocabulary): SamplerConfig['biases'] {

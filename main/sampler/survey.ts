@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { parseSettings, resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
+import { createSampler } from '../engine/process/addon/addon.ts';
 import { messageOf } from '../support/errors.ts';
 import { drawIncidents, routeKind } from './outcomes.ts';
-import { createSampler, prepareSampler } from './sampler.ts';
+import { prepareSampler } from './sampler.ts';
 import type { SamplerVocabulary, TokenLogprobs } from './types.ts';
 
 const MAX_DRAWS = 100_000_000;

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
-import { openLibrary } from '../../main/engine/process/load/library.ts';
-import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
-import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import { createSampler, loadAddon } from '../../main/engine/process/addon/addon.ts';
 import type { ContextOptions, NativeContext, Run } from '../../main/engine/process/addon/runtime.ts';
-import { createSampler, prepareSampler } from '../../main/sampler/sampler.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
+import { openLibrary } from '../../main/engine/process/load/library.ts';
+import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { randomModel } from '../support/random-model.ts';
 
 beforeAll(() => openLibrary({ useGpu: false }));

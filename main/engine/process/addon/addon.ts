@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { SamplerAddon } from '../../../sampler/types.ts';
+import type { NativeSampler, SamplerAddon, SamplerConfig } from '../../../sampler/types.ts';
 import { ADDON_PATH } from '../../../support/installation.ts';
 import type { ConstraintAddon } from './constraint.ts';
 import type { DiffusionGemmaAddon } from './diffusion-gemma.ts';
@@ -25,4 +25,9 @@ export function loadAddon(): Addon {
   }
   addon ??= createRequire(import.meta.url)(ADDON_PATH) as Addon;
   return addon;
+}
+
+/** `history` is the prompt, which the penalties look back into. */
+export function createSampler(config: SamplerConfig, history: Int32Array): NativeSampler {
+  return new (loadAddon().Sampler)(config, history);
 }

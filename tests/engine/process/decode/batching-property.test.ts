@@ -1,10 +1,11 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
+import { createSampler } from '../../../../main/engine/process/addon/addon.ts';
+import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
 import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
-import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
-import { createSampler, prepareSampler } from '../../../../main/sampler/sampler.ts';
+import { prepareSampler } from '../../../../main/sampler/sampler.ts';
 import { FULL } from '../../../support/full.ts';
 import {
   bytes,

@@ -1,7 +1,7 @@
-import { createSampler } from '../../../../sampler/sampler.ts';
-import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
 import { formatCount } from '../../../../../contract/format.ts';
+import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
 import { info } from '../../../../support/outcomes.ts';
+import { createSampler } from '../../addon/addon.ts';
 import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/runtime.ts';
 import { createConstraint } from '../../formats/constraint.ts';

@@ -1,7 +1,7 @@
-import { createSampler } from '../../../../sampler/sampler.ts';
 import type { NativeSampler } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
 import { info } from '../../../../support/outcomes.ts';
+import { createSampler } from '../../addon/addon.ts';
 import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
 import { inSameScope } from '../../jobs/queue.ts';
 import { batchEnd, commonPrefixLength, positionOf, sharedCells } from '../../jobs/spans.ts';

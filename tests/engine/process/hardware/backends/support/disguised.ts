@@ -4,14 +4,14 @@ import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import { getLlama, LlamaLogLevel } from 'node-llama-cpp';
 import { resolveSettings, type SettingsPatch } from '../../../../../../contract/settings.ts';
-import { loadAddon } from '../../../../../../main/engine/process/addon/addon.ts';
+import { createSampler, loadAddon } from '../../../../../../main/engine/process/addon/addon.ts';
 import { CHECK_MODEL } from '../../../../../../main/engine/process/addon/diffusion-gemma-check.ts';
 import { parseGbnf } from '../../../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../../../main/engine/process/formats/grammar/network.ts';
 import { Vocabulary } from '../../../../../../main/engine/process/formats/vocabulary.ts';
 import { createConstraint } from '../../../../../../main/engine/process/formats/constraint.ts';
 import { canvasOutcomes, drawOutcomes } from '../../../../../../main/sampler/outcomes.ts';
-import { createSampler, prepareSampler } from '../../../../../../main/sampler/sampler.ts';
+import { prepareSampler } from '../../../../../../main/sampler/sampler.ts';
 import type { CanvasReduction, Draw } from '../../../../../../main/sampler/types.ts';
 
 const [disguise = '', folder = '', chatModel = '', maskedModel = ''] = process.argv.slice(2);
