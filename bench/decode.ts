@@ -9,7 +9,7 @@ import { Vocabulary } from '../main/engine/process/formats/vocabulary.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
 import { flatten, textMessage, type LocalModel, type PromptMessage } from '../main/inference/generation.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';
-import type { NativeContext } from '../main/engine/process/addon/runtime.ts';
+import type { NativeContext } from '../main/engine/process/addon/llama.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { bareForward, ourLoop, peerLoop, type Arm, type OurContext } from './decode/arms.ts';
 import { interleave, type Times } from './support/interleave.ts';

@@ -1,7 +1,7 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { LlamaContextSequence, SequenceEvaluateOptions, Token } from 'node-llama-cpp';
 import type { Settings } from '../../contract/settings.ts';
-import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/runtime.ts';
+import type { ContextOptions, NativeContext } from '../../main/engine/process/addon/llama.ts';
 import { Batcher } from '../../main/engine/process/decode/batching/batcher.ts';
 import { Outbox } from '../../main/engine/process/decode/drive.ts';
 import type { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';

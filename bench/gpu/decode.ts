@@ -1,6 +1,6 @@
 import { resolveSettings, type Settings } from '../../contract/settings.ts';
 import { createSampler, loadAddon } from '../../main/engine/process/addon/addon.ts';
-import type { NativeContext } from '../../main/engine/process/addon/runtime.ts';
+import type { NativeContext } from '../../main/engine/process/addon/llama.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/jobs/setup.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';

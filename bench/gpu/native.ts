@@ -3,7 +3,7 @@ import type {
   DiffusionGemmaAddon,
   NativeDiffusionGemma,
 } from '../../main/engine/process/addon/diffusion-gemma.ts';
-import type { ContextOptions, NativeModel, RuntimeAddon } from '../../main/engine/process/addon/runtime.ts';
+import type { ContextOptions, NativeModel, LlamaAddon } from '../../main/engine/process/addon/llama.ts';
 import { loadPeerAddon } from '../../tests/sampler/support/peer.ts';
 
 /** llama.cpp's own decode loop and samplers. */
@@ -15,7 +15,7 @@ export interface PeerLoop {
   close(): void;
 }
 
-export interface GpuBenchAddon extends DiffusionGemmaAddon, Pick<RuntimeAddon, 'loadModel'> {
+export interface GpuBenchAddon extends DiffusionGemmaAddon, Pick<LlamaAddon, 'loadModel'> {
   PeerLoop: new (model: NativeModel, options: ContextOptions) => PeerLoop;
   /** For each layer of the one graph that `pass` builds and runs, how many experts some position chose. */
   expertsUsed(pass: () => void): Int32Array;

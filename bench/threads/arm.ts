@@ -1,7 +1,7 @@
 // One way of running the threads. A thread can open only one pool, so each arm is a worker.
 import { parentPort, workerData } from 'node:worker_threads';
 import { loadAddon } from '../../main/engine/process/addon/addon.ts';
-import type { PoolOptions } from '../../main/engine/process/addon/thread-pool.ts';
+import type { PoolOptions } from '../../main/engine/process/addon/llama.ts';
 import { bareForward } from '../decode/arms.ts';
 
 export interface ArmSetup {

@@ -2,32 +2,37 @@ import type { GgufHeader } from './header.ts';
 
 // Whether our llama.cpp can run a model, going by its header. A scan cannot ask llama.cpp, which only an engine loads.
 
-export const LLAMA_RELEASE = 'v0.4.0';
+export const LLAMA_RELEASE = 'v0.9.0';
 
 /** Raise the number with any change to the rules below, so that files which were scanned are judged again. */
-export const SUPPORT_VERSION = `${LLAMA_RELEASE}/2`;
+export const SUPPORT_VERSION = `${LLAMA_RELEASE}/1`;
 
-/** Those of that release. A test holds the list to its source. */
+/** The architectures of that release. A test holds the list to its source. */
 export const LLAMA_ARCHITECTURES = `
-  afmoe apertus arcee arctic arwkv7 baichuan bailingmoe bailingmoe2 bailingmoe3 bert bitnet bloom chameleon
-  chatglm codeshell cogvlm cohere2 cohere2moe command-r dbrx deci deepseek deepseek2 deepseek2-ocr
-  deepseek32 deepseek4 dflash dots1 dots3note dream eagle3 ernie4_5 ernie4_5-moe eurobert exaone exaone-moe
-  exaone4 falcon falcon-h1 gemma gemma-embedding gemma2 gemma3 gemma3n gemma4 gemma4-assistant glm-dsa glm4
-  glm4moe gpt-oss gpt2 gptj gptneox granite granite_swa granitehybrid granitemoe graniteswitch grok grovemoe
-  hunyuan-dense hunyuan-moe hunyuan_vl hy_v3 internlm2 jais jais2 jamba jina-bert-v2 jina-bert-v3 kimi-k3
-  kimi-linear laguna lfm2 lfm2moe llada llada-moe llama llama-embed llama4 maincoder mamba mamba2 mellum
-  mimo2 minicpm minicpm3 minimax-01 minimax-m2 minimax-m3 mistral3 mistral4 modern-bert mpt muse-glimmer
-  nanbeige nemotron nemotron_h nemotron_h_moe neo-bert nomic-bert nomic-bert-moe olmo olmo2 olmoe openelm
-  orion paddleocr pangu-embedded phi2 phi3 phimoe plamo plamo2 plamo3 plm pockettts qwen qwen2 qwen2moe
-  qwen2vl qwen3 qwen35 qwen35moe qwen3moe qwen3next qwen3tts qwen3vl qwen3vlmoe qwen4exp refact rnd1 rwkv6
-  rwkv6qwen2 rwkv7 seed_oss smallthinker smollm3 stablelm starcoder starcoder2 step35 t5 t5encoder talkie
-  wavtokenizer-dec xverse
+  afmoe apertus arcee arctic arwkv7 baichuan bailingmoe bailingmoe2 bailingmoe3 beam bert bitnet bloom
+  chameleon chatglm clef clover_moe codeshell cogvlm cohere2 cohere2moe command-r dbrx deci deepseek deepseek2
+  deepseek2-ocr deepseek32 deepseek4 deepseek41 dflash dots1 dots3note dream eagle3 ernie4_5 ernie4_5-moe
+  eurobert exaone exaone-moe exaone4 falcon falcon-h1 flint gemma gemma-embedding gemma-embedding2 gemma2
+  gemma3 gemma3n gemma4 gemma4-assistant glm-dsa glm4 glm4moe glm5-next gpt-oss gpt2 gptj gptneox granite
+  granite_swa granitehybrid granitemoe graniteswitch grok grovemoe hrm_text hunyuan-dense hunyuan-moe
+  hunyuan_vl hy_v3 hy_v4 internlm2 jais jais2 jamba jina-bert-v2 jina-bert-v3 k2-horizon kimi-k3 kimi-linear
+  kolibri1 laguna lfm2 lfm2moe lfm3 limite llada llada-moe llama llama-embed llama4 maincoder maion-coder
+  mamba mamba2 maple mellum metis16 mimo2 minicpm minicpm3 minimax-01 minimax-m2 minimax-m3 mistral-large4
+  mistral3 mistral4 modern-bert mpt muse-glimmer muse-spark nanbeige nemotron nemotron_h nemotron_h_moe
+  neo-bert nomic-bert nomic-bert-moe olmo olmo2 olmoe openelm orion paddleocr pangu-embedded phi2 phi3 phimoe
+  plamo plamo2 plamo3 plm pockettts qwen qwen2 qwen2moe qwen2vl qwen3 qwen35 qwen35moe qwen3moe qwen3next
+  qwen3tts qwen3vl qwen3vlmoe qwen4exp refact rnd1 rwkv6 rwkv6qwen2 rwkv7 seed_oss sensenova_u1 smallthinker
+  smollm3 spark2_5 stablelm starcoder starcoder2 step35 t5 t5encoder talkie vllm-decision2 wavtokenizer-dec
+  xverse
 `
   .trim()
   .split(/\s+/);
 
 /** Gesso has a graph of its own for this one. */
 const OWN_ARCHITECTURE = 'diffusion-gemma';
+
+/** llama.cpp runs these, but they have no logits: they score the options that a prompt lists. */
+const DECISION_ARCHITECTURES = ['clef', 'vllm-decision2'];
 
 /** llama.cpp refuses a file with any tensor that it has no use for. */
 const FOREIGN_TENSORS: [name: RegExp, what: string][] = [
@@ -77,6 +82,9 @@ export function obstacleTo(architecture: string, model: Model): string | null {
   if (architecture === OWN_ARCHITECTURE) return null;
   if (!LLAMA_ARCHITECTURES.includes(architecture)) {
     return `its architecture, "${architecture}", is unknown to llama.cpp ${LLAMA_RELEASE}`;
+  }
+  if (DECISION_ARCHITECTURES.includes(architecture)) {
+    return 'it is a decision model, which scores a list of options and writes no text';
   }
   const isLlama3 = model.arrayLengths.get('tokenizer.ggml.tokens') === LLAMA_3_TOKENS;
   if (isLlama3 && (model.metadata.get('tokenizer.ggml.pre') ?? 'default') === 'default') {

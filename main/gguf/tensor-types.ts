@@ -35,6 +35,7 @@ const BLOCKS: Record<number, [elements: number, bytes: number]> = {
   40: [64, 36], // NVFP4
   41: [128, 18], // Q1_0
   42: [64, 18], // Q2_0
+  43: [1, 1], // F8_E4M3
 };
 
 /** What a tensor takes in the file, or null for a type that our llama.cpp does not read. */

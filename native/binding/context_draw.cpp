@@ -18,9 +18,9 @@ std::span<const int32_t> tokens_or_none(const Napi::Value& value) {
 
 }  // namespace
 
-// Each round draws the next row of every pick whose guesses have held so far. A GPU draws all of a pick's
-// rows in the first round, as though every guess held, since waiting for it again would cost more than they
-// do.
+// Each round draws the next row of every pick whose draft has been accepted so far. A GPU draws all of a
+// pick's rows in the first round, as though every guess held, since waiting for it again would cost more than
+// they do.
 Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
                              std::span<const sampler::Row> rows) {
   read(picks, rows.size());
@@ -29,7 +29,7 @@ Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
     requests_.clear();
     for (Pick& pick : picks_) {
       if (pick.done) continue;
-      const bool foresees = !pick.guesses.empty() && !pick.sampler->learns() && !pick.constraint;
+      const bool foresees = !pick.draft.empty() && !pick.sampler->learns() && !pick.constraint;
       ask(pick, foresees && router.draws_on_gpu(*pick.sampler), rows);
     }
     router.draw(requests_);
@@ -60,7 +60,7 @@ void StepDrawer::read(const Napi::Array& picks, size_t row_count) {
     const auto fields = picks.Get(index).As<Napi::Object>();
     Pick pick{.sampler = &to_sampler(fields.Get("sampler")),
               .row = to_integer(fields.Get("row")),
-              .guesses = tokens_or_none(fields.Get("guesses")),
+              .draft = tokens_or_none(fields.Get("draft")),
               .banned = tokens_or_none(fields.Get("banned")),
               .constraint = std::nullopt};
     if (const Napi::Value given = fields.Get("constraint"); !given.IsUndefined()) {
@@ -70,7 +70,7 @@ void StepDrawer::read(const Napi::Array& picks, size_t row_count) {
     if (std::ranges::find(picks_, pick.sampler, &Pick::sampler) != picks_.end()) {
       throw std::invalid_argument("Each pick needs a sampler of its own.");
     }
-    next_row += std::ssize(pick.guesses) + 1;
+    next_row += std::ssize(pick.draft) + 1;
     picks_.push_back(std::move(pick));
   }
   if (next_row != static_cast<int64_t>(row_count)) {
@@ -81,7 +81,7 @@ void StepDrawer::read(const Napi::Array& picks, size_t row_count) {
 void StepDrawer::ask(Pick& pick, bool all_rows, std::span<const sampler::Row> rows) {
   sampler::Sampler& sampler = *pick.sampler;
   const int32_t start = sampler.length() - pick.kept;
-  const auto assumed = all_rows ? pick.guesses.subspan(pick.kept) : std::span<const int32_t>();
+  const auto assumed = all_rows ? pick.draft.subspan(pick.kept) : std::span<const int32_t>();
   for (const int32_t token : assumed) sampler.push(token);
   for (; start + pick.asked <= sampler.length(); ++pick.asked) {
     const int32_t row = pick.row + pick.asked;
@@ -103,7 +103,7 @@ void StepDrawer::settle(Pick& pick) {
       return;
     }
     if (draw.token != sampler::kNoToken) sampler.advance(draw);
-    pick.done = pick.kept == std::ssize(pick.guesses) || draw.token != pick.guesses[pick.kept];
+    pick.done = pick.kept == std::ssize(pick.draft) || draw.token != pick.draft[pick.kept];
     ++pick.kept;
   }
 }

@@ -15,14 +15,14 @@ namespace gesso::binding {
 // Draws the tokens of one step, for all its requests at once. Its memory is reused from step to step.
 class StepDrawer {
  public:
-  // Takes the Picks of main/engine/process/addon/runtime.ts, and returns the Draws of each.
+  // Takes the Picks of main/engine/process/addon/llama.ts, and returns the Draws of each.
   Napi::Array draw(const Napi::Array& picks, sampler::Router& router, std::span<const sampler::Row> rows);
 
  private:
   struct Pick {
     sampler::Sampler* sampler;
     int32_t row;
-    std::span<const int32_t> guesses;
+    std::span<const int32_t> draft;
     std::span<const int32_t> banned;
     std::optional<ConstrainedDraw> constraint;
     // How many of its rows have been drawn from and count, and how many the router has been asked for.

@@ -6,7 +6,7 @@
 
 namespace gesso::binding {
 
-// Adds `Tokenizer` and `formatBuiltIn`, as main/engine/process/addon/runtime.ts declares them.
+// Adds `Tokenizer` and `formatBuiltIn`, as main/engine/process/addon/llama.ts declares them.
 void export_tokenizer(Napi::Env env, Napi::Object exports);
 
 Napi::Value to_js(Napi::Env env, const llama::VocabularyTables& tables);

@@ -7,8 +7,8 @@
 namespace gesso::models {
 
 // Loads a GGUF as if its header named another architecture, one that computes the same from the same tensors.
-// llama.cpp gives its diffusion architectures no cache and logits for every row; their twins have neither
-// limit.
+// llama.cpp gives its diffusion architectures no cache and always copies their logits; their twins have
+// neither limit.
 //
 // The header is rewritten in memory, because key overrides cannot supply a head count. The file is only read.
 // Returns null where llama.cpp refuses, and throws where the tensors do not match the architecture.

@@ -29,7 +29,7 @@ const LAYERS: Record<string, string> = {
   'main/workspace/attachments': '. pdf',
   native: 'binding > grammar models > llama > sampler > platform',
   'native/models': '. diffusion_gemma masked_lm > ggml',
-  'native/sampler': '. accelerate cpu dispatch gpu reference',
+  'native/sampler': '. > gpu > cpu > reference > core',
   'native/sampler/gpu': 'cuda metal > . > generated kernels',
   renderer:
     '. > shell styles > api compare inspector palette trash welcome > chat > attachments canvas markdown presets tokens > models settings > header hub > sidebar > downloads exchange > state > components connection',

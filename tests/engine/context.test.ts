@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../contract/settings.ts';
 import { createSampler, loadAddon } from '../../main/engine/process/addon/addon.ts';
-import type { ContextOptions, NativeContext, Run } from '../../main/engine/process/addon/runtime.ts';
+import type { ContextOptions, NativeContext, Run } from '../../main/engine/process/addon/llama.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import { openLibrary } from '../../main/engine/process/load/library.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';

@@ -5,10 +5,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { searchWordsFor } from '../../contract/hub.ts';
 import { starters } from '../../main/models/catalogue.ts';
 import { checkGguf } from '../../main/gguf/check.ts';
-import { LLAMA_ARCHITECTURES, LLAMA_RELEASE, obstacleTo } from '../../main/gguf/support.ts';
+import { obstacleTo } from '../../main/gguf/support.ts';
 import { thisMachine } from '../../main/support/machine.ts';
 import { parseHubReference } from '../../main/models/reference.ts';
-import { checkOutLlama } from '../../scripts/native/headers.ts';
 import { browserTest, servePage } from '../interface/support/app.ts';
 import { button } from '../interface/support/page.ts';
 import { gesso } from '../support/home.ts';
@@ -139,17 +138,6 @@ test('`gesso run` fetches the starter when the only model on the disk is marked'
 
 test('the words for the hub hold nothing that a shell would read', () => {
   expect(searchWordsFor('me/my$(x);model`:latest')).toBe('my x model');
-});
-
-test('the list of architectures is that of the llama.cpp that we ship', async () => {
-  const clone = folderWith();
-  await checkOutLlama(clone, ['src/llama-arch.cpp']);
-  const names = [
-    ...readFileSync(join(clone, 'src', 'llama-arch.cpp'), 'utf8').matchAll(/\{ LLM_ARCH_\w+, +"([\w-]+)"/g),
-  ];
-  expect(new Set([...LLAMA_ARCHITECTURES, 'clip'])).toEqual(new Set(names.map(([, name]) => name)));
-  const info = new URL('../../node_modules/node-llama-cpp/llama/llama.cpp.info.json', import.meta.url);
-  expect(JSON.parse(readFileSync(info, 'utf8')).tag).toBe(LLAMA_RELEASE);
 });
 
 browserTest(

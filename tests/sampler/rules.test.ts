@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { answerLine } from '../../main/sampler/survey.ts';
+import { answerLine } from '../../main/frontends/cli/survey.ts';
 
 const NEUTRAL = { temperature: 1, top_k: 0, top_p: 1, min_p: 0 };
 const logs = (...weights: number[]) => weights.map(Math.log);

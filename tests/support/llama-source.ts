@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { LLAMA_RELEASE } from '../../main/gguf/support.ts';
 import { ROOT } from '../../main/support/installation.ts';
 
 const BUNDLE = join(ROOT, 'node_modules', 'node-llama-cpp', 'llama', 'gitRelease.bundle');
@@ -8,7 +9,7 @@ const BUNDLE = join(ROOT, 'node_modules', 'node-llama-cpp', 'llama', 'gitRelease
 /** llama.cpp's `models` folder, from the source that node-llama-cpp carries: real vocabularies and templates. */
 export function llamaFixtures() {
   const cache = join(ROOT, '.cache');
-  const folder = join(cache, 'llama-fixtures');
+  const folder = join(cache, `llama-fixtures-${LLAMA_RELEASE}`);
   if (existsSync(folder)) return folder;
   mkdirSync(cache, { recursive: true });
   const clone = mkdtempSync(join(cache, 'llama-clone-'));

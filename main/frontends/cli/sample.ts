@@ -16,7 +16,7 @@ export function addSampleCommand(program: Command): void {
 
 async function sample(): Promise<void> {
   const { samplerEnvironment } = await import('../../sampler/environment.ts');
-  const { answerLine } = await import('../../sampler/survey.ts');
+  const { answerLine } = await import('./survey.ts');
   // A bad variable is the command's failure, not that of any one line.
   samplerEnvironment();
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { benchModel } from '../../../bench/canvas/model.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
-import type { NativeMaskedContext } from '../../../main/engine/process/addon/runtime.ts';
+import type { NativeMaskedContext } from '../../../main/engine/process/addon/llama.ts';
 import type { StepEvent } from '../../../main/engine/process/jobs/canvas-job.ts';
 import {
   BLOCKS,

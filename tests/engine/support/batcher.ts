@@ -1,6 +1,6 @@
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
 import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
-import type { ContextOptions, Run } from '../../../main/engine/process/addon/runtime.ts';
+import type { ContextOptions, Run } from '../../../main/engine/process/addon/llama.ts';
 import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
 import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
 import type { Job, JobEvent } from '../../../main/engine/process/jobs/reply-job.ts';

@@ -1,6 +1,6 @@
 // @huggingface/jinja parses a template. Its interpreter is not used: it prints values and compares them as JavaScript
 // does, has no limits, and cannot say which characters of its output came from a message.
-import { Template } from '@huggingface/jinja';
+import { parse, tokenize } from '@huggingface/jinja';
 import { spend, spendOnText, withinBudget } from './budget.ts';
 import { builtin, FILTERS, GLOBALS, OPERATORS, TESTS } from './builtins.ts';
 import { MarkedText } from './marked-text.ts';
@@ -76,9 +76,21 @@ type Jump = 'Break' | 'Continue' | undefined;
 
 const GLOBAL_SCOPE: Scope = { names: new Map(Object.entries(GLOBALS)) };
 
+function parseJinja(source: string): Node[] {
+  const tokens = tokenize(source.replace(/\r\n?/g, '\n'), {
+    lstrip_blocks: true,
+    trim_blocks: true,
+  }) as Identifier[];
+  const isWord = (at: number, words: RegExp): boolean =>
+    tokens[at]?.type === 'Identifier' && words.test(tokens[at].value);
+  // The parser has no tests with arguments, but `is sameas true` means the same as `is true`.
+  const kept = tokens.filter((_, at) => !(isWord(at, /^sameas$/) && isWord(at + 1, /^(true|false|none)$/)));
+  return (parse(kept) as { body: Node[] }).body;
+}
+
 /** Renders as Python's Jinja2 does when transformers has set it up. Throws a `RunawayError` past its budget. */
 export function compileJinja(source: string): (variables: Record<string, unknown>) => MarkedText {
-  const { body } = new Template(source.replace(/\r\n?/g, '\n')).parsed as { body: Node[] };
+  const body = parseJinja(source);
   return (variables) => {
     const data = fromData(variables);
     const names = new Map(entriesOf(data).map(([name, value]) => [keyOf(name), value]));

@@ -4,18 +4,10 @@ import type { NativeSampler, SamplerAddon, SamplerConfig } from '../../../sample
 import { ADDON_PATH } from '../../../support/installation.ts';
 import type { ConstraintAddon } from './constraint.ts';
 import type { DiffusionGemmaAddon } from './diffusion-gemma.ts';
-import type { EmbedderAddon } from './embedder.ts';
 import type { MaskedLmAddon } from './masked-lm.ts';
-import type { RuntimeAddon } from './runtime.ts';
-import type { ThreadPoolAddon } from './thread-pool.ts';
+import type { LlamaAddon } from './llama.ts';
 
-export type Addon = RuntimeAddon &
-  ConstraintAddon &
-  SamplerAddon &
-  DiffusionGemmaAddon &
-  MaskedLmAddon &
-  EmbedderAddon &
-  ThreadPoolAddon;
+export type Addon = LlamaAddon & ConstraintAddon & SamplerAddon & DiffusionGemmaAddon & MaskedLmAddon;
 
 let addon: Addon | undefined;
 

@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.ts';
 import { loadAddon } from '../addon/addon.ts';
-import type { NativeContext } from '../addon/runtime.ts';
+import type { NativeContext } from '../addon/llama.ts';
 import type { FromDecodeThread } from '../jobs/messages.ts';
 import type { AutoregressiveSetup, DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, type CacheNote } from '../jobs/snapshot.ts';

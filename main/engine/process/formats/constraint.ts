@@ -1,6 +1,6 @@
 import { loadAddon } from '../addon/addon.ts';
 import type { ConstraintSpec, NativeConstraint, NativeLexicon } from '../addon/constraint.ts';
-import type { VocabularyTables } from '../addon/runtime.ts';
+import type { VocabularyTables } from '../addon/llama.ts';
 
 /** Bits of llama.cpp's `llama_token_attr`. */
 const UNKNOWN = 1 << 0;

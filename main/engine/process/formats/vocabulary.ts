@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SamplerVocabulary } from '../../../sampler/types.ts';
 import { loadAddon } from '../addon/addon.ts';
-import type { NativeTokenizer, VocabularyTables } from '../addon/runtime.ts';
+import type { NativeTokenizer, VocabularyTables } from '../addon/llama.ts';
 import { marksControl } from './constraint.ts';
 import { tokenizeInPieces } from './long-text.ts';
 

@@ -2,8 +2,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
-import type { ContextOptions } from '../addon/runtime.ts';
-import type { PoolOptions } from '../addon/thread-pool.ts';
+import type { ContextOptions, PoolOptions } from '../addon/llama.ts';
 
 export type DecodeSetup = AutoregressiveSetup | DenoiserSetup;
 

@@ -1,9 +1,16 @@
-import type { GgufInsightsResourceRequirements } from 'node-llama-cpp';
+import type { GgufInsights, GgufInsightsResourceRequirements } from 'node-llama-cpp';
 import type { Memory } from '../../../../contract/engine.ts';
+import type { ModelToLoad } from '../../protocol/calls.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
-import type { Subject } from './sizing.ts';
+
+/** A model that is being sized. */
+export interface Subject extends ModelToLoad {
+  /** The GGUF that is sized: the model's weights, or its drafter. */
+  path: string;
+  insights: GgufInsights;
+}
 
 /** The most tokens in one pass, and the most rows of logits for each of its sequences, of which one is usual. */
 export interface Step {

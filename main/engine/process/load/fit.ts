@@ -4,7 +4,7 @@ import type { LoadPlan, Memory, Placement } from '../../../../contract/engine.ts
 import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../../contract/load-options.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
-import type { PoolOptions } from '../addon/thread-pool.ts';
+import type { PoolOptions } from '../addon/llama.ts';
 import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
 import { NONE, sum } from './context-memory.ts';

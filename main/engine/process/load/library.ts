@@ -6,13 +6,13 @@ import { messageOf } from '../../../support/errors.ts';
 import { info } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
-import type { Gpu } from '../addon/runtime.ts';
+import type { Gpu } from '../addon/llama.ts';
+import { openBuild } from '../hardware/build.ts';
 import { tryCuda, type CudaFault } from '../hardware/gpu/cuda-trial.ts';
 import { Findings } from '../hardware/gpu/findings.ts';
 import { NO_TOOLKIT, usePlainVulkanArithmetic, withoutCudaOutcome } from '../hardware/gpu/nvidia.ts';
 import { planThreads } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
-import { openBuild } from './build.ts';
 import { backendFallbacks } from './placement-outcomes.ts';
 
 /** The build of llama.cpp that suits this machine, bound to our addon. */

@@ -1,6 +1,6 @@
 import { info } from '../../../support/outcomes.ts';
 import { loadAddon } from '../addon/addon.ts';
-import type { NativeEmbedder } from '../addon/embedder.ts';
+import type { NativeEmbedder } from '../addon/llama.ts';
 import { placeModel, type Fit, type Placed } from './fit.ts';
 
 export interface EmbeddingModel extends Placed {

@@ -1,19 +1,19 @@
-import type { GgufFileInfo, GgufInsights } from 'node-llama-cpp';
+import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory } from '../../../../contract/engine.ts';
 import { readHeaderSync } from '../../../gguf/header.ts';
 import { obstacleTo } from '../../../gguf/support.ts';
 import { thisMachine } from '../../../support/machine.ts';
 import { warning } from '../../../support/outcomes.ts';
-import type { ModelToLoad, Neighbours } from '../../protocol/calls.ts';
+import type { Neighbours } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
 import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
-import { contextMemory, memoryOf, NONE, sum, type Step } from './context-memory.ts';
+import { contextMemory, memoryOf, NONE, sum, type Step, type Subject } from './context-memory.ts';
 import type { Library } from './library.ts';
 import type { Constraints, Layout } from './memory-plan.ts';
 import { backendMemory } from './process-memory.ts';
-import { hasCache, twinOf } from './traits.ts';
+import { twinOf } from './traits.ts';
 
 /** A step cannot be interrupted, so on a CPU prompts are read in smaller ones. */
 const CPU_BATCH_SIZE = 128;
@@ -38,12 +38,6 @@ export interface Sizing {
   isMapped?(layout: Layout): boolean;
   /** How many of a draft model's layers go to the GPU. */
   draftLayers?(layout: Layout): number;
-}
-
-export interface Subject extends ModelToLoad {
-  /** The GGUF that is sized: the model's weights, or its drafter. */
-  path: string;
-  insights: GgufInsights;
 }
 
 export function sizingOf(subject: Subject, library: Library): Sizing {
@@ -146,7 +140,7 @@ function maskedExtras(file: GgufFileInfo, { contextLength, gpuLayers }: Layout, 
   const keys = file.fullTensorInfo?.filter(({ name }) => name.endsWith('.attn_k.weight')) ?? [];
   const width = keys.reduce((total, { dimensions }) => total + Number(dimensions[1]), 0);
   const cache = twinOf(general.architecture) ? 2 * width * contextLength * Uint16Array.BYTES_PER_ELEMENT : 0;
-  const rows = hasCache(general.architecture) ? Math.min(contextLength, MOST_MASKED_ROWS) : contextLength;
+  const rows = Math.min(contextLength, MOST_MASKED_ROWS);
   const logits = rows * tokenizer.ggml.tokens.length * Float32Array.BYTES_PER_ELEMENT;
   const onGpu = gpuLayers / totalLayers;
   return { ram: logits + cache * (1 - onGpu), vram: cache * onGpu };

@@ -3,7 +3,7 @@ import { canvasSettingsSchema } from '../../../../contract/canvas.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { DiffusionFamily, Traits } from '../jobs/setup.ts';
 
-/** Architectures that llama.cpp also has with a cache and a choice of rows, under another name. */
+/** Architectures that llama.cpp also has with a cache, under another name. */
 const TWINS = new Map([
   ['llada', 'llama'],
   ['dream', 'qwen2'],
@@ -38,7 +38,7 @@ export function twinOf(architecture: string): string | undefined {
 }
 
 /** LLaDA-MoE has no twin: unlike Qwen3-MoE, it does not renormalise its experts' weights. */
-export function hasCache(architecture: string): boolean {
+function hasCache(architecture: string): boolean {
   return architecture !== 'llada-moe';
 }
 

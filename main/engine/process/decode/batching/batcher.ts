@@ -1,7 +1,7 @@
 import { now } from '../../../../support/clock.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import type { Occupancy } from '../../../protocol/calls.ts';
-import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/runtime.ts';
+import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/llama.ts';
 import { isFromApi } from '../../jobs/queue.ts';
 import type { Job } from '../../jobs/reply-job.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';

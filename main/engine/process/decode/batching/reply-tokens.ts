@@ -3,7 +3,7 @@ import type { Draw, NativeSampler } from '../../../../sampler/types.ts';
 import { info } from '../../../../support/outcomes.ts';
 import { createSampler } from '../../addon/addon.ts';
 import type { NativeConstraint } from '../../addon/constraint.ts';
-import type { NativeContext, RowPick } from '../../addon/runtime.ts';
+import type { NativeContext, RowPick } from '../../addon/llama.ts';
 import { createConstraint } from '../../formats/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
@@ -77,7 +77,7 @@ export class ReplyTokens implements Spans {
 
   pick(row: number, draft: Int32Array | undefined): RowPick {
     const banned = this.#deadEnds.get(this.generated);
-    return { sampler: this.#sampler, row, guesses: draft, banned, constraint: this.#constraint };
+    return { sampler: this.#sampler, row, draft, banned, constraint: this.#constraint };
   }
 
   /** Applies the rules that bear on an empty reply. */

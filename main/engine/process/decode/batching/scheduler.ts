@@ -1,6 +1,6 @@
 import { info, warning } from '../../../../support/outcomes.ts';
 import type { Occupancy } from '../../../protocol/calls.ts';
-import type { ContextOptions } from '../../addon/runtime.ts';
+import type { ContextOptions } from '../../addon/llama.ts';
 import { inSameScope, isFromApi, Queue } from '../../jobs/queue.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
 import { sharedCells } from '../../jobs/spans.ts';

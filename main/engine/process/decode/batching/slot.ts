@@ -2,7 +2,7 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { formatCount } from '../../../../../contract/format.ts';
 import type { Draw } from '../../../../sampler/types.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { NativeContext, Run } from '../../addon/runtime.ts';
+import type { NativeContext, Run } from '../../addon/llama.ts';
 import type { Pace, Reuse } from '../../jobs/messages.ts';
 import type { Ticket } from '../../jobs/queue.ts';
 import type { Job, JobEvent, JobPrompt } from '../../jobs/reply-job.ts';

@@ -1,6 +1,6 @@
 /* eslint-disable require-yield -- a predictor pauses only where it needs a second pass */
 import type { NativeMaskedLm } from '../../addon/masked-lm.ts';
-import type { NativeMaskedContext } from '../../addon/runtime.ts';
+import type { NativeMaskedContext } from '../../addon/llama.ts';
 import type { Block } from '../../jobs/canvas-job.ts';
 import type { Traits } from '../../jobs/setup.ts';
 import type { Spans } from '../../jobs/spans.ts';

@@ -1,5 +1,5 @@
 import { now } from '../../../../support/clock.ts';
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
+import type { ContextOptions, NativeContext } from '../../addon/llama.ts';
 import type { Reuse } from '../../jobs/messages.ts';
 import { inSameScope, isFromApi, type Provenance, type Ticket } from '../../jobs/queue.ts';
 import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';

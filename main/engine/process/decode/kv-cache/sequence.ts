@@ -1,4 +1,4 @@
-import type { NativeContext } from '../../addon/runtime.ts';
+import type { NativeContext } from '../../addon/llama.ts';
 import type { Provenance } from '../../jobs/queue.ts';
 import type { Checkpoint, Snapshot } from '../../jobs/snapshot.ts';
 import {

@@ -2,7 +2,7 @@ import type { NativeSampler } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
 import { info } from '../../../../support/outcomes.ts';
 import { createSampler } from '../../addon/addon.ts';
-import type { ContextOptions, NativeContext } from '../../addon/runtime.ts';
+import type { ContextOptions, NativeContext } from '../../addon/llama.ts';
 import { inSameScope } from '../../jobs/queue.ts';
 import { batchEnd, commonPrefixLength, positionOf, sharedCells } from '../../jobs/spans.ts';
 import { Sequence } from '../kv-cache/sequence.ts';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../support/errors.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { ContextOptions, Lockstep } from '../../addon/runtime.ts';
+import type { ContextOptions, Lockstep } from '../../addon/llama.ts';
 import type { Sequence } from '../kv-cache/sequence.ts';
 import { bestDraft, CostModel, type StepCost } from './cost-model.ts';
 import type { Drafter, DraftRequest, DraftSession, DraftText } from './drafter.ts';

@@ -2,7 +2,7 @@
 import { loadAddon } from '../../addon/addon.ts';
 import { runCheckModel } from '../../addon/diffusion-gemma-check.ts';
 import { messageOf } from '../../../../support/errors.ts';
-import { openBuild } from '../../load/build.ts';
+import { openBuild } from '../build.ts';
 import { NO_BUILD_CODE } from './cuda-trial.ts';
 
 try {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, release } from 'node:os';
 import { z } from 'zod';
+import { LLAMA_RELEASE } from '../../../../gguf/support.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { renameFileSync } from '../../../../support/files.ts';
 
@@ -9,11 +10,11 @@ const fileSchema = z.object({ machine: z.string(), findings: z.record(z.string()
 
 /**
  * What trials on this computer have shown, kept in one file so that they need not be repeated. Another version
- * of Gesso, system or processor starts afresh. With no path, or a file that cannot be used, nothing is kept.
+ * of Gesso, llama.cpp, system or processor starts afresh. With no path, or a file that cannot be used, nothing is kept.
  */
 export class Findings {
   readonly #path: string | undefined;
-  readonly #machine = `Gesso ${VERSION}, ${process.platform} ${release()}, ${cpus()[0]?.model.trim()}`;
+  readonly #machine = `Gesso ${VERSION}, llama.cpp ${LLAMA_RELEASE}, ${process.platform} ${release()}, ${cpus()[0]?.model.trim()}`;
 
   constructor(path: string | undefined) {
     this.#path = path;

@@ -3,6 +3,7 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { versionOf } from '../../../../gguf/model-files.ts';
 import { partsOf } from '../../../../gguf/split.ts';
 import { messageOf } from '../../../../support/errors.ts';
+import { LLAMA_RELEASE } from '../../../../gguf/support.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { Tally, warning } from '../../../../support/outcomes.ts';
 import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
@@ -15,8 +16,9 @@ import { CacheFolder, type Warn } from './folder.ts';
 /** A file is read whole, which does not pay for less than this share of it. */
 const LEAST_SHARE = 1 / 16;
 
+/** A saved state carries no version, and its layout changes between releases of llama.cpp. */
 function fingerprintOf({ path, gpuLayers }: AutoregressiveSetup, optionsKey: string): string {
-  const facts = [VERSION, path, versionOf(partsOf(path)), gpuLayers > 0, optionsKey];
+  const facts = [VERSION, LLAMA_RELEASE, path, versionOf(partsOf(path)), gpuLayers > 0, optionsKey];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, test } from 'vitest';
+import type { PoolOptions } from '../../../../../main/engine/process/addon/llama.ts';
 import { affinitiesOf, planThreads } from '../../../../../main/engine/process/hardware/threads/plan.ts';
 import { thisTopology } from '../../../../../main/engine/process/hardware/threads/topology.ts';
-import type { PoolOptions } from '../../../../../main/engine/process/addon/thread-pool.ts';
 import { cpuLibrary } from '../../../../support/denoiser.ts';
 import { randomDiffusionModel } from '../../../../support/diffusion-models.ts';
 import { EXACT, startEngine } from '../../../../support/engine.ts';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 import { loadAddon } from '../../../../../main/engine/process/addon/addon.ts';
-import type { PoolOptions } from '../../../../../main/engine/process/addon/thread-pool.ts';
+import type { PoolOptions } from '../../../../../main/engine/process/addon/llama.ts';
 
 export interface Observed {
   tokens: number[];

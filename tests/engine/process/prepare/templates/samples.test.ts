@@ -117,8 +117,13 @@ function variablesOf(history: History) {
   return { messages, tools: hasTools(history) ? declared : undefined, enable_thinking: thinking, thinking };
 }
 
-/** It adds up `functions` and `datetime`, which transformers does not pass, so Jinja2 cannot render it either. */
-const NEEDS_OTHER_VARIABLES = 'fireworks-ai-llama-3-firefunction-v2';
+/** Jinja2 cannot render a conversation with these either. */
+const UNRENDERABLE = [
+  // It adds up `functions` and `datetime`, which transformers does not pass.
+  'fireworks-ai-llama-3-firefunction-v2',
+  // It takes no plain text, only a part that names two languages.
+  'google-translategemma-4b-it',
+];
 const SPECIAL = { bos_token: vocabulary.bosText, eos_token: vocabulary.eosText, add_generation_prompt: true };
 const INPUTS = HISTORIES.map((history) => ({ ...SPECIAL, ...variablesOf(history) }));
 const jinja2 = useJinja2(SAMPLES.map(templateNamed), [
@@ -126,8 +131,8 @@ const jinja2 = useJinja2(SAMPLES.map(templateNamed), [
   ...INPUTS.map((input) => (input.tools ? input : { ...input, tools: [] })),
 ]);
 
-test('there are 68 samples', () => {
-  expect(SAMPLES).toHaveLength(68);
+test('there are 75 samples', () => {
+  expect(SAMPLES).toHaveLength(75);
 });
 
 test.for(SAMPLES)('%s writes what Jinja2 does, or is recast where that would lose a message', (name) => {
@@ -136,7 +141,7 @@ test.for(SAMPLES)('%s writes what Jinja2 does, or is recast where that would los
   const sample = SAMPLES.indexOf(name);
   // Some fail in Jinja2 too unless they are given a list of tools.
   const offset = jinja2(sample, 0) === null ? INPUTS.length : 0;
-  if (name === NEEDS_OTHER_VARIABLES) {
+  if (UNRENDERABLE.includes(name)) {
     expect([jinja2(sample, offset), template.outcomes[0]?.kind]).toEqual([null, 'model.template.built-in']);
     return;
   }

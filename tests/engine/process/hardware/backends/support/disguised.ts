@@ -76,7 +76,7 @@ function guessed(grammar?: string) {
       const tokens = Int32Array.of(steps.flat().at(-1)?.token ?? 65, ...guesses);
       context.truncate(0, position);
       context.tryDecode([{ sequence: 0, position, tokens, outputs: tokens.length }]);
-      steps.push(...context.draw([{ sampler, row: 0, guesses, constraint }]));
+      steps.push(...context.draw([{ sampler, row: 0, draft: guesses, constraint }]));
     }
     return steps;
   };

@@ -62,8 +62,8 @@ export interface Run {
 export interface RowPick {
   sampler: NativeSampler;
   row: number;
-  /** The tokens that the rows after the first follow from. A row is drawn from only if its guess was drawn. */
-  guesses?: Int32Array;
+  /** The drafted tokens that the later rows follow. A row is drawn from only if the token before it was accepted. */
+  draft?: Int32Array;
   /** Tokens that the first row may not draw. */
   banned?: Int32Array;
   constraint?: NativeConstraint;
@@ -126,6 +126,24 @@ export interface NativeMaskedContext {
   reduce(request: CanvasRequest): CanvasReduction;
 }
 
+/** Every call blocks until it is done. */
+export interface NativeEmbedder {
+  readonly vocabularySize: number;
+  /** Adds the tokens that the model wants around a text. The spelling of a control token stays text. */
+  tokenize(text: string): Int32Array;
+  /** The pooled vector, not scaled. A text longer than a batch is read in several, if the model has a cache. */
+  embed(tokens: Int32Array): Float32Array;
+}
+
+export interface PoolOptions {
+  /** The calling thread is one of them. */
+  threads: number;
+  /** Each thread is pinned to one of these, going round again if they are too few. Empty pins none. */
+  cpus: number[];
+  /** Whether the threads spin for a moment between passes, and do not sleep at once. */
+  spin: boolean;
+}
+
 export interface ModelOptions {
   gpuLayers: number;
   /** False reads the weights into memory. By default the file is mapped. */
@@ -142,7 +160,7 @@ export interface Gpu {
   totalBytes: number;
 }
 
-export interface RuntimeAddon {
+export interface LlamaAddon {
   /** Binds llama.cpp for every thread of the process. It comes before the rest. */
   openLlama(libraryPaths: string[]): void;
   /** The GPUs that llama.cpp spreads a model over, largest first: integrated ones only where there is no other. */
@@ -151,6 +169,8 @@ export interface RuntimeAddon {
   cudaDriverVersion(): string | null;
   /** Sets an environment variable so that llama.cpp sees it, which on Windows `process.env` does not. */
   setVariable(name: string, value: string): void;
+  /** Every context that this thread creates from now on computes on the pool. A thread opens at most one. */
+  openThreadPool(options: PoolOptions): void;
   /** Threads that give the same `key` share one vocabulary. */
   Tokenizer: new (path: string, key?: string) => NativeTokenizer;
   /** Formats with the built-in format that llama.cpp takes a Jinja template for; null if it knows none. */
@@ -162,4 +182,8 @@ export interface RuntimeAddon {
   loadModel(path: string, options: ModelOptions): NativeModel;
   Context: new (model: NativeModel, options: ContextOptions) => NativeContext;
   MaskedContext: new (model: NativeModel, options: ContextOptions, maskToken: number) => NativeMaskedContext;
+  Embedder: new (
+    model: NativeModel,
+    options: Pick<ContextOptions, 'length' | 'batchSize' | 'threads' | 'flashAttention'>,
+  ) => NativeEmbedder;
 }

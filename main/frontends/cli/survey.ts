@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { parseSettings, resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
-import { createSampler } from '../engine/process/addon/addon.ts';
-import { messageOf } from '../support/errors.ts';
-import { drawIncidents, routeKind } from './outcomes.ts';
-import { prepareSampler } from './sampler.ts';
-import type { SamplerVocabulary, TokenLogprobs } from './types.ts';
+import { parseSettings, resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
+import { createSampler } from '../../engine/process/addon/addon.ts';
+import { messageOf } from '../../support/errors.ts';
+import { drawIncidents, routeKind } from '../../sampler/outcomes.ts';
+import { prepareSampler } from '../../sampler/sampler.ts';
+import type { SamplerVocabulary, TokenLogprobs } from '../../sampler/types.ts';
 
 const MAX_DRAWS = 100_000_000;
 

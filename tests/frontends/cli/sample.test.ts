@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { gesso } from '../support/home.ts';
+import { gesso } from '../../support/home.ts';
 
 async function sample(lines: (object | string)[], env = {}) {
   const input = lines.map((line) => (typeof line === 'string' ? line : JSON.stringify(line))).join('\n');
