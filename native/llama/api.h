@@ -150,6 +150,7 @@
   X(llama_model_is_hybrid) \
   X(llama_model_is_recurrent) \
   X(llama_model_load_from_file) \
+  X(llama_model_meta_val_str) \
   X(llama_model_n_embd_out) \
   X(llama_model_n_swa) \
   X(llama_process) \

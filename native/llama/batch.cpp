@@ -49,7 +49,7 @@ void Batch::check(std::span<const Run> runs) const {
     require(!lockstep || length == std::ssize(previous.tokens),
             "With recurrent state, a step with outputs takes equally long runs.");
     require(!lockstep || limits_.allows_gaps || run.sequence == previous.sequence + 1,
-            "With recurrent state alone, a step with outputs takes neighbouring sequences.");
+            "With this model, a step with outputs takes neighbouring sequences.");
   }
 }
 

@@ -25,7 +25,7 @@ struct BatchLimits {
   int32_t outputs_per_sequence;
   // llama.cpp splits a batch of a model with recurrent state unless its runs are equally long,
   bool lockstep = false;
-  // and, unless that model is a hybrid, their sequence ids count up by one.
+  // and, except in most hybrids, their sequence ids count up by one.
   bool allows_gaps = false;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace gesso::llama {
@@ -12,12 +13,21 @@ namespace {
 constexpr llama_state_seq_flags kPartialState = LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY;
 constexpr llama_state_seq_flags kWholeState = 0;
 
+// A hybrid follows its attention cache, which is unified. DeepSeek V4 keeps one for each sequence regardless.
+bool allows_gaps(const Model& model) {
+  std::array<char, 64> architecture{};
+  api().llama_model_meta_val_str(model.get(), "general.architecture", architecture.data(),
+                                 architecture.size());
+  return api().llama_model_is_hybrid(model.get()) &&
+         !std::string_view(architecture.data()).starts_with("deepseek4");
+}
+
 BatchLimits batch_limits(const Model& model, const ContextOptions& options) {
   return {.tokens = options.batch_size,
           .sequences = options.sequences,
           .outputs_per_sequence = options.outputs_per_sequence,
           .lockstep = model.has_recurrent_state(),
-          .allows_gaps = api().llama_model_is_hybrid(model.get())};
+          .allows_gaps = allows_gaps(model)};
 }
 
 llama_context_params context_params(const ContextOptions& options) {

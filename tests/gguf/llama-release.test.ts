@@ -69,6 +69,8 @@ test('the table of functions names none that is deprecated', () => {
 test.for([
   ['kv-cache', ['split_simple(n_ubatch)', 'split_seq(n_ubatch)', 'split_equal(n_ubatch, true']],
   ['kv-cache-iswa', ['split_simple(n_ubatch)', 'split_seq(n_ubatch)', 'split_equal(n_ubatch, !unified']],
+  ['kv-cache-dsa', ['split_simple(n_ubatch)', 'split_equal(n_ubatch, true']],
+  ['kv-cache-dsv4', ['split_seq(n_ubatch)', 'split_equal(n_ubatch, raw_per_seq']],
   ['memory-recurrent', ['split_seq(n_ubatch)', 'split_equal(n_ubatch, true']],
   ['memory-hybrid', ['split_seq(n_ubatch)', 'split_equal(n_ubatch, !unified']],
   ['memory-hybrid-iswa', ['split_seq(n_ubatch)', 'split_equal(n_ubatch, !unified']],
