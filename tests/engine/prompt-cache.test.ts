@@ -8,13 +8,18 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import type { CacheNote } from '../../main/engine/process/jobs/snapshot.ts';
 import { spansOf } from '../../main/engine/process/jobs/spans.ts';
 import { PromptCache } from '../../main/engine/process/text/disk-cache/prompt-cache.ts';
 import { temporaryHome } from '../support/home.ts';
 import { randomModel } from '../support/random-model.ts';
 import { bytes, openModel, startBatcher } from './support/batcher.ts';
+
+const llama = vi.hoisted(() => ({ release: 'v1' }));
+vi.mock(import('../../main/gguf/support.ts'), async (original) =>
+  Object.defineProperty({ ...(await original()) }, 'LLAMA_RELEASE', { get: () => llama.release }),
+);
 
 const filler = (length: number, word = 'lorem ') => word.repeat(length).slice(0, length);
 const turn = (text: string) => ({ prompt: `${text}>`, turnBoundary: text.length });
@@ -240,6 +245,15 @@ describe('the folder', async () => {
     expect(await holds(openCache(copy, folder), first)).toBe(0);
     rmSync(copy);
     await holds(openCache(path, folder), first);
+    expect(readdirSync(folder)).toEqual([]);
+  });
+
+  test('drops what another release of llama.cpp saved', async () => {
+    const folder = temporaryHome();
+    await openCache(path, folder).write(snapshotOf(first));
+    expect(await holds(openCache(path, folder), first)).toBe(300);
+    llama.release = 'v2';
+    expect(await holds(openCache(path, folder), first)).toBe(0);
     expect(readdirSync(folder)).toEqual([]);
   });
 

@@ -24,6 +24,7 @@ const FORMATS: Record<string, ReasoningMarkers> = {
   '<|channel>': { open: '<|channel>thought', close: '<channel|>', empty: '<|channel>thought\n<channel|>' },
   '[THINK]': { open: '[THINK]', close: '[/THINK]' },
   '<seed:think>': { open: '<seed:think>', close: '</seed:think>' },
+  '<ifm|think>': { open: '<ifm|think>', close: '</ifm|think>' },
   '<mm:think>': { open: '<mm:think>', close: '</mm:think>' },
   '<|START_THINKING|>': { open: '<|START_THINKING|>', close: '<|END_THINKING|>' },
 };

@@ -71,10 +71,14 @@ function withTagsHidden(
 ): (openReply: boolean) => MarkedText {
   const tags = tagsOf(template.source);
   const mark = randomUUID();
-  const hide = (text = ''): string =>
+  const hide = (text: string): string =>
     tags.reduce((hidden, tag, index) => hidden.replaceAll(tag, `${mark}${index}_`), text);
   const history = nativeHistory(
-    messages.map((each) => ({ ...each, content: hide(each.content), reasoning: hide(each.reasoning) })),
+    messages.map((each) => ({
+      ...each,
+      content: hide(each.content),
+      reasoning: each.reasoning && hide(each.reasoning),
+    })),
   );
   return (openReply) =>
     substitute(

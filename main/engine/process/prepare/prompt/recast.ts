@@ -82,6 +82,9 @@ export const RECASTINGS: readonly Recasting[] = [
         message.role === 'tool' ? { ...message, toolCallId: shortId(message.toolCallId ?? '') } : message,
       ),
   ),
+  recasting('reasoning-empty', 'takes no reply without reasoning, so an empty one is put in', (messages) =>
+    messages.map((each) => (each.role === 'assistant' ? { ...each, reasoning: each.reasoning ?? '' } : each)),
+  ),
 ];
 
 /** How many system messages open the conversation. */

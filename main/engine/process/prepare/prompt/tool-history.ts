@@ -6,7 +6,7 @@ import type { TemplateMessage } from '../../../chat-template/chat-template.ts';
 export function nativeHistory(messages: FlatMessage[]): TemplateMessage[] {
   const names = new Map<string, string>();
   return messages.map(({ role, content, reasoning, toolCalls = [], toolCallId = '' }) => {
-    const plain = { role, content, ...(reasoning && { reasoning_content: reasoning }) };
+    const plain = { role, content, ...(reasoning !== undefined && { reasoning_content: reasoning }) };
     if (role === 'tool') return { ...plain, tool_call_id: toolCallId, name: names.get(toolCallId) ?? '' };
     if (toolCalls.length === 0) return plain;
     const calls = toolCalls.map((call) => {
@@ -61,7 +61,7 @@ export function joinWhere(
     const previous = joined.at(-1);
     if (previous && belong(previous, message)) {
       previous.content = join(previous.content, message.content);
-      previous.reasoning = join(previous.reasoning, message.reasoning);
+      previous.reasoning = join(previous.reasoning, message.reasoning) || undefined;
       previous.toolCalls = [...(previous.toolCalls ?? []), ...(message.toolCalls ?? [])];
     } else joined.push({ ...message });
   }
