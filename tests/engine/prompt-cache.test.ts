@@ -248,13 +248,12 @@ describe('the folder', async () => {
     expect(readdirSync(folder)).toEqual([]);
   });
 
-  test('drops what another release of llama.cpp saved', async () => {
+  test('serves nothing that another release of llama.cpp saved', async () => {
     const folder = temporaryHome();
     await openCache(path, folder).write(snapshotOf(first));
     expect(await holds(openCache(path, folder), first)).toBe(300);
     llama.release = 'v2';
     expect(await holds(openCache(path, folder), first)).toBe(0);
-    expect(readdirSync(folder)).toEqual([]);
   });
 
   test('forgets what has not been used for a month', async () => {

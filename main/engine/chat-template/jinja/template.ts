@@ -77,10 +77,11 @@ type Jump = 'Break' | 'Continue' | undefined;
 const GLOBAL_SCOPE: Scope = { names: new Map(Object.entries(GLOBALS)) };
 
 function parseJinja(source: string): Node[] {
-  const tokens = tokenize(source.replace(/\r\n?/g, '\n'), {
-    lstrip_blocks: true,
-    trim_blocks: true,
-  }) as Identifier[];
+  // The lexer would delete `generation` tags, and let the next tag strip the white space before them.
+  const text = source
+    .replace(/\r\n?/g, '\n')
+    .replace(/(?<=\{%-?\s*)(end)?generation(?=\s*-?%\})/g, (_, end) => (end ? 'endif' : 'if true'));
+  const tokens = tokenize(text, { lstrip_blocks: true, trim_blocks: true }) as Identifier[];
   const isWord = (at: number, words: RegExp): boolean =>
     tokens[at]?.type === 'Identifier' && words.test(tokens[at].value);
   // The parser has no tests with arguments, but `is sameas true` means the same as `is true`.

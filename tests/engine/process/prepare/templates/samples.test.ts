@@ -80,7 +80,7 @@ function orders(length: number): string[] {
 }
 
 const COMMON =
-  'u suau sau au uu uaau ssu usu suasu suas ua ueu nau uru uiu suiuiu uju ugu uhu mam uiq sauauauauauu';
+  'u suau sau au uu uaau ssu usu suasu suas ua ueu nau uru sururu uiu suiuiu uju ugu uhu mam uiq sauauauauauu';
 const WITH_TOOLS =
   'suct suctau uvt uvtau uwt upttau uptu uctu ucu utu tu suat uxt uictau uctctiu uacta suctsu';
 const HISTORIES: History[] = [
