@@ -49,7 +49,7 @@ Interval any_interval(Random& random) {
 
 bool holds(Interval interval, float value) { return value >= interval.low && value <= interval.high; }
 
-TEST(halves_platform::widen_to_their_exact_values) {
+TEST(halves_widen_to_their_exact_values) {
   EXPECT_EQUAL(platform::widen_f16(0x3c00), 1);
   EXPECT_EQUAL(platform::widen_f16(0xc500), -5);
   EXPECT_EQUAL(platform::widen_f16(0x0001), 0x1p-24F);
