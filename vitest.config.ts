@@ -3,15 +3,27 @@ import { defineConfig } from 'vitest/config';
 
 /** Sanitizers, emulators and packaging, which take minutes to show what a change seldom breaks. */
 const SLOW = 'tests/**/*.slow.test.ts';
+/** The built app under Wine and qemu. They need root on Debian, and compile the addon once more each. */
+const PLATFORMS = 'tests/platforms/*.test.ts';
 
 export default defineConfig({
   test: {
     projects: [
       {
         extends: true,
-        test: { name: 'quick', include: ['tests/**/*.test.ts'], exclude: [SLOW, 'tests/platforms/**'] },
+        test: { name: 'quick', include: ['tests/**/*.test.ts'], exclude: [SLOW, PLATFORMS] },
       },
       { extends: true, test: { name: 'slow', include: [SLOW] } },
+      {
+        extends: true,
+        test: {
+          name: 'platforms',
+          include: [PLATFORMS],
+          testTimeout: 600_000,
+          hookTimeout: 1_200_000,
+          expect: { poll: { timeout: 300_000, interval: 200 } },
+        },
+      },
     ],
     env: {
       // llama.cpp's threads spin at barriers, so models that run side by side must not compete for cores.

@@ -19,8 +19,8 @@ async function main() {
 
   if (task === 'start') return handOver([BUILT_COMMAND_LINE, ...args]);
   if (task === 'test') return handOver([...vitest, '--project=quick']);
-  if (task === 'test:slow') return handOver([...vitest, '--project=slow']);
-  if (task === 'test:full') return handOver(vitest, { GESSO_TEST_FULL: '1' });
+  if (task === 'test:full') return handOver([...vitest, '--project=!platforms'], { GESSO_TEST_FULL: '1' });
+  if (task.startsWith('test:')) return handOver([...vitest, task.replace('test:', '--project=')]);
   if (task === 'package') return handOver([join(ROOT, 'scripts', 'package.ts'), ...args]);
   return 0;
 }

@@ -3,7 +3,7 @@ import { gnuToolchain } from './gnu.ts';
 import { NODE_EXPORTS } from './headers.ts';
 import type { Toolchain } from './toolchain.ts';
 
-// These builds never run, so they skip what takes time and checks nothing.
+// These builds check the code and never ship, so they are not optimised.
 const FLAGS = ['-Werror', '-O0', '-g0', '-fno-sanitize=undefined'];
 const MINGW = 'x86_64-w64-mingw32';
 
@@ -25,7 +25,8 @@ export function mingwForWindows(prefixFolder: string): Toolchain {
     platform: 'win32',
     architecture: 'x64',
     compiler: [`${MINGW}-g++-posix`],
-    flags: FLAGS,
+    // GCC cannot align the stack on Windows for the wide vectors that it spills there.
+    flags: [...FLAGS, '-Wa,-muse-unaligned-vector-move'],
     prefixFolder,
   });
   return {

@@ -41,14 +41,15 @@ export interface GnuOptions {
   compiler: [string, ...string[]];
   /** For compiling and for linking. */
   flags?: string[];
-  linkFlags?: string[];
+  /** For linking a program, and not the addon. */
+  executableFlags?: string[];
   /** Where to keep prefix.h precompiled. GCC finds it there, and any other compiler reads the source. */
   prefixFolder?: string;
 }
 
 /** g++, clang++, Apple's clang and zig, which share their flags. */
 export function gnuToolchain(options: GnuOptions): Toolchain {
-  const { platform, architecture, flags = [], linkFlags = [], prefixFolder } = options;
+  const { platform, architecture, flags = [], executableFlags = [], prefixFolder } = options;
   const [program, ...leading] = options.compiler;
   // On macOS the Node-API symbols must be left for the process to supply. Linux does so by default.
   const addonFlags = platform === 'darwin' ? ['-shared', '-undefined', 'dynamic_lookup'] : ['-shared'];
@@ -88,10 +89,9 @@ export function gnuToolchain(options: GnuOptions): Toolchain {
         args: [
           ...leading,
           ...flags,
-          ...(product === 'addon' ? addonFlags : []),
+          ...(product === 'addon' ? addonFlags : executableFlags),
           ...objects,
           ...(platform === 'linux' ? ['-pthread', '-ldl'] : []),
-          ...linkFlags,
           ...['-o', output],
         ],
       },

@@ -8,7 +8,7 @@ import type { Architecture, Toolchain } from './toolchain.ts';
 
 /**
  * `host` is this machine; `asan` (address and undefined behaviour) and `tsan` (threads) add sanitizers to it.
- * `aarch64` is static Linux, for qemu-user. `macos` and `windows` are cross-compiled to check the code.
+ * The rest are cross-compiled: `aarch64` is Linux for qemu-user, `windows` runs under Wine, and `macos` is only linked.
  */
 export type Variant = 'host' | 'asan' | 'tsan' | 'aarch64' | 'macos' | 'windows';
 
@@ -55,7 +55,7 @@ export async function toolchainFor(variant: Variant): Promise<Toolchain> {
         compiler: ['aarch64-linux-gnu-g++'],
         // Silences notes about an argument-passing change in GCC 10.
         flags: ['-Wno-psabi'],
-        linkFlags: ['-static'],
+        executableFlags: ['-static'],
         prefixFolder,
       });
     case 'macos':
