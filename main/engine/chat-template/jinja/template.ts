@@ -1,6 +1,6 @@
 // @huggingface/jinja parses a template. Its interpreter is not used: it prints values and compares them as JavaScript
 // does, has no limits, and cannot say which characters of its output came from a message.
-import { parse, tokenize } from '@huggingface/jinja';
+import * as library from '@huggingface/jinja';
 import { spend, spendOnText, withinBudget } from './budget.ts';
 import { builtin, FILTERS, GLOBALS, OPERATORS, TESTS } from './builtins.ts';
 import { MarkedText } from './marked-text.ts';
@@ -76,17 +76,24 @@ type Jump = 'Break' | 'Continue' | undefined;
 
 const GLOBAL_SCOPE: Scope = { names: new Map(Object.entries(GLOBALS)) };
 
+/** The library's declarations for these two do not resolve under Node's rules. */
+const { parse, tokenize } = library as unknown as {
+  tokenize: (source: string, options: object) => Token[];
+  parse: (tokens: Token[]) => { body: Node[] };
+};
+type Token = Record<'type' | 'value', string>;
+
 function parseJinja(source: string): Node[] {
   // The lexer would delete `generation` tags, and let the next tag strip the white space before them.
   const text = source
     .replace(/\r\n?/g, '\n')
     .replace(/(?<=\{%-?\s*)(end)?generation(?=\s*-?%\})/g, (_, end) => (end ? 'endif' : 'if true'));
-  const tokens = tokenize(text, { lstrip_blocks: true, trim_blocks: true }) as Identifier[];
+  const tokens = tokenize(text, { lstrip_blocks: true, trim_blocks: true });
   const isWord = (at: number, words: RegExp): boolean =>
     tokens[at]?.type === 'Identifier' && words.test(tokens[at].value);
   // The parser has no tests with arguments, but `is sameas true` means the same as `is true`.
   const kept = tokens.filter((_, at) => !(isWord(at, /^sameas$/) && isWord(at + 1, /^(true|false|none)$/)));
-  return (parse(kept) as { body: Node[] }).body;
+  return parse(kept).body;
 }
 
 /** Renders as Python's Jinja2 does when transformers has set it up. Throws a `RunawayError` past its budget. */
