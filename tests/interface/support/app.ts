@@ -32,7 +32,7 @@ export const appTest = testNeeding(electron !== null || findChromium() !== undef
 export const browserTest = testNeeding(findChromium() !== undefined);
 
 export async function newPage(options?: { disconnects: boolean }) {
-  browser ??= launchChromium();
+  browser ??= launchChromium({ preferShell: true });
   const context = await (
     await browser
   ).newContext({ viewport: VIEWPORT, permissions: ['clipboard-read', 'clipboard-write'] });
