@@ -151,7 +151,7 @@ describe.each([
   });
 
   test('makes a required tool call in its own syntax, and reads the result', async () => {
-    const tools = [{ name: 'weather', parameters: CITY, strict: true }];
+    const tools = [{ name: 'weather', parameters: JSON.stringify(CITY), strict: true }];
     const question = user('Is it raining?');
     const forced = { tools, toolChoice: 'required', parallelToolCalls: false } as const;
     // Like a trained model, it takes a special token over that token's letters, and adds no white space.
@@ -178,7 +178,7 @@ describe.each([
 
   test('keeps to a JSON schema', async () => {
     const properties = { city: { enum: ['Oslo', 'Lima'] }, rain: { type: 'boolean' } };
-    const schema = { ...CITY, properties, required: ['city', 'rain'] };
+    const schema = JSON.stringify({ ...CITY, properties, required: ['city', 'rain'] });
     const format = { type: 'schema', schema, strict: true } as const;
     const { text, finishReason } = await ask([user('Where?')], { max_tokens: 200 }, { format });
     expect(finishReason).toBe('stop');
