@@ -4,14 +4,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, Page } from 'playwright-core';
 import { formatCount } from '../../contract/format.ts';
-import { openServices, type Services } from '../../main/services/services.ts';
 import { startWebServer } from '../../main/frontends/web/server.ts';
+import { openServices, type Services } from '../../main/services/services.ts';
 import { launchChromium } from '../../tests/interface/support/chromium.ts';
 import { realModel } from '../../tests/support/real-model.ts';
 import { median } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import { copyHistory, LONG_CHAT, NEWEST_TITLE, type Size } from './history.ts';
-import { PROBES, tasksDuring, timeInPage, typing } from './probes.ts';
 import { ideographOf, wordOf } from './prose.ts';
 
 const ROUNDS = 5;
@@ -27,6 +26,21 @@ const QUERIES: Record<string, string[]> = {
   'a common and a rare word': [9001, 19_001, 29_001].map((rank) => `that ${wordOf(rank)}`),
   'Chinese characters': [[0], [0, 1], [1, 0, 2], [40, 0]].map((ranks) => ranks.map(ideographOf).join('')),
 };
+
+/** Runs in the page before its own scripts. `shown` resolves to the time at which a frame with the element was drawn. */
+const PROBES = `
+  window.shown = (find) => new Promise((resolve) => {
+    const look = () => requestAnimationFrame(() => {
+      if (!find()) return look();
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve(performance.now());
+      port2.postMessage(null);
+    });
+    look();
+  });
+  window.row = (title) => [...document.querySelectorAll('nav li button')].find((row) => row.textContent === title);
+  window.listShown = shown(() => document.querySelector('nav li button'));
+`;
 
 function rowOf(name: string, ours: number, dispatch: string, note: string): Row {
   return { name, unit: 'ms', ours, peer: null, peer_name: null, speedup: null, dispatch, note };
@@ -145,4 +159,43 @@ export async function chatRows(size: Size): Promise<Row[]> {
     ...(await searchRows(services)),
     ...(await paletteRows(page)),
   ];
+}
+
+/** Milliseconds from the statement `act` until the expression `result` is true and drawn, by the page's own clock. */
+function timeInPage(page: Page, act: string, result: string): Promise<number> {
+  return page.evaluate(
+    `{ const start = performance.now(); ${act}; shown(() => ${result}).then((end) => end - start); }`,
+  );
+}
+
+/** The statement that puts text in the focused field, as typing does. */
+function typing(text: string): string {
+  return `document.activeElement.select(); document.execCommand('insertText', false, ${JSON.stringify(text)})`;
+}
+
+interface TraceEvent {
+  name: string;
+  pid: number;
+  tid: number;
+  /** Microseconds. */
+  dur?: number;
+  args?: { name?: string };
+}
+
+/** How many milliseconds each task on the page's main thread took while `work` ran. */
+async function tasksDuring(
+  browser: Browser,
+  page: Page,
+  work: () => Promise<void>,
+): Promise<number[]> {
+  await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] });
+  await work();
+  const { traceEvents } = JSON.parse(String(await browser.stopTracing())) as { traceEvents: TraceEvent[] };
+  const threads = traceEvents.filter(({ args }) => args?.name === 'CrRendererMain');
+  const tasks = traceEvents.filter(
+    (event) =>
+      event.name === 'RunTask' && threads.some(({ pid, tid }) => pid === event.pid && tid === event.tid),
+  );
+  if (tasks.length === 0) throw new Error('Chromium’s trace holds no task of the page.');
+  return tasks.map(({ dur = 0 }) => dur / 1000);
 }

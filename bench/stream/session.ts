@@ -1,13 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Page } from 'playwright-core';
 import type { SettingsPatch } from '../../contract/settings.ts';
+import { startWebServer } from '../../main/frontends/web/server.ts';
 import type { GenerationEvent } from '../../main/inference/generation.ts';
 import { openServices, type Services } from '../../main/services/services.ts';
-import { startWebServer } from '../../main/frontends/web/server.ts';
 import { launchChromium } from '../../tests/interface/support/chromium.ts';
 import { realModel } from '../../tests/support/real-model.ts';
-import { watchPaints, type Paint } from './paint-probe.ts';
 
 export type Delta = Extract<GenerationEvent, { type: 'parts' }>;
 
@@ -24,6 +24,35 @@ export interface Session {
 const PROMPT = 'Write a long guide to painting on wooden panels, with headings, lists and examples.';
 /** Taller than the window, so that the page scrolls as much at the start of a reply as at its end. */
 const PREAMBLE = 'Take your time.\n'.repeat(36);
+
+/** A reply's first `tokenCount` tokens had been painted at `time`, in milliseconds since the epoch. */
+interface Paint {
+  tokenCount: number;
+  time: number;
+}
+
+/**
+ * Runs in the page, beside the app. It reads token counts off the socket. When the reply's text changes, which the
+ * app does in a frame callback, it posts itself a message: that arrives once the frame has been laid out and painted.
+ */
+const PROBE = `
+  globalThis.paints = [];
+  let tokenCount = 0;
+  globalThis.WebSocket = class extends WebSocket {
+    constructor(address) {
+      super(address);
+      this.addEventListener('message', ({ data }) => {
+        tokenCount = Number(/"tokenCount":(\\d+)/.exec(data)?.[1] ?? tokenCount);
+      });
+    }
+  };
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data }) => paints.push({ tokenCount: data, time: performance.timeOrigin + performance.now() });
+  new MutationObserver((changes) => {
+    const inReply = ({ target }) => (target instanceof Element ? target : target.parentElement)?.closest('.prose');
+    if (changes.some(inReply)) port2.postMessage(tokenCount);
+  }).observe(document, { subtree: true, childList: true, characterData: true });
+`;
 
 export async function withSession<T>(work: (session: Session) => Promise<T>): Promise<T> {
   await using cleanUps = new AsyncDisposableStack();
@@ -77,4 +106,10 @@ export async function withSession<T>(work: (session: Session) => Promise<T>): Pr
   }
 
   return await work({ services, takePaints, mainThreadMs, reply });
+}
+
+/** Call before the page loads. The returned function takes the paints since it was last called. */
+async function watchPaints(page: Page): Promise<() => Promise<Paint[]>> {
+  await page.addInitScript(PROBE);
+  return () => page.evaluate<Paint[]>('paints.splice(0)');
 }

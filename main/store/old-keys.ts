@@ -1,11 +1,11 @@
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
+import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './format/migrations/012-keys.ts';
 import { editDatabase } from './sqlite/backups.ts';
 import { emptyLog, inTransaction, type Database } from './sqlite/database.ts';
 import { faultOf } from './sqlite/failures.ts';
 import { backupFolder } from './sqlite/files.ts';
-import { extractKeys, KEYLESS_FORMAT, KEYS_LINGER } from './format/migrations/012-keys.ts';
-import { readRow, writeRow } from './tables/preference-rows.ts';
+import { readRow, writeRow } from './tables/preferences.ts';
 
 /**
  * After the upgrade that takes the keys out of the database, takes their bytes out of its unused space, its log and

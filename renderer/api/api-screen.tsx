@@ -1,12 +1,58 @@
 import type { ReactNode } from 'react';
-import { Section } from '../components/section.tsx';
+import { apiSettingsSchema, type ApiStatus } from '../../contract/api.ts';
+import { parseNumber } from '../../contract/typed-number.ts';
+import { Button } from '../components/button.tsx';
+import { CopyButton } from '../components/copy-button.tsx';
+import { FlagControl } from '../components/flag-control.tsx';
+import { Notice } from '../components/notice.tsx';
+import { ROWS, Section } from '../components/section.tsx';
+import { TypedField } from '../components/typed-field.tsx';
 import { ScreenHeader } from '../header/screen-header.tsx';
+import { changeApi, useApiStatus } from '../state/api-server.ts';
 import { Access } from './access.tsx';
 import { Aliases } from './aliases.tsx';
 import { Connect } from './connect.tsx';
 import { Requests } from './requests.tsx';
-import { ServerCard } from './server-card.tsx';
-import { useApiStatus } from '../state/api-server.ts';
+import { Row } from './row.tsx';
+
+function ServerCard({ status: { settings, addresses, error } }: { status: ApiStatus }): ReactNode {
+  return (
+    <div className={ROWS}>
+      <Row label="Serve the API" help="Editors, agents and scripts can use your models while Gesso is open.">
+        {(id) => (
+          <FlagControl id={id} value={settings.enabled} onChange={(enabled) => changeApi({ enabled })} />
+        )}
+      </Row>
+      {addresses.map((address, index) => (
+        <div key={address} className="flex animate-arrive items-center gap-2.5">
+          <span className="size-2 rounded-full bg-healthy" />
+          <code className="text-base select-all">{address}</code>
+          <span className="flex-1 text-muted">{index === 0 ? 'on this computer' : 'on your network'}</span>
+          <CopyButton label="Copy address" text={() => address} />
+        </div>
+      ))}
+      {error !== null && (
+        <div>
+          <Notice level="error" action={<Button onClick={() => changeApi({})}>Try again</Button>}>
+            {error}
+          </Notice>
+        </div>
+      )}
+      <Row label="Port" help="Clients keep working as long as it stays the same. 0 takes any free one.">
+        {(id) => (
+          <TypedField
+            id={id}
+            label="Port"
+            text={String(settings.port)}
+            className="w-20"
+            parse={(text) => parseNumber(text, apiSettingsSchema.shape.port)}
+            onCommit={(port) => changeApi({ port })}
+          />
+        )}
+      </Row>
+    </div>
+  );
+}
 
 export function ApiScreen(): ReactNode {
   const status = useApiStatus();

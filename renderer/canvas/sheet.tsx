@@ -1,5 +1,5 @@
 import { PenLine } from 'lucide-react';
-import { useMemo, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useMemo, useRef, useState, type ReactNode, type RefObject } from 'react';
 import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Cell } from '../../contract/canvas.ts';
 import type { Canvas } from '../../contract/canvases.ts';
@@ -13,12 +13,48 @@ import { Preparing, RunHeading, RunNotices } from './run-status.tsx';
 import { EDIT_HELP_ID, Selectable } from './selectable.tsx';
 import { Timeline } from './timeline.tsx';
 import { useEdit } from './use-edit.ts';
-import { useFrontier } from './use-frontier.ts';
+import { reducedMotion } from './use-glide.ts';
 
 const LAYOUTS = [
   { label: 'Text', value: false },
   { label: 'Grid', value: true },
 ];
+
+/** How far down the view the work may get before the page turns, and where it is after that. */
+const TURN_AT = 0.8;
+const TURN_TO = 0.2;
+
+/**
+ * On a canvas taller than its view, turns the page to keep the first open cell in sight.
+ * Returns what to call when the user scrolls, which ends that until the work is in sight again.
+ */
+function useFrontier(
+  scrollerRef: RefObject<HTMLElement | null>,
+  cells: readonly Cell[],
+  moving: boolean,
+): () => void {
+  const frontier = cells.findIndex(({ state }) => state === 'masked' || state === 'draft');
+  const following = useRef(true);
+
+  useEffect(() => {
+    const scroller = scrollerRef.current;
+    const mark = scroller?.querySelector(`[data-index="${frontier}"] > .cell-mark`);
+    if (!moving) following.current = true;
+    if (!moving || !scroller || !mark) return;
+
+    const view = scroller.getBoundingClientRect();
+    const depth = (mark.getBoundingClientRect().top - view.top) / view.height;
+    if (depth >= 0 && depth < TURN_AT) following.current = true;
+    else if (following.current) {
+      const behavior = reducedMotion.matches ? 'instant' : 'smooth';
+      scroller.scrollTo({ top: scroller.scrollTop + (depth - TURN_TO) * view.height, behavior });
+    }
+  }, [scrollerRef, frontier, moving]);
+
+  return () => {
+    following.current = false;
+  };
+}
 
 interface Props {
   canvas: Canvas;

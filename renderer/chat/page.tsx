@@ -1,10 +1,11 @@
 import { clsx } from 'clsx';
-import { memo, useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import { memo, useEffect, useLayoutEffect, useRef, useState, type ReactNode, type RefObject } from 'react';
 import { PAGE_SIZE, type Message } from '../../contract/chats.ts';
+import { reportError } from '../components/toasts.ts';
+import { api, useConnection } from '../connection/connection.ts';
 import { useFound, type Found } from '../state/chat-found.ts';
 import { pointOut } from './point-out.ts';
 import { Reply } from './reply.tsx';
-import { usePage, type PageSource } from './use-page.ts';
 import { UserMessage } from './user-message.tsx';
 
 interface Props extends PageSource {
@@ -16,6 +17,60 @@ interface Props extends PageSource {
 
 /** Long enough for a page to have been laid out, with its formulas. */
 const SETTLE_MS = 1000;
+
+export interface PageSource {
+  chatId: string;
+  lastId: string;
+  /** The last pages come with the chat. */
+  given?: Message[];
+}
+
+/** Far enough ahead that scrolling seldom meets a page that has yet to arrive. */
+const LOOK_AHEAD = '100% 0px';
+
+function useHasBeenNear(element: RefObject<HTMLElement | null>, looks: boolean): boolean {
+  const [near, setNear] = useState(false);
+  useEffect(() => {
+    if (!looks || !element.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        if (entries.some(({ isIntersecting }) => isIntersecting)) setNear(true);
+      },
+      { root: element.current.closest('section'), rootMargin: LOOK_AHEAD },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element, looks]);
+  return near;
+}
+
+/** A page's messages, fetched once it is `wanted` or nears the screen. Another branch's stay until this one's are here. */
+function usePage(
+  { chatId, lastId, given }: PageSource,
+  element: RefObject<HTMLElement | null>,
+  wanted: boolean,
+): Message[] | undefined {
+  const [messages, setMessages] = useState(given);
+  if (given && given !== messages) setMessages(given);
+  const near = useHasBeenNear(element, !messages);
+  const connected = useConnection(({ client }) => client !== null);
+  const lacking = messages ? messages.at(-1)?.id !== lastId : wanted || near;
+
+  useEffect(() => {
+    if (!lacking || !connected) return;
+    let current = true;
+    api()
+      .chats.page({ chatId, messageId: lastId })
+      .then(
+        (page) => current && setMessages(page),
+        (error: unknown) => current && reportError(error),
+      );
+    return () => {
+      current = false;
+    };
+  }, [chatId, lastId, lacking, connected]);
+  return given ?? messages;
+}
 
 /** The browser may skip a page that is off the screen only once it knows its height, or scrolling would jump. */
 function useMeasured(messages: Message[] | undefined): boolean {

@@ -1,18 +1,79 @@
+import { Popover } from '@base-ui/react/popover';
 import { clsx } from 'clsx';
-import { FastForward, Pencil, RotateCcw } from 'lucide-react';
+import { FastForward, Pencil, RotateCcw, ScanText, SlidersHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
 import { formatCount } from '../../contract/format.ts';
 import { textOf } from '../../contract/parts.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
 import { CopyButton } from '../components/copy-button.tsx';
-import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
+import { IconButton } from '../components/icon-button.tsx';
+import { labelledCanvas, labelledSettings } from '../presets/labelled.ts';
+import { ValueList } from '../presets/value-list.tsx';
 import { canContinue, continueReply, regenerateReply } from '../state/chat-actions.ts';
 import { openEditor } from '../state/chat-edits.ts';
-import { InspectButton } from '../tokens/inspect-button.tsx';
+import { COMPOSER_ID, focusOnceShown } from '../state/commands.ts';
+import { inspects, toggleInspection, useInspection } from '../tokens/state.ts';
 import { BranchButton } from './branch-button.tsx';
-import { ReplySettings } from './reply-settings.tsx';
 import { formatSpeed, speedOf } from './speed.ts';
 import { VersionSwitcher } from './version-switcher.tsx';
+
+const ALWAYS_SHOWN: (keyof Settings)[] = ['temperature', 'seed', 'top_k', 'top_p', 'min_p'];
+
+function InspectButton({ message }: { message: Message }): ReactNode {
+  const inspected = useInspection((inspection) => inspects(inspection, message));
+  return (
+    <IconButton
+      label="Inspect tokens"
+      data-inspect
+      aria-pressed={inspected}
+      onClick={() => toggleInspection(message)}
+    >
+      <ScanText className="size-3.5" />
+    </IconButton>
+  );
+}
+
+function Values({ message }: { message: Message }): ReactNode {
+  const { model, settings, canvasSettings, presetName } = message;
+  const isShown = (name: keyof Settings): boolean =>
+    ALWAYS_SHOWN.includes(name) ||
+    JSON.stringify(settings?.[name]) !== JSON.stringify(DEFAULT_SETTINGS[name]);
+  const values = canvasSettings ? labelledCanvas(canvasSettings) : labelledSettings(settings ?? {}, isShown);
+  return (
+    <>
+      <Popover.Title className="font-semibold">Settings of this reply</Popover.Title>
+      <ValueList
+        values={[['Model', model ?? 'Unknown'], ['Preset', presetName ?? 'None'], ...values]}
+        className="my-2 flex flex-col gap-1"
+      />
+      <p className="text-xs text-muted">Every other setting had its default.</p>
+    </>
+  );
+}
+
+/** What a reply ran with. */
+function ReplySettings({ message }: { message: Message }): ReactNode {
+  if (!message.settings) return null;
+  return (
+    <Popover.Root>
+      <Popover.Trigger
+        render={
+          <IconButton label="Settings of this reply">
+            <SlidersHorizontal className="size-3.5" />
+          </IconButton>
+        }
+      />
+      <Popover.Portal>
+        <Popover.Positioner align="start" sideOffset={4} collisionPadding={8}>
+          <Popover.Popup className="popup max-h-(--available-height) w-80 overflow-y-auto px-4 py-3">
+            <Values message={message} />
+          </Popover.Popup>
+        </Popover.Positioner>
+      </Popover.Portal>
+    </Popover.Root>
+  );
+}
 
 function endingOf({ status, parts, settings, usage }: Message): string | null {
   if (status === 'stopped') return 'Stopped';

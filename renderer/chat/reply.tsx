@@ -1,6 +1,7 @@
 import { clsx } from 'clsx';
 import { RotateCcw } from 'lucide-react';
 import { Fragment, memo, type ReactNode } from 'react';
+import { speedAt } from '../../contract/canvas-display.ts';
 import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Message } from '../../contract/chats.ts';
 import { textOf } from '../../contract/parts.ts';
@@ -8,14 +9,53 @@ import { Cells } from '../canvas/cells.tsx';
 import { Button } from '../components/button.tsx';
 import { QuietFold } from '../components/fold.tsx';
 import { Notice } from '../components/notice.tsx';
+import { ProgressBar } from '../components/progress-bar.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { regenerateReply } from '../state/chat-actions.ts';
 import { useEditing } from '../state/chat-edits.ts';
 import { useOpenChat } from '../state/open-chat.ts';
+import { useRemote } from '../state/remote.ts';
 import { Inspectable } from '../tokens/token-view.tsx';
 import { MessageEditor } from './message-editor.tsx';
 import { ReplyFooter } from './reply-footer.tsx';
-import { ReplyProgress } from './reply-progress.tsx';
+import { formatSpeed } from './speed.ts';
+
+/** What the model is doing for the reply that is being written. */
+function ReplyProgress({ waiting }: { waiting?: string }): ReactNode {
+  const loaded = useRemote(({ engine }) => (engine.state === 'loading' ? engine.progress : null));
+  const draft = useOpenChat(({ stream }) => stream?.draft);
+  const hasText = useOpenChat(({ stream }) => Boolean(stream?.parts.length));
+  const writing = (hasText || draft !== undefined) && !waiting;
+  const read = useOpenChat(({ stream }) => stream?.read ?? null);
+  const speed = useOpenChat(({ stream }) =>
+    stream?.draft ? speedAt(stream.draft) : (stream?.speed ?? null),
+  );
+
+  const label = loaded !== null ? 'Loading the model' : 'Reading the conversation';
+  const share = loaded ?? read;
+  return (
+    <div className="flex items-center gap-2.5 tabular-nums">
+      <span className={`size-2 shrink-0 rounded-full bg-accent ${writing ? '' : 'animate-pulse'}`} />
+      {draft && (
+        <span>
+          Step {draft.step} · {draft.accepted} accepted
+        </span>
+      )}
+      {writing && speed !== null && formatSpeed(speed)}
+      {waiting && (
+        <span role="status" className="min-w-0 wrap-anywhere">
+          {waiting}
+        </span>
+      )}
+      {!writing && !waiting && share !== null && (
+        <div className="flex items-center gap-3 transition-opacity delay-200 starting:opacity-0">
+          {label}
+          <ProgressBar label={label} share={share} className="w-24" />
+        </div>
+      )}
+    </div>
+  );
+}
 
 interface TextProps {
   message: Message;

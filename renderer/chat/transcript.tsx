@@ -4,8 +4,7 @@ import { PAGE_SIZE, type Chat, type Message } from '../../contract/chats.ts';
 import { QuietFold } from '../components/fold.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { useFollow } from '../components/use-follow.ts';
-import { Page } from './page.tsx';
-import type { PageSource } from './use-page.ts';
+import { Page, type PageSource } from './page.tsx';
 
 /** A screen reader is told when a reply starts and ends, and spared every token in between. */
 const ANNOUNCEMENTS: Record<Message['status'], string> = {

@@ -1,17 +1,32 @@
 import { EyeOff, Settings2, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { searchWordsFor } from '../../contract/hub.ts';
 import { originOf, type Model } from '../../contract/models.ts';
+import { Badge } from '../components/badge.tsx';
 import { Button } from '../components/button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
-import { FindCopy } from '../hub/find-copy.tsx';
+import { search, searchHub } from '../state/hub.ts';
 import { canChat, chooseModel, unloadModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
 import { removeModel } from '../state/trash-actions.ts';
-import { Badge } from '../components/badge.tsx';
 import { factsOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
+
+/** For a model of another app's that cannot be loaded. */
+function FindCopy({ name }: { name: string }): ReactNode {
+  function find(): void {
+    search(searchWordsFor(name));
+    searchHub();
+  }
+
+  return (
+    <Button className="mx-1" aria-description={`Search Hugging Face for ${name}`} onClick={find}>
+      Find a copy
+    </Button>
+  );
+}
 
 function removalOf({ managed, foundIn }: Model): string {
   if (managed) return 'Delete, with its file';

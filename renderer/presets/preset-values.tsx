@@ -1,17 +1,58 @@
-import type { ReactNode } from 'react';
+import { useId, type ReactNode } from 'react';
 import { CANVAS_SETTING_NAMES } from '../../contract/canvas-guide.ts';
+import {
+  LOAD_OPTION_NAMES,
+  LOAD_OPTIONS,
+  type LoadOptionName,
+  type LoadOptions,
+} from '../../contract/load-options.ts';
 import type { Preset, PresetFields } from '../../contract/presets.ts';
 import { DEFAULT_SETTINGS } from '../../contract/settings.ts';
-import { CanvasSetting } from '../settings/canvas-settings.tsx';
-import { EditingContext } from '../settings/editing.ts';
-import { Group, SettingGroups } from '../settings/setting-groups.tsx';
-import { SystemPrompt } from '../settings/system-prompt.tsx';
 import { Section } from '../components/section.tsx';
+import { CanvasSetting } from '../settings/canvas-settings.tsx';
+import { EditingContext, useEditing } from '../settings/editing.ts';
+import { LoadControl } from '../settings/load-control.tsx';
+import { Group, SettingGroups } from '../settings/setting-groups.tsx';
+import { SettingRow } from '../settings/setting-row.tsx';
+import { SystemPrompt } from '../settings/system-prompt.tsx';
 import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { changePreset, useInherited } from '../state/presets.ts';
-import { LoadSettings } from './load-settings.tsx';
 
 const NOTE = 'pt-1.5 pb-1 text-xs text-muted';
+
+interface Props {
+  load: LoadOptions;
+  onChange: (load: LoadOptions) => void;
+}
+
+function LoadSetting({ name, load, onChange }: Props & { name: LoadOptionName }): ReactNode {
+  const id = useId();
+  const { inherited } = useEditing();
+  const option = LOAD_OPTIONS[name];
+  const set = (next: unknown): void => {
+    const entries = Object.entries<unknown>({ ...load, [name]: next });
+    onChange(Object.fromEntries(entries.filter(([, kept]) => kept !== undefined)));
+  };
+  return (
+    <SettingRow
+      id={id}
+      name={name}
+      label={option.label}
+      help={option.help}
+      origin={inherited.origins.load[name]}
+      onReset={name in load ? () => set(undefined) : null}
+    >
+      <LoadControl id={id} option={option} value={load[name] ?? inherited.load[name]} onChange={set} />
+    </SettingRow>
+  );
+}
+
+function LoadSettings(props: Props): ReactNode {
+  const names = LOAD_OPTION_NAMES.filter(
+    (name) => LOAD_OPTIONS[name].inPresets === 'offered' || name in props.load,
+  );
+  return names.map((name) => <LoadSetting key={name} name={name} {...props} />);
+}
 
 /** Every value of a preset, over those of the model in use. */
 export function PresetValues({ preset }: { preset: Preset }): ReactNode {

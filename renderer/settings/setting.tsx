@@ -2,8 +2,8 @@ import { useId, type ReactNode } from 'react';
 import { changeSettings, SETTINGS_GUIDE } from '../../contract/settings-guide.ts';
 import type { Settings, SettingsPatch } from '../../contract/settings.ts';
 import { FlagControl } from '../components/flag-control.tsx';
+import { Segmented } from '../components/segmented.tsx';
 import { useOpenChat } from '../state/open-chat.ts';
-import { AutoFlagControl } from './auto-flag-control.tsx';
 import { BiasControl } from './bias-control.tsx';
 import { useEditing } from './editing.ts';
 import { NumberControl } from './number-control.tsx';
@@ -11,6 +11,26 @@ import { OrderControl } from './order-control.tsx';
 import { effectiveSettings, withoutSetting, withSetting, type SettingName } from './patch.ts';
 import { SettingRow, type ControlProps } from './setting-row.tsx';
 import { TextListControl } from './text-list-control.tsx';
+
+const CHOICES = [
+  { label: 'Auto', value: null },
+  { label: 'On', value: true },
+  { label: 'Off', value: false },
+];
+
+/** A switch that can also be left to the model. */
+function AutoFlagControl({
+  id,
+  label,
+  value,
+  onChange,
+}: ControlProps<boolean | null> & { label: string }): ReactNode {
+  return (
+    <div id={id} tabIndex={-1} className="outline-none">
+      <Segmented<boolean | null> label={label} choices={CHOICES} value={value} onChange={onChange} />
+    </div>
+  );
+}
 
 function LastSeed({ value, onChange }: ControlProps<number>): ReactNode {
   const seed = useOpenChat(({ chat }) => chat?.messages.at(-1)?.settings?.seed);

@@ -1,8 +1,25 @@
 import { Menu } from '@base-ui/react/menu';
-import { Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
+import { FileDown, FileJson, Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ExportItems } from '../exchange/export-items.tsx';
+import type { WorkSummary } from '../../contract/works.ts';
+import { exportChat } from '../exchange/actions.ts';
 import { deleteWork, togglePin, type ListedWork } from '../state/works.ts';
+
+/** For a chat's menu. */
+function ExportItems({ chat }: { chat: WorkSummary }): ReactNode {
+  return (
+    <>
+      <Menu.Item className="menu-item" onClick={() => exportChat(chat, 'markdown')}>
+        <FileDown className="text-muted" />
+        Export as Markdown
+      </Menu.Item>
+      <Menu.Item className="menu-item" onClick={() => exportChat(chat, 'json')}>
+        <FileJson className="text-muted" />
+        Export as JSON
+      </Menu.Item>
+    </>
+  );
+}
 
 interface Props {
   item: ListedWork;

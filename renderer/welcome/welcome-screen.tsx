@@ -1,19 +1,83 @@
-import { Download } from 'lucide-react';
+import { Download, FolderOpen, MessagesSquare, SwatchBook, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { formatBytes } from '../../contract/format.ts';
+import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { CatalogueEntry } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
+import { pickFiles } from '../components/files.ts';
 import { Logo } from '../components/logo.tsx';
+import { attempt } from '../components/toasts.ts';
 import { Downloads } from '../downloads/downloads.tsx';
-import { searchHub } from '../state/hub.ts';
-import { AddModel } from '../models/add-model.tsx';
-import { FoundModels } from '../models/found-models.tsx';
+import { showChatFiles } from '../exchange/actions.ts';
 import { ScreenHeader } from '../header/screen-header.tsx';
+import { AddModel } from '../models/add-model.tsx';
+import { askForFolder } from '../models/folders.tsx';
+import { FoundModels } from '../models/found-models.tsx';
+import { useFoundPresets } from '../presets/use-found-presets.ts';
+import { searchHub } from '../state/hub.ts';
 import { addModel } from '../state/model-actions.ts';
+import { importFoundPresets, importPresets } from '../state/preset-actions.ts';
 import { useRemote } from '../state/remote.ts';
 import { useTransfers } from '../state/transfers.ts';
 import { showModels } from '../state/view.ts';
-import { Switching } from './switching.tsx';
+
+interface OfferProps {
+  Icon: LucideIcon;
+  title: string;
+  help: string;
+  onClick: () => void;
+}
+
+function Offer({ Icon, title, help, onClick }: OfferProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className="flex flex-col gap-0.5 rounded-xl border bg-raised p-3 text-left transition-colors hover:bg-tint"
+      onClick={onClick}
+    >
+      <span className="flex items-center gap-1.5 font-medium">
+        <Icon className="size-3.5 text-muted" />
+        {title}
+      </span>
+      <span className="text-xs text-pretty text-muted">{help}</span>
+    </button>
+  );
+}
+
+/** What someone brings along from another app. */
+function Switching(): ReactNode {
+  const found = useFoundPresets();
+  return (
+    <>
+      <h2 className="mt-5 text-muted">Coming from another app?</h2>
+      <div className="grid grid-cols-3 gap-2">
+        <Offer
+          Icon={FolderOpen}
+          title="Add a folder"
+          help="Its models are used where they are"
+          onClick={askForFolder}
+        />
+        <Offer
+          Icon={SwatchBook}
+          title="Import presets"
+          help={
+            found > 0
+              ? `${formatCount(found, 'preset')} found in LM Studio`
+              : 'From LM Studio, Ollama and others'
+          }
+          onClick={() =>
+            found > 0 ? attempt(importFoundPresets) : pickFiles((files) => void importPresets(files))
+          }
+        />
+        <Offer
+          Icon={MessagesSquare}
+          title="Import chats"
+          help="From LM Studio, Jan or ChatGPT"
+          onClick={showChatFiles}
+        />
+      </div>
+    </>
+  );
+}
 
 function Starter({ entry }: { entry: CatalogueEntry }): ReactNode {
   return (

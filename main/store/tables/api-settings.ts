@@ -1,9 +1,9 @@
 import { apiSettingsSchema, DEFAULT_API_SETTINGS, type ApiSettings } from '../../../contract/api.ts';
+import { apiKeyPlaceholder } from '../format/migrations/012-keys.ts';
+import { hasKey, readKey, removeKey, saveKey } from '../keys/keys.ts';
 import type { Database } from '../sqlite/database.ts';
 import { jsonText, validFields } from '../sqlite/json.ts';
-import { hasKey, readKey, removeKey, saveKey } from '../keys/keys.ts';
-import { apiKeyPlaceholder } from '../format/migrations/012-keys.ts';
-import { readRow, writeFields } from './preference-rows.ts';
+import { readRow, writeFields } from './preferences.ts';
 
 /** They are rows among the preferences. */
 const PREFIX = 'api.';

@@ -7,7 +7,7 @@ import { emptyLog, inTransaction, type Database } from '../sqlite/database.ts';
 import { backupFolder, timestamp, writeDurably } from '../sqlite/files.ts';
 import { jsonText } from '../sqlite/json.ts';
 import { keyOf, readColumns } from '../sqlite/schema.ts';
-import { readRow, writeRow } from './preference-rows.ts';
+import { readRow, writeRow } from './preferences.ts';
 
 /** Set from an erasure until the file has been rewritten, by whichever process comes to do that. */
 const DUE = 'erasure.rewrite';

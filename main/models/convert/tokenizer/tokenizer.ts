@@ -1,14 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { z } from 'zod';
 import type { ModelConfig } from '../formats/config.ts';
-import { FILES, readText } from '../formats/files.ts';
-import { type Metadata, typed } from '../formats/gguf-writer.ts';
-import { byteLevelMetadata } from './byte-level.ts';
-import { readTokenizer, readTokenizerSettings, type TokenizerSettings } from './schema.ts';
+import { FILES, readJson, readText, SPLIT_TOKENIZER, validate } from '../formats/files.ts';
+import { typed, type Metadata } from '../formats/gguf-writer.ts';
+import { byteLevelMetadata, QWEN2 } from './byte-level.ts';
+import {
+  readTokenizer,
+  readTokenizerSettings,
+  vocab,
+  type Tokenizer,
+  type TokenizerSettings,
+} from './schema.ts';
 import { sentencePieceMetadata } from './sentencepiece.ts';
 import { findMask, specialTokenMetadata } from './special-tokens.ts';
-import { readSplitTokenizer } from './split-files.ts';
 import { buildVocabulary, TOKEN_TYPE } from './vocabulary.ts';
+
+const mergeList = z.array(z.string().regex(/^[^ ]+ [^ ]+$/, 'expected two tokens on each line'));
 
 /** Everything that GGUF keeps under "tokenizer". `endIds` are the end tokens in generation_config.json. */
 export function tokenizerMetadata(folder: string, config: ModelConfig, endIds: number[]): Metadata {
@@ -46,4 +54,37 @@ function chatTemplateMetadata(folder: string, settings: TokenizerSettings): Meta
       typed.string(template);
   }
   return { ...metadata, 'tokenizer.chat_templates': typed.strings(names.length > 0 ? names : null) };
+}
+
+/**
+ * The tokenizer of a model that has no tokenizer.json; undefined unless it is Qwen's.
+ * These files do not say how text is split into words: only the tokenizer's class does.
+ */
+function readSplitTokenizer(folder: string, settings: TokenizerSettings): Tokenizer | undefined {
+  if (!settings.tokenizer_class?.startsWith('Qwen2Tokenizer')) return undefined;
+  const { vocabulary, merges, addedTokens } = SPLIT_TOKENIZER;
+  const tokens = readJson(folder, vocabulary);
+  if (tokens === undefined) {
+    throw new Error(`${FILES.tokenizer} is missing, and so is ${vocabulary}. Put one beside the weights.`);
+  }
+  const lines = readText(folder, merges)
+    ?.replace(/^#version.*/, '')
+    .split(/\r?\n/)
+    .filter(Boolean);
+  const added = validate(addedTokens, vocab, readJson(folder, addedTokens) ?? {});
+  return {
+    added_tokens: Array.from(added, ([content, id]) => ({ content, id, special: false })),
+    normalizer: [],
+    pre_tokenizer: [
+      { type: 'Split', behavior: 'Isolated', pattern: { Regex: QWEN2 } },
+      { type: 'ByteLevel', use_regex: false },
+    ],
+    post_processor: [],
+    model: {
+      vocab: validate(vocabulary, vocab, tokens),
+      merges: validate(merges, mergeList, lines),
+      byte_fallback: false,
+      ignore_merges: false,
+    },
+  };
 }

@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
-import { isJsonObject, isRawNumber } from '../../../../support/exact-json.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
+import { isJsonObject, isRawNumber, orderedObject } from '../../../../support/exact-json.ts';
 import {
   derived,
   isSchema,
@@ -11,7 +11,6 @@ import {
   type Keywords,
   type Schema,
 } from './keywords.ts';
-import { repaired } from './repair.ts';
 
 const MOST_VALUES = 100_000;
 const MOST_DEPTH = 64;
@@ -24,6 +23,22 @@ const MOST_DIGITS = 1000;
  * refused for a mistake, and in a lenient one the mistake is passed over.
  */
 export type Rigour = 'strict' | 'plain' | 'lenient';
+
+const TYPE_ALIASES = new Map(
+  Object.entries({
+    str: 'string',
+    text: 'string',
+    int: 'integer',
+    long: 'integer',
+    float: 'number',
+    double: 'number',
+    bool: 'boolean',
+    list: 'array',
+    tuple: 'array',
+    dict: 'object',
+    none: 'null',
+  }),
+);
 
 /** A JSON Schema, read as far as it is used. It collects the keywords that turn out not to be enforced. */
 export class SchemaDocument {
@@ -227,4 +242,20 @@ export class SchemaDocument {
       )
     );
   }
+}
+
+/** What a keyword that is not valid most likely means. It may still not be valid. */
+function repaired(keyword: string, value: unknown): unknown {
+  if (keyword === 'type') return [value].flat().map(typeMeant);
+  if (keyword === 'required') return [value].flat().filter((key) => typeof key === 'string');
+  if (keyword === 'properties' && isJsonObject(value))
+    return orderedObject(Object.entries(value).map(([key, each]) => [key, isSchema(each) ? each : true]));
+  return /^(min|max|exclusive|multiple)/.test(keyword) && typeof value === 'string'
+    ? parseFloat(value)
+    : value;
+}
+
+function typeMeant(type: unknown): string {
+  const name = String(typeof type === 'object' && type !== null ? '' : type).toLowerCase();
+  return TYPE_ALIASES.get(name) ?? name;
 }

@@ -1,8 +1,8 @@
 import type { Segment } from '../../../../../contract/canvas.ts';
 import type { GenerationRequest } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
-import { checkTokens } from '../prompt/raw-prompt.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
+import { checkTokens } from '../prompt/request-prompt.ts';
 
 /** A canvas cannot tell how long a middle should be, so it gets this many tokens unless the request says. */
 const MIDDLE_TOKENS = 32;

@@ -8,7 +8,6 @@ import { PLAIN_START, type ReplyStart } from '../../formats/reply/reply-text.ts'
 import type { Vocabulary } from '../../formats/vocabulary.ts';
 import { spansOf } from '../../jobs/spans.ts';
 import type { Framing, PromptBuilder, PromptPlan } from './prompt-builder.ts';
-import { checkTokens, rawTokens } from './raw-prompt.ts';
 import { toolUseOf, type ToolUse } from './tool-use.ts';
 
 /** Enough of the prompt's end to hold a reasoning marker. */
@@ -25,6 +24,8 @@ export interface RequestPrompt extends PromptPlan {
   mayReason: boolean;
   tools?: ToolUse;
 }
+
+type Raw = NonNullable<GenerationRequest['raw']>;
 
 /**
  * A prompt that fits the context. Old turns are left out of the app's prompts, and an API prompt that is too long is
@@ -173,4 +174,43 @@ function begunReply(
   const closing = reasoning !== '' || stage === 'inside' ? `${gap.slice(0, 1)}${close}${gap}` : '';
   const between = (closing || (stage === 'before' ? direct : '')) + fence;
   return thought.concat(MarkedText.own(between)).concat(MarkedText.foreign(content));
+}
+
+/** Ids are taken as they are. In a text the caller stands in for the template, so it may spell control tokens. */
+function rawTokens(
+  { prompt, suffix }: Raw,
+  prompts: PromptBuilder,
+  vocabulary: Vocabulary,
+  most: number,
+): number[] {
+  if (typeof prompt !== 'string') checkTokens(prompt, vocabulary);
+  if (suffix) return aroundGap(prompt, suffix, vocabulary, most);
+  const tokens = typeof prompt === 'string' ? [...prompts.tokenize(prompt, most)] : prompt;
+  // The first token has to follow from something.
+  if (tokens.length > 0) return tokens;
+  if (vocabulary.opening >= 0) return [vocabulary.opening];
+  throw new RequestError('invalid', 'The prompt is empty, and this model has no token to begin a text with.');
+}
+
+export function checkTokens(tokens: readonly number[], { size }: Vocabulary): void {
+  const stray = tokens.find((token) => !Number.isInteger(token) || token < 0 || token >= size);
+  if (stray === undefined) return;
+  throw new RequestError(
+    'invalid',
+    `There is no token ${stray}: this model's ids run from 0 to ${size - 1}.`,
+  );
+}
+
+/** Both sides are a file's text, whatever they spell. */
+function aroundGap(prompt: Raw['prompt'], suffix: string, vocabulary: Vocabulary, most: number): number[] {
+  const { prefix: beforePrefix, suffix: beforeSuffix, middle } = vocabulary.tables();
+  if (beforePrefix < 0 || beforeSuffix < 0 || middle < 0) {
+    throw new RequestError(
+      'invalid',
+      'This model has no tokens for filling in the middle, so it cannot take a suffix. Leave it out, or use a code model.',
+    );
+  }
+  const bos = vocabulary.requiredBos === null ? [] : [vocabulary.requiredBos];
+  const prefix = typeof prompt === 'string' ? vocabulary.tokenize(prompt, most) : prompt;
+  return [...bos, beforePrefix, ...prefix, beforeSuffix, ...vocabulary.tokenize(suffix, most), middle];
 }
