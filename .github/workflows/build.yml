@@ -138,4 +138,4 @@ jobs:
         run: |
           sha256sum Gesso-* > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" Gesso-* SHA256SUMS --verify-tag --generate-notes \
-            --notes "These installers are not signed. docs/platforms.md explains the warnings."
+            --notes "These installers are not signed. docs/reference/platforms.md explains the warnings."
