@@ -8,6 +8,13 @@ import { pointOut } from './point-out.ts';
 import { Reply } from './reply.tsx';
 import { UserMessage } from './user-message.tsx';
 
+export interface PageSource {
+  chatId: string;
+  lastId: string;
+  /** The last pages come with the chat. */
+  given?: Message[];
+}
+
 interface Props extends PageSource {
   index: number;
   last: boolean;
@@ -17,13 +24,6 @@ interface Props extends PageSource {
 
 /** Long enough for a page to have been laid out, with its formulas. */
 const SETTLE_MS = 1000;
-
-export interface PageSource {
-  chatId: string;
-  lastId: string;
-  /** The last pages come with the chat. */
-  given?: Message[];
-}
 
 /** Far enough ahead that scrolling seldom meets a page that has yet to arrive. */
 const LOOK_AHEAD = '100% 0px';

@@ -10,10 +10,6 @@ interface Connection {
   client: Client | null;
 }
 
-const RETRY_MS = 1000;
-
-export const useConnection = create<Connection>(() => ({ status: 'connecting', client: null }));
-
 interface Channel {
   client: Client;
   closed: Promise<unknown>;
@@ -22,13 +18,16 @@ interface Channel {
 /** `locked`: Gesso is running, and this page lacks the secret of its launch address. */
 type Failure = 'lost' | 'locked';
 
-const SECRET_KEY = 'gesso.secret';
+const RETRY_MS = 1000;
 const GRANT_TIMEOUT_MS = 5000;
+const SECRET_KEY = 'gesso.secret';
+
+export const useConnection = create<Connection>(() => ({ status: 'connecting', client: null }));
 
 /** Runs for the life of the page. */
 export async function stayConnected(): Promise<never> {
   for (;;) {
-    const channel = await openChannel();
+    const channel = await (location.protocol === 'http:' ? openSocket() : openPort());
     if (typeof channel === 'string') {
       useConnection.setState({ status: channel });
     } else {
@@ -125,5 +124,3 @@ async function openSocket(): Promise<Channel | Failure> {
     () => 'lost',
   );
 }
-
-const openChannel = location.protocol === 'http:' ? openSocket : openPort;

@@ -20,12 +20,12 @@ import { changePreset, useInherited } from '../state/presets.ts';
 
 const NOTE = 'pt-1.5 pb-1 text-xs text-muted';
 
-interface Props {
+interface LoadProps {
   load: LoadOptions;
   onChange: (load: LoadOptions) => void;
 }
 
-function LoadSetting({ name, load, onChange }: Props & { name: LoadOptionName }): ReactNode {
+function LoadSetting({ name, load, onChange }: LoadProps & { name: LoadOptionName }): ReactNode {
   const id = useId();
   const { inherited } = useEditing();
   const option = LOAD_OPTIONS[name];
@@ -47,7 +47,7 @@ function LoadSetting({ name, load, onChange }: Props & { name: LoadOptionName })
   );
 }
 
-function LoadSettings(props: Props): ReactNode {
+function LoadSettings(props: LoadProps): ReactNode {
   const names = LOAD_OPTION_NAMES.filter(
     (name) => LOAD_OPTIONS[name].inPresets === 'offered' || name in props.load,
   );

@@ -17,7 +17,7 @@ import { nextUnlikely, shadesOf } from './shades.ts';
 
 const NEARBY = { rootMargin: '600px', scrollMargin: '600px' };
 
-interface Props {
+interface RunProps {
   overview: Overview;
   run: Run;
   /** Unshaded text that comes before it. */
@@ -26,7 +26,7 @@ interface Props {
   selected: number | undefined;
 }
 
-function Marks({ overview, run, selected = -1 }: Omit<Props, 'lead'>): ReactNode {
+function Marks({ overview, run, selected = -1 }: Omit<RunProps, 'lead'>): ReactNode {
   return run.marks.map((mark) => {
     const holds = (index: number): boolean => index >= mark.first && index <= mark.last;
     const shades = shadesOf(overview, mark);
@@ -48,7 +48,7 @@ function Marks({ overview, run, selected = -1 }: Omit<Props, 'lead'>): ReactNode
 }
 
 /** Far from the screen it is plain text, so a long reply costs no more than a short one. */
-const TokenRun = memo(function TokenRun({ lead, ...props }: Props): ReactNode {
+const TokenRun = memo(function TokenRun({ lead, ...props }: RunProps): ReactNode {
   const { run, selected } = props;
   const element = useRef<HTMLDivElement>(null);
   const [near, setNear] = useState(false);

@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { appendParts } from '../../contract/parts.ts';
+import * as limits from '../../main/engine/process/formats/held-text.ts';
 import { reasoningMarkersFor, ReasoningSplitter } from '../../main/engine/process/formats/reasoning.ts';
-import { StopStrings } from '../../main/engine/process/formats/reply/reply-text.ts';
+import { StopStrings } from '../../main/engine/process/formats/reply/stop-strings.ts';
 import { SYNTAXES } from '../../main/engine/process/formats/tools/syntaxes.ts';
 import { JsonNesting } from '../../main/support/json-nesting.ts';
 import { FULL } from '../support/full.ts';
 import { parserOf, WRITERS } from './support/calls.ts';
-import * as limits from '../../main/engine/process/formats/held-text.ts';
 
 const RUNS = { seed: 8, numRuns: FULL ? 3000 : 100 };
 

@@ -1,19 +1,16 @@
-import { readFile, realpath } from 'node:fs/promises';
-import { basename, join, posix, relative, resolve, sep } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { basename, resolve, sep } from 'node:path';
 import type { Disk, ModelFolder } from '../../../contract/model-folders.ts';
 import { inTransaction, type Database } from '../../store/sqlite/database.ts';
 import * as store from '../../store/tables/found-models.ts';
 import { listFolders, listHidden } from '../../store/tables/model-folders.ts';
 import { listModels } from '../../store/tables/models.ts';
-import { quantizationIn, slug } from '../naming.ts';
 import { privateFolder } from '../ownership.ts';
-import { formatHubReference } from '../reference.ts';
 import { hiddenReason } from '../removal.ts';
-import { ggufsAmong, type Candidate, type Findings } from './candidate.ts';
 import { examine, sight, type Examined, type Sighting } from './examine.ts';
-import { inOllamaStore, isOllamaStore } from './ollama.ts';
 import { otherAppsRoots, type Root } from './roots.ts';
-import { Walk, type Listing } from './walk.ts';
+import { search } from './search.ts';
+import { Walk } from './walk.ts';
 
 /** A long first scan shows its models in batches of this many. */
 const BATCH = 50;
@@ -31,9 +28,6 @@ interface Survey extends Root {
   leftOut: string[];
   closed: Walk['closed'];
 }
-
-/** Large, and never the home of a model. */
-const BARREN = /^(node_modules|(datasets|spaces)--.*|\$RECYCLE\.BIN|System Volume Information|lost\+found)$/;
 
 /** Brings the found models up to date with the disk. It reads a header only if its file is new or has changed. */
 export async function scan(options: ScanOptions): Promise<Omit<Disk, 'scanning'>> {
@@ -186,64 +180,4 @@ function goneReason({ location, path }: store.FoundRecord, { roots }: Coverage):
 
 function isWithin(path: string, folder: string): boolean {
   return path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
-/** What may be a model below a root. Another app's layout is known wherever it lies, so its folder can be added. */
-async function search({ path, foundIn }: Root, walk: Walk): Promise<Findings> {
-  const findings: Findings = { candidates: [], leftOut: [] };
-  const folders = [path];
-  for (const folder of folders) {
-    const listing = await walk.list(folder);
-    if (!listing) continue;
-    if (isOllamaStore(listing)) {
-      const { candidates, leftOut } = await inOllamaStore(folder, walk);
-      findings.candidates.push(...candidates);
-      findings.leftOut.push(...leftOut);
-    } else if (isCachedRepository(listing)) {
-      findings.candidates.push(...(await inCachedRepository(folder, walk)));
-    } else {
-      const pathOf = (name: string): string => join(folder, name);
-      findings.candidates.push(...ggufsAmong(listing.files.map(pathOf), foundIn).map(withJanName));
-      for (const name of listing.folders) if (!BARREN.test(name)) folders.push(pathOf(name));
-    }
-  }
-  return findings;
-}
-
-const JAN_MODEL = /[/\\]llamacpp[/\\]models[/\\](?<id>.+)[/\\]model\.gguf$/;
-
-/** Jan calls every file `model.gguf`, and a model by the folders that lead to it. Any other candidate stays as it is. */
-function withJanName(candidate: Candidate): Candidate {
-  const folders = JAN_MODEL.exec(candidate.path)?.groups?.id?.split(/[/\\]/) ?? [];
-  const name = folders.map(slug).filter(Boolean).join('/');
-  return name === '' ? candidate : { ...candidate, name };
-}
-
-const REPOSITORY = /^models--(?<owner>.+?)--(?<name>.+)$/;
-
-function isCachedRepository({ folder, folders }: Listing): boolean {
-  return REPOSITORY.test(basename(folder)) && folders.includes('snapshots');
-}
-
-/**
- * The GGUFs of one repository in Hugging Face's cache, each from the main branch's commit if that has it.
- * They go by their names in the snapshot, by which llama.cpp finds the parts of a split model.
- */
-async function inCachedRepository(folder: string, walk: Walk): Promise<Candidate[]> {
-  const repo = basename(folder).replace(REPOSITORY, '$<owner>/$<name>');
-  const main = (await readFile(join(folder, 'refs', 'main'), 'utf8').catch(() => '')).trim();
-  const { folders: commits = [] } = (await walk.list(join(folder, 'snapshots'))) ?? {};
-
-  const candidates = new Map<string, Candidate>();
-  for (const commit of commits.sort((one, other) => Number(other === main) - Number(one === main))) {
-    const snapshot = join(folder, 'snapshots', commit);
-    for (const candidate of ggufsAmong(await walk.files(snapshot), 'hugging-face')) {
-      const file = relative(snapshot, candidate.location);
-      if (candidates.has(file)) continue;
-      const selector = quantizationIn(file) ?? file.replaceAll(sep, posix.sep);
-      const source = formatHubReference({ repo, revision: null, selector });
-      candidates.set(file, { ...candidate, location: join(folder, file), source });
-    }
-  }
-  return [...candidates.values()];
 }

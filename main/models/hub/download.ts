@@ -11,6 +11,7 @@ import type { HubFile } from './snapshot.ts';
 const MAX_FAILURES = 8;
 /** Well within the disk space that is kept spare. */
 const DISK_CHECK_BYTES = 16 << 20;
+const READ_BYTES = 4 << 20;
 
 export const KEPT = 'What has arrived is kept, and the next try goes on from there.';
 
@@ -22,74 +23,6 @@ interface Download {
   report: (phase: 'downloading' | 'verifying') => void;
   /** Throws if the rest no longer fits on the disk. */
   checkRoom: () => Promise<void>;
-}
-
-const READ_BYTES = 4 << 20;
-
-function startHash({ hash, bytes }: HubFile): Hash {
-  return hash.kind === 'sha256' ? createHash('sha256') : createHash('sha1').update(`blob ${bytes}\0`);
-}
-
-/** A file that is being downloaded. The running hash always covers exactly its first `length` bytes. */
-class PartialFile {
-  length = 0;
-  readonly #handle: FileHandle;
-  readonly #expected: HubFile;
-  #hash: Hash;
-
-  private constructor(handle: FileHandle, expected: HubFile) {
-    this.#handle = handle;
-    this.#expected = expected;
-    this.#hash = startHash(expected);
-  }
-
-  static async open(path: string, expected: HubFile): Promise<PartialFile> {
-    await mkdir(dirname(path), { recursive: true });
-    // Not append mode, in which Windows refuses to truncate.
-    await (await open(path, 'a')).close();
-    return new PartialFile(await open(path, 'r+'), expected);
-  }
-
-  /** Takes in what an earlier run left, a block at a time. */
-  async readExisting(onBlock: () => void): Promise<void> {
-    const buffer = Buffer.allocUnsafe(READ_BYTES);
-    for (;;) {
-      const { bytesRead } = await this.#handle.read({ buffer, position: this.length });
-      if (bytesRead === 0) return;
-      this.#accept(buffer.subarray(0, bytesRead));
-      onBlock();
-    }
-  }
-
-  async append(chunk: Uint8Array): Promise<void> {
-    for (let rest = chunk; rest.length > 0;) {
-      const { bytesWritten } = await this.#handle.write(rest, 0, rest.length, this.length);
-      this.#accept(rest.subarray(0, bytesWritten));
-      rest = rest.subarray(bytesWritten);
-    }
-  }
-
-  async clear(): Promise<void> {
-    await this.#handle.truncate(0);
-    this.#hash = startHash(this.#expected);
-    this.length = 0;
-  }
-
-  /** Whether this is the whole, right file. If so it is flushed, so that a power cut cannot undo the verdict. */
-  async verify(): Promise<boolean> {
-    if (this.#hash.copy().digest('hex') !== this.#expected.hash.hex) return false;
-    await this.#handle.sync();
-    return true;
-  }
-
-  async close(): Promise<void> {
-    await this.#handle.close();
-  }
-
-  #accept(bytes: Uint8Array): void {
-    this.#hash.update(bytes);
-    this.length += bytes.length;
-  }
 }
 
 export function totalBytes(files: HubFile[]): number {
@@ -189,5 +122,71 @@ export async function downloadFiles(
       await partial.close();
     }
     finished += file.bytes;
+  }
+}
+
+function startHash({ hash, bytes }: HubFile): Hash {
+  return hash.kind === 'sha256' ? createHash('sha256') : createHash('sha1').update(`blob ${bytes}\0`);
+}
+
+/** A file that is being downloaded. The running hash always covers exactly its first `length` bytes. */
+class PartialFile {
+  length = 0;
+  readonly #handle: FileHandle;
+  readonly #expected: HubFile;
+  #hash: Hash;
+
+  private constructor(handle: FileHandle, expected: HubFile) {
+    this.#handle = handle;
+    this.#expected = expected;
+    this.#hash = startHash(expected);
+  }
+
+  static async open(path: string, expected: HubFile): Promise<PartialFile> {
+    await mkdir(dirname(path), { recursive: true });
+    // Not append mode, in which Windows refuses to truncate.
+    await (await open(path, 'a')).close();
+    return new PartialFile(await open(path, 'r+'), expected);
+  }
+
+  /** Takes in what an earlier run left, a block at a time. */
+  async readExisting(onBlock: () => void): Promise<void> {
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
+    for (;;) {
+      const { bytesRead } = await this.#handle.read({ buffer, position: this.length });
+      if (bytesRead === 0) return;
+      this.#accept(buffer.subarray(0, bytesRead));
+      onBlock();
+    }
+  }
+
+  async append(chunk: Uint8Array): Promise<void> {
+    for (let rest = chunk; rest.length > 0;) {
+      const { bytesWritten } = await this.#handle.write(rest, 0, rest.length, this.length);
+      this.#accept(rest.subarray(0, bytesWritten));
+      rest = rest.subarray(bytesWritten);
+    }
+  }
+
+  async clear(): Promise<void> {
+    await this.#handle.truncate(0);
+    this.#hash = startHash(this.#expected);
+    this.length = 0;
+  }
+
+  /** Whether this is the whole, right file. If so it is flushed, so that a power cut cannot undo the verdict. */
+  async verify(): Promise<boolean> {
+    if (this.#hash.copy().digest('hex') !== this.#expected.hash.hex) return false;
+    await this.#handle.sync();
+    return true;
+  }
+
+  async close(): Promise<void> {
+    await this.#handle.close();
+  }
+
+  #accept(bytes: Uint8Array): void {
+    this.#hash.update(bytes);
+    this.length += bytes.length;
   }
 }

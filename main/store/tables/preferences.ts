@@ -1,3 +1,4 @@
+// The table of preferences holds every lone value, each under a name.
 import { preferencesSchema, type Preferences } from '../../../contract/app.ts';
 import { inTransaction, type Database } from '../sqlite/database.ts';
 import { jsonText, validFields } from '../sqlite/json.ts';
@@ -10,8 +11,6 @@ const storedSchema = preferencesSchema.extend({
   load: jsonText.pipe(validFields(shape.load)).catch({}),
   traces: jsonText.pipe(shape.traces).catch(undefined),
 });
-
-// The table of preferences holds every lone value, each under a name.
 
 export function readPreferences(database: Database): Preferences {
   const rows = database.prepare<[], [string, string]>('SELECT name, value FROM preferences').raw().all();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import { reasoningMarkersFor } from '../../../main/engine/process/formats/reasoning.ts';
-import { markerPositions } from '../../../main/engine/process/text/canvas/canvas-text.ts';
+import { markerPositions } from '../../../main/engine/process/text/canvas/marker-positions.ts';
 import { gap, openInProcess, text } from '../../support/denoiser.ts';
 import { GOLDEN_MODEL } from '../../support/diffusion-gemma.ts';
 import { randomDiffusionModel, type DiffusionKind } from '../../support/diffusion-models.ts';

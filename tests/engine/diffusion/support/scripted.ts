@@ -7,7 +7,7 @@ import { Prefix } from '../../../../main/engine/process/decode/denoising/prefix.
 import { CanvasScheduler } from '../../../../main/engine/process/decode/denoising/scheduler.ts';
 import { UniformSchedule } from '../../../../main/engine/process/decode/denoising/uniform.ts';
 import type { CanvasJob, StepEvent } from '../../../../main/engine/process/jobs/canvas-job.ts';
-import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/plan.ts';
+import { evenBlocks, wholeCanvases } from '../../../../main/engine/process/prepare/canvas/blocks.ts';
 import type { CanvasRequest } from '../../../../main/sampler/types.ts';
 
 export const END = 0;

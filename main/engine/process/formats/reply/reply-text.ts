@@ -2,11 +2,11 @@ import { appendParts, textParts, type Part } from '../../../../../contract/parts
 import type { JsonSchema, Tool } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { parseExact } from '../../../../support/exact-json.ts';
-import { checkStops, partialMatchLength } from '../held-text.ts';
 import { ReasoningSplitter, type ReasoningMarkers, type Sections } from '../reasoning.ts';
 import type { SchemaDocument } from '../schema/document.ts';
 import { CallParser, parametersOf } from '../tools/call-parser.ts';
 import { HERMES, SYNTAXES } from '../tools/syntaxes.ts';
+import { StopStrings } from './stop-strings.ts';
 
 export interface Pieces {
   piece(token: number): Uint8Array;
@@ -153,35 +153,4 @@ function callParserFor({ syntax, tools }: NonNullable<ReplyStart['calls']>): Cal
     },
   }));
   return new CallParser(SYNTAXES.find(({ title }) => title === syntax) ?? HERMES, callable);
-}
-
-/** Passes text on up to the first stop string, holding back whatever may turn out to be the start of one. */
-export class StopStrings {
-  /** The stop string that ended the text. */
-  found: string | undefined;
-  readonly #stops: readonly string[];
-  #held = '';
-
-  constructor(stops: readonly string[]) {
-    checkStops(stops);
-    this.#stops = stops;
-  }
-
-  push(piece: string): string {
-    if (this.found !== undefined) return '';
-    const text = this.#held + piece;
-    const starts = this.#stops.map((stop) => text.indexOf(stop)).filter((index) => index >= 0);
-    const stopped = starts.length > 0;
-    const end = stopped ? Math.min(...starts) : text.length - partialMatchLength(text, this.#stops);
-    if (stopped) this.found = this.#stops.find((stop) => text.startsWith(stop, end));
-    this.#held = stopped ? '' : text.slice(end);
-    return text.slice(0, end);
-  }
-
-  /** Releases the held text. Call it at the reply's end, and before text in which no stop string counts. */
-  end(): string {
-    const held = this.#held;
-    this.#held = '';
-    return held;
-  }
 }

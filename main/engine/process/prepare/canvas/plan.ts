@@ -18,6 +18,7 @@ import type { CanvasPlan } from '../../jobs/plans.ts';
 import type { Traits } from '../../jobs/setup.ts';
 import type { Prompt, PromptBuilder } from '../prompt/prompt-builder.ts';
 import { fittingPrompt, wholePrompt } from '../prompt/request-prompt.ts';
+import { evenBlocks, hidesLaterText, wholeCanvases } from './blocks.ts';
 import { asCanvasRequest } from './canvas-request.ts';
 import { bannedTokens, mergeSettings, settingsOf } from './settings.ts';
 import { freeTemplate, templateOf } from './template.ts';
@@ -249,32 +250,3 @@ const ROUTES = {
   block: info('canvas.block', 'Revealing masks block by block, with an exact prefix cache'),
   'masked-lm': info('canvas.masked-lm', 'Filling gaps with a masked language model, which is not diffusion'),
 };
-
-/** Cuts a template every `length` positions from `origin` on, and keeps the blocks that hold a gap. */
-export function evenBlocks(template: Int32Array, length: number, origin = 0): Block[] {
-  const blocks: Block[] = [];
-  for (let start = origin; start < template.length; start += length) {
-    const end = Math.min(start + length, template.length);
-    if (template.subarray(Math.max(start, 0), end).includes(GAP)) blocks.push({ start, end });
-  }
-  return blocks;
-}
-
-/**
- * The canvases of a model that was trained on one `length`, which they keep for as long as there is `room`.
- * Where the rest of a template is too long for one, it starts at the next gap, to see most of the text after it.
- */
-export function wholeCanvases(template: Int32Array, length: number, room: number): Block[] {
-  const blocks: Block[] = [];
-  for (let from = 0, gap = template.indexOf(GAP); gap >= 0; gap = template.indexOf(GAP, from)) {
-    const start = template.length - from <= length ? from : gap;
-    from = Math.min(start + length, room);
-    blocks.push({ start, end: from });
-  }
-  return blocks;
-}
-
-/** Whether a block ends in a gap that pinned text follows, which it therefore cannot see. */
-function hidesLaterText(template: Int32Array, { end }: Block): boolean {
-  return template[end - 1] === GAP && template.subarray(end).some((token) => token !== GAP);
-}
