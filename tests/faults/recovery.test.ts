@@ -5,6 +5,7 @@ import { textOf } from '../../contract/parts.ts';
 import { openDatabase } from '../../main/store/format/open.ts';
 import { CUT_MARK } from '../../main/store/recovery/b-trees.ts';
 import { prepareReplacement } from '../../main/store/recovery/damage.ts';
+import { summarize } from '../../main/store/recovery/report.ts';
 import { listBackups } from '../../main/store/sqlite/backups.ts';
 import { readTables } from '../../main/store/sqlite/schema.ts';
 import { erase } from '../../main/store/tables/erasure.ts';
@@ -237,4 +238,10 @@ it('every table has a rowid and a primary key, which recovery and erasure go by'
       name,
     ).toBe(true);
   }
+});
+
+it('lost frames of a canvas are counted as replay steps', () => {
+  const tables = [{ name: 'frames', fromBackup: [], missing: 2, torn: 0 }];
+  const rest = { isLogBroken: false, salvagedRows: 1, chats: 0, fates: [], backup: undefined, unusable: [] };
+  expect(summarize({ state: 'damaged', tables, ...rest }, 'damaged')).toContain('Missing: 2 replay steps.');
 });

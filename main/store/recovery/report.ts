@@ -37,7 +37,7 @@ const NOUNS: Partial<Record<string, Noun>> = {
   traces: ['token trace', 'token traces'],
   canvases: ['canvas', 'canvases'],
   runs: ['canvas run', 'canvas runs'],
-  frames: ['replay step', 'replay entries'],
+  frames: ['replay step', 'replay steps'],
   pins: ['pin', 'pins'],
   presets: ['preset', 'presets'],
   models: ['library entry', 'library entries'],

@@ -203,7 +203,7 @@ describe('caches', () => {
     const settings = { length: 4, prefix_cache: true };
     const mixture = await (await open('llada-moe'))('Hello', settings);
     expect(messageOf(mixture, 'canvas.prefix-cache.unavailable')).toMatch(/no cache for this architecture/);
-    expect(mixture.kinds).toContain('model.diffusion.every-row');
+    expect(mixture.kinds.filter((kind) => kind.startsWith('model.diffusion.'))).toEqual([]);
     expect(mixture.canvas?.settings.prefix_cache).toBe(false);
     const guided = await (await open('llada'))('Hello', { ...settings, guidance: 1 });
     expect(messageOf(guided, 'canvas.prefix-cache.unavailable')).toMatch(/Set guidance to 0/);

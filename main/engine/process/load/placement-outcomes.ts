@@ -69,17 +69,10 @@ export function placementOutcomes(facts: PlacementFacts): Outcome[] {
 }
 
 /** How a diffusion model had to be loaded, where that is not simply as its file says. */
-export function diffusionOutcomes({ traits, twin }: DenoiserSetup): Outcome[] {
-  if (twin !== undefined) {
-    const message = `The model is loaded as "${twin}", which computes the same, so that only masks get logits and a prefix cache is possible. Its file is unchanged.`;
-    return [info('model.diffusion.relabelled', message)];
-  }
-  if (traits.family === 'masked' && !traits.hasCache) {
-    const message =
-      'llama.cpp computes logits for every position of this architecture and keeps no cache for it, so each step is slower, and there is no prefix cache.';
-    return [warning('model.diffusion.every-row', message)];
-  }
-  return [];
+export function diffusionOutcomes({ twin }: DenoiserSetup): Outcome[] {
+  if (twin === undefined) return [];
+  const message = `The model is loaded as "${twin}", which computes the same, so that a prefix cache is possible. Its file is unchanged.`;
+  return [info('model.diffusion.relabelled', message)];
 }
 
 function layerShortfall({ options, placement, gpus }: PlacementFacts): Outcome[] {
