@@ -32,7 +32,7 @@ const LAYERS: Record<string, string> = {
   'native/sampler': '. > gpu > cpu > reference > core',
   'native/sampler/gpu': 'cuda metal > . > generated kernels',
   renderer:
-    '. > shell styles > api compare inspector palette trash welcome > chat > attachments canvas markdown presets tokens > models settings > header hub > sidebar > downloads exchange > state > components connection',
+    '. > shell styles > api compare inspector palette trash welcome > chat > attachments canvas markdown presets tokens > models > settings > header hub > sidebar > downloads exchange > state > components connection',
   scripts: '. package > app kernels lint notices > native > bootstrap support',
 };
 
@@ -68,7 +68,7 @@ function layerRules([folder, order]: [string, string]): Rule[] {
   return layers.flatMap((layer, depth) =>
     layer.map((name) =>
       forbid(
-        'layers',
+        `layers-of-${folder}`,
         `Imports in ${folder}/ point down: ${order}.`,
         { path: inside([name]) },
         { path: `^${folder}/`, pathNot: inside([name, ...layers.slice(depth + 1).flat()]) },

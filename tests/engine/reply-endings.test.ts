@@ -4,7 +4,7 @@ import { ReplyText } from '../../main/engine/process/formats/reply/reply-text.ts
 import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
 import { TokenReply } from '../../main/engine/process/text/reply.ts';
 import { toolResult } from '../../main/inference/generation.ts';
-import { assistant, user } from '../support/engine.ts';
+import { user } from '../support/engine.ts';
 import { byKind, toolCall } from '../support/parts.ts';
 import { randomModel } from '../support/random-model.ts';
 import {

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { getLlama } from 'node-llama-cpp';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { searchWordsFor } from '../../contract/hub.ts';

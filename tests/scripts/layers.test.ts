@@ -13,7 +13,7 @@ async function broken(files: Record<string, string>) {
     writeFileSync(join(root, path), code);
   }
   const [report = ''] = await lintImports(root, Object.keys(files).slice(0, 1));
-  return new Set([...report.matchAll(/error\S* ([\w-]+):/g)].map(([, rule]) => rule));
+  return new Set([...report.matchAll(/error\S* (layers(?=-of-)|[\w-]+(?=:))/g)].map(([, rule]) => rule));
 }
 
 /** One file that imports a package, or another file of ours. */

@@ -108,7 +108,7 @@ function decodeFrame(frame: Buffer): unknown {
     }
     const holder = [0, ...path]
       .slice(0, -1)
-      .reduce((parent, key) => Reflect.get(parent, key) as object, root as object);
+      .reduce<object>((parent, key) => Reflect.get(parent, key) as object, root);
     Reflect.set(holder, path.at(-1) ?? 0, value);
   }
   return root[0];
