@@ -13,7 +13,7 @@ const LAYERS: Record<string, string> = {
   contract: 'markdown rpc > .',
   main: 'frontends > services > workspace > models > engine settings > inference > gguf sampler store > activity > support',
   'main/engine': 'process supervisor > chat-template protocol',
-  'main/engine/process': '. decode prepare > runners > load > hardware text > jobs > formats > addon',
+  'main/engine/process': '. > runners > load > decode prepare text > hardware > jobs > formats > addon',
   'main/engine/process/decode': '. > batching denoising > rules speculation > kv-cache',
   'main/engine/process/formats': 'reply > tools > schema > grammar > .',
   'main/engine/process/hardware': 'gpu threads > .',
