@@ -28,10 +28,10 @@ import { expectedContents, fixtureHome, openHome } from './support/fixtures.ts';
 const tables = (count: number) => Array.from({ length: count }, (_, index) => `CREATE TABLE t${index} (x)`);
 const formatsIn = (path: string) => listBackups(path).map((backup) => Number(/(\d+)\.db$/.exec(backup)[1]));
 
-/** A folder of the format before this one, whose last commit is in the log alone. */
+/** A folder of format 11, which kept keys in the database. Its last commit is in the log alone. */
 function outdatedHome() {
   const home = temporaryHome();
-  const database = openDatabase(join(temporaryHome(), 'gesso.db'), MIGRATIONS.slice(0, -1));
+  const database = openDatabase(join(temporaryHome(), 'gesso.db'), MIGRATIONS.slice(0, 11));
   database.exec(`INSERT INTO remotes VALUES ('box', 'http://box/v1', 'vllm', 'secret', '[]', NULL)`);
   for (const suffix of ['', '-wal']) copyFileSync(database.name + suffix, join(home, `gesso.db${suffix}`));
   database.close();

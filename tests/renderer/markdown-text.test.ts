@@ -5,6 +5,7 @@ import { createElement } from 'react';
 import { renderToStaticMarkup } from 'react-dom/server';
 import { describe, expect, test } from 'vitest';
 import { parse, type MarkdownNode } from '../../contract/markdown/parse.ts';
+import { textParts } from '../../contract/parts.ts';
 import { newMessage } from '../../main/store/tables/messages.ts';
 import { toMarkdown } from '../../main/workspace/exchange/markdown.ts';
 import { Blocks } from '../../renderer/markdown/blocks.tsx';
@@ -117,12 +118,17 @@ describe('a reply keeps every character', () => {
 describe('an export as Markdown, in a viewer that allows HTML,', () => {
   /** The same text in every place that a chat has for one. */
   function viewed(text: string) {
-    const attachments = [{ id: 'f', name: text, bytes: 1, pages: null, notes: [] }];
-    const said = { parentId: null, content: text };
+    const file = { type: 'file', id: 'f', name: text, bytes: 1, pages: null, notes: [] };
     const messages = [
-      newMessage({ ...said, role: 'user', attachments }),
-      newMessage({ ...said, role: 'assistant', reasoning: text, model: text, status: 'failed', error: text }),
-      newMessage({ ...said, role: 'user', content: 'The end' }),
+      newMessage({ role: 'user', parts: [file, ...textParts(text)] }),
+      newMessage({
+        role: 'assistant',
+        parts: textParts(text, text),
+        model: text,
+        status: 'failed',
+        error: text,
+      }),
+      newMessage({ role: 'user', parts: textParts('The end') }),
     ];
     return marked.parse([...toMarkdown({ title: text, systemPrompt: text, messages }, () => text)].join(''), {
       async: false,
