@@ -1,5 +1,18 @@
+import type { Family } from '../../contract/canvas.ts';
 import { Activity } from '../activity/activity.ts';
 import type { LogOptions } from '../activity/log.ts';
+import { Engine } from '../engine/supervisor/engine.ts';
+import { Planner } from '../engine/supervisor/planner.ts';
+import { filesAt } from '../gguf/model-files.ts';
+import type { ModelChoice } from '../inference/generation.ts';
+import { Inference } from '../inference/inference.ts';
+import { RemoteBackend } from '../inference/remotes/remote-backend.ts';
+import { Remotes } from '../inference/remotes/remotes.ts';
+import { Hub } from '../models/hub/hub.ts';
+import { ModelLibrary } from '../models/library/library.ts';
+import { Transfers } from '../models/library/transfers.ts';
+import { UserPreferences } from '../settings/preferences.ts';
+import { Presets } from '../settings/presets/presets.ts';
 import { dataFolder, prepareDataFolder, type DataPaths } from '../store/data-folder.ts';
 import { followOtherWriters } from '../store/other-writers.ts';
 import type { Database } from '../store/sqlite/database.ts';
@@ -12,14 +25,27 @@ import { Comparisons } from '../workspace/comparisons.ts';
 import { ChatFiles } from '../workspace/exchange/chat-files.ts';
 import { Traces } from '../workspace/traces/traces.ts';
 import { Trash } from '../workspace/trash.ts';
-import { closeModelServices, openModelServices, type ModelServices } from './models.ts';
 
 /** Everything that a front end calls. */
-export interface Services extends ModelServices {
+export interface Services {
   paths: DataPaths;
   store: Store;
   database: Database;
   activity: Activity;
+  preferences: UserPreferences;
+  library: ModelLibrary;
+  transfers: Transfers;
+  hub: Hub;
+  remotes: Remotes;
+  /** The local models' processes. Requests go through `inference`. */
+  engine: Engine;
+  inference: Inference;
+  planner: Planner;
+  presets: Presets;
+  /** A remote model, or a library model with the preferred load options. Throws if it is unknown or unusable. */
+  chooseModel: (name: string) => ModelChoice;
+  /** Removes a model for good, without the Trash, so that its space is free at once. */
+  removeModel: (name: string) => Promise<void>;
   chats: Chats;
   attachments: Attachments;
   chatFiles: ChatFiles;
@@ -49,8 +75,55 @@ export function openServices({ home = dataFolder(), echo, inMemory }: ServiceOpt
 
 function assemble(paths: DataPaths, activity: Activity, store: Store): Services {
   const { database } = store;
-  const models = openModelServices(paths, database, activity);
-  const { inference, presets } = models;
+
+  // What finds models, settles how they run, and runs them.
+  const preferences = new UserPreferences(database);
+  const library: ModelLibrary = new ModelLibrary({
+    database,
+    folder: paths.models,
+    unload: (name) => engine.unload(name),
+  });
+  const transfers = new Transfers(library);
+  const remotes = new Remotes(database);
+  const surroundings = {
+    activity,
+    cacheFolder: paths.promptCache,
+    findingsPath: paths.findings,
+    locate: (reference: string) =>
+      library.models.value.find(({ name }) => name === reference)?.path ?? reference,
+  };
+  const engine: Engine = new Engine({
+    ...surroundings,
+    beforeLoad: () => planner.release(),
+  });
+  const inference = new Inference(engine, new RemoteBackend(remotes, activity));
+  const planner = new Planner({ ...surroundings, residency: engine.residency });
+  const hub = new Hub({ database, library, planner, loadOptions: () => preferences.current.value.load });
+
+  const chooseModel = (name: string): ModelChoice => {
+    const remote = remotes.find(name);
+    if (remote) return { kind: 'remote', name: remote.name, remote, options: {} };
+    const model = library.get(name);
+    return {
+      kind: 'local',
+      name: model.name,
+      files: filesAt(model.path),
+      options: preferences.current.value.load,
+    };
+  };
+  const removeModel = async (name: string): Promise<void> => {
+    await library.remove(name);
+    preferences.current.refresh();
+    presets.list.refresh();
+  };
+  const familyOf = (name: string): Family =>
+    remotes.find(name) ? 'autoregressive' : library.get(name).family;
+  const presets = new Presets({ database, chooseModel, familyOf });
+
+  const models = { preferences, library, transfers, hub, remotes, engine, inference, planner, presets };
+
+  // The user's works.
+
   const shared = { database, inference, log: activity.log, lockFolder: paths.locks, presets };
   const chats = new Chats(shared);
   const attachments = new Attachments(shared);
@@ -60,7 +133,7 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
   const comparisons = new Comparisons({ ...shared, chats });
   const trash = new Trash({ ...models, ...shared, promptCache: paths.promptCache, chats, canvases });
   followOtherWriters(database, () => {
-    models.preferences.current.refresh();
+    preferences.current.refresh();
     chats.reread();
     canvases.reread();
   });
@@ -72,7 +145,9 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     chats.close();
     canvases.close();
     attachments.close();
-    await Promise.all([chatFiles.cancel(), traces.close(), trash.close(), closeModelServices(models)]);
+    const ending = [chatFiles.cancel(), traces.close(), trash.close()];
+    library.finder.close();
+    await Promise.all([...ending, transfers.close(), engine.close(), planner.close()]);
     await upkeep?.close();
     store.close();
   };
@@ -80,5 +155,5 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
   const close = (): Promise<void> => (closing ??= shutDown());
 
   const workspace = { chats, attachments, chatFiles, canvases, traces, comparisons, trash };
-  return { paths, store, database, activity, ...models, ...workspace, close };
+  return { paths, store, database, activity, ...models, chooseModel, removeModel, ...workspace, close };
 }

@@ -1,8 +1,7 @@
 import { ipcMain, MessageChannelMain } from 'electron';
 import { PORT_GRANT, PORT_REQUEST } from '../../../contract/app.ts';
 import type { Services } from '../../services/services.ts';
-import { createRouter } from '../rpc/router.ts';
-import type { Host } from '../rpc/routes/rpc.ts';
+import { createRouter, type Host } from '../rpc/router.ts';
 import { servePort } from '../rpc/transports.ts';
 import { isOwnPage } from './scheme.ts';
 

@@ -4,7 +4,7 @@ import { RPCHandler as PortHandler } from '@orpc/server/message-port';
 import { RPCHandler as SocketHandler } from '@orpc/server/ws';
 import type { WebSocket } from 'ws';
 import { messageOf } from '../../support/errors.ts';
-import type { Router } from './routes/rpc.ts';
+import type { Router } from './router.ts';
 
 type Issue = ValidationError['issues'][number];
 

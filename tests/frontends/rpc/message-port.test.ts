@@ -5,8 +5,7 @@ import type { MessagePortMain } from 'electron';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { textOf, textParts } from '../../../contract/parts.ts';
 import type { Client } from '../../../contract/rpc/contract.ts';
-import { createRouter } from '../../../main/frontends/rpc/router.ts';
-import type { Host } from '../../../main/frontends/rpc/routes/rpc.ts';
+import { createRouter, type Host } from '../../../main/frontends/rpc/router.ts';
 import { servePort } from '../../../main/frontends/rpc/transports.ts';
 import { randomModel } from '../../support/random-model.ts';
 import {

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
-import type { ImportEvent } from '../../../../contract/chat-files.ts';
-import type { ChatFiles } from '../../../workspace/exchange/chat-files.ts';
-import type { Source } from '../../../workspace/exchange/sources.ts';
+import type { ImportEvent } from '../../../contract/chat-files.ts';
+import type { ChatFiles } from '../../workspace/exchange/chat-files.ts';
+import type { Source } from '../../workspace/exchange/sources.ts';
 
 /** Imports files that a page holds. An export is mostly pictures, so only the bytes that are needed are sent. */
 export class PageFiles {
