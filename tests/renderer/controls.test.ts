@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { escapeText, unescapeText } from '../../contract/escapes.ts';
 import { effectiveSettings, withSetting } from '../../renderer/settings/patch.ts';
 import { withPeriods } from '../../renderer/sidebar/periods.ts';
-import { advance, type Stream } from '../../renderer/state/stream.ts';
+import { advance, type Stream } from '../../renderer/state/open-chat.ts';
 
 test('any stop string survives being written with escapes', async () => {
   const text = fc.string({ unit: fc.constantFrom('\\', 'n', 't', '\n', '\t', '\r', 'a') });
