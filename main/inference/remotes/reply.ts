@@ -82,7 +82,7 @@ export class RemoteReply {
       top: entry.top_logprobs.map(spell),
     }));
     const calls = (delta?.tool_calls ?? []).flatMap((call) => this.#callPiece(call));
-    const parts = [...textParts(content, reasoning), ...calls];
+    const parts = [...textParts(content, reasoning), ...calls, ...(finish ? this.#takeUnnamed() : [])];
     if (parts.length === 0 && !logprobs?.length) return undefined;
 
     const drawnAt = (this.#lastAt = now());
@@ -126,6 +126,13 @@ export class RemoteReply {
     if (call.name === '') return [];
     this.#calls.set(key, { ...call, arguments: '' });
     return [call];
+  }
+
+  /** A call that the server never named is passed on as it is, when the reply ends. */
+  #takeUnnamed(): ToolCall[] {
+    const unnamed = [...this.#calls].filter(([, { name }]) => name === '');
+    for (const [key] of unnamed) this.#calls.delete(key);
+    return unnamed.map(([, call]) => call);
   }
 
   /** Pieces are joined by their id, so a call gets its own even from a server that gives none, or repeats one. */

@@ -149,6 +149,13 @@ test('calls stay apart and whole when a server repeats an id, or names a call la
   ]);
 });
 
+test('a call that the server never names is passed on when the reply ends', async () => {
+  const { mock, ask } = await connect();
+  const piece = delta({ tool_calls: [{ index: 0, id: 'c1', function: { arguments: '{}' } }] });
+  mock.answer = (response) => void response.end(sse(piece, finish('tool_calls'), finish('tool_calls')));
+  expect((await ask()).parts).toEqual([toolCall('c1', '', '{}')]);
+});
+
 test('a part that a prompt cannot hold is refused, and nothing is sent', async () => {
   const { mock, ask } = await connect();
   const messages = [{ role: 'user', parts: [{ type: 'image', hash: 'a', name: 'a.png' }] }];
