@@ -5,10 +5,10 @@ import { Button } from '../components/button.tsx';
 import { Chips } from '../components/chips.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
-import { ROWS } from '../components/section.tsx';
+import { Row, ROWS } from '../components/section.tsx';
 import { offer } from '../components/toasts.ts';
-import { Row } from './row.tsx';
 import { changeApi, maskKey } from '../state/api-server.ts';
 
 function KeyControl({ settings: { key, network } }: { settings: ApiSettings }): ReactNode {
@@ -21,16 +21,19 @@ function KeyControl({ settings: { key, network } }: { settings: ApiSettings }): 
     <div className="flex items-center gap-0.5">
       <code className="pr-2 text-muted">{maskKey(key)}</code>
       <CopyButton label="Copy key" text={() => key} />
-      <IconButton label="Replace key" onClick={() => replace(newKey(), 'The old key no longer works')}>
-        <RefreshCw className="size-3.5" />
-      </IconButton>
+      <IconButton
+        label="Replace key"
+        Icon={RefreshCw}
+        small
+        onClick={() => replace(newKey(), 'The old key no longer works')}
+      />
       <IconButton
         label="Remove key"
+        Icon={Trash2}
+        small
         disabled={network}
         onClick={() => replace(null, 'Requests need no key now')}
-      >
-        <Trash2 className="size-3.5" />
-      </IconButton>
+      />
     </div>
   );
 }
@@ -41,10 +44,9 @@ function Origins({ id, origins }: { id: string; origins: string[] }): ReactNode 
   const { data: origin, error } = originSchema.safeParse(text);
   const problem = refused ? error?.issues[0]?.message : undefined;
   return (
-    <form
+    <Form
       className="mt-2.5 flex basis-full flex-wrap gap-x-2.5"
-      onSubmit={(event) => {
-        event.preventDefault();
+      onSubmit={() => {
         setRefused(origin === undefined);
         if (origin === undefined) return;
         changeApi({ origins: [...new Set([...origins, origin])] });
@@ -52,16 +54,14 @@ function Origins({ id, origins }: { id: string; origins: string[] }): ReactNode 
       }}
     >
       <Chips labels={origins} onRemove={(index) => changeApi({ origins: origins.toSpliced(index, 1) })} />
-      <input
+      <TextInput
         id={id}
         placeholder="http://localhost:3000"
-        autoComplete="off"
-        spellCheck={false}
         aria-invalid={problem !== undefined}
         aria-describedby={`${id}-help`}
         value={text}
         className="field h-7 min-w-0 flex-1"
-        onChange={(event) => setText(event.target.value)}
+        onChange={setText}
       />
       <Button type="submit" disabled={text.trim() === ''}>
         Allow
@@ -71,7 +71,7 @@ function Origins({ id, origins }: { id: string; origins: string[] }): ReactNode 
           That {problem}.
         </p>
       )}
-    </form>
+    </Form>
   );
 }
 

@@ -2,6 +2,7 @@ import { ArrowRight, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Alias } from '../../contract/api.ts';
 import { Button } from '../components/button.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { ROWS } from '../components/section.tsx';
 import { remoteModels, useCurrentModel, useModels } from '../state/model-actions.ts';
@@ -64,34 +65,25 @@ export function Aliases({ aliases }: { aliases: Alias[] }): ReactNode {
           <span className="flex w-12 justify-end">
             <IconButton
               label={`Remove ${name}`}
+              Icon={Trash2}
               onClick={() => changeApi({ aliases: aliases.toSpliced(index, 1) })}
-            >
-              <Trash2 />
-            </IconButton>
+            />
           </span>
         </div>
       ))}
-      <form
-        className={ROW}
-        onSubmit={(event) => {
-          event.preventDefault();
-          add();
-        }}
-      >
-        <input
+      <Form className={ROW} onSubmit={() => add()}>
+        <TextInput
           aria-label="New alias"
           placeholder="gpt-4o, or claude-*"
-          autoComplete="off"
-          spellCheck={false}
           value={typed}
           className="field h-7 min-w-0 flex-1"
-          onChange={(event) => setTyped(event.target.value)}
+          onChange={setTyped}
         />
         <ModelSelect label="Model for the new alias" value={added.model} onChange={setChosen} />
         <Button type="submit" className="w-12" disabled={added.name === '' || added.model === ''}>
           Add
         </Button>
-      </form>
+      </Form>
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { Notice } from '../components/notice.tsx';
-import { ROWS, Section } from '../components/section.tsx';
+import { Row, ROWS, Section } from '../components/section.tsx';
 import { TypedField } from '../components/typed-field.tsx';
 import { ScreenHeader } from '../header/screen-header.tsx';
 import { changeApi, useApiStatus } from '../state/api-server.ts';
@@ -13,7 +13,6 @@ import { Access } from './access.tsx';
 import { Aliases } from './aliases.tsx';
 import { Connect } from './connect.tsx';
 import { Requests } from './requests.tsx';
-import { Row } from './row.tsx';
 
 function ServerCard({ status: { settings, addresses, error } }: { status: ApiStatus }): ReactNode {
   return (

@@ -39,9 +39,13 @@ export function Chip({ name, detail, file, onRemove }: Props): ReactNode {
         </span>
       </button>
       {onRemove && (
-        <IconButton label={`Remove ${name}`} className="mr-1 -ml-1 size-6!" onClick={onRemove}>
-          <X className="size-3.5" />
-        </IconButton>
+        <IconButton
+          label={`Remove ${name}`}
+          Icon={X}
+          small
+          className="mr-1 -ml-1 size-6!"
+          onClick={onRemove}
+        />
       )}
     </li>
   );

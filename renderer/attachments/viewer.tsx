@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Attachment } from '../../contract/attachments.ts';
 import { CopyButton } from '../components/copy-button.tsx';
 import { Modal } from '../components/modal.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { useAnswer } from '../state/use-answer.ts';
 import { sizeOf } from './chip.tsx';
@@ -32,11 +32,7 @@ function Contents({ file }: { file: Attachment }): ReactNode {
       >
         {error !== undefined && <Notice level="error">{error}</Notice>}
         {error === undefined && text === undefined && <ProgressBar label="Opening the file" share={null} />}
-        {file.notes.map((note, index) => (
-          <Notice key={index} level="warning" className="mb-3">
-            {note}
-          </Notice>
-        ))}
+        <Notices level="warning" className="mb-3" texts={file.notes} />
         {text?.match(BLOCK)?.map((block, index) => (
           <pre
             key={index}

@@ -30,24 +30,9 @@ function Redo({ edit, children }: { edit: Edit; children: ReactNode }): ReactNod
 function GapLength({ edit: { tokens, canShorten, resize } }: { edit: Edit }): ReactNode {
   return (
     <div data-stepper className="flex shrink-0 items-center text-xs text-muted tabular-nums">
-      <IconButton
-        label="Shorter"
-        disabled={!canShorten}
-        onClick={() => {
-          resize(-1);
-        }}
-      >
-        <Minus className="size-3.5" />
-      </IconButton>
+      <IconButton label="Shorter" Icon={Minus} small disabled={!canShorten} onClick={() => resize(-1)} />
       <span className="min-w-14 text-center">{formatCount(tokens, 'token')}</span>
-      <IconButton
-        label="Longer"
-        onClick={() => {
-          resize(1);
-        }}
-      >
-        <Plus className="size-3.5" />
-      </IconButton>
+      <IconButton label="Longer" Icon={Plus} small onClick={() => resize(1)} />
     </div>
   );
 }

@@ -37,24 +37,20 @@ export function History({ canvas }: { canvas: Canvas }): ReactNode {
         <h2 className="flex-1 pr-2 text-xs text-muted">Runs</h2>
         <IconButton
           label="Undo"
+          Icon={Undo2}
+          small
           shortcut={formatKey('z')}
           disabled={!undo}
-          onClick={() => {
-            travel('undo');
-          }}
-        >
-          <Undo2 className="size-3.5" />
-        </IconButton>
+          onClick={() => travel('undo')}
+        />
         <IconButton
           label="Redo"
+          Icon={Redo2}
+          small
           shortcut={formatKey('Z')}
           disabled={!redo}
-          onClick={() => {
-            travel('redo');
-          }}
-        >
-          <Redo2 className="size-3.5" />
-        </IconButton>
+          onClick={() => travel('redo')}
+        />
       </div>
       <ol className="flex gap-px overflow-auto @4xl:-mx-2 @4xl:flex-col">
         {canvas.runs.toReversed().map((run, age) => (

@@ -2,7 +2,7 @@ import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Canvas, Run } from '../../contract/canvases.ts';
 import { Button } from '../components/button.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { denoise, redoRun } from '../state/canvas-actions.ts';
 import { isUnsent, useCanvasDraft } from '../state/canvas-drafts.ts';
@@ -63,11 +63,7 @@ export function RunNotices({ canvas }: { canvas: Canvas }): ReactNode {
   };
   return (
     <div className="mt-4 flex flex-col gap-2 empty:hidden">
-      {run.notices.map((notice) => (
-        <Notice key={notice} level="info">
-          {notice}
-        </Notice>
-      ))}
+      <Notices level="info" texts={run.notices} />
       {run.status === 'failed' && (
         <Notice
           level="error"

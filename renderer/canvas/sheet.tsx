@@ -113,9 +113,13 @@ export function Sheet({ canvas, position, newest }: Props): ReactNode {
       <div className="flex h-12 shrink-0 items-center gap-1 border-t pr-3 pl-6">
         <Timeline frames={frames} position={position} />
         <Segmented label="Layout" choices={LAYOUTS} value={live || grid} disabled={live} onChange={setGrid} />
-        <IconButton label="Edit as a template" disabled={!edit.possible} onClick={edit.editAsTemplate}>
-          <PenLine className="size-3.5" />
-        </IconButton>
+        <IconButton
+          label="Edit as a template"
+          Icon={PenLine}
+          small
+          disabled={!edit.possible}
+          onClick={edit.editAsTemplate}
+        />
         <CopyButton label="Copy text" text={() => textOf(newest)} />
       </div>
     </section>

@@ -5,14 +5,14 @@ import { IconButton } from '../components/icon-button.tsx';
 import { Slider } from '../components/slider.tsx';
 import { useOpenCanvas } from '../state/open-canvas.ts';
 
-/** A replay keeps a pace that the eye can follow, however fast or slow the machine was. */
-const REPLAY_MS = 5000;
+/** Playback keeps a pace that the eye can follow, however fast or slow the machine was. */
+const PLAYBACK_MS = 5000;
 const STEP_MS = { least: 30, most: 450 };
 
 export function Timeline({ frames, position }: { frames: readonly Frame[]; position: number }): ReactNode {
   const playing = useOpenCanvas((open) => open.playing);
   const last = frames.length - 1;
-  const stepMs = Math.min(Math.max(REPLAY_MS / frames.length, STEP_MS.least), STEP_MS.most);
+  const stepMs = Math.min(Math.max(PLAYBACK_MS / frames.length, STEP_MS.least), STEP_MS.most);
 
   useEffect(() => {
     if (!playing) return;
@@ -30,15 +30,15 @@ export function Timeline({ frames, position }: { frames: readonly Frame[]; posit
     <>
       <IconButton
         label={playing ? 'Pause' : 'Replay'}
+        Icon={playing ? Pause : Play}
+        small
         disabled={last < 1}
-        className="-ml-1.5 text-ink!"
+        className="-ml-1.5 text-ink! *:fill-current"
         onClick={() => {
           const from = playing || position < last ? position : 0;
           useOpenCanvas.setState({ playing: !playing, position: from, selection: null });
         }}
-      >
-        {playing ? <Pause className="size-3.5 fill-current" /> : <Play className="size-3.5 fill-current" />}
-      </IconButton>
+      />
       <Slider
         label="Timeline"
         valueText={`Step ${frames[position]?.step ?? 0} of ${frames[last]?.step ?? 0}`}

@@ -99,15 +99,14 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
           <div className="flex min-w-0 items-center">
             <IconButton
               label="Attach files"
+              Icon={Paperclip}
               className="size-8! rounded-lg!"
               onClick={() => {
                 // So that Enter then sends the files, and does not ask for more.
                 input.current?.focus();
                 pickAttachments(chatId);
               }}
-            >
-              <Paperclip />
-            </IconButton>
+            />
             <ModelPicker models={models} current={model} onChoose={chooseModel} />
           </div>
           {model !== undefined && !replying && <LoadProgress model={model} />}

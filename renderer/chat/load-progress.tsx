@@ -17,9 +17,7 @@ export function LoadProgress({ model }: { model: string }): ReactNode {
         Loading
       </span>
       <ProgressBar label="Loading" share={loading.progress} className="w-16" />
-      <IconButton label="Cancel loading" onClick={() => unloadModel(model)}>
-        <X className="size-3.5" />
-      </IconButton>
+      <IconButton label="Cancel loading" Icon={X} small onClick={() => unloadModel(model)} />
     </div>
   );
 }

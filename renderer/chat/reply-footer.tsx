@@ -25,12 +25,12 @@ function InspectButton({ message }: { message: Message }): ReactNode {
   return (
     <IconButton
       label="Inspect tokens"
+      Icon={ScanText}
+      small
       data-inspect
       aria-pressed={inspected}
       onClick={() => toggleInspection(message)}
-    >
-      <ScanText className="size-3.5" />
-    </IconButton>
+    />
   );
 }
 
@@ -58,11 +58,7 @@ function ReplySettings({ message }: { message: Message }): ReactNode {
   return (
     <Popover.Root>
       <Popover.Trigger
-        render={
-          <IconButton label="Settings of this reply">
-            <SlidersHorizontal className="size-3.5" />
-          </IconButton>
-        }
+        render={<IconButton label="Settings of this reply" Icon={SlidersHorizontal} small />}
       />
       <Popover.Portal>
         <Popover.Positioner align="start" sideOffset={4} collisionPadding={8}>
@@ -120,21 +116,17 @@ export function ReplyFooter({ chatId, message, last }: Props): ReactNode {
       )}
       <div className={clsx('-ml-1.5 flex min-w-0 flex-1 basis-44 items-center', quiet)}>
         {textOf(message.parts) && <CopyButton label="Copy reply" text={() => textOf(message.parts)} />}
-        <BranchButton label="Edit reply" onClick={() => openEditor(chatId, message)}>
-          <Pencil className="size-3.5" />
-        </BranchButton>
+        <BranchButton label="Edit reply" Icon={Pencil} small onClick={() => openEditor(chatId, message)} />
         {!(last && message.status === 'failed') && (
           <BranchButton
             label={last ? 'Try again' : 'Try again from here'}
+            Icon={RotateCcw}
+            small
             onClick={starting(regenerateReply)}
-          >
-            <RotateCcw className="size-3.5" />
-          </BranchButton>
+          />
         )}
         {canContinue(message) && (
-          <BranchButton label="Continue" onClick={starting(continueReply)}>
-            <FastForward className="size-3.5" />
-          </BranchButton>
+          <BranchButton label="Continue" Icon={FastForward} small onClick={starting(continueReply)} />
         )}
         <InspectButton message={message} />
         <ReplySettings message={message} />

@@ -8,7 +8,7 @@ import { textOf } from '../../contract/parts.ts';
 import { Cells } from '../canvas/cells.tsx';
 import { Button } from '../components/button.tsx';
 import { QuietFold } from '../components/fold.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { regenerateReply } from '../state/chat-actions.ts';
@@ -104,11 +104,7 @@ interface Props {
 function Body({ chatId, message, last }: Props): ReactNode {
   return (
     <>
-      {message.notices.map((notice) => (
-        <Notice key={notice} level="info" className="mb-3">
-          {notice}
-        </Notice>
-      ))}
+      <Notices level="info" className="mb-3" texts={message.notices} />
       <Inspectable chatId={chatId} message={message}>
         <Fragment key={message.id}>
           <Reasoning message={message} />

@@ -73,9 +73,12 @@ export function Transcript({ chat }: { chat: Chat }): ReactNode {
       <div className="pointer-events-none absolute inset-x-3 bottom-0 h-5 bg-linear-to-t from-canvas" />
       {!following && (
         <div className="absolute bottom-3 left-1/2 flex -translate-x-1/2 animate-arrive rounded-full border bg-raised shadow-soft peer-has-data-step-card:hidden">
-          <IconButton label="Jump to the end" className="size-8! rounded-full!" onClick={follow}>
-            <ArrowDown />
-          </IconButton>
+          <IconButton
+            label="Jump to the end"
+            Icon={ArrowDown}
+            className="size-8! rounded-full!"
+            onClick={follow}
+          />
         </div>
       )}
       <p role="status" className="sr-only">

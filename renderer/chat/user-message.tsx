@@ -20,9 +20,7 @@ function Bubble({ chatId, message }: Props): ReactNode {
     <div className="flex w-full items-end justify-end gap-1.5">
       <div className="mb-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
         <CopyButton label="Copy message" text={() => text} />
-        <BranchButton label="Edit message" onClick={() => openEditor(chatId, message)}>
-          <Pencil className="size-3.5" />
-        </BranchButton>
+        <BranchButton label="Edit message" Icon={Pencil} small onClick={() => openEditor(chatId, message)} />
       </div>
       <p className="max-w-[85%] rounded-2xl bg-tint px-4 py-2 wrap-anywhere whitespace-pre-wrap select-text empty:hidden">
         {text}

@@ -43,19 +43,21 @@ export function VersionSwitcher({ chatId, message }: { chatId: string; message: 
       className="flex shrink-0 scroll-my-8 items-center text-xs text-muted tabular-nums"
       onKeyDown={({ key }) => move(STEPS[key])}
     >
-      <BranchButton label="Previous version" aria-disabled={index === 0} onClick={() => move(-1)}>
-        <ChevronLeft />
-      </BranchButton>
+      <BranchButton
+        label="Previous version"
+        Icon={ChevronLeft}
+        aria-disabled={index === 0}
+        onClick={() => move(-1)}
+      />
       <span aria-live="polite">
         {index + 1} / {versions.length}
       </span>
       <BranchButton
         label="Next version"
+        Icon={ChevronRight}
         aria-disabled={index === versions.length - 1}
         onClick={() => move(1)}
-      >
-        <ChevronRight />
-      </BranchButton>
+      />
     </div>
   );
 }

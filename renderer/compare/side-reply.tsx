@@ -9,7 +9,7 @@ import { formatSpeed, speedOf } from '../chat/speed.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { QuietFold } from '../components/fold.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { carryOn } from '../state/comparison.ts';
 
@@ -56,11 +56,7 @@ export function SideReply({ id, side, reply }: { id: string; side: Side; reply: 
         <p className="text-xs text-muted select-text">{figuresOf(reply)}</p>
         {streaming && parts.length === 0 && model !== null && <LoadProgress model={model} />}
       </header>
-      {reply.notices.map((notice) => (
-        <Notice key={notice} level="info" className="mb-3">
-          {notice}
-        </Notice>
-      ))}
+      <Notices level="info" className="mb-3" texts={reply.notices} />
       {reasoning && (
         <QuietFold summary={streaming && !content ? 'Thinking…' : 'Thoughts'} className="mb-4">
           <Markdown text={reasoning} streaming={streaming} />

@@ -17,11 +17,10 @@ export function CopyButton({ label, text }: { label: string; text: () => string 
   return (
     <IconButton
       label={copied ? 'Copied' : label}
-      onClick={() => {
-        attempt(copy);
-      }}
-    >
-      {copied ? <Check className="size-3.5 text-accent" /> : <Copy className="size-3.5" />}
-    </IconButton>
+      Icon={copied ? Check : Copy}
+      small
+      className={copied ? '*:text-accent' : undefined}
+      onClick={() => attempt(copy)}
+    />
   );
 }

@@ -1,13 +1,25 @@
 import { clsx } from 'clsx';
+import type { LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Hint } from './hint.tsx';
 
 interface Props extends ComponentProps<'button'> {
   label: string;
+  Icon: LucideIcon;
+  /** For a button among small text. */
+  small?: boolean;
   shortcut?: string;
 }
 
-export function IconButton({ label, shortcut, className, ...props }: Props): ReactNode {
+export function IconButton({
+  label,
+  Icon,
+  small,
+  shortcut,
+  className,
+  children,
+  ...props
+}: Props): ReactNode {
   return (
     <Hint text={label} shortcut={shortcut}>
       <button
@@ -20,7 +32,10 @@ export function IconButton({ label, shortcut, className, ...props }: Props): Rea
           className,
         )}
         {...props}
-      />
+      >
+        <Icon className={small ? 'size-3.5' : undefined} />
+        {children}
+      </button>
     </Hint>
   );
 }

@@ -28,3 +28,14 @@ export function Notice({ level, children, action, className }: Props): ReactNode
     </div>
   );
 }
+
+export function Notices({
+  texts,
+  ...props
+}: Omit<Props, 'children'> & { texts: readonly string[] }): ReactNode {
+  return texts.map((text, index) => (
+    <Notice key={index} {...props}>
+      {text}
+    </Notice>
+  ));
+}

@@ -12,11 +12,7 @@ interface Props {
 /** Why some of the user's files were not taken. */
 export function Refusals({ reasons, className, onDismiss }: Props): ReactNode {
   if (reasons.length === 0) return null;
-  const dismiss = (
-    <IconButton label="Dismiss the errors" onClick={onDismiss}>
-      <X />
-    </IconButton>
-  );
+  const dismiss = <IconButton label="Dismiss the errors" Icon={X} onClick={onDismiss} />;
   return (
     <Notice level="error" action={dismiss} className={className}>
       {reasons.map((reason, index) => (

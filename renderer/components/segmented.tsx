@@ -3,6 +3,8 @@ import { RadioGroup } from '@base-ui/react/radio-group';
 import type { ReactNode } from 'react';
 
 interface Props<T> {
+  /** For a control that a label or a reset can hand the focus to. */
+  id?: string;
   label: string;
   choices: readonly { label: string; value: T }[];
   value: T;
@@ -11,9 +13,11 @@ interface Props<T> {
 }
 
 /** One of a few choices, all on show. */
-export function Segmented<T>({ label, choices, value, disabled, onChange }: Props<T>): ReactNode {
+export function Segmented<T>({ id, label, choices, value, disabled, onChange }: Props<T>): ReactNode {
   return (
     <RadioGroup
+      id={id}
+      tabIndex={id === undefined ? undefined : -1}
       aria-label={label}
       value={choices.findIndex((choice) => choice.value === value)}
       disabled={disabled}
@@ -21,7 +25,7 @@ export function Segmented<T>({ label, choices, value, disabled, onChange }: Prop
         const choice = choices[index];
         if (choice) onChange(choice.value);
       }}
-      className="flex shrink-0 rounded-md bg-hover p-0.5 data-disabled:opacity-45"
+      className="flex shrink-0 rounded-md bg-hover p-0.5 outline-none data-disabled:opacity-45"
     >
       {choices.map((choice, index) => (
         <Radio.Root

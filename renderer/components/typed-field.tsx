@@ -1,6 +1,7 @@
 import { clsx } from 'clsx';
 import { useId, useState, type ReactNode } from 'react';
 import type { z } from 'zod';
+import { TextInput } from './form.tsx';
 
 interface Props<T> {
   id: string;
@@ -35,18 +36,14 @@ export function TypedField<T>(props: Props<T>): ReactNode {
 
   return (
     <>
-      <input
+      <TextInput
         id={id}
         value={typing?.text ?? text}
         placeholder={placeholder}
-        autoComplete="off"
-        spellCheck={false}
         aria-invalid={error !== undefined}
         aria-describedby={error ? errorId : describedBy}
         className={clsx('field h-7 text-right tabular-nums', className)}
-        onChange={(event) => {
-          setTyping({ text: event.target.value, over: text, refused: typing?.refused ?? false });
-        }}
+        onChange={(next) => setTyping({ text: next, over: text, refused: typing?.refused ?? false })}
         onBlur={commit}
         onKeyDown={(event) => {
           if (event.key === 'Enter') commit();

@@ -9,7 +9,7 @@ import {
 import { formatCount } from '../../contract/format.ts';
 import { Button } from '../components/button.tsx';
 import { Modal } from '../components/modal.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notices } from '../components/notice.tsx';
 import { ProgressBar } from '../components/progress-bar.tsx';
 import { attempt } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
@@ -102,11 +102,7 @@ function Outcome({ report }: { report: ImportReport }): ReactNode {
           )}
         </div>
       )}
-      {problems.map((problem, index) => (
-        <Notice key={index} level="error">
-          {problem}
-        </Notice>
-      ))}
+      <Notices level="error" texts={problems} />
     </>
   );
 }

@@ -8,7 +8,7 @@ import { DownloadsButton } from '../downloads/downloads-button.tsx';
 import { WorkMenu } from '../sidebar/work-menu.tsx';
 import { TitleInput } from '../sidebar/title-input.tsx';
 import { useChatOptions } from '../state/chat-options.ts';
-import { COMMANDS, shortcutOf } from '../state/commands.ts';
+import { runs } from '../state/commands.ts';
 import { startRenaming, type ListedWork } from '../state/works.ts';
 import { useRemote } from '../state/remote.ts';
 import { useSidebarShown, useView } from '../state/view.ts';
@@ -33,9 +33,7 @@ function WorkControls({ item }: { item: ListedWork }): ReactNode {
         <Menu.Trigger
           ref={trigger}
           render={
-            <IconButton label={item.kind === 'chat' ? 'Chat options' : 'Canvas options'}>
-              <Ellipsis />
-            </IconButton>
+            <IconButton label={item.kind === 'chat' ? 'Chat options' : 'Canvas options'} Icon={Ellipsis} />
           }
         />
         <WorkMenu item={item} onRename={() => startRenaming(item)} />
@@ -74,16 +72,8 @@ export function ScreenHeader(props: Props): ReactNode {
       <title>{`${title} – Gesso`}</title>
       {!sidebarShown && (
         <>
-          <IconButton
-            label="Show sidebar"
-            shortcut={shortcutOf('toggle-sidebar')}
-            onClick={COMMANDS['toggle-sidebar']}
-          >
-            <PanelLeft />
-          </IconButton>
-          <IconButton label="New chat" shortcut={shortcutOf('new-chat')} onClick={COMMANDS['new-chat']}>
-            <SquarePen />
-          </IconButton>
+          <IconButton label="Show sidebar" Icon={PanelLeft} {...runs('toggle-sidebar')} />
+          <IconButton label="New chat" Icon={SquarePen} {...runs('new-chat')} />
         </>
       )}
       <h1 className={renaming ? 'sr-only' : 'min-w-0 flex-1 truncate px-2.5 font-medium'}>{title}</h1>
@@ -91,22 +81,20 @@ export function ScreenHeader(props: Props): ReactNode {
       <DownloadsButton />
       <IconButton
         label="Sampling"
-        shortcut={shortcutOf('toggle-sampling')}
+        Icon={SlidersHorizontal}
+        {...runs('toggle-sampling')}
         aria-pressed={panel === 'sampling'}
         aria-description={steered ? 'Has changed settings' : undefined}
-        onClick={COMMANDS['toggle-sampling']}
       >
-        <SlidersHorizontal />
         {steered && <Dot className="bg-accent" />}
       </IconButton>
       <IconButton
         label="Activity"
-        shortcut={shortcutOf('toggle-activity')}
+        Icon={Activity}
+        {...runs('toggle-activity')}
         aria-pressed={panel === 'activity'}
         aria-description={warned ? 'Has warnings' : undefined}
-        onClick={COMMANDS['toggle-activity']}
       >
-        <Activity />
         {warned && <Dot className="bg-warning" />}
       </IconButton>
     </header>

@@ -2,6 +2,7 @@ import { KeyRound, Search, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { MAX_QUERY_LENGTH } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Section } from '../components/section.tsx';
 import { Results } from './results.tsx';
@@ -24,32 +25,21 @@ export function HubSearch(): ReactNode {
       help="Nothing is sent until you search. With no words, you get the most popular."
     >
       <div className="flex flex-col gap-3">
-        <form
-          role="search"
-          className="flex items-center gap-2"
-          onSubmit={(event) => {
-            event.preventDefault();
-            search(query.trim());
-          }}
-        >
+        <Form role="search" className="flex items-center gap-2" onSubmit={() => search(query.trim())}>
           <div className="relative flex min-w-0 flex-1 items-center">
             <Search className="pointer-events-none absolute left-3 text-muted" />
-            <input
+            <TextInput
               id={SEARCH_ID}
               aria-label="Search Hugging Face"
               placeholder="A name, such as qwen, gemma or coder"
-              autoComplete="off"
-              spellCheck={false}
               maxLength={MAX_QUERY_LENGTH}
               value={query}
               className="field h-9 w-full rounded-lg px-9"
-              onChange={(event) => useHub.setState({ typed: event.target.value })}
+              onChange={(next) => useHub.setState({ typed: next })}
             />
             {current && (
               <span className="absolute right-1 flex">
-                <IconButton label="Clear the search" onClick={clear}>
-                  <X className="size-3.5" />
-                </IconButton>
+                <IconButton label="Clear the search" Icon={X} small onClick={clear} />
               </span>
             )}
           </div>
@@ -58,12 +48,11 @@ export function HubSearch(): ReactNode {
           </Button>
           <IconButton
             label="Access token"
+            Icon={KeyRound}
             aria-pressed={tokenShown}
             onClick={() => setTokenShown(!tokenShown)}
-          >
-            <KeyRound />
-          </IconButton>
-        </form>
+          />
+        </Form>
         {tokenShown && (
           <div className="animate-arrive rounded-xl border bg-raised p-4">
             <TokenForm />

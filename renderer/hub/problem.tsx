@@ -1,8 +1,9 @@
 import { CircleAlert, Hourglass, KeyRound, Lock, WifiOff, type LucideIcon } from 'lucide-react';
-import { useEffect, useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { formatDuration } from '../../contract/format.ts';
 import type { HubProblem } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
+import { useNow } from '../components/use-now.ts';
 import { HubLink } from './hub-link.tsx';
 import { TokenForm } from './token-form.tsx';
 
@@ -16,11 +17,7 @@ const STATES: Record<HubProblem['kind'], { Icon: LucideIcon; title: string; need
 };
 
 function Countdown({ until }: { until: number }): ReactNode {
-  const [time, setTime] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setTime(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  const time = useNow(1000);
   return (
     <span aria-live="off" className="tabular-nums">
       {until > time

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { formatBytes } from '../../contract/format.ts';
 import type { HubFit, Quantization } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { Segmented } from '../components/segmented.tsx';
 import { HubLink } from './hub-link.tsx';
 import { Problem } from './problem.tsx';
@@ -82,11 +82,7 @@ export function Repository({ open }: { open: OpenRepo }): ReactNode {
           None of these fits this computer. Try a shorter context, or a smaller model.
         </Notice>
       )}
-      {fit?.caveats.map((caveat) => (
-        <Notice key={caveat} level="warning">
-          {caveat}
-        </Notice>
-      ))}
+      <Notices level="warning" texts={fit?.caveats ?? []} />
       {quantizations?.length === 0 && (
         <Notice level="info">This repository holds no GGUF model, only files that go with one.</Notice>
       )}

@@ -1,32 +1,23 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { Button } from '../components/button.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { Notice } from '../components/notice.tsx';
+import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
-import { messageOf, toasts } from '../components/toasts.ts';
+import { toasts } from '../components/toasts.ts';
 import { HubLink } from './hub-link.tsx';
 import { readAccess, useHub } from '../state/hub.ts';
 
 export function TokenForm({ onChange }: { onChange?: () => void }): ReactNode {
   const source = useHub(({ access }) => access?.token);
   const [token, setToken] = useState('');
-  const [asking, setAsking] = useState(false);
-  const [error, setError] = useState<string | null>(null);
+  const { pending, error, submit } = useSubmission(true, '', async (change: () => Promise<string>) => {
+    toasts.add({ title: await change() });
+    setToken('');
+    readAccess();
+    onChange?.();
+  });
   useEffect(readAccess, []);
-
-  async function change(work: () => Promise<string>): Promise<void> {
-    setAsking(true);
-    setError(null);
-    try {
-      toasts.add({ title: await work() });
-      setToken('');
-      readAccess();
-      onChange?.();
-    } catch (failure) {
-      setError(messageOf(failure));
-    } finally {
-      setAsking(false);
-    }
-  }
   const save = async (): Promise<string> =>
     `Saved the token of ${(await api().hub.saveToken({ token })).account}`;
   const remove = (): Promise<string> =>
@@ -46,31 +37,24 @@ export function TokenForm({ onChange }: { onChange?: () => void }): ReactNode {
         this computer, and sent only to Hugging Face. <HubLink path="settings/tokens">Make a token</HubLink>{' '}
         that can read.
       </p>
-      <form
-        className="flex gap-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          void change(save);
-        }}
-      >
-        <input
+      <Form className="flex gap-2" onSubmit={() => submit(save)}>
+        <TextInput
           aria-label="Hugging Face token"
           placeholder={source === 'saved' ? 'Paste another token' : 'hf_…'}
           type="password"
-          autoComplete="off"
           value={token}
           className="field h-9 min-w-0 flex-1 rounded-lg px-3"
-          onChange={(event) => setToken(event.target.value)}
+          onChange={setToken}
         />
-        <Button type="submit" size="medium" disabled={asking || token.trim() === ''}>
-          {asking ? 'Checking…' : 'Save token'}
+        <Button type="submit" size="medium" disabled={pending || token.trim() === ''}>
+          {pending ? 'Checking…' : 'Save token'}
         </Button>
         {source === 'saved' && (
-          <Button look="quiet" size="medium" disabled={asking} onClick={() => void change(remove)}>
+          <Button look="quiet" size="medium" disabled={pending} onClick={() => submit(remove)}>
             Remove
           </Button>
         )}
-      </form>
+      </Form>
       {error !== null && <Notice level="error">{error}</Notice>}
     </div>
   );

@@ -42,14 +42,7 @@ export function Inspector({ panel, chatId }: { panel: Panel; chatId: string | nu
             Activity
           </Tabs.Tab>
         </Tabs.List>
-        <IconButton
-          label="Close inspector"
-          onClick={() => {
-            togglePanel(panel);
-          }}
-        >
-          <X />
-        </IconButton>
+        <IconButton label="Close inspector" Icon={X} onClick={() => togglePanel(panel)} />
       </div>
       <ErrorBoundary key={panel}>
         <Tabs.Panel value="sampling" className={PANEL}>

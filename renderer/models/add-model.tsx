@@ -1,6 +1,7 @@
 import { File, Folder } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Button } from '../components/button.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { ADD_MODEL_ID } from '../state/commands.ts';
 import { addModel, pickModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
@@ -12,30 +13,25 @@ export function AddModel(): ReactNode {
 
   return (
     <div className="flex flex-col gap-2">
-      <form
+      <Form
         className="flex gap-2"
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={(form) => {
           addModel(reference.trim());
-          event.currentTarget.querySelector('input')?.select();
+          form.querySelector('input')?.select();
         }}
       >
-        <input
+        <TextInput
           id={ADD_MODEL_ID}
           aria-label="Hugging Face link or path"
           placeholder="Paste a Hugging Face link, or a path on this computer"
-          autoComplete="off"
-          spellCheck={false}
           value={reference}
           className="field h-9 min-w-0 flex-1 rounded-lg px-3"
-          onChange={(event) => {
-            setReference(event.target.value);
-          }}
+          onChange={setReference}
         />
         <Button type="submit" size="medium" disabled={reference.trim() === ''}>
           Add
         </Button>
-      </form>
+      </Form>
       {onDesktop && (
         <div className="flex gap-1">
           <Button

@@ -4,6 +4,7 @@ import { formatCount } from '../../contract/format.ts';
 import { FOUND_IN_TITLES, type ModelFolder } from '../../contract/model-folders.ts';
 import { Button } from '../components/button.tsx';
 import { Fold } from '../components/fold.tsx';
+import { Form, TextInput } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
@@ -47,11 +48,10 @@ function FolderRow({ path, foundIn, models, problems, leftOut }: ModelFolder): R
         {foundIn === 'folder' && (
           <IconButton
             label="Stop searching this folder"
+            Icon={X}
             aria-description={path}
             onClick={() => removeFolder(path)}
-          >
-            <X />
-          </IconButton>
+          />
         )}
       </div>
       {problems.length === 1 && <Notice level="warning">{problems[0]}</Notice>}
@@ -84,24 +84,16 @@ function AddFolder(): ReactNode {
 
   return (
     <>
-      <form
-        className="flex gap-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          void add(path);
-        }}
-      >
-        <input
+      <Form className="flex gap-2" onSubmit={() => void add(path)}>
+        <TextInput
           id={FIELD_ID}
           aria-label="Folder to search"
           placeholder="The path of a folder with models in it"
-          autoComplete="off"
-          spellCheck={false}
           aria-invalid={error !== null}
           value={path}
           className="field h-9 min-w-0 flex-1 rounded-lg px-3"
-          onChange={(event) => {
-            setPath(event.target.value);
+          onChange={(next) => {
+            setPath(next);
             setError(null);
           }}
         />
@@ -115,7 +107,7 @@ function AddFolder(): ReactNode {
             Add folder
           </Button>
         )}
-      </form>
+      </Form>
       {error !== null && <Notice level="error">{error}</Notice>}
     </>
   );

@@ -65,15 +65,18 @@ export function LibraryRow({ model, current }: { model: Model; current: boolean 
         )}
         <IconButton
           label="Details and settings"
+          Icon={Settings2}
           aria-description={load ? `${name} has settings of its own` : name}
           onClick={() => showDetails(name)}
         >
-          <Settings2 />
           {load && <span className="absolute top-0.5 right-0.5 size-1.5 rounded-full bg-accent" />}
         </IconButton>
-        <IconButton label={removalOf(model)} aria-description={name} onClick={() => removeModel(model)}>
-          {foundIn ? <EyeOff /> : <Trash2 />}
-        </IconButton>
+        <IconButton
+          label={removalOf(model)}
+          Icon={foundIn ? EyeOff : Trash2}
+          aria-description={name}
+          onClick={() => removeModel(model)}
+        />
       </div>
       {held?.state === 'loading' && <ProgressBar label={`Loading ${name}`} share={held.progress} />}
       {error !== null && <Notice level="error">{error}</Notice>}

@@ -3,6 +3,7 @@ import { memo, useDeferredValue, useState, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { originOf, type Model } from '../../contract/models.ts';
+import { TextInput } from '../components/form.tsx';
 import { useDisk } from '../state/disk.ts';
 import { useCurrentModel, useModels } from '../state/model-actions.ts';
 import { matches, ORDERS, searchTextOf } from './facts.ts';
@@ -36,14 +37,12 @@ function Toolbar({ sieve, origins, onChange }: ToolbarProps): ReactNode {
     <div className="flex flex-wrap gap-2">
       <div className="relative min-w-40 flex-1">
         <Search className="pointer-events-none absolute top-2 left-2.5 text-muted" />
-        <input
+        <TextInput
           aria-label="Filter your models"
           placeholder="Filter by name, source or quantisation"
-          autoComplete="off"
-          spellCheck={false}
           value={sieve.query}
           className="field h-8 w-full pl-8"
-          onChange={(event) => onChange({ query: event.target.value })}
+          onChange={(next) => onChange({ query: next })}
         />
       </div>
       <select

@@ -1,4 +1,4 @@
-import { useId, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import {
   BOTH_CACHE_TYPES,
   LOAD_OPTION_NAMES,
@@ -9,7 +9,7 @@ import {
   type LoadOptions,
 } from '../../contract/load-options.ts';
 import { Fold } from '../components/fold.tsx';
-import { ROWS } from '../components/section.tsx';
+import { Row, ROWS } from '../components/section.tsx';
 import { attempt } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
 import { LoadControl } from '../settings/load-control.tsx';
@@ -33,34 +33,28 @@ function cacheRow({ cacheTypeK, cacheTypeV }: LoadOptions): LoadOption {
 }
 
 function LoadRow({ name, form }: { name: LoadOptionName; form: LoadForm }): ReactNode {
-  const id = useId();
   const isCache = name === 'cacheTypeK';
   const option = isCache ? cacheRow(form.value) : LOAD_OPTIONS[name];
   const names: LoadOptionName[] = isCache ? [name, 'cacheTypeV'] : [name];
-  const note = form.noteOf?.(name);
+
   return (
-    <div data-setting={name} className="flex flex-wrap items-center gap-x-6">
-      <div className="min-w-40 flex-1">
-        <label htmlFor={id} className="font-medium">
-          {option.label}
-        </label>
-        <p id={`${id}-help`} className="text-muted">
-          {option.help}
-        </p>
-        {note && <p className="text-xs text-accent">{note}</p>}
-      </div>
-      <LoadControl
-        id={id}
-        option={option}
-        value={form.value[name]}
-        placeholder={form.placeholderOf?.(name)}
-        onChange={(next) => {
-          const set = Object.fromEntries(names.map((each) => [each, next]));
-          form.onChange(next === undefined ? { reset: names } : { set });
-        }}
-      />
-      {form.extras?.[name]}
-    </div>
+    <Row name={name} label={option.label} help={option.help} note={form.noteOf?.(name)}>
+      {(id) => (
+        <>
+          <LoadControl
+            id={id}
+            option={option}
+            value={form.value[name]}
+            placeholder={form.placeholderOf?.(name)}
+            onChange={(next) => {
+              const set = Object.fromEntries(names.map((each) => [each, next]));
+              form.onChange(next === undefined ? { reset: names } : { set });
+            }}
+          />
+          {form.extras?.[name]}
+        </>
+      )}
+    </Row>
   );
 }
 

@@ -6,7 +6,7 @@ import { originOf, type Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { Modal } from '../components/modal.tsx';
-import { Notice } from '../components/notice.tsx';
+import { Notice, Notices } from '../components/notice.tsx';
 import { api } from '../connection/connection.ts';
 import { useInherited } from '../state/presets.ts';
 import { useRemote } from '../state/remote.ts';
@@ -71,11 +71,7 @@ function Details({ model }: { model: Model }): ReactNode {
       <div className="flex flex-col gap-3 overflow-y-auto px-5 pt-4">
         <Facts model={model} />
         {problem !== null && <Notice level="error">{problem}</Notice>}
-        {inherited.warnings.map((warning) => (
-          <Notice key={warning} level="warning">
-            {warning}
-          </Notice>
-        ))}
+        <Notices level="warning" texts={inherited.warnings} />
         <div>
           <h3 className="text-xs font-medium text-muted">How it loads, from its next message</h3>
           <ModelLoad model={model} inherited={inherited} plan={planned.plan} />

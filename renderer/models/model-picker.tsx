@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { formatBytes } from '../../contract/format.ts';
 import { originOf, type Model } from '../../contract/models.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
+import { MenuItem } from '../components/menu-item.tsx';
 import { matches, searchTextOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
 import { shortcutOf } from '../state/commands.ts';
@@ -64,10 +65,7 @@ function Choices({ models, current, onChoose, query }: Props & { query: string }
         {query === '' &&
           current !== undefined &&
           models.some((model) => model.name === current && !('engine' in model)) && (
-            <Menu.Item className="menu-item" onClick={() => showDetails(current)}>
-              <Settings2 className="text-muted" />
-              Details and settings…
-            </Menu.Item>
+            <MenuItem Icon={Settings2} label="Details and settings…" onClick={() => showDetails(current)} />
           )}
         <Menu.Item className="menu-item" onClick={showModels}>
           <Box className="text-muted" />

@@ -1,13 +1,15 @@
 import { RefreshCw, Trash2 } from 'lucide-react';
-import { useEffect, useState, type ComponentProps, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { formatCount } from '../../contract/format.ts';
 import { REMOTE_KIND_TITLES, type RemoteEngine, type RemoteModel } from '../../contract/remotes.ts';
 import { Badge } from '../components/badge.tsx';
 import { Button } from '../components/button.tsx';
+import { Form, TextInput, type InputProps } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { ROWS } from '../components/section.tsx';
-import { attempt, messageOf } from '../components/toasts.ts';
+import { attempt } from '../components/toasts.ts';
+import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
 import { chooseModel, useCurrentModel } from '../state/model-actions.ts';
 import { useRemote } from '../state/remote.ts';
@@ -17,57 +19,36 @@ const EMPTY = { url: '', name: '', key: '' };
 
 function AddRemote(): ReactNode {
   const [fields, setFields] = useState(EMPTY);
-  const [asking, setAsking] = useState(false);
-  const [error, setError] = useState<string | null>(null);
+  const { ready, pending, error, submit } = useSubmission(fields.url.trim() !== '', '', async () => {
+    await api().remotes.add(fields);
+    setFields(EMPTY);
+  });
 
-  async function add(): Promise<void> {
-    setAsking(true);
-    setError(null);
-    try {
-      await api().remotes.add(fields);
-      setFields(EMPTY);
-    } catch (failure) {
-      setError(messageOf(failure));
-    } finally {
-      setAsking(false);
-    }
-  }
-
-  const bind = (field: keyof typeof EMPTY, width: string): ComponentProps<'input'> => ({
+  const bind = (field: keyof typeof EMPTY, width: string): InputProps => ({
     value: fields[field],
-    autoComplete: 'off',
-    spellCheck: false,
     className: `field h-9 rounded-lg px-3 ${width}`,
-    onChange: (event) => {
-      setFields({ ...fields, [field]: event.target.value });
-    },
+    onChange: (text) => setFields({ ...fields, [field]: text }),
   });
 
   return (
     <>
-      <form
-        className="flex flex-wrap gap-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          void add();
-        }}
-      >
-        <input
+      <Form className="flex flex-wrap gap-2" onSubmit={submit}>
+        <TextInput
           aria-label="Server address"
           placeholder="http://gpu-box:8000"
           {...bind('url', 'min-w-40 flex-1')}
         />
-        <input aria-label="Server name" placeholder="Name (optional)" {...bind('name', 'w-36')} />
-        <input
+        <TextInput aria-label="Server name" placeholder="Name (optional)" {...bind('name', 'w-36')} />
+        <TextInput
           aria-label="Server key"
           placeholder="Key (optional)"
           type="password"
           {...bind('key', 'w-36')}
         />
-        <Button type="submit" size="medium" disabled={asking || fields.url.trim() === ''}>
-          {asking ? 'Connecting…' : 'Connect'}
+        <Button type="submit" size="medium" disabled={!ready}>
+          {pending ? 'Connecting…' : 'Connect'}
         </Button>
-      </form>
+      </Form>
       {error !== null && <Notice level="error">{error}</Notice>}
     </>
   );
@@ -111,15 +92,12 @@ function EngineRow({ engine }: { engine: RemoteEngine }): ReactNode {
             {[REMOTE_KIND_TITLES[kind], url, ...(hasKey ? ['with a key'] : [])].join(' · ')}
           </p>
         </div>
-        <IconButton label={`Check ${name} again`} onClick={refresh}>
-          <RefreshCw />
-        </IconButton>
+        <IconButton label={`Check ${name} again`} Icon={RefreshCw} onClick={refresh} />
         <IconButton
           label={`Forget ${name}`}
+          Icon={Trash2}
           onClick={() => attempt(() => moveToTrash({ kind: 'remote', id: name }, name))}
-        >
-          <Trash2 />
-        </IconButton>
+        />
       </div>
       {problem !== null && <Notice level="error">{problem}</Notice>}
       {models.length === 0 && <p className="text-muted">It offers no model.</p>}

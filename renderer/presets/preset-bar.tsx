@@ -1,8 +1,8 @@
-import { Menu } from '@base-ui/react/menu';
 import { Pin, Save } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { presetInUse, type PresetValues } from '../../contract/presets.ts';
-import { Notice } from '../components/notice.tsx';
+import { MenuItem } from '../components/menu-item.tsx';
+import { Notices } from '../components/notice.tsx';
 import { useEditing } from '../settings/editing.ts';
 import { chooseDefault, createPreset } from '../state/preset-actions.ts';
 import { usePresets } from '../state/presets.ts';
@@ -42,23 +42,13 @@ export function PresetBar({ own, onSaved, ...picker }: Props): ReactNode {
       <div className="flex items-center justify-between gap-4">
         <span className="font-medium">Preset</span>
         <PresetPicker {...picker} className="field w-48 hover:bg-tint">
-          <Menu.Item className="menu-item" onClick={save}>
-            <Save className="text-muted" />
-            Save these settings as a preset
-          </Menu.Item>
+          <MenuItem Icon={Save} label="Save these settings as a preset" onClick={save} />
           {model !== undefined && preset?.id !== usual?.id && (
-            <Menu.Item className="menu-item" onClick={() => makeDefault(model)}>
-              <Pin className="text-muted" />
-              Make this the model’s default
-            </Menu.Item>
+            <MenuItem Icon={Pin} label="Make this the model’s default" onClick={() => makeDefault(model)} />
           )}
         </PresetPicker>
       </div>
-      {warnings.map((warning) => (
-        <Notice key={warning} level="warning">
-          {warning}
-        </Notice>
-      ))}
+      <Notices level="warning" texts={warnings} />
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { CopyPlus, Download, Trash2 } from 'lucide-react';
 import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { MAX_PRESET_NAME_LENGTH, type Preset } from '../../contract/presets.ts';
 import { Button } from '../components/button.tsx';
+import { TextInput } from '../components/form.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { Section } from '../components/section.tsx';
@@ -44,17 +45,15 @@ function PresetName({ preset: { id, name } }: { preset: Preset }): ReactNode {
 
   return (
     <div className="min-w-0 flex-1">
-      <input
+      <TextInput
         ref={input}
         aria-label="Preset name"
         aria-invalid={typed?.error !== undefined}
         aria-describedby={typed?.error && errorId}
         value={typed?.text ?? name}
         maxLength={MAX_PRESET_NAME_LENGTH}
-        autoComplete="off"
-        spellCheck={false}
         className={`${IN_PLACE} h-8 truncate text-lg font-semibold`}
-        onChange={(event) => setTyped({ text: event.target.value, over: name })}
+        onChange={(next) => setTyped({ text: next, over: name })}
         onBlur={() => void commit()}
         onKeyDown={(event) => {
           if (event.nativeEvent.isComposing) return;
@@ -87,17 +86,9 @@ function Heading({ preset }: Props): ReactNode {
         ) : (
           <PresetName preset={preset} />
         )}
-        <IconButton label="Duplicate" onClick={() => duplicatePreset(preset)}>
-          <CopyPlus />
-        </IconButton>
-        <IconButton label="Export" onClick={() => downloadPreset(preset)}>
-          <Download />
-        </IconButton>
-        {!builtIn && (
-          <IconButton label="Delete" onClick={() => deletePreset(preset)}>
-            <Trash2 />
-          </IconButton>
-        )}
+        <IconButton label="Duplicate" Icon={CopyPlus} onClick={() => duplicatePreset(preset)} />
+        <IconButton label="Export" Icon={Download} onClick={() => downloadPreset(preset)} />
+        {!builtIn && <IconButton label="Delete" Icon={Trash2} onClick={() => deletePreset(preset)} />}
       </div>
       {builtIn ? (
         <p className="mt-0.5 py-1 text-muted">{description}</p>

@@ -12,6 +12,7 @@ import { Section } from '../components/section.tsx';
 import { CanvasSetting } from '../settings/canvas-settings.tsx';
 import { EditingContext, useEditing } from '../settings/editing.ts';
 import { LoadControl } from '../settings/load-control.tsx';
+import { withValue } from '../settings/patch.ts';
 import { Group, SettingGroups } from '../settings/setting-groups.tsx';
 import { SettingRow } from '../settings/setting-row.tsx';
 import { SystemPrompt } from '../settings/system-prompt.tsx';
@@ -21,18 +22,16 @@ import { changePreset, useInherited } from '../state/presets.ts';
 const NOTE = 'pt-1.5 pb-1 text-xs text-muted';
 
 interface LoadProps {
+  name: LoadOptionName;
   load: LoadOptions;
   onChange: (load: LoadOptions) => void;
 }
 
-function LoadSetting({ name, load, onChange }: LoadProps & { name: LoadOptionName }): ReactNode {
+function LoadSetting({ name, load, onChange }: LoadProps): ReactNode {
   const id = useId();
   const { inherited } = useEditing();
   const option = LOAD_OPTIONS[name];
-  const set = (next: unknown): void => {
-    const entries = Object.entries<unknown>({ ...load, [name]: next });
-    onChange(Object.fromEntries(entries.filter(([, kept]) => kept !== undefined)));
-  };
+  const set = (next: unknown): void => onChange(withValue(load, name, next));
   return (
     <SettingRow
       id={id}
@@ -47,13 +46,6 @@ function LoadSetting({ name, load, onChange }: LoadProps & { name: LoadOptionNam
   );
 }
 
-function LoadSettings(props: LoadProps): ReactNode {
-  const names = LOAD_OPTION_NAMES.filter(
-    (name) => LOAD_OPTIONS[name].inPresets === 'offered' || name in props.load,
-  );
-  return names.map((name) => <LoadSetting key={name} name={name} {...props} />);
-}
-
 /** Every value of a preset, over those of the model in use. */
 export function PresetValues({ preset }: { preset: Preset }): ReactNode {
   const { id, systemPrompt, settings, canvas, load } = preset;
@@ -63,6 +55,9 @@ export function PresetValues({ preset }: { preset: Preset }): ReactNode {
   const change = (fields: PresetFields): void => changePreset(id, fields);
   // The sampling temperature and seed serve a canvas too.
   const canvasNames = CANVAS_SETTING_NAMES.filter((name) => !(name in DEFAULT_SETTINGS) || name in canvas);
+  const loadNames = LOAD_OPTION_NAMES.filter(
+    (name) => LOAD_OPTIONS[name].inPresets === 'offered' || name in load,
+  );
 
   return (
     <Section
@@ -87,7 +82,9 @@ export function PresetValues({ preset }: { preset: Preset }): ReactNode {
           </Group>
           <Group title="Loading" own={Object.keys(load).length}>
             <p className={NOTE}>A model that was loaded another way is loaded again.</p>
-            <LoadSettings load={load} onChange={(next) => change({ load: next })} />
+            {loadNames.map((name) => (
+              <LoadSetting key={name} name={name} load={load} onChange={(next) => change({ load: next })} />
+            ))}
           </Group>
         </EditingContext>
       </div>

@@ -3,6 +3,7 @@ import { integer, settingsSchema, type Settings } from '../../contract/settings.
 import { parseNumber } from '../../contract/typed-number.ts';
 import { Button } from '../components/button.tsx';
 import { Chips } from '../components/chips.tsx';
+import { Form } from '../components/form.tsx';
 import type { ControlProps } from './setting-row.tsx';
 
 const biasSchema = settingsSchema.shape.logit_bias.valueType;
@@ -37,14 +38,7 @@ export function BiasControl({ id, value, onChange }: ControlProps<Settings['logi
           onChange(Object.fromEntries(entries.toSpliced(index, 1)));
         }}
       />
-      <form
-        className="flex min-w-0 basis-full gap-1.5"
-        autoComplete="off"
-        onSubmit={(event) => {
-          event.preventDefault();
-          add();
-        }}
-      >
+      <Form className="flex min-w-0 basis-full gap-1.5" autoComplete="off" onSubmit={add}>
         <input
           id={id}
           value={token}
@@ -64,7 +58,7 @@ export function BiasControl({ id, value, onChange }: ControlProps<Settings['logi
           }}
         />
         <Button type="submit">Add</Button>
-      </form>
+      </Form>
       {error !== null && (
         <p role="alert" className="mt-1 basis-full text-xs text-danger">
           {error}. Not saved.

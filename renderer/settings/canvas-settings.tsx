@@ -6,6 +6,7 @@ import { parseNumber } from '../../contract/typed-number.ts';
 import { FlagControl } from '../components/flag-control.tsx';
 import { TypedField } from '../components/typed-field.tsx';
 import { useEditing } from './editing.ts';
+import { withValue } from './patch.ts';
 import { SettingRow } from './setting-row.tsx';
 import { QualityControl, type CanvasSettingsProps } from './quality-control.tsx';
 
@@ -36,13 +37,7 @@ export function CanvasSetting({ name, defaults, settings, onChange }: SettingPro
   const { owner, inherited } = useEditing();
   const shown = { ...inherited.canvas, ...settings };
   const { label, help } = CANVAS_GUIDE[name];
-  const set = (value?: number | string | boolean): void => {
-    const entries = Object.entries<unknown>({ ...settings, [name]: value });
-    onChange(Object.fromEntries(entries.filter(([, kept]) => kept !== undefined)));
-  };
-  const reset = (): void => {
-    set();
-  };
+  const set = (value?: number | string | boolean): void => onChange(withValue(settings, name, value));
 
   function control(): ReactNode {
     if (name === 'prefix_cache')
@@ -89,7 +84,7 @@ export function CanvasSetting({ name, defaults, settings, onChange }: SettingPro
       label={label}
       help={help}
       origin={inherited.origins.canvas[name]}
-      onReset={name in settings ? reset : null}
+      onReset={name in settings ? () => set() : null}
     >
       {control()}
     </SettingRow>

@@ -49,14 +49,13 @@ export function LoadControl({ id, option, value, placeholder, onChange }: Props)
       : (named ?? schema.options.map((choice) => ({ label: String(choice), value: choice })));
   if (choices.length <= MOST_SEGMENTS) {
     return (
-      <div id={id} tabIndex={-1} className="outline-none">
-        <Segmented
-          label={label}
-          choices={[{ label: unset, value: undefined }, ...choices]}
-          value={value}
-          onChange={onChange}
-        />
-      </div>
+      <Segmented
+        id={id}
+        label={label}
+        choices={[{ label: unset, value: undefined }, ...choices]}
+        value={value}
+        onChange={onChange}
+      />
     );
   }
   return (

@@ -31,28 +31,22 @@ export function OrderControl({ id, value, onChange }: ControlProps<Stage[]>): Re
             <span className="flex opacity-35 group-focus-within:opacity-100 group-hover:opacity-100">
               <IconButton
                 label={`Run ${STAGE_NAMES[stage]} earlier`}
-                onClick={(event) => {
-                  move(stage, index - 1, event.currentTarget);
-                }}
-              >
-                <ChevronUp className="size-3.5" />
-              </IconButton>
+                Icon={ChevronUp}
+                small
+                onClick={(event) => move(stage, index - 1, event.currentTarget)}
+              />
               <IconButton
                 label={`Run ${STAGE_NAMES[stage]} later`}
-                onClick={(event) => {
-                  move(stage, index + 1, event.currentTarget);
-                }}
-              >
-                <ChevronDown className="size-3.5" />
-              </IconButton>
+                Icon={ChevronDown}
+                small
+                onClick={(event) => move(stage, index + 1, event.currentTarget)}
+              />
               <IconButton
                 label={`Leave out ${STAGE_NAMES[stage]}`}
-                onClick={() => {
-                  onChange(value.toSpliced(index, 1));
-                }}
-              >
-                <X className="size-3.5" />
-              </IconButton>
+                Icon={X}
+                small
+                onClick={() => onChange(value.toSpliced(index, 1))}
+              />
             </span>
           </li>
         ))}

@@ -9,8 +9,14 @@ export function effectiveSettings(patch: SettingsPatch): Settings {
   return { ...settings, reproducible: patch.reproducible ?? settings.seed >= 0 };
 }
 
-export function withoutSetting(patch: SettingsPatch, name: SettingName): SettingsPatch {
-  return Object.fromEntries(Object.entries(patch).filter(([key]) => key !== name));
+/** An undefined `value` takes the name away. */
+export function withValue<Values extends object>(
+  values: Values,
+  name: keyof Values,
+  value?: unknown,
+): Values {
+  const entries = Object.entries<unknown>({ ...values, [name]: value });
+  return Object.fromEntries(entries.filter(([, kept]) => kept !== undefined)) as Values;
 }
 
 /** A value that is back at what it inherits leaves the patch, and so is no longer marked as changed. */
@@ -20,7 +26,7 @@ export function withSetting<Name extends SettingName>(
   value: Settings[Name],
   inherited: SettingsPatch = {},
 ): SettingsPatch {
-  const others = withoutSetting(patch, name);
+  const others = withValue(patch, name);
   if (JSON.stringify(value) === JSON.stringify(effectiveSettings({ ...inherited, ...others })[name]))
     return others;
   const change = { [name]: value };

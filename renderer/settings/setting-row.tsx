@@ -38,14 +38,14 @@ export function ResetButton({
   return (
     <IconButton
       label={`Reset ${label}`}
+      Icon={Undo2}
+      small
       className="size-6!"
       onClick={() => {
         onReset();
         document.getElementById(id)?.focus();
       }}
-    >
-      <Undo2 className="size-3.5" />
-    </IconButton>
+    />
   );
 }
 

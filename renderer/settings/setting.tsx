@@ -8,29 +8,16 @@ import { BiasControl } from './bias-control.tsx';
 import { useEditing } from './editing.ts';
 import { NumberControl } from './number-control.tsx';
 import { OrderControl } from './order-control.tsx';
-import { effectiveSettings, withoutSetting, withSetting, type SettingName } from './patch.ts';
+import { effectiveSettings, withValue, withSetting, type SettingName } from './patch.ts';
 import { SettingRow, type ControlProps } from './setting-row.tsx';
 import { TextListControl } from './text-list-control.tsx';
 
+/** For a switch that can also be left to the model. */
 const CHOICES = [
   { label: 'Auto', value: null },
   { label: 'On', value: true },
   { label: 'Off', value: false },
 ];
-
-/** A switch that can also be left to the model. */
-function AutoFlagControl({
-  id,
-  label,
-  value,
-  onChange,
-}: ControlProps<boolean | null> & { label: string }): ReactNode {
-  return (
-    <div id={id} tabIndex={-1} className="outline-none">
-      <Segmented<boolean | null> label={label} choices={CHOICES} value={value} onChange={onChange} />
-    </div>
-  );
-}
 
 function LastSeed({ value, onChange }: ControlProps<number>): ReactNode {
   const seed = useOpenChat(({ chat }) => chat?.messages.at(-1)?.settings?.seed);
@@ -86,7 +73,7 @@ export function Setting({ name, patch, onChange }: Props): ReactNode {
       case 'reproducible':
         return <FlagControl {...bind(name)} />;
       case 'thinking':
-        return <AutoFlagControl label={label} {...bind(name)} />;
+        return <Segmented<boolean | null> label={label} choices={CHOICES} {...bind(name)} />;
       case 'stop':
       case 'banned_phrases':
         return <TextListControl<string> {...bind(name)} />;
@@ -101,9 +88,6 @@ export function Setting({ name, patch, onChange }: Props): ReactNode {
     }
   }
 
-  const reset = (): void => {
-    onChange(withoutSetting(patch, name));
-  };
   return (
     <SettingRow
       id={id}
@@ -111,7 +95,7 @@ export function Setting({ name, patch, onChange }: Props): ReactNode {
       label={label}
       help={help}
       origin={inherited.origins.settings[name]}
-      onReset={name in patch ? reset : null}
+      onReset={name in patch ? () => onChange(withValue(patch, name)) : null}
     >
       {control()}
       {name === 'seed' && owner === 'chat' && <LastSeed {...bind(name)} />}

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { escapeText, unescapeText } from '../../contract/escapes.ts';
 import { Chips } from '../components/chips.tsx';
+import { TextInput } from '../components/form.tsx';
 import type { ControlProps } from './setting-row.tsx';
 
 /** Space at either end matters, and would not be seen. */
@@ -31,17 +32,13 @@ export function TextListControl<Entry extends string | number>({
           onChange(value.toSpliced(index, 1));
         }}
       />
-      <input
+      <TextInput
         id={id}
         value={text}
         placeholder={'Type and press Enter. \\n is a new line'}
         aria-describedby={`${id}-help`}
-        autoComplete="off"
-        spellCheck={false}
         className="field h-7 basis-full"
-        onChange={(event) => {
-          setText(event.target.value);
-        }}
+        onChange={setText}
         onBlur={add}
         onKeyDown={(event) => {
           if (event.key === 'Enter' && !event.nativeEvent.isComposing) add();

@@ -18,7 +18,7 @@ import { ProgressBar } from '../components/progress-bar.tsx';
 import { isRunning, shareOf } from '../downloads/transfer-progress.ts';
 import { showChatFiles } from '../exchange/actions.ts';
 import { useApiStatus } from '../state/api-server.ts';
-import { COMMANDS, shortcutOf } from '../state/commands.ts';
+import { COMMANDS, runs, shortcutOf } from '../state/commands.ts';
 import { useRemote } from '../state/remote.ts';
 import { showTrash, useView } from '../state/view.ts';
 import { WorkList } from './work-list.tsx';
@@ -73,16 +73,8 @@ export function Sidebar(): ReactNode {
     <nav aria-label="Sidebar" className="flex w-62 shrink-0 flex-col border-r bg-panel contain-strict">
       <div className="title-bar title-bar-leading">
         <span className="flex-1 px-2 text-base font-semibold tracking-tight">Gesso</span>
-        <IconButton label="Import and export" onClick={showChatFiles}>
-          <Import />
-        </IconButton>
-        <IconButton
-          label="Hide sidebar"
-          shortcut={shortcutOf('toggle-sidebar')}
-          onClick={COMMANDS['toggle-sidebar']}
-        >
-          <PanelLeft />
-        </IconButton>
+        <IconButton label="Import and export" Icon={Import} onClick={showChatFiles} />
+        <IconButton label="Hide sidebar" Icon={PanelLeft} {...runs('toggle-sidebar')} />
       </div>
       <div className="flex flex-col gap-px px-2">
         <Destination command="new-chat" current={screen === 'chat' && !chatId}>

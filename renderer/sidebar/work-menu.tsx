@@ -1,25 +1,9 @@
 import { Menu } from '@base-ui/react/menu';
 import { FileDown, FileJson, Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { WorkSummary } from '../../contract/works.ts';
+import { MenuItem } from '../components/menu-item.tsx';
 import { exportChat } from '../exchange/actions.ts';
 import { deleteWork, togglePin, type ListedWork } from '../state/works.ts';
-
-/** For a chat's menu. */
-function ExportItems({ chat }: { chat: WorkSummary }): ReactNode {
-  return (
-    <>
-      <Menu.Item className="menu-item" onClick={() => exportChat(chat, 'markdown')}>
-        <FileDown className="text-muted" />
-        Export as Markdown
-      </Menu.Item>
-      <Menu.Item className="menu-item" onClick={() => exportChat(chat, 'json')}>
-        <FileJson className="text-muted" />
-        Export as JSON
-      </Menu.Item>
-    </>
-  );
-}
 
 interface Props {
   item: ListedWork;
@@ -40,28 +24,31 @@ export function WorkMenu({ item, onRename, inList }: Props): ReactNode {
     <Menu.Portal>
       <Menu.Positioner align={inList ? 'start' : 'end'} sideOffset={4}>
         <Menu.Popup className="popup min-w-48">
-          <Menu.Item className="menu-item" onClick={() => togglePin(item)}>
-            {item.pinned ? <PinOff className="text-muted" /> : <Pin className="text-muted" />}
-            {item.pinned ? 'Unpin' : 'Pin'}
+          <MenuItem
+            Icon={item.pinned ? PinOff : Pin}
+            label={item.pinned ? 'Unpin' : 'Pin'}
+            onClick={() => togglePin(item)}
+          >
             {key('P')}
-          </Menu.Item>
-          <Menu.Item className="menu-item" onClick={onRename}>
-            <Pencil className="text-muted" />
-            Rename
+          </MenuItem>
+          <MenuItem Icon={Pencil} label="Rename" onClick={onRename}>
             {key('F2')}
-          </Menu.Item>
+          </MenuItem>
           {item.kind === 'chat' && (
             <>
               <Menu.Separator className="menu-separator" />
-              <ExportItems chat={item} />
+              <MenuItem
+                Icon={FileDown}
+                label="Export as Markdown"
+                onClick={() => exportChat(item, 'markdown')}
+              />
+              <MenuItem Icon={FileJson} label="Export as JSON" onClick={() => exportChat(item, 'json')} />
             </>
           )}
           <Menu.Separator className="menu-separator" />
-          <Menu.Item className="menu-item" onClick={() => deleteWork(item)}>
-            <Trash2 className="text-muted" />
-            Delete
+          <MenuItem Icon={Trash2} label="Delete" onClick={() => deleteWork(item)}>
             {key('Del')}
-          </Menu.Item>
+          </MenuItem>
         </Menu.Popup>
       </Menu.Positioner>
     </Menu.Portal>

@@ -90,6 +90,11 @@ export function shortcutOf(command: Command): string {
   return formatKey((onDesktop() ? MENU_KEYS : BROWSER_KEYS)[command]);
 }
 
+/** The props of a button that runs a command. */
+export function runs(command: Command): { shortcut: string; onClick: () => void } {
+  return { shortcut: shortcutOf(command), onClick: COMMANDS[command] };
+}
+
 /** A key with Command or Control, as this platform writes it. */
 export function formatKey(key: string): string {
   const shift = key !== key.toLowerCase();

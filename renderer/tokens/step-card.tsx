@@ -75,9 +75,7 @@ export function StepCard({ place, count, onClose }: Props): ReactNode {
               <span className="@max-lg:sr-only">Try settings</span>
             </Button>
           )}
-          <IconButton label="Close the alternatives" shortcut="Esc" onClick={onClose}>
-            <X />
-          </IconButton>
+          <IconButton label="Close the alternatives" Icon={X} shortcut="Esc" onClick={onClose} />
         </header>
         {step ? (
           <Alternatives key={shown.index} step={step} onPick={(token) => branchFrom(shown, token)} />

@@ -15,9 +15,7 @@ function Preview({ place, settings }: { place: Place; settings: SettingsPatch })
     <section aria-label="Token preview" aria-busy={stale} className="shrink-0 border-b px-5 pb-2">
       <div className="-mr-2.5 flex items-center justify-between">
         <h2 className="font-semibold">At token {(place.index + 1).toLocaleString('en-US')}</h2>
-        <IconButton label="Close the preview" onClick={() => select(null)}>
-          <X className="size-3.5" />
-        </IconButton>
+        <IconButton label="Close the preview" Icon={X} small onClick={() => select(null)} />
       </div>
       <div className="h-48.5 transition-opacity in-aria-busy:opacity-55 in-aria-busy:delay-300">
         {value && 'step' in value ? (

@@ -74,9 +74,7 @@ function Tokens({ overview, ...reply }: Reply & { overview: Overview }): ReactNo
             <span className="token-legend" />
             {LEGENDS[shade][1]}
           </p>
-          <IconButton label="Back to the text" onClick={close}>
-            <X />
-          </IconButton>
+          <IconButton label="Back to the text" Icon={X} onClick={close} />
         </div>
         <EntropyLine entropies={overview.entropies} selected={place?.index} onSelect={choose} />
       </div>

@@ -1,5 +1,5 @@
 import { Box, Brush, MessageSquare, Server, SwatchBook, Trash2, type LucideIcon } from 'lucide-react';
-import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import { Virtualizer } from 'virtua';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import {
@@ -11,6 +11,7 @@ import {
 } from '../../contract/trash.ts';
 import { Button } from '../components/button.tsx';
 import { Placeholder } from '../components/placeholder.tsx';
+import { useNow } from '../components/use-now.ts';
 import { ScreenHeader } from '../header/screen-header.tsx';
 import { useRemote } from '../state/remote.ts';
 import { erase, restore, restoreAll } from '../state/trash-actions.ts';
@@ -24,15 +25,6 @@ const ICONS: Record<TrashKind, LucideIcon> = {
   model: Box,
   remote: Server,
 };
-
-function useNow(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), TICK_MS);
-    return (): void => clearInterval(timer);
-  }, []);
-  return now;
-}
 
 function Row({ item, now }: { item: TrashItem; now: number }): ReactNode {
   const { kind, name, detail, bytes, erasesAt } = item;
@@ -70,7 +62,7 @@ function Row({ item, now }: { item: TrashItem; now: number }): ReactNode {
 }
 
 function Items({ items }: { items: TrashItem[] }): ReactNode {
-  const now = useNow();
+  const now = useNow(TICK_MS);
   const held = bytesHeld(items);
   return (
     <div className="mx-auto flex min-h-0 w-full max-w-column flex-col gap-3 px-6 pt-4 pb-6">
