@@ -7,7 +7,7 @@ import { TELLER_MODEL } from '../tests/support/diffusion-models.ts';
 import { benchModel, headShare } from './canvas/model.ts';
 import { buildPeer, PEER, timePeer, type PeerTimes } from './canvas/peer.ts';
 import { median } from './support/statistics.ts';
-import type { Row, Suite } from './support/suite.ts';
+import { alone, type Row, type Suite } from './support/suite.ts';
 
 const PROMPT = 'Tell me a long story about a lighthouse keeper, please.'.repeat(10).slice(0, 512);
 const LENGTH = 128;
@@ -23,10 +23,6 @@ type Reply = Awaited<ReturnType<Model['ask']>>;
 
 function routeOf({ kinds }: Reply): string {
   return kinds.filter((kind) => /^(canvas|sampler)\./.test(kind)).join(', ');
-}
-
-function alone(name: string, unit: string, ours: number, dispatch: string, note: string): Row {
-  return { name, unit, ours, peer: null, peer_name: null, speedup: null, dispatch, note };
 }
 
 /** One reply from each arm, taken one after the other. */

@@ -10,11 +10,12 @@ import { Engine } from '../main/engine/supervisor/engine.ts';
 import { flatten, textMessage, type LocalModel, type PromptMessage } from '../main/inference/generation.ts';
 import { loadAddon } from '../main/engine/process/addon/addon.ts';
 import type { NativeContext } from '../main/engine/process/addon/llama.ts';
+import { follow } from '../main/workspace/works/recording.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { bareForward, ourLoop, peerLoop, type Arm, type OurContext } from './decode/arms.ts';
 import { interleave, type Times } from './support/interleave.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';
-import { median, pairedRatio } from './support/statistics.ts';
+import { paired } from './support/statistics.ts';
 import type { Row, Suite } from './support/suite.ts';
 
 const MESSAGES: PromptMessage[] = [textMessage('user', 'Tell me a long story about a lighthouse keeper.')];
@@ -72,15 +73,7 @@ function rowsOf(name: string, times: Times, dispatch: string): Row[] {
   const ours = times.get('ours') ?? [];
   return [...times]
     .filter(([arm]) => arm !== 'ours')
-    .map(([peer_name, peer]) => ({
-      name,
-      unit: 'ms/token',
-      ours: median(ours),
-      peer: median(peer),
-      peer_name,
-      ...pairedRatio(ours, peer),
-      dispatch,
-    }));
+    .map(([peer_name, peer]) => ({ name, unit: 'ms/token', peer_name, ...paired(ours, peer), dispatch }));
 }
 
 /** Single steps of the decode thread's loop, paired with single steps of the peers. */
@@ -105,12 +98,9 @@ async function replyRows(setup: Setup, rounds: number): Promise<Row[]> {
   const settings = seeded({ max_tokens: REPLY_STEPS + 1, ignore_eos: true });
   let dispatch = '';
   const ours = async (): Promise<number> => {
-    for await (const event of engine.generate(setup.model, { messages: MESSAGES, settings })) {
-      if (event.type !== 'done') continue;
-      dispatch = event.result.dispatch.find(({ kind }) => kind.startsWith('sampler.'))?.kind ?? '';
-      return event.result.timings.decode_ms / REPLY_STEPS;
-    }
-    throw new Error('The engine gave no result.');
+    const result = await follow(engine.generate(setup.model, { messages: MESSAGES, settings }));
+    dispatch = result.dispatch.find(({ kind }) => kind.startsWith('sampler.'))?.kind ?? '';
+    return result.timings.decode_ms / REPLY_STEPS;
   };
   try {
     await ours();

@@ -1,12 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatBytes } from '../contract/format.ts';
 import { CASES, type Case } from './parsers/cases.ts';
 import type { Measurement } from './parsers/measure.ts';
 import { neighbourRows } from './parsers/neighbours.ts';
-import type { Row, Suite } from './support/suite.ts';
+import { alone, scratchFolder, type Row, type Suite } from './support/suite.ts';
 
 /** Each input gets a process of its own: its peak memory is then its own, and its code is as cold as a user's. */
 function measure({ name, reader }: Case, label: string, path: string, expected: 'read' | 'refused'): Row {
@@ -16,16 +15,7 @@ function measure({ name, reader }: Case, label: string, path: string, expected: 
   const dispatch = refusal === undefined ? 'read' : 'refused';
   if (dispatch !== expected) throw new Error(`${name}, ${label}, was ${dispatch}. ${refusal ?? ''}`);
   const note = `input ${formatBytes(statSync(path).size)}, memory +${(peakBytes / 1e6).toFixed(0)} MB`;
-  return {
-    name: `${name}: ${label}`,
-    unit: 'ms',
-    ours: ms,
-    peer: null,
-    peer_name: null,
-    speedup: null,
-    dispatch,
-    note,
-  };
+  return alone(`${name}: ${label}`, 'ms', ms, dispatch, note);
 }
 
 /** Every parser of ours on its usual input, on ten times that, and on one that is past a limit. */
@@ -44,13 +34,9 @@ function parserRows(path: string, quick: boolean): Row[] {
 export const PARTS = ['inputs', 'neighbours'];
 
 export const suite: Suite = async ({ quick, parts = PARTS }) => {
-  const folder = mkdtempSync(join(tmpdir(), 'gesso-parsers-'));
-  try {
-    return [
-      ...(parts.includes('inputs') ? parserRows(join(folder, 'input'), quick) : []),
-      ...(parts.includes('neighbours') ? await neighbourRows(folder) : []),
-    ];
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  using scratch = scratchFolder();
+  return [
+    ...(parts.includes('inputs') ? parserRows(join(scratch.path, 'input'), quick) : []),
+    ...(parts.includes('neighbours') ? await neighbourRows(scratch.path) : []),
+  ];
 };

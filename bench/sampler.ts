@@ -4,7 +4,7 @@ import { blankVocabulary, seededRandom } from '../tests/sampler/support/peer.ts'
 import { type BenchAddon, loadBenchAddon, type Method, type Rows, type Times } from './sampler/native.ts';
 import { describeRows, flatRows, peakedRows, realRows, ROW_COUNT } from './sampler/rows.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';
-import { median, pairedRatio } from './support/statistics.ts';
+import { paired } from './support/statistics.ts';
 import type { Row, Suite } from './support/suite.ts';
 
 const VOCABULARIES = [32_000, 65_536, 151_936, 262_144];
@@ -23,8 +23,7 @@ type Cell = Row & Figures;
 
 function compare(times: Times, against: 'peer' | 'floor', divisor: number): Figures {
   const scaled = (arm: Float64Array): number[] => Array.from(arm, (time) => time / divisor);
-  const [ours, peer] = [scaled(times.ours), scaled(times[against])];
-  return { ours: median(ours), peer: median(peer), ...pairedRatio(ours, peer) };
+  return paired(scaled(times.ours), scaled(times[against]));
 }
 
 /** Like text, it uses a few tokens often and most seldom. */

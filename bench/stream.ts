@@ -5,7 +5,7 @@ import { scriptReplies } from '../tests/interface/support/script.ts';
 import { withSession, type Delta, type Session } from './stream/session.ts';
 import { replayedTexts } from './stream/texts.ts';
 import { median, quantile } from './support/statistics.ts';
-import type { Row, Suite } from './support/suite.ts';
+import { alone, type Row, type Suite } from './support/suite.ts';
 
 interface Size {
   tokens: number;
@@ -32,16 +32,8 @@ async function latencyRow(session: Session, deltas: Delta[]): Promise<Row> {
       const paint = paints.find((candidate) => candidate.tokenCount >= tokenCount);
       return paint ? [paint.time - drawnAt] : [];
     });
-  return {
-    name: 'engine to painted token, median',
-    unit: 'ms',
-    ours: median(latencies),
-    peer: null,
-    peer_name: null,
-    speedup: null,
-    dispatch: 'real model, WebSocket',
-    note: `${latencies.length} tokens; 95th percentile ${quantile(latencies, 0.95).toFixed(1)} ms`,
-  };
+  const note = `${latencies.length} tokens; 95th percentile ${quantile(latencies, 0.95).toFixed(1)} ms`;
+  return alone('engine to painted token, median', 'ms', median(latencies), 'real model, WebSocket', note);
 }
 
 /** The page's cost per token at the end of a reply, with its cost at the start as the peer. */

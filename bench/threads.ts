@@ -6,7 +6,7 @@ import { affinitiesOf, planThreads } from '../main/engine/process/hardware/threa
 import { thisTopology } from '../main/engine/process/hardware/threads/topology.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
-import { median, pairedRatio } from './support/statistics.ts';
+import { paired } from './support/statistics.ts';
 import type { Row, Suite } from './support/suite.ts';
 import type { ArmSetup } from './threads/arm.ts';
 
@@ -53,10 +53,9 @@ export const suite: Suite = async ({ quick }) => {
     return {
       name: `affinity ${affinity}, ${count} threads`,
       unit: 'ms/step',
-      ours: median(ours),
-      peer: median(peer),
+
       peer_name: NO_POOL,
-      ...pairedRatio(ours, peer),
+      ...paired(ours, peer),
       dispatch: outcomes.map(({ kind }) => kind).join(' '),
     };
   });

@@ -2,10 +2,11 @@ import { resolveSettings, type SettingsPatch } from '../contract/settings.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';
 import { textMessage, type GenerationResult, type LocalModel } from '../main/inference/generation.ts';
+import { follow } from '../main/workspace/works/recording.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { interleave } from './support/interleave.ts';
 import { SETTING_CASES } from './support/setting-cases.ts';
-import { median, pairedRatio } from './support/statistics.ts';
+import { paired } from './support/statistics.ts';
 import type { Row, Suite } from './support/suite.ts';
 
 const TOKENS = 16;
@@ -20,7 +21,7 @@ const MEASURES: Record<string, [unit: string, (result: GenerationResult) => numb
   'whole step': ['ms/token', ({ timings }) => timings.decode_ms / (TOKENS - 1)],
 };
 
-async function reply(
+function reply(
   engine: Engine,
   model: LocalModel,
   patch: SettingsPatch,
@@ -28,10 +29,7 @@ async function reply(
 ): Promise<GenerationResult> {
   const settings = resolveSettings({ ...patch, reproducible: false, max_tokens: TOKENS, ignore_eos: true });
   const messages = [textMessage('user', 'Tell me a long story about a lighthouse keeper.')];
-  for await (const event of engine.generate(model, { messages, settings, trace })) {
-    if (event.type === 'done') return event.result;
-  }
-  throw new Error('The engine gave no result.');
+  return follow(engine.generate(model, { messages, settings, trace }));
 }
 
 /** What a trace adds to replies from the engine process, wherever this machine runs the model. */
@@ -53,8 +51,7 @@ export const suite: Suite = async ({ quick }) => {
       const [traced = [], untraced = []] = results.values();
       const dispatch = traced[0]?.dispatch.find(({ kind }) => kind.startsWith('sampler.'))?.kind ?? '';
       for (const [part, [unit, measure]] of Object.entries(MEASURES)) {
-        const [ours, peer] = [traced.map(measure), untraced.map(measure)];
-        const figures = { ours: median(ours), peer: median(peer), ...pairedRatio(ours, peer) };
+        const figures = paired(traced.map(measure), untraced.map(measure));
         rows.push({ name: `${part}, ${name}`, unit, peer_name: 'no trace', dispatch, ...figures });
       }
     }

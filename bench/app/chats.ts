@@ -1,15 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, Page } from 'playwright-core';
 import { formatCount } from '../../contract/format.ts';
-import { startWebServer } from '../../main/frontends/web/server.ts';
-import { openServices, type Services } from '../../main/services/services.ts';
-import { launchChromium } from '../../tests/interface/support/chromium.ts';
+import type { Services } from '../../main/services/services.ts';
 import { realModel } from '../../tests/support/real-model.ts';
+import { openApp, WINDOW } from '../support/app.ts';
 import { median } from '../support/statistics.ts';
-import type { Row } from '../support/suite.ts';
+import { alone, scratchFolder, type Row } from '../support/suite.ts';
 import { copyHistory, LONG_CHAT, NEWEST_TITLE, type Size } from './history.ts';
 import { ideographOf, wordOf } from './prose.ts';
 
@@ -42,13 +38,9 @@ const PROBES = `
   window.listShown = shown(() => document.querySelector('nav li button'));
 `;
 
-function rowOf(name: string, ours: number, dispatch: string, note: string): Row {
-  return { name, unit: 'ms', ours, peer: null, peer_name: null, speedup: null, dispatch, note };
-}
-
 function medianRow(name: string, times: number[], dispatch: string, limit?: number): Row {
   const slowest = `median of ${times.length}, slowest ${Math.max(...times).toFixed(0)} ms`;
-  return rowOf(name, median(times), dispatch, limit ? `${slowest}; limit ${limit} ms` : slowest);
+  return alone(name, 'ms', median(times), dispatch, limit ? `${slowest}; limit ${limit} ms` : slowest);
 }
 
 async function each<Item>(items: Item[], time: (item: Item) => Promise<number>): Promise<number[]> {
@@ -60,7 +52,7 @@ async function each<Item>(items: Item[], time: (item: Item) => Promise<number>):
 const rounds = (time: () => Promise<number>): Promise<number[]> => each(Array.from({ length: ROUNDS }), time);
 
 async function load(browser: Browser, address: string): Promise<{ page: Page; ms: number }> {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
+  const page = await browser.newPage(WINDOW);
   await page.addInitScript(PROBES);
   await sleep(REST_MS);
   await page.goto(address);
@@ -96,7 +88,7 @@ async function paletteRows(page: Page): Promise<Row[]> {
   const jump = await timeInPage(page, `${settled}.click()`, `document.activeElement.matches('article')`);
   return [
     medianRow('search, from a key to its hits drawn', typed, 'all of those queries, WebSocket'),
-    rowOf('open a hit at the start of the long chat', jump, 'one page fetched', 'once'),
+    alone('open a hit at the start of the long chat', 'ms', jump, 'one page fetched', 'once'),
   ];
 }
 
@@ -122,19 +114,21 @@ async function streamingRow(services: Services, browser: Browser, page: Page): P
     await sleep(2 * REST_MS);
   });
   const note = `${formatCount(tasks.length, 'task')}, from Enter until after ${REPLY_TOKENS} tokens; limit 50 ms`;
-  return rowOf('longest task while a reply streams in the long chat', Math.max(...tasks), 'real model', note);
+  return alone(
+    'longest task while a reply streams in the long chat',
+    'ms',
+    Math.max(...tasks),
+    'real model',
+    note,
+  );
 }
 
 /** The app in Chromium, over a long history. */
 export async function chatRows(size: Size): Promise<Row[]> {
   await using cleanUps = new AsyncDisposableStack();
-  const home = cleanUps.adopt(await mkdtemp(join(tmpdir(), 'gesso-bench-')), (path) =>
-    rm(path, { recursive: true }),
-  );
+  const home = cleanUps.use(scratchFolder()).path;
   await copyHistory(home, size);
-  const services = cleanUps.adopt(openServices({ home }), ({ close }) => close());
-  const { address } = cleanUps.adopt(await startWebServer(services, { port: 0 }), ({ close }) => close());
-  const browser = cleanUps.use(await launchChromium());
+  const { services, address, browser } = await openApp(cleanUps, home);
 
   const loads = await rounds(async () => {
     const { page, ms } = await load(browser, address);
@@ -183,11 +177,7 @@ interface TraceEvent {
 }
 
 /** How many milliseconds each task on the page's main thread took while `work` ran. */
-async function tasksDuring(
-  browser: Browser,
-  page: Page,
-  work: () => Promise<void>,
-): Promise<number[]> {
+async function tasksDuring(browser: Browser, page: Page, work: () => Promise<void>): Promise<number[]> {
   await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] });
   await work();
   const { traceEvents } = JSON.parse(String(await browser.stopTracing())) as { traceEvents: TraceEvent[] };

@@ -1,13 +1,10 @@
-import { copyFileSync, linkSync, mkdirSync, mkdtempDisposableSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { copyFileSync, linkSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import type { Page } from 'playwright-core';
-import { openServices } from '../../main/services/services.ts';
-import { startWebServer } from '../../main/frontends/web/server.ts';
-import { launchChromium } from '../../tests/interface/support/chromium.ts';
 import { realModel } from '../../tests/support/real-model.ts';
-import type { Row } from '../support/suite.ts';
+import { openApp, WINDOW } from '../support/app.ts';
+import { alone, scratchFolder, type Row } from '../support/suite.ts';
 
 const MODELS = 500;
 /** The browser reports no task that is shorter. */
@@ -34,8 +31,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 function row(name: string, ours: number, more?: Partial<Row>): Row {
-  const alone = { peer: null, peer_name: null, speedup: null, dispatch: '' };
-  return { name: `${MODELS} models: ${name}`, unit: 'ms', ours, ...alone, ...more };
+  return { ...alone(`${MODELS} models: ${name}`, 'ms', ours, ''), ...more };
 }
 
 async function longTasksRow(page: Page, during: string): Promise<Row> {
@@ -47,13 +43,11 @@ async function longTasksRow(page: Page, during: string): Promise<Row> {
 /** A first scan and a second, with the Models screen open, and then a search of what was found. */
 export async function modelScanRows(): Promise<Row[]> {
   await using cleanUps = new AsyncDisposableStack();
-  const scratch = (): string => cleanUps.use(mkdtempDisposableSync(join(tmpdir(), 'gesso-bench-'))).path;
-  const folder = scratch();
+  const folder = cleanUps.use(scratchFolder()).path;
   await fillFolder(folder);
-  const services = cleanUps.adopt(openServices({ home: scratch() }), ({ close }) => close());
-  const server = cleanUps.adopt(await startWebServer(services, { port: 0 }), ({ close }) => close());
-  const page = await cleanUps.use(await launchChromium()).newPage({ viewport: { width: 1400, height: 860 } });
-  await page.goto(server.address);
+  const { services, address, browser } = await openApp(cleanUps, cleanUps.use(scratchFolder()).path);
+  const page = await browser.newPage(WINDOW);
+  await page.goto(address);
   await page.getByRole('button', { name: 'See all models' }).click();
   await page.getByText('No models yet.').waitFor();
   await page.evaluate(WATCH_TASKS);

@@ -6,10 +6,9 @@ import {
   type Metadata,
   type Tensor,
 } from '../../main/models/convert/formats/gguf-writer.ts';
-import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { ROOT } from '../../main/support/installation.ts';
-import { BYTE_TOKENS, seededValues } from '../../tests/support/random-model-values.ts';
-import { layerMatrices } from '../support/llama-layer.ts';
+import { seededValues } from '../../tests/support/random-model-values.ts';
+import { byteTokenizer, layerMatrices } from '../support/llama-layer.ts';
 
 /** Qwen3-0.6B at half its width. */
 const WIDTH = 512;
@@ -78,11 +77,6 @@ function matrix(name: string, rows: number, columns: number, filled = rows): Ten
 }
 
 function metadataOf(layers: number, size: number): Metadata {
-  const words = size - CONTROL_TOKENS.length;
-  const tokens = [
-    ...Array.from({ length: words }, (_, id) => BYTE_TOKENS[id] ?? `w${id}`),
-    ...CONTROL_TOKENS,
-  ];
   return {
     'general.architecture': typed.string('llada'),
     'llada.block_count': typed.uint32(layers),
@@ -95,17 +89,8 @@ function metadataOf(layers: number, size: number): Metadata {
     'llada.attention.value_length': typed.uint32(HEAD),
     'llada.attention.layer_norm_rms_epsilon': typed.float32(1e-6),
     'diffusion.shift_logits': typed.boolean(false),
-    'tokenizer.ggml.model': typed.string('gpt2'),
-    'tokenizer.ggml.pre': typed.string('qwen2'),
-    'tokenizer.ggml.tokens': typed.strings(tokens),
-    'tokenizer.ggml.token_type': typed.int32s(
-      tokens.map((_, id) => (id < words ? TOKEN_TYPE.normal : TOKEN_TYPE.control)),
-    ),
-    'tokenizer.ggml.merges': typed.strings([]),
-    'tokenizer.ggml.bos_token_id': typed.uint32(words),
-    'tokenizer.ggml.eos_token_id': typed.uint32(words),
-    'tokenizer.ggml.mask_token_id': typed.uint32(words + 1),
-    'tokenizer.ggml.add_bos_token': typed.boolean(false),
+    ...byteTokenizer(size, CONTROL_TOKENS),
+    'tokenizer.ggml.mask_token_id': typed.uint32(size - 1),
     // It adds nothing, so both programs see exactly the prompt's bytes.
     'tokenizer.chat_template': typed.string(
       "{% for message in messages %}{{ message['content'] }}{% endfor %}",

@@ -6,7 +6,7 @@ import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/jobs/setup.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { bareForward, ourLoop, type OurContext } from '../decode/arms.ts';
 import { SETTING_CASES } from '../support/setting-cases.ts';
-import { median, pairedRatio } from '../support/statistics.ts';
+import { paired } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import type { GpuBenchAddon, PeerLoop } from './native.ts';
 import { FIRST_ROUNDS, race, timed, type Pair } from './race.ts';
@@ -31,15 +31,7 @@ export interface DecodePlan {
 }
 
 function rowOf(name: string, { peer_name, ours, peer }: Pair, dispatch: string): Row {
-  return {
-    name,
-    unit: 'ms',
-    ours: median(ours),
-    peer: median(peer),
-    peer_name,
-    ...pairedRatio(ours, peer),
-    dispatch,
-  };
+  return { name, unit: 'ms', peer_name, ...paired(ours, peer), dispatch };
 }
 
 /** Whole steps of every arm, and then the sampling alone: ours with its wait, the peer's without its copy. */

@@ -4,11 +4,9 @@ import {
   type Metadata,
   type Tensor,
 } from '../../main/models/convert/formats/gguf-writer.ts';
-import { TOKEN_TYPE } from '../../main/models/convert/tokenizer/vocabulary.ts';
 import { seededRandom } from '../../tests/sampler/support/peer.ts';
 import { POOL_BLOCKS, roundPool } from '../../tests/support/block-pool.ts';
-import { BYTE_TOKENS } from '../../tests/support/random-model-values.ts';
-import { layerMatrices } from '../support/llama-layer.ts';
+import { byteTokenizer, layerMatrices } from '../support/llama-layer.ts';
 
 /** Qwen2.5-0.5B's sizes, which with its 152K vocabulary and tied head come to 0.49B weights. */
 const [LAYERS, WIDTH, INNER, HEADS, KEY_HEADS, HEAD] = [24, 896, 4864, 14, 2, 64];
@@ -53,10 +51,6 @@ export function writeDecodeModel(path: string, vocabularySize: number): void {
 }
 
 function metadataOf(size: number): Metadata {
-  const end = size - 1;
-  const tokens = Array.from({ length: size }, (_, id) =>
-    id < end ? (BYTE_TOKENS[id] ?? `w${id}`) : '<|end|>',
-  );
   return {
     'general.architecture': typed.string('llama'),
     'llama.block_count': typed.uint32(LAYERS),
@@ -66,15 +60,6 @@ function metadataOf(size: number): Metadata {
     'llama.attention.head_count': typed.uint32(HEADS),
     'llama.attention.head_count_kv': typed.uint32(KEY_HEADS),
     'llama.attention.layer_norm_rms_epsilon': typed.float32(1e-6),
-    'tokenizer.ggml.model': typed.string('gpt2'),
-    'tokenizer.ggml.pre': typed.string('qwen2'),
-    'tokenizer.ggml.tokens': typed.strings(tokens),
-    'tokenizer.ggml.token_type': typed.int32s(
-      tokens.map((_, id) => (id < end ? TOKEN_TYPE.normal : TOKEN_TYPE.control)),
-    ),
-    'tokenizer.ggml.merges': typed.strings([]),
-    'tokenizer.ggml.bos_token_id': typed.uint32(end),
-    'tokenizer.ggml.eos_token_id': typed.uint32(end),
-    'tokenizer.ggml.add_bos_token': typed.boolean(false),
+    ...byteTokenizer(size, ['<|end|>']),
   };
 }

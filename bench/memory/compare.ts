@@ -1,6 +1,7 @@
 import { resolveSettings } from '../../contract/settings.ts';
 import type { Engine } from '../../main/engine/supervisor/engine.ts';
 import type { LocalModel } from '../../main/inference/generation.ts';
+import { follow } from '../../main/workspace/works/recording.ts';
 import type { Row } from '../support/suite.ts';
 
 const TOLERANCE = 0.1;
@@ -11,9 +12,8 @@ export async function fill(engine: Engine, model: LocalModel, length: number): P
   const prompt = Array.from({ length: length - REPLY_TOKENS - 1 }, (_, index) => 1000 + index);
   const settings = resolveSettings({ max_tokens: REPLY_TOKENS, ignore_eos: true, seed: 1 });
   const events = engine.generate(model, { messages: [], raw: { prompt }, settings, origin: 'api' });
-  const last = (await Array.fromAsync(events)).at(-1);
-  if (last?.type !== 'done') throw new Error(`${model.name} did not finish its reply.`);
-  return last.result.usage.prompt_tokens + last.result.usage.completion_tokens;
+  const { usage } = await follow(events);
+  return usage.prompt_tokens + usage.completion_tokens;
 }
 
 /** Both are in bytes. An estimate that is too far out makes the benchmark fail. */

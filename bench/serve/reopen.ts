@@ -7,9 +7,9 @@ import {
   type LocalModel,
   type PromptMessage,
 } from '../../main/inference/generation.ts';
+import { follow } from '../../main/workspace/works/recording.ts';
 import { median } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
-import { ask } from './ask.ts';
 import { question, remark } from './texts.ts';
 
 const CHAT_TOKENS = 4000;
@@ -31,8 +31,10 @@ export async function reopenRow(model: LocalModel, cacheFolder: string, restarts
     try {
       await engine.load(model);
       messages ??= await longChat(engine, model);
+      // Seeded, yet free to reuse a prompt.
+      const settings = resolveSettings({ seed: 1, reproducible: false, max_tokens: 1, ignore_eos: true });
       const started = performance.now();
-      const result = await ask(engine, model, messages, { max_tokens: 1, ignore_eos: true });
+      const result = await follow(engine.generate(model, { messages, settings }));
       const ms = performance.now() - started;
       messages.push(
         { role: 'assistant', parts: result.parts },

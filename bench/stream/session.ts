@@ -1,13 +1,9 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { Page } from 'playwright-core';
 import type { SettingsPatch } from '../../contract/settings.ts';
-import { startWebServer } from '../../main/frontends/web/server.ts';
 import type { GenerationEvent } from '../../main/inference/generation.ts';
-import { openServices, type Services } from '../../main/services/services.ts';
-import { launchChromium } from '../../tests/interface/support/chromium.ts';
+import type { Services } from '../../main/services/services.ts';
 import { realModel } from '../../tests/support/real-model.ts';
+import { openApp, WINDOW } from '../support/app.ts';
+import { scratchFolder } from '../support/suite.ts';
 
 export type Delta = Extract<GenerationEvent, { type: 'parts' }>;
 
@@ -56,18 +52,13 @@ const PROBE = `
 
 export async function withSession<T>(work: (session: Session) => Promise<T>): Promise<T> {
   await using cleanUps = new AsyncDisposableStack();
-  const home = cleanUps.adopt(await mkdtemp(join(tmpdir(), 'gesso-bench-')), (path) =>
-    rm(path, { recursive: true }),
-  );
-  const services = cleanUps.adopt(openServices({ home }), ({ close }) => close());
+  const { services, address, browser } = await openApp(cleanUps, cleanUps.use(scratchFolder()).path);
   const { name: model } = await services.library.resolve((await realModel()).path);
   services.preferences.update({ load: { contextLength: 8192 } });
-  const server = cleanUps.adopt(await startWebServer(services, { port: 0 }), ({ close }) => close());
-  const browser = cleanUps.use(await launchChromium());
-
-  const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
-  const takePaints = await watchPaints(page);
-  await page.goto(server.address);
+  const page = await browser.newPage(WINDOW);
+  await page.addInitScript(PROBE);
+  await page.goto(address);
+  const takePaints = (): Promise<Paint[]> => page.evaluate('paints.splice(0)');
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
 
@@ -106,10 +97,4 @@ export async function withSession<T>(work: (session: Session) => Promise<T>): Pr
   }
 
   return await work({ services, takePaints, mainThreadMs, reply });
-}
-
-/** Call before the page loads. The returned function takes the paints since it was last called. */
-async function watchPaints(page: Page): Promise<() => Promise<Paint[]>> {
-  await page.addInitScript(PROBE);
-  return () => page.evaluate<Paint[]>('paints.splice(0)');
 }

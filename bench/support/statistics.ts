@@ -44,3 +44,11 @@ export function pairedRatio(
   if (low === undefined || high === undefined) throw new Error('A 95% interval needs at least six pairs.');
   return { speedup: median(ratios), interval: [low, high] };
 }
+
+/** A row's figures, from times that were taken in pairs. */
+export function paired(
+  ours: number[],
+  peer: number[],
+): { ours: number; peer: number } & ReturnType<typeof pairedRatio> {
+  return { ours: median(ours), peer: median(peer), ...pairedRatio(ours, peer) };
+}

@@ -1,3 +1,7 @@
+import { mkdtempDisposableSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
 /** One measurement of ours beside a peer's, taken in the same run. */
 export interface Row {
   name: string;
@@ -15,5 +19,15 @@ export interface Row {
   note?: string;
 }
 
+/** A row that has nothing to compare with. */
+export function alone(name: string, unit: string, ours: number, dispatch: string, note?: string): Row {
+  return { name, unit, ours, peer: null, peer_name: null, speedup: null, dispatch, note };
+}
+
 /** `parts` narrows a suite that exports `PARTS` to some of them. */
 export type Suite = (options: { quick: boolean; parts?: string[] }) => Promise<Row[]>;
+
+/** An empty folder, which is removed when it is disposed of. */
+export function scratchFolder(): Disposable & { path: string } {
+  return mkdtempDisposableSync(join(tmpdir(), 'gesso-bench-'));
+}

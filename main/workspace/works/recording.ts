@@ -29,11 +29,11 @@ export interface Writer {
 /** Hands each event of a generation to the listener, and returns the result. */
 export async function follow(
   events: AsyncIterable<GenerationEvent>,
-  listener: Listener,
+  listener?: Listener,
 ): Promise<GenerationResult> {
   let result: GenerationResult | undefined;
   for await (const event of events) {
-    listener(event);
+    listener?.(event);
     if (event.type === 'done') result = event.result;
   }
   if (!result) throw new Error('The engine ended the reply without a result.');
