@@ -3,19 +3,8 @@ import { textOf, textParts } from '../../../contract/parts.ts';
 import { jsonText } from '../../store/sqlite/json.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import {
-  fieldsOf,
-  listOf,
-  parentsFirst,
-  SECOND,
-  stringOf,
-  timeOf,
-  titleOf,
-  type Fields,
-  type FoundChat,
-  type LeaveOut,
-  type TreeNode,
-} from './found-chat.ts';
+import { fieldsOf, listOf, SECOND, stringOf, timeOf, type Fields } from './fields.ts';
+import { parentsFirst, titleOf, type FoundChat, type LeaveOut, type TreeNode } from './found-chat.ts';
 import { fenced, linked } from './markdown.ts';
 import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';
 

@@ -6,17 +6,8 @@ import { isProse, partSchema, partsOf, textOf, textParts, type Part } from '../.
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import {
-  fieldsOf,
-  listOf,
-  parentsFirst,
-  stringOf,
-  timeOf,
-  titleOf,
-  type Fields,
-  type FoundChat,
-  type LeaveOut,
-} from './found-chat.ts';
+import { fieldsOf, listOf, stringOf, timeOf, type Fields } from './fields.ts';
+import { parentsFirst, titleOf, type FoundChat, type LeaveOut } from './found-chat.ts';
 
 /** The newest format. A chat carries the oldest that holds all of it, so that an older Gesso never misreads one. */
 const CHAT_FORMAT = 2;

@@ -1,19 +1,8 @@
 import type { Message } from '../../../contract/chats.ts';
 import { settingsPatchSchema, type SettingsPatch } from '../../../contract/settings.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import {
-  fieldsOf,
-  listOf,
-  parentsFirst,
-  SECOND,
-  stringOf,
-  timeOf,
-  titleOf,
-  type Fields,
-  type FoundChat,
-  type LeaveOut,
-  type TreeNode,
-} from './found-chat.ts';
+import { fieldsOf, listOf, SECOND, stringOf, timeOf, type Fields } from './fields.ts';
+import { parentsFirst, titleOf, type FoundChat, type LeaveOut, type TreeNode } from './found-chat.ts';
 import { fileLeftOut, imageLeftOut, joined, messageAfter, replyOf, type Said } from './said.ts';
 
 /** Joins the two files of each of Jan's threads, in the course of one import. A thread.json must come first. */

@@ -2,16 +2,8 @@ import type { ChatOptions, Message } from '../../../contract/chats.ts';
 import { Fields as PresetFields } from '../../settings/presets/import/fields.ts';
 import { fromLmStudio as readConfig } from '../../settings/presets/import/lm-studio.ts';
 import { derivedId } from '../../support/derived-id.ts';
-import {
-  fieldsOf,
-  listOf,
-  stringOf,
-  timeOf,
-  titleOf,
-  type Fields,
-  type FoundChat,
-  type LeaveOut,
-} from './found-chat.ts';
+import { fieldsOf, listOf, stringOf, timeOf, type Fields } from './fields.ts';
+import { titleOf, type FoundChat, type LeaveOut } from './found-chat.ts';
 import { fileLeftOut, imageLeftOut, joined, messageAfter, replyOf, type Said } from './said.ts';
 
 export function isFromLmStudio({ messages, perChatPredictionConfig }: Fields): boolean {

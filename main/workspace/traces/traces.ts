@@ -4,7 +4,6 @@ import type { SettingsPatch } from '../../../contract/settings.ts';
 import type { Absence, Overview, Preview, Step, TraceStorage } from '../../../contract/traces.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { SpareProcess } from '../../engine/supervisor/engine-process.ts';
-import type { Replay, ReplayInput } from '../../sampler/types.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { eraseTraces, traceBytes, type Loss } from '../../store/tables/traces.ts';
 import type { Chats } from '../chats/chats.ts';
@@ -35,37 +34,18 @@ function present<Answer extends object>(answer: Answer | Absence): Answer {
 
 const IDLE_MS = 120_000;
 
-/** Main cannot load the sampler, so steps are replayed in an engine process with no model, which leaves when idle. */
-class Replayer {
-  readonly #process: SpareProcess;
-  #idleTimer: NodeJS.Timeout | undefined;
-
-  constructor(activity: Activity) {
-    this.#process = new SpareProcess(activity);
-  }
-
-  replay(input: ReplayInput): Promise<Replay> {
-    clearTimeout(this.#idleTimer);
-    this.#idleTimer = setTimeout(() => void this.release(), IDLE_MS).unref();
-    return this.#process.running().ask('replay', input);
-  }
-
-  release(): Promise<void> {
-    clearTimeout(this.#idleTimer);
-    return this.#process.stop('The preview was cancelled.');
-  }
-}
-
 /** What the token inspector asks. A trace is read only here, when it is looked at. */
 export class Traces {
   readonly #options: TracesOptions;
-  readonly #replayer: Replayer;
+  /** Main cannot load the sampler, so steps are replayed in an engine process with no model, which leaves when idle. */
+  readonly #process: SpareProcess;
+  #idleTimer: NodeJS.Timeout | undefined;
   /** The user moves along one reply, a token at a time. */
   #latest: { messageId: string; trace: Trace } | undefined;
 
   constructor(options: TracesOptions) {
     this.#options = options;
-    this.#replayer = new Replayer(options.activity);
+    this.#process = new SpareProcess(options.activity);
   }
 
   overview(reply: Reply): Overview | Absence {
@@ -83,7 +63,11 @@ export class Traces {
   async preview(place: Place, settings: SettingsPatch): Promise<Preview> {
     const source = present(present(this.#open(place)).source(place.index));
     const recorded = recordedPreview(source, settings);
-    return recorded ?? previewOf(await this.#replayer.replay(replayInput(source, place.index, settings)));
+    if (recorded) return recorded;
+    const input = replayInput(source, place.index, settings);
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => void this.close(), IDLE_MS).unref();
+    return previewOf(await this.#process.running().ask('replay', input));
   }
 
   /** Has the reply's own model go on from one of a step's alternatives. Returns the new version's id. */
@@ -106,8 +90,10 @@ export class Traces {
     eraseTraces(this.#options.database);
   }
 
+  /** Ends the process that replays steps. The next preview starts another. */
   close(): Promise<void> {
-    return this.#replayer.release();
+    clearTimeout(this.#idleTimer);
+    return this.#process.stop('The preview was cancelled.');
   }
 
   #message({ chatId, messageId }: Reply): Message {
