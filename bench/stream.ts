@@ -3,7 +3,7 @@ import { textOf } from '../contract/parts.ts';
 import type { SettingsPatch } from '../contract/settings.ts';
 import { scriptReplies } from '../tests/interface/support/script.ts';
 import { withSession, type Delta, type Session } from './stream/session.ts';
-import { replayedTexts } from './stream/texts.ts';
+import { scriptedTexts } from './stream/texts.ts';
 import { median, quantile } from './support/statistics.ts';
 import { alone, type Row, type Suite } from './support/suite.ts';
 
@@ -15,8 +15,8 @@ interface Size {
 
 const FULL: Size = { tokens: 4000, window: 500 };
 const QUICK: Size = { tokens: 1000, window: 150 };
-/** Longer than a frame, so that each replayed token is drawn alone: the most that a token can cost. */
-const REPLAY_INTERVAL_MS = 25;
+/** Longer than a frame, so that each scripted token is drawn alone: the most that a token can cost. */
+const SCRIPT_INTERVAL_MS = 25;
 const WARM_UP_TOKENS = 400;
 
 function running(tokens: number): SettingsPatch {
@@ -81,14 +81,14 @@ export const suite: Suite = ({ quick }) =>
     const rows = [await latencyRow(session, deltas), real];
 
     await session.services.engine.unload();
-    for (const [, content] of replayedTexts(WARM_UP_TOKENS)) {
+    for (const [, content] of scriptedTexts(WARM_UP_TOKENS)) {
       scriptReplies(session.services, { content, intervalMs: 5 });
       await session.reply({}, () => undefined);
     }
-    for (const [name, content] of replayedTexts(size.tokens)) {
+    for (const [name, content] of scriptedTexts(size.tokens)) {
       scriptReplies(session.services, { content });
       rows.push(
-        await costRow(session, name, size, (_, measured) => sleep(measured ? REPLAY_INTERVAL_MS : 2)),
+        await costRow(session, name, size, (_, measured) => sleep(measured ? SCRIPT_INTERVAL_MS : 2)),
       );
     }
     return rows;

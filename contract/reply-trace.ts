@@ -26,8 +26,9 @@ export interface ReplyTrace {
   tokens: Int32Array;
   /** How much text, reasoning and content together, had come of the tokens up to each. */
   ends: Int32Array;
-  /** One for each token after the replayed ones. */
+  /** One for each token after the inherited ones. */
   records: Uint32Array;
+  /** How many tokens the reply inherited from another. Stored traces have it under this name. */
   replayed: number;
   reasoningTokens: number;
   glossary: Glossary;

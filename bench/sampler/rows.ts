@@ -7,7 +7,7 @@ import type { BenchAddon, Rows } from './native.ts';
 /** Steps take these in rotation, so that no branch predictor learns one row. */
 export const ROW_COUNT = 16;
 
-/** The model reads this, and the rows are its guesses at the last words. */
+/** The model reads this, and the rows are its logits for the last words. */
 const PASSAGE =
   'The keeper climbed the stairs each evening to light the lamp. One night a storm came in from the west, ' +
   'and he saw a small boat near the rocks. He ran down to the shore with a rope, and he called out to the men ' +

@@ -36,7 +36,7 @@ const SHAPES: Record<string, [opening: string, unit: string]> = {
 };
 
 /** Replies of exactly `tokens` pieces, by the name of their shape. */
-export function replayedTexts(tokens: number): [name: string, text: string][] {
+export function scriptedTexts(tokens: number): [name: string, text: string][] {
   return Object.entries(SHAPES).map(([name, [opening, unit]]) => {
     const repeats = Math.ceil((2 * tokens) / piecesOf(unit).length);
     return [

@@ -19,7 +19,7 @@ std::span<const int32_t> tokens_or_none(const Napi::Value& value) {
 }  // namespace
 
 // Each round draws the next row of every pick whose draft has been accepted so far. A GPU draws all of a
-// pick's rows in the first round, as though every guess held, since waiting for it again would cost more than
+// pick's rows in the first round, as though every draft held, since waiting for it again would cost more than
 // they do.
 Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
                              std::span<const sampler::Row> rows) {

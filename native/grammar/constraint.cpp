@@ -25,7 +25,7 @@ Constraint::Constraint(std::shared_ptr<Lexicon> lexicon, Network network, std::s
       chart_(std::move(network)),
       shown_(shown.begin(), shown.end()),
       opening_(opening.begin(), opening.end()) {
-  replay();
+  reparse();
   if (states_.back() == kDead) throw std::invalid_argument("The start of the reply does not fit its format.");
 }
 
@@ -50,7 +50,7 @@ void Constraint::accept(int32_t token) {
   }
   tokens_.push_back(token);
   states_.push_back(next);
-  if (chart_.size() > size_after_replay_ + kMostGarbage) replay();
+  if (chart_.size() > size_after_reparse_ + kMostGarbage) reparse();
 }
 
 void Constraint::rewind(size_t length) {
@@ -110,7 +110,7 @@ void Constraint::mark_texts(State state, Mask& mask) {
   }
 }
 
-void Constraint::replay() {
+void Constraint::reparse() {
   masks_.clear();
   chart_.renew_allowance();
   states_ = {after_text(chart_.restart(), opening_)};
@@ -118,7 +118,7 @@ void Constraint::replay() {
     chart_.renew_allowance();
     states_.push_back(after(states_.back(), token));
   }
-  size_after_replay_ = chart_.size();
+  size_after_reparse_ = chart_.size();
 }
 
 }  // namespace gesso::grammar

@@ -42,7 +42,7 @@ class Constraint {
   State after_text(State state, std::span<const uint8_t> text);
   Mask mask_of(State state);
   void mark_texts(State state, Mask& mask);
-  void replay();
+  void reparse();
 
   std::shared_ptr<Lexicon> lexicon_;
   Chart chart_;
@@ -52,7 +52,7 @@ class Constraint {
   // One more than there are tokens.
   std::vector<State> states_;
   std::unordered_map<State, Mask> masks_;
-  size_t size_after_replay_ = 0;
+  size_t size_after_reparse_ = 0;
 };
 
 }  // namespace gesso::grammar

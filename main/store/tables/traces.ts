@@ -13,7 +13,7 @@ export interface StoredTrace extends ReplyTrace {
   settings: SettingsPatch;
   /** The text that the reply was given to go on from. */
   lead: { content: string; reasoning: string };
-  /** The reply whose trace has the records of the replayed tokens. */
+  /** The reply whose trace has the records of the inherited tokens. */
   baseId: string | null;
   /** Whether a stop string ended it, so that its last tokens spell more than its text. */
   cut: boolean;

@@ -46,14 +46,14 @@ export class Trace {
   }
 
   source(index: number): Source | Absence {
-    const { tokens, replayed, records } = this.stored;
+    const { tokens, replayed: inherited, records } = this.stored;
     if (index >= tokens.length)
       throw new Error(`This reply has only ${formatCount(tokens.length, 'token')}.`);
-    if (index < replayed) return this.#base?.source(index) ?? { absence: INHERITED };
-    const record = StepRecord.at(records, index - replayed);
+    if (index < inherited) return this.#base?.source(index) ?? { absence: INHERITED };
+    const record = StepRecord.at(records, index - inherited);
     return record
       ? { trace: this, record }
-      : { absence: index - replayed < MOST_RECORDS ? FORCED : TOO_LATE };
+      : { absence: index - inherited < MOST_RECORDS ? FORCED : TOO_LATE };
   }
 
   overview(): Overview {

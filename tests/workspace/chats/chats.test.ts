@@ -20,7 +20,7 @@ describe('a reply', () => {
   it('follows a stored question, streams to every watcher, and records how it was made', async () => {
     const services = await testServices();
     const { chats, model, database } = services;
-    // Any seed repeats only if the logits do, to the bit: with no guesses, and the prompt read afresh.
+    // Any seed repeats only if the logits do, to the bit: with no drafts, and the prompt read afresh.
     services.preferences.update({ load: { speculation: false } });
     const chatId = chats.start('Hello there', model, {
       systemPrompt: '',

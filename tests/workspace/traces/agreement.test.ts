@@ -33,7 +33,7 @@ const CASES: [string, SettingsPatch, string[], number][] = [
   ['a high temperature alone', { ...WIDE, temperature: 2 }, [], 1],
 ];
 
-// Guesses follow the machine's timings, and logits move slightly with the size of a pass, which could change a draw.
+// Drafts follow the machine's timings, and logits move slightly with the size of a pass, which could change a draw.
 const { ask, chats, database, inspect, traces } = await inspection((await realModel()).path, {
   ...EXACT,
   speculation: false,

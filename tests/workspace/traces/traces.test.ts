@@ -52,7 +52,7 @@ describe('a trace', () => {
     );
   });
 
-  test('is not replayed into a model with another vocabulary', async () => {
+  test('is not inherited by a model with another vocabulary', async () => {
     const first = await ask('Hi', SEEDED);
     const { request } = await first.branch(3, first.step(3).token);
     const inheritedTokens = {

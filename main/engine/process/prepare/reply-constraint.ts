@@ -51,7 +51,7 @@ export function replyConstraint(
 ): ReplyConstraint {
   if (!format && !plan.tools?.callable.length) return { notices: [] };
   if (inheritedTokens)
-    throw new RequestError('invalid', 'Tokens cannot be replayed into a reply with a format or tools.');
+    throw new RequestError('invalid', 'Tokens cannot be inherited by a reply with a format or tools.');
   if (settings.ignore_eos) {
     throw new RequestError(
       'invalid',
@@ -181,11 +181,7 @@ function contentOf(answer: Expression | undefined, { tools }: RequestPrompt): Ex
 }
 
 /** One call of any of the tools, with arguments that fit its schema; or with `parallel`, one or more. */
-function callGrammar(
-  syntax: CallSyntax,
-  tools: readonly CallableTool[],
-  parallel: boolean,
-): Expression {
+function callGrammar(syntax: CallSyntax, tools: readonly CallableTool[], parallel: boolean): Expression {
   const tail = rule(() => regex(syntax.tail));
   const lead = rule(() => regex(syntax.lead ?? ''));
   const strings = new StringRules();

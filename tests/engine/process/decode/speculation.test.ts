@@ -67,11 +67,11 @@ describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
   });
 });
 
-describe('guessing switches itself off, and says so,', async () => {
+describe('drafting switches itself off, and says so,', async () => {
   const model = await openModel('llama');
   const request = { prompt: 'abbabaab', settings: { ...onlyLetters('ab'), max_tokens: 100 } };
 
-  test('while a guess costs as much as a token', () => {
+  test('while a drafted token costs as much as a token', () => {
     const { counts } = startBatcher(model, {
       speculation: { drafters: [promptLookup], costs: fixedCosts(1) },
     }).ask(request);
@@ -84,10 +84,10 @@ describe('guessing switches itself off, and says so,', async () => {
       speculation: { drafters: [draftModel(draft, model)], costs: fixedCosts(0.45) },
     });
     const { counts } = ask({ prompt: 'Hello', settings: { temperature: 0, max_tokens: 120 } });
-    const guessing = passes.flatMap(([run], index) => (run.outputs > 1 ? [index] : []));
+    const drafting = passes.flatMap(([run], index) => (run.outputs > 1 ? [index] : []));
     expect(counts['speculation.draft.paused']).toBe(1);
-    expect(guessing.length).toBeLessThan(10);
-    expect(guessing.at(-1)).toBeGreaterThan(30);
+    expect(drafting.length).toBeLessThan(10);
+    expect(drafting.at(-1)).toBeGreaterThan(30);
   });
 
   test('for a reply that must repeat, and on a recurrent state', async () => {
@@ -147,7 +147,7 @@ describe('a draft model with a full context', async () => {
     return startBatcher(model, { speculation: { drafters: [draftModel(draft, model)], costs: FREE_DRAFTS } });
   }
 
-  test('guesses for requests that only fit by sharing a prompt', () => {
+  test('drafts for requests that only fit by sharing a prompt', () => {
     const requests = [1, 2, 3, 4].map((seed) => request('lorem '.repeat(50), seed));
     const expected = requests.map((one) => startBatcher(model).ask(one).text);
     const { submit, finish, replyTo } = start();
@@ -180,23 +180,23 @@ test('a draft model that cannot serve is refused', async () => {
 test('lookup follows the passage that it is copying, past a phrase that comes twice', () => {
   const tokens = [...bytes('1: the cat sat down. 2: the cat ran off. Again, 1: the')];
   const lookup = promptLookup.open();
-  const guess = () =>
+  const propose = () =>
     Buffer.from([...(lookup.forecast({ tokens }) ? lookup.draft({ tokens }, 4) : [])]).toString();
   tokens.length -= 3;
-  expect(guess()).toBe('the ');
+  expect(propose()).toBe('the ');
   tokens.push(...bytes('the cat '));
-  expect(guess()).toBe('sat ');
+  expect(propose()).toBe('sat ');
   tokens.push(...bytes('QQ'));
-  expect(guess()).toBe('');
+  expect(propose()).toBe('');
 });
 
-test('the number of guesses follows their chance and their price', () => {
+test('the length of a draft follows their chance and their price', () => {
   expect(bestLength(0.3, fixedCosts(0.4).estimate())).toBe(0);
   expect(bestLength(0.6, fixedCosts(0.4).estimate())).toBe(1);
   expect(bestLength(0.99, fixedCosts(0.2).estimate())).toBe(15);
 });
 
-test('the price of a guess is what it adds to a plain step of as many replies', () => {
+test('the price of a drafted token is what it adds to a plain step of as many replies', () => {
   const costs = new CostModel();
   expect(costs.estimate(1)).toBeUndefined();
   costs.record(1, 0, 10);
@@ -207,33 +207,33 @@ test('the price of a guess is what it adds to a plain step of as many replies', 
   expect(costs.estimate(1), 'a plain step is due').toBeUndefined();
 });
 
-test('steps that the machine stalled do not end guessing for the rest of a reply', () => {
+test('steps that the machine stalled do not end drafting for the rest of a reply', () => {
   const costs = new CostModel();
-  const guesses = () => bestLength(0.9, costs.estimate(1));
+  const drafted = () => bestLength(0.9, costs.estimate(1));
   costs.record(1, 0, 10);
   for (let step = 0; step < 3; step++) costs.record(1, 4, 100);
-  expect(guesses()).toBe(0);
+  expect(drafted()).toBe(0);
   for (let step = 0; step < 50; step++) costs.record(1, 0, 10);
-  expect(guesses()).toBeGreaterThan(0);
+  expect(drafted()).toBeGreaterThan(0);
 });
 
 test.each([
-  ['only the first guess is dear', 0.8, (guesses) => 0.6 + 0.3 * guesses],
-  ['all guesses are dear', 0.95, (guesses) => 0.7 * guesses],
-  ['guesses are all but free', 0.8, (guesses) => 0.02 * guesses],
-  ['no guess pays', 0.8, (guesses) => guesses],
-])('where %s, timing comes near the best number of guesses', (_, chance, extra) => {
-  const tokensOf = (guesses: number) => (1 - chance ** (guesses + 1)) / (1 - chance);
-  const msOf = (guesses: number) => 1 + (guesses && extra(guesses));
+  ['only the first drafted token is dear', 0.8, (drafted) => 0.6 + 0.3 * drafted],
+  ['all drafts are dear', 0.95, (drafted) => 0.7 * drafted],
+  ['drafts are all but free', 0.8, (drafted) => 0.02 * drafted],
+  ['no drafted token pays', 0.8, (drafted) => drafted],
+])('where %s, timing comes near the best length of a draft', (_, chance, extra) => {
+  const tokensOf = (drafted: number) => (1 - chance ** (drafted + 1)) / (1 - chance);
+  const msOf = (drafted: number) => 1 + (drafted && extra(drafted));
   const costs = new CostModel();
   let [tokens, ms] = [0, 0];
   for (let step = 0; step < 300; step++) {
     const cost = costs.estimate(1);
-    const guesses = cost ? bestLength(chance, cost) : 0;
-    costs.record(1, guesses, msOf(guesses));
-    tokens += tokensOf(guesses);
-    ms += msOf(guesses);
+    const drafted = cost ? bestLength(chance, cost) : 0;
+    costs.record(1, drafted, msOf(drafted));
+    tokens += tokensOf(drafted);
+    ms += msOf(drafted);
   }
-  const best = Math.max(...Array.from({ length: 16 }, (_, guesses) => tokensOf(guesses) / msOf(guesses)));
+  const best = Math.max(...Array.from({ length: 16 }, (_, drafted) => tokensOf(drafted) / msOf(drafted)));
   expect(tokens / ms).toBeGreaterThan(0.95 * best);
 });

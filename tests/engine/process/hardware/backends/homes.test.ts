@@ -17,7 +17,7 @@ type Report = Record<
     tokens: number[];
     outcomes: Outcome[];
     deferred?: boolean[];
-    guessing?: object;
+    drafting?: object;
   }
 >;
 
@@ -41,10 +41,10 @@ describe.runIf(HAS_DOUBLES)('a model whose logits seem to lie on a GPU (skipped 
   /** Expects the CPU's tokens, and gives each model's reason to copy and its outcomes. */
   function routes(variables: Record<string, string>) {
     const entries = Object.entries(run(variables)).map(
-      ([name, { copyReason, tokens, outcomes, deferred, guessing }]) => {
+      ([name, { copyReason, tokens, outcomes, deferred, drafting }]) => {
         const overlaps = variables.GESSO_FAKE_BUFFER === 'CUDA0' && copyReason === null;
         if (deferred) expect(deferred).toEqual([overlaps, overlaps, overlaps]);
-        if (guessing) expect(guessing, name).toEqual({ plain: tokens, kept: [3, 3] });
+        if (drafting) expect(drafting, name).toEqual({ plain: tokens, kept: [3, 3] });
         expect(tokens, name).toEqual(onCpu[name]?.tokens);
         const kinds = new Set(outcomes.map(({ kind }) => kind.replace(/^sampler\./, '')));
         expect(kinds.delete('check.steps')).toBe(true);
@@ -74,7 +74,7 @@ describe.runIf(HAS_DOUBLES)('a model whose logits seem to lie on a GPU (skipped 
     expect(onCpu.masked?.tokens.at(-1)).toBe(258);
     expect(routes({ GESSO_FAKE_BUFFER: 'CUDA0' })).toEqual({
       decode: [null, 'cuda.select-first.in-place', 'cuda.rejection.in-place'],
-      guessed: [null, 'cuda.select-first.in-place'],
+      drafted: [null, 'cuda.select-first.in-place'],
       formatted: [null, `${CPU}.select-first.copied`, 'cuda.declined.mask'],
       masked: [null, 'cuda.canvas.in-place'],
       guided: [null, `${CPU}.canvas.copied`, 'cuda.declined.guidance'],
@@ -108,7 +108,7 @@ describe.runIf(HAS_DOUBLES)('a model whose logits seem to lie on a GPU (skipped 
     const canvas = [reason, `${CPU}.canvas.copied`];
     expect(routes({ GESSO_FAKE_BUFFER: buffer })).toEqual({
       decode: reply,
-      guessed: reply,
+      drafted: reply,
       formatted: reply,
       masked: canvas,
       guided: canvas,

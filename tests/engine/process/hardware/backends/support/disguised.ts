@@ -61,10 +61,10 @@ function decode() {
   return { ...reportOf(context, draws), deferred };
 }
 
-/** Writes a reply a token at a time, and then again with guesses, of which the third in each step is wrong. */
-function guessed(grammar?: string) {
+/** Writes a reply a token at a time, and then again with drafts, of which the third in each step is wrong. */
+function drafted(grammar?: string) {
   const context = openChat();
-  const write = (guess: (position: number) => number[]) => {
+  const write = (propose: (position: number) => number[]) => {
     const sampler = samplerWith({ seed: 3, frequency_penalty: 2 });
     const spec = grammar === undefined ? undefined : networkOf(parseGbnf(grammar, vocabulary));
     const constraint =
@@ -72,18 +72,18 @@ function guessed(grammar?: string) {
       createConstraint({ ...spec, shownTokens: new Int32Array(), opening: new Uint8Array() }, context);
     const steps: Draw[][] = [];
     for (let position = 0; position < 6; position = steps.flat().length) {
-      const guesses = Int32Array.from(guess(position));
-      const tokens = Int32Array.of(steps.flat().at(-1)?.token ?? 65, ...guesses);
+      const drafts = Int32Array.from(propose(position));
+      const tokens = Int32Array.of(steps.flat().at(-1)?.token ?? 65, ...drafts);
       context.truncate(0, position);
       context.tryDecode([{ sequence: 0, position, tokens, outputs: tokens.length }]);
-      steps.push(...context.draw([{ sampler, row: 0, draft: guesses, constraint }]));
+      steps.push(...context.draw([{ sampler, row: 0, draft: drafts, constraint }]));
     }
     return steps;
   };
   const plain = reportOf(context, write(() => []).flat()).tokens;
   const steps = write((position) => [...plain.slice(position, position + 2), 256, 65]);
   const kept = steps.map(({ length }) => length);
-  return { ...reportOf(context, steps.flat()), guessing: { plain, kept } };
+  return { ...reportOf(context, steps.flat()), drafting: { plain, kept } };
 }
 
 function summary(model: { copyReason: string | null }, reduction: CanvasReduction) {
@@ -125,8 +125,8 @@ function gemma() {
 process.stdout.write(
   JSON.stringify({
     decode: decode(),
-    guessed: guessed(),
-    formatted: guessed('root ::= [0-9]{20}'),
+    drafted: drafted(),
+    formatted: drafted('root ::= [0-9]{20}'),
     masked: masked(0),
     guided: masked(2),
     gemma: gemma(),
