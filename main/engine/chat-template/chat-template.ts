@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Outcome } from '../../../contract/activity.ts';
-import type { FlatMessage } from '../../inference/generation.ts';
+import type { FlatMessage, ToolCall } from '../../inference/generation.ts';
 import { RequestError } from '../../inference/request-error.ts';
 import { messageOf } from '../../support/errors.ts';
+import { parseExact } from '../../support/exact-json.ts';
 import { info, warning } from '../../support/outcomes.ts';
 import { RunawayError } from './jinja/budget.ts';
 import { MarkedText } from './jinja/marked-text.ts';
@@ -62,6 +63,31 @@ export class ChatTemplate {
       if (error instanceof RunawayError) throw refusal(error);
       return undefined;
     }
+  }
+}
+
+/** A conversation as the templates of Hugging Face take one. */
+export function nativeHistory(messages: FlatMessage[]): TemplateMessage[] {
+  const names = new Map<string, string>();
+  return messages.map(({ role, content, reasoning, toolCalls = [], toolCallId = '' }) => {
+    const plain = { role, content, ...(reasoning !== undefined && { reasoning_content: reasoning }) };
+    if (role === 'tool') return { ...plain, tool_call_id: toolCallId, name: names.get(toolCallId) ?? '' };
+    if (toolCalls.length === 0) return plain;
+    const calls = toolCalls.map((call) => {
+      names.set(call.id, call.name);
+      return { id: call.id, type: 'function', function: { name: call.name, arguments: argumentsOf(call) } };
+    });
+    // gpt-oss has one place for what comes before a call, and refuses to be given both.
+    return { ...plain, tool_calls: calls, ...(reasoning && content === '' && { thinking: reasoning }) };
+  });
+}
+
+/** A call that was cut short is not JSON, and is shown as the text that it is. */
+export function argumentsOf(call: ToolCall): unknown {
+  try {
+    return parseExact(call.arguments.trim() || '{}');
+  } catch {
+    return call.arguments;
   }
 }
 

@@ -190,7 +190,7 @@ test('lookup follows the passage that it is copying, past a phrase that comes tw
   expect(propose()).toBe('');
 });
 
-test('the length of a draft follows their chance and their price', () => {
+test('the length of a draft follows its tokens’ chance and price', () => {
   expect(bestLength(0.3, fixedCosts(0.4).estimate())).toBe(0);
   expect(bestLength(0.6, fixedCosts(0.4).estimate())).toBe(1);
   expect(bestLength(0.99, fixedCosts(0.2).estimate())).toBe(15);

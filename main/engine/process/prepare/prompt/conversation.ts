@@ -4,6 +4,7 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import type { FlatMessage } from '../../../../inference/generation.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import {
+  nativeHistory,
   thinkingVariables,
   type ChatTemplate,
   type Variables,
@@ -12,7 +13,7 @@ import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
 import { substitute } from '../../../chat-template/jinja/members.ts';
 import { tagsOf } from './control-text.ts';
 import { RECASTINGS, type Recasting } from './recast.ts';
-import { genericHistory, hasObjectArguments, nativeHistory } from './tool-history.ts';
+import { genericHistory, hasObjectArguments } from './tool-history.ts';
 import type { ToolUse } from './tool-use.ts';
 
 const PROBES = /Gesso\d+Probe/gi;

@@ -3,12 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { appendParts, partsOf } from '../../../../../contract/parts.ts';
 import type { FlatMessage, Tool } from '../../../../inference/generation.ts';
 import { orderedObject } from '../../../../support/exact-json.ts';
-import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
+import { nativeHistory, type ChatTemplate } from '../../../chat-template/chat-template.ts';
 import { valuesOf, type Schema } from '../../formats/schema/keywords.ts';
 import { declared, listedValues, writtenTypes } from '../../formats/schema/types.ts';
 import { CallParser, parametersOf } from '../../formats/tools/call-parser.ts';
 import { SYNTAXES, type CallSyntax } from '../../formats/tools/syntaxes.ts';
-import { nativeHistory } from './tool-history.ts';
 
 const PROBE = {
   name: 'probe',

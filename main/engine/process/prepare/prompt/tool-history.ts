@@ -1,22 +1,5 @@
 import type { FlatMessage, Tool, ToolCall } from '../../../../inference/generation.ts';
-import { parseExact } from '../../../../support/exact-json.ts';
-import type { TemplateMessage } from '../../../chat-template/chat-template.ts';
-
-/** A conversation as the templates of Hugging Face take one. */
-export function nativeHistory(messages: FlatMessage[]): TemplateMessage[] {
-  const names = new Map<string, string>();
-  return messages.map(({ role, content, reasoning, toolCalls = [], toolCallId = '' }) => {
-    const plain = { role, content, ...(reasoning !== undefined && { reasoning_content: reasoning }) };
-    if (role === 'tool') return { ...plain, tool_call_id: toolCallId, name: names.get(toolCallId) ?? '' };
-    if (toolCalls.length === 0) return plain;
-    const calls = toolCalls.map((call) => {
-      names.set(call.id, call.name);
-      return { id: call.id, type: 'function', function: { name: call.name, arguments: argumentsOf(call) } };
-    });
-    // gpt-oss has one place for what comes before a call, and refuses to be given both.
-    return { ...plain, tool_calls: calls, ...(reasoning && content === '' && { thinking: reasoning }) };
-  });
-}
+import { argumentsOf } from '../../../chat-template/chat-template.ts';
 
 /** For a template that knows nothing of tools: they, their calls and their results all become text. */
 export function genericHistory(messages: FlatMessage[], tools: readonly Tool[]): FlatMessage[] {
@@ -74,13 +57,4 @@ export function hasObjectArguments(call: ToolCall): boolean {
 
 function writtenCall(name: string, values: string): string {
   return `<tool_call>\n{"name": ${name}, "arguments": ${values}}\n</tool_call>`;
-}
-
-/** A call that was cut short is not JSON, and is shown as the text that it is. */
-function argumentsOf(call: ToolCall): unknown {
-  try {
-    return parseExact(call.arguments.trim() || '{}');
-  } catch {
-    return call.arguments;
-  }
 }
