@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeText, unescapeText } from '../../contract/escapes.ts';
+import { textParts } from '../../contract/parts.ts';
 import { effectiveSettings, withSetting } from '../../renderer/settings/patch.ts';
 import { withPeriods } from '../../renderer/sidebar/periods.ts';
 import { advance, type Stream } from '../../renderer/state/open-chat.ts';
@@ -47,18 +48,16 @@ test('chats are grouped by calendar day', () => {
 });
 
 test('live speed comes from when tokens were drawn, however they were merged on the way', () => {
-  const start: Stream = { messageId: 'm', content: '', reasoning: '', read: null, speed: null, mark: null };
+  const start: Stream = { messageId: 'm', parts: [], read: null, speed: null, mark: null, draft: undefined };
   const delta = (tokenCount: number, drawnAt: number) => ({
-    type: 'delta' as const,
-    messageId: 'm',
-    content: 'a',
-    reasoning: '',
+    type: 'parts' as const,
+    parts: textParts('a'),
     tokenCount,
     drawnAt,
   });
   expect([delta(1, 1000), delta(3, 1100)].reduce(advance, start).speed).toBeNull();
   expect([delta(1, 1000), delta(3, 1100), delta(41, 2000)].reduce(advance, start)).toMatchObject({
     speed: 40,
-    content: 'aaa',
+    parts: textParts('aaa'),
   });
 });
