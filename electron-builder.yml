@@ -1,4 +1,4 @@
-# `npm run package` builds the installers for the machine that it runs on. See docs/reference/platforms.md.
+# `npm run package` builds the installers for the machine that it runs on. See docs/internals/packaging.md.
 appId: app.gesso.Gesso
 productName: Gesso
 copyright: Copyright © 2026 The Gesso authors

@@ -1,4 +1,5 @@
-// Holds what Gesso assumes of llama.cpp to the source that node-llama-cpp carries. See docs/internals/upgrading-llama-cpp.md.
+// Holds what Gesso assumes of llama.cpp to the source that node-llama-cpp carries.
+// See docs/internals/upgrading-llama-cpp.md.
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

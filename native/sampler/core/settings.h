@@ -33,8 +33,8 @@ struct Bias {
 // A breaker is a sequence of tokens.
 using Breaker = std::vector<int32_t>;
 
-// docs/sampling.md gives the rules. A number counts only while its stage is listed: which values mean
-// "off" is the caller's policy.
+// docs/reference/sampling.md gives the rules. A number counts only while its stage is listed: which values
+// mean "off" is the caller's policy.
 struct Settings {
   int32_t vocabulary_size = 0;
   std::vector<Stage> stages;

@@ -1,6 +1,6 @@
 // The sampling kernels, in what Metal and CUDA have in common: C++14 with no lambdas and no doubles. A
-// prelude comes first. Run `npm run kernels` after any change in this folder. docs/gpu-kernels.md gives the
-// design.
+// prelude comes first. Run `npm run kernels` after any change in this folder. docs/internals/gpu-kernels.md
+// gives the design.
 
 #include "sampler/gpu/kernels/records.h"
 
