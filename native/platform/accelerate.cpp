@@ -6,7 +6,7 @@ namespace gesso::platform {
 namespace {
 
 Accelerate open() {
-  const SharedLibrary framework("/System/Accelerate/Frameworks/Accelerate.framework/Accelerate");
+  const SharedLibrary framework("/System/Library/Frameworks/Accelerate.framework/Accelerate");
   Accelerate functions{};
   framework.bind("vDSP_vsadd", functions.add);
   framework.bind("vDSP_vsmul", functions.multiply);
