@@ -94,5 +94,5 @@ test('a model that stands by writes nothing meanwhile, and loses nothing', async
   await Array.fromAsync(app);
   await eventually(() => written.length > before.length);
   canceller.abort();
-  expect((await backlog).text).toBe(written);
+  expect(textOf((await backlog).parts)).toBe(written);
 });
