@@ -114,6 +114,13 @@ const TABLE = {
     inPresets: 'offered',
     shown: 'first',
   },
+  cpuKernels: {
+    schema: z.boolean(),
+    label: 'Gesso’s CPU kernels',
+    help: 'Faster arithmetic on the processor. Off leaves it all to llama.cpp.',
+    flag: '--cpu-kernels',
+    reloads: true,
+  },
   chatTemplate: {
     schema: z.string().min(1).max(200_000),
     label: 'Chat template',

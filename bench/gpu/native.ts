@@ -26,6 +26,8 @@ export interface GpuBenchAddon extends DiffusionGemmaAddon, Pick<LlamaAddon, 'lo
 
 const SOURCES = [
   'native/models/**/*.cpp',
+  'native/llama/cpu/*.cpp',
+  'native/kernels/**/*.cpp',
   'native/binding/{model,diffusion_gemma}_binding.cpp',
   'bench/gpu/*.cpp',
 ];

@@ -11,6 +11,7 @@ namespace {
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   gesso::binding::export_library(env, exports);
+  gesso::binding::export_cpu_kernels(env, exports);
   gesso::binding::export_tokenizer(env, exports);
   gesso::binding::export_constraint(env, exports);
   gesso::binding::export_model(env, exports);

@@ -7,6 +7,7 @@
 namespace gesso::binding {
 
 void export_library(Napi::Env env, Napi::Object exports);
+void export_cpu_kernels(Napi::Env env, Napi::Object exports);
 void export_context(Napi::Env env, Napi::Object exports);
 void export_embedder(Napi::Env env, Napi::Object exports);
 void export_masked_lm(Napi::Env env, Napi::Object exports);

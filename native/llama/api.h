@@ -78,6 +78,7 @@
   X(ggml_permute) \
   X(ggml_prec_set_acc) \
   X(ggml_repeat_4d) \
+  X(ggml_reset) \
   X(ggml_reshape_3d) \
   X(ggml_rms_norm) \
   X(ggml_rope_ext) \
@@ -181,7 +182,6 @@
 // it. They are also sought in the registry of the CPU back end, which is a library that ggml opens by itself.
 #define GESSO_OPTIONAL_FUNCTIONS(X) \
   X(ggml_backend_cpu_set_threadpool, decltype(&::ggml_backend_cpu_set_threadpool)) \
-  X(ggml_backend_dev_get_extra_bufts, ggml_backend_dev_get_extra_bufts_t) \
   X(ggml_backend_set_n_threads, ggml_backend_set_n_threads_t) \
   X(ggml_threadpool_free, decltype(&::ggml_threadpool_free)) \
   X(ggml_threadpool_new, decltype(&::ggml_threadpool_new))

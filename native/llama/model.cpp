@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "llama/cpu/packed_weights.h"
 #include "llama/errors.h"
 #include "llama/thread_pool.h"
 
@@ -58,10 +59,12 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   std::array<ggml_backend_dev_t, 1> no_devices{nullptr};
   if (options.gpu_layers == 0) params.devices = no_devices.data();
   if (!options.mapped) params.load_mode = LLAMA_LOAD_MODE_NONE;
+  params.no_host = options.packs_beside_gpu;
   params.vocab_only = options.vocabulary_only;
   params.progress_callback = report_progress;
   params.progress_callback_user_data = &options;
 
+  const cpu::MappedSource source(options.mapped);
   forget_llama_errors();
   model_.reset(options.load ? options.load(path, params)
                             : api().llama_model_load_from_file(path.c_str(), params));

@@ -7,53 +7,19 @@
 #include <vector>
 
 #include "llama/api.h"
-#include "models/ggml/devices.h"
 #include "models/ggml/gguf_file.h"
-#include "models/ggml/tensor_group.h"
+#include "models/ggml/packing.h"
 #include "platform/mapped_file.h"
 
 namespace gesso::models {
 namespace {
 
-constexpr int64_t kProbeTokens = 512;
-constexpr size_t kProbeTensors = 4;
-
-std::vector<ggml_backend_buffer_type_t> extra_buffer_types() {
-  const auto list = api().ggml_backend_dev_get_extra_bufts;
-  std::vector<ggml_backend_buffer_type_t> types;
-  for (auto* type = list != nullptr ? list(cpu_device()) : nullptr; type != nullptr && *type != nullptr;
-       ++type) {
-    types.push_back(*type);
-  }
-  return types;
-}
-
 // The embedding is looked up and not multiplied. Any other name has to be safe in a pattern.
-bool is_matrix(const std::string& name, const StoredTensor& stored) {
+bool may_pack(const std::string& name) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '.' || letter == '_';
   };
-  return name != "token_embd.weight" && stored.shape[1] > 1 && stored.shape[3] == 1 &&
-         std::ranges::all_of(name, plain);
-}
-
-bool can_multiply(const StoredTensor& stored, ggml_backend_buffer_type_t type) {
-  const Owned<ggml_context> context = make_context(kProbeTensors);
-  const Owned<ggml_backend_buffer> buffer(api().ggml_backend_buft_alloc_buffer(type, 0),
-                                          api().ggml_backend_buffer_free);
-  const auto tensor = [&](ggml_type element, const Shape& shape) {
-    return api().ggml_new_tensor(context.get(), element, GGML_MAX_DIMS, shape.data());
-  };
-  ggml_tensor* weight = tensor(stored.type, stored.shape);
-  weight->buffer = buffer.get();
-  const int64_t width = stored.shape[0];
-  const bool has_experts = stored.shape[2] > 1;
-  const ggml_tensor* product =
-      has_experts
-          ? api().ggml_mul_mat_id(context.get(), weight, tensor(GGML_TYPE_F32, {width, 1, kProbeTokens, 1}),
-                                  tensor(GGML_TYPE_I32, {1, kProbeTokens, 1, 1}))
-          : api().ggml_mul_mat(context.get(), weight, tensor(GGML_TYPE_F32, {width, kProbeTokens, 1, 1}));
-  return api().ggml_backend_dev_supports_op(cpu_device(), product);
+  return name != "token_embd.weight" && std::ranges::all_of(name, plain);
 }
 
 // Sends each matrix to the CPU's fastest buffer type that takes it, where its rows are interleaved for the
@@ -61,14 +27,15 @@ bool can_multiply(const StoredTensor& stored, ggml_backend_buffer_type_t type) {
 class Repacking {
  public:
   explicit Repacking(const GgufFile& file) {
-    const std::vector<ggml_backend_buffer_type_t> types = extra_buffer_types();
-    patterns_.reserve(types.size());
-    // llama.cpp takes the first override that matches, and ggml lists the fastest type first.
-    for (ggml_backend_buffer_type_t type : types) {
-      std::string names;
-      for (const auto& [name, stored] : file.tensors()) {
-        if (is_matrix(name, stored) && can_multiply(stored, type)) names += (names.empty() ? "" : "|") + name;
-      }
+    std::map<ggml_backend_buffer_type_t, std::string> names_by_type;
+    for (const auto& [name, stored] : file.tensors()) {
+      ggml_backend_buffer_type_t type = may_pack(name) ? packing_for(stored.type, stored.shape) : nullptr;
+      if (type == nullptr) continue;
+      std::string& names = names_by_type[type];
+      names += (names.empty() ? "" : "|") + name;
+    }
+    patterns_.reserve(names_by_type.size());
+    for (const auto& [type, names] : names_by_type) {
       overrides_.push_back({.pattern = patterns_.emplace_back("^(?:" + names + ")$").c_str(), .buft = type});
     }
     overrides_.push_back({.pattern = nullptr, .buft = nullptr});
@@ -143,7 +110,9 @@ class TensorFiller {
       return;
     }
     const StoredTensor& stored = found->second;
-    api().ggml_backend_tensor_set(tensor, &parts_.at(stored.path).bytes()[stored.offset], 0, stored.bytes);
+    const auto bytes = parts_.at(stored.path).bytes().subspan(stored.offset, stored.bytes);
+    api().ggml_backend_tensor_set(tensor, bytes.data(), 0, bytes.size());
+    platform::release_pages(bytes);
     const float fraction = static_cast<float>(++filled_) / static_cast<float>(file_.tensors().size());
     params_.progress_callback(std::min(fraction, 1.0F), params_.progress_callback_user_data);
   }

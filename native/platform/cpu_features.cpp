@@ -6,6 +6,8 @@
 #include <intrin.h>
 #elif defined(GESSO_X64)
 #include <cpuid.h>
+#elif defined(GESSO_ARM64) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace gesso::platform {
@@ -58,13 +60,31 @@ InstructionSet widest_instruction_set() {
   return InstructionSet::kAvx512;
 }
 
+bool has_byte_dot_product() {
+  constexpr uint32_t kVnni = 1U << 11;
+  return widest_instruction_set() == InstructionSet::kAvx512 && has_all(cpuid(7).ecx, kVnni);
+}
+
 #elif defined(GESSO_ARM64)
 
 InstructionSet widest_instruction_set() { return InstructionSet::kNeon; }
 
+bool has_byte_dot_product() {
+#ifdef __linux__
+  constexpr uint64_t kDotProduct = 1U << 20;
+  return (getauxval(AT_HWCAP) & kDotProduct) != 0;
+#elif defined(__APPLE__)
+  return true;
+#else
+  return false;
+#endif
+}
+
 #else
 
 InstructionSet widest_instruction_set() { return InstructionSet::kPortable; }
+
+bool has_byte_dot_product() { return false; }
 
 #endif
 

@@ -14,4 +14,7 @@ enum class InstructionSet { kPortable, kAvx2, kAvx512, kNeon };
 // The widest that this CPU and its operating system can run.
 InstructionSet widest_instruction_set();
 
+// Whether one instruction adds four products of bytes to each lane: AVX-512 VNNI, or the dot product of NEON.
+bool has_byte_dot_product();
+
 }  // namespace gesso::platform

@@ -1,6 +1,7 @@
 #include "platform/mapped_file.h"
 
 #include <filesystem>
+#include <memory>
 #include <system_error>
 
 #ifdef _WIN32
@@ -41,6 +42,11 @@ MappedFile::MappedFile(const std::string& path) {
 
 MappedFile::~MappedFile() { UnmapViewOfFile(bytes_.data()); }
 
+// Unlocking pages that are not locked is Windows' way to trim them from the working set.
+void release_pages(std::span<const std::byte> mapped) {
+  VirtualUnlock(const_cast<std::byte*>(mapped.data()), mapped.size());
+}
+
 #else
 
 MappedFile::MappedFile(const std::string& path) {
@@ -56,6 +62,23 @@ MappedFile::MappedFile(const std::string& path) {
 
 MappedFile::~MappedFile() { munmap(bytes_.data(), bytes_.size()); }
 
+void release_pages(std::span<const std::byte> mapped) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* start = const_cast<std::byte*>(mapped.data());
+  size_t size = mapped.size();
+  if (std::align(page, page, start, size) != nullptr) madvise(start, size - size % page, MADV_DONTNEED);
+}
+
 #endif
+
+void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20;
+  void* start = memory.data();
+  size_t size = memory.size();
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr)
+    madvise(start, size - size % kHugePage, MADV_HUGEPAGE);
+#endif
+}
 
 }  // namespace gesso::platform

@@ -22,4 +22,11 @@ class MappedFile {
   std::span<std::byte> bytes_;
 };
 
+// Asks for large pages under memory that has not been touched yet, where the system takes such hints.
+void prefer_huge_pages(std::span<std::byte> memory);
+
+// Takes the whole pages within part of a mapped file out of this process's resident set. They stay in the
+// system's cache of the file, and can be read again.
+void release_pages(std::span<const std::byte> mapped);
+
 }  // namespace gesso::platform

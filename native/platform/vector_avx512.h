@@ -29,13 +29,25 @@ struct Avx512 {
   static Vector load_bf16(const uint16_t* bits) {
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_halves(bits)), 16));
   }
+  static Vector load_i8(const int8_t* values) {
+    return _mm512_cvtepi32_ps(
+        _mm512_cvtepi8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(values))));
+  }
+  static Vector splat_f16(uint16_t bits) {
+    return _mm512_cvtph_ps(_mm256_set1_epi16(static_cast<int16_t>(bits)));
+  }
   static void store(float* values, Vector a) { _mm512_storeu_ps(values, a); }
   static void prefetch(uintptr_t address) {
     _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1);  // NOLINT(performance-no-int-to-ptr)
   }
+  static void prefetch_near(uintptr_t address) {
+    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0);  // NOLINT(performance-no-int-to-ptr)
+  }
 
   static Vector add(Vector a, Vector b) { return _mm512_add_ps(a, b); }
   static Vector subtract(Vector a, Vector b) { return _mm512_sub_ps(a, b); }
+  static Vector multiply(Vector a, Vector b) { return _mm512_mul_ps(a, b); }
+  static Vector divide(Vector a, Vector b) { return _mm512_div_ps(a, b); }
   static Vector multiply_add(Vector a, Vector b, Vector c) { return _mm512_fmadd_ps(a, b, c); }
   static Vector max(Vector a, Vector b) { return _mm512_max_ps(a, b); }
   static Vector add_to_exponent(Vector a, Vector b) {
@@ -44,6 +56,13 @@ struct Avx512 {
   }
   static float largest(Vector a) { return _mm512_reduce_max_ps(a); }
   static float total(Vector a) { return _mm512_reduce_add_ps(a); }
+  static void store_totals(float* four, Vector a, Vector b, Vector c, Vector d) {
+    const Vector ab = add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+    const Vector cd = add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+    const Vector all = add(_mm512_shuffle_ps(ab, cd, 0x44), _mm512_shuffle_ps(ab, cd, 0xee));
+    const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
+    _mm_storeu_ps(four, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+  }
 
   static Mask at_least(Vector a, Vector b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
   static Mask both(Mask a, Mask b) { return _kand_mask16(a, b); }

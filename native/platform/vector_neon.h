@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace gesso::platform {
 namespace {
@@ -20,15 +21,28 @@ struct Neon {
   static Vector load_bf16(const uint16_t* bits) {
     return vreinterpretq_f32_u32(vshll_n_u16(vld1_u16(bits), 16));
   }
+  static Vector load_i8(const int8_t* values) {
+    uint32_t four = 0;
+    std::memcpy(&four, values, sizeof four);
+    return vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four)))));
+  }
+  static Vector splat_f16(uint16_t bits) { return vcvt_f32_f16(vreinterpret_f16_u16(vdup_n_u16(bits))); }
   static void store(float* values, Vector a) { vst1q_f32(values, a); }
   static void prefetch([[maybe_unused]] uintptr_t address) {
 #ifdef __GNUC__
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
 #endif
   }
+  static void prefetch_near([[maybe_unused]] uintptr_t address) {
+#ifdef __GNUC__
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 3);  // NOLINT(performance-no-int-to-ptr)
+#endif
+  }
 
   static Vector add(Vector a, Vector b) { return vaddq_f32(a, b); }
   static Vector subtract(Vector a, Vector b) { return vsubq_f32(a, b); }
+  static Vector multiply(Vector a, Vector b) { return vmulq_f32(a, b); }
+  static Vector divide(Vector a, Vector b) { return vdivq_f32(a, b); }
   static Vector multiply_add(Vector a, Vector b, Vector c) { return vfmaq_f32(c, a, b); }
   static Vector max(Vector a, Vector b) { return vmaxq_f32(a, b); }
   static Vector add_to_exponent(Vector a, Vector b) {
@@ -37,6 +51,9 @@ struct Neon {
   }
   static float largest(Vector a) { return vmaxvq_f32(a); }
   static float total(Vector a) { return vaddvq_f32(a); }
+  static void store_totals(float* four, Vector a, Vector b, Vector c, Vector d) {
+    store(four, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+  }
 
   static Mask at_least(Vector a, Vector b) { return vcgeq_f32(a, b); }
   static Mask both(Mask a, Mask b) { return vandq_u32(a, b); }

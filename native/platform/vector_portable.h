@@ -37,9 +37,15 @@ struct Portable {
   static Vector load_bf16(const uint16_t* bits) {
     return each([&](int i) { return widen_bf16(bits[i]); });
   }
+  static Vector load_i8(const int8_t* values) {
+    return each([&](int i) { return static_cast<float>(values[i]); });
+  }
+  static Vector splat_f16(uint16_t bits) { return splat(widen_f16(bits)); }
   static void store(float* values, Vector a) { std::memcpy(values, a.data(), sizeof a); }
   // A hint that an address will soon be read.
   static void prefetch(uintptr_t /*address*/) {}
+  // The same, into the first-level cache.
+  static void prefetch_near(uintptr_t /*address*/) {}
 
   static Vector add(Vector a, Vector b) {
     return each([&](int i) { return a[i] + b[i]; });
@@ -49,6 +55,9 @@ struct Portable {
   }
   static Vector multiply(Vector a, Vector b) {
     return each([&](int i) { return a[i] * b[i]; });
+  }
+  static Vector divide(Vector a, Vector b) {
+    return each([&](int i) { return a[i] / b[i]; });
   }
   static Vector multiply_add(Vector a, Vector b, Vector c) { return add(multiply(a, b), c); }
   static Vector max(Vector a, Vector b) {
@@ -62,6 +71,9 @@ struct Portable {
   }
   static float largest(Vector a) { return std::max({a[0], a[1], a[2], a[3]}); }
   static float total(Vector a) { return (a[0] + a[2]) + (a[1] + a[3]); }
+  static void store_totals(float* four, Vector a, Vector b, Vector c, Vector d) {
+    store(four, {total(a), total(b), total(c), total(d)});
+  }
 
   static Mask at_least(Vector a, Vector b) {
     return each<Mask>([&](int i) { return a[i] >= b[i] ? ~0U : 0U; });

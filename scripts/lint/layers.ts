@@ -16,7 +16,7 @@ const LAYERS: Record<string, string> = {
   'main/engine/process': '. > runners > load > decode prepare text > hardware > jobs > formats > addon',
   'main/engine/process/decode': '. > batching denoising > rules speculation > kv-cache',
   'main/engine/process/formats': 'reply > tools > schema > grammar > .',
-  'main/engine/process/hardware': 'gpu threads > .',
+  'main/engine/process/hardware': 'gpu kernels threads > .',
   'main/engine/process/prepare': '. > canvas > prompt',
   'main/engine/process/text': 'canvas > . > disk-cache',
   'main/frontends': 'cli > desktop > web > . rpc > api',

@@ -8,7 +8,7 @@ import { update } from '../support/incremental.ts';
 import { mapParallel } from '../support/parallel.ts';
 import { say } from '../support/script.ts';
 import { extractLlamaHeaders } from './headers.ts';
-import { instructionSetOf, suits } from './toolchain.ts';
+import { INSTRUCTION_SETS, instructionSetOf, suits } from './toolchain.ts';
 import type { Product, Toolchain } from './toolchain.ts';
 import { toolchainFor } from './variants.ts';
 import type { Variant } from './variants.ts';
@@ -52,7 +52,8 @@ async function compile(toolchain: Toolchain, source: string, object: string): Pr
  * therefore come first, and narrower vectors before wider, so that no shared copy needs a newer processor.
  */
 function inLinkOrder(sources: string[]): string[] {
-  const rank = (source: string): number => ['neon', 'avx2', 'avx512'].indexOf(instructionSetOf(source) ?? '');
+  const rank = (source: string): number =>
+    INSTRUCTION_SETS.findIndex((name) => name === instructionSetOf(source));
   return sources.toSorted((first, second) => rank(first) - rank(second));
 }
 

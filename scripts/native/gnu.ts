@@ -5,11 +5,14 @@ import type { Architecture, InstructionSet, Toolchain } from './toolchain.ts';
 
 // AVX2 implies POPCNT to every compiler but zig.
 const AVX2 = ['-mavx2', '-mfma', '-mf16c', '-mpopcnt'];
+const AVX512 = [...AVX2, '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl'];
 
 const INSTRUCTION_FLAGS: Record<InstructionSet, string[]> = {
   avx2: AVX2,
-  avx512: [...AVX2, '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl'],
+  avx512: AVX512,
+  vnni: [...AVX512, '-mavx512vnni'],
   neon: [],
+  dotprod: ['-march=armv8.2-a+dotprod'],
 };
 
 /** The flags that decide what a source file means. clang-tidy reads it with the same ones. */

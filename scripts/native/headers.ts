@@ -30,9 +30,12 @@ export async function checkOutLlama(clone: string, paths: string[]): Promise<voi
   await run({ program: 'git', args: ['-C', clone, 'checkout', 'HEAD', '--', ...paths], env });
 }
 
-/** Takes llama.cpp's public headers from its source. */
+/** What ggml offers to those who write a back end. */
+const BACK_END_HEADERS = ['ggml/src/ggml-impl.h', 'ggml/src/ggml-backend-impl.h'];
+
+/** Takes llama.cpp's headers from its source. */
 export async function extractLlamaHeaders(): Promise<void> {
-  const folders = ['include', 'ggml/include'];
+  const folders = ['include', 'ggml/include', ...BACK_END_HEADERS];
   await update({
     output: LLAMA_HEADERS,
     recipe: folders,
@@ -40,7 +43,7 @@ export async function extractLlamaHeaders(): Promise<void> {
       const clone = `${draft}.clone`;
       await checkOutLlama(clone, folders);
       mkdirSync(draft);
-      for (const header of globSync('**/include/*.h', { cwd: clone })) {
+      for (const header of globSync('**/*.h', { cwd: clone })) {
         copyFileSync(join(clone, header), join(draft, basename(header)));
       }
       return [LLAMA_BUNDLE];

@@ -8,7 +8,9 @@ import type { Architecture, InstructionSet, Toolchain } from './toolchain.ts';
 const INSTRUCTION_FLAGS: Record<InstructionSet, string[]> = {
   avx2: ['/arch:AVX2'],
   avx512: ['/arch:AVX512'],
+  vnni: ['/arch:AVX512'],
   neon: [],
+  dotprod: [],
 };
 
 /** The variables of a developer prompt, which tell cl.exe where the SDK's headers and libraries are. */

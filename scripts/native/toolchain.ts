@@ -1,7 +1,6 @@
 import type { Command } from '../support/command.ts';
 
 export type Architecture = 'x64' | 'arm64';
-export type InstructionSet = 'avx2' | 'avx512' | 'neon';
 export type Product = 'addon' | 'executable';
 
 /** How to call one compiler for one target. */
@@ -25,11 +24,21 @@ export const DEFINES = [
   'NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
 ];
 
-const ARCHITECTURES: Record<InstructionSet, Architecture> = { avx2: 'x64', avx512: 'x64', neon: 'arm64' };
+/** From the narrowest to the widest. */
+export const INSTRUCTION_SETS = ['neon', 'dotprod', 'avx2', 'avx512', 'vnni'] as const;
+export type InstructionSet = (typeof INSTRUCTION_SETS)[number];
+
+const ARCHITECTURES: Record<InstructionSet, Architecture> = {
+  neon: 'arm64',
+  dotprod: 'arm64',
+  avx2: 'x64',
+  avx512: 'x64',
+  vnni: 'x64',
+};
 
 /** Only a file named for an instruction set is compiled with it, so the rest runs on any processor. */
 export function instructionSetOf(source: string): InstructionSet | undefined {
-  return (['avx2', 'avx512', 'neon'] as const).find((name) => source.endsWith(`_${name}.cpp`));
+  return INSTRUCTION_SETS.find((name) => source.endsWith(`_${name}.cpp`));
 }
 
 export function suits(source: string, architecture: Architecture): boolean {

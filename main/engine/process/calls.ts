@@ -32,11 +32,12 @@ export async function perform(call: Call, caller: Caller<CallEvent>): Promise<vo
         load(await fitModel(model, library), emit),
       );
       flushCompileCache();
-      caller.report(runner.model.outcomes);
+      caller.report([...runner.model.outcomes, ...runner.model.kernels.news()]);
       emit({ type: 'loaded', placement: runner.model.placement });
       break;
     case 'generate':
       await loaded().generate(call.input, caller);
+      reportKernels(caller);
       break;
     case 'count': {
       const count = await loaded().countTokens(call.input, signal);
@@ -60,7 +61,13 @@ export async function perform(call: Call, caller: Caller<CallEvent>): Promise<vo
       break;
     case 'embed':
       for await (const embedding of loaded().embed(call.input, signal)) emit(embedding);
+      reportKernels(caller);
   }
+}
+
+function reportKernels({ report }: Caller<CallEvent>): void {
+  const news = loaded().model.kernels.news();
+  if (news.length > 0) report(news);
 }
 
 /** The preparing threads' processor time, which the watchdog must not take for the decode thread's. */

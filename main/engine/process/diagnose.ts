@@ -4,6 +4,7 @@ import { samplerEnvironment } from '../../sampler/environment.ts';
 import type { Kernels, SelfTestResult } from '../../sampler/types.ts';
 import type { Diagnosis, SamplerTiming } from '../protocol/diagnosis.ts';
 import { TIMED_CANVAS_ROWS } from './hardware/gpu/calibration.ts';
+import { selfTestFault } from './hardware/kernels/trials.ts';
 import { defaultThreads, openLibrary, type Library } from './load/library.ts';
 
 /** Qwen's. */
@@ -23,7 +24,11 @@ export async function diagnose(): Promise<Diagnosis> {
     gpuMemoryBytes: library.gpus.reduce((sum, gpu) => sum + gpu.totalBytes, 0),
     threads,
     fallbacks: library.fallbacks,
-    selfTests: [...trials.map(({ test }) => test), ...(library.backend === 'cpu' ? [] : [testOwnGraph()])],
+    selfTests: [
+      ...trials.map(({ test }) => test),
+      ...testCpuKernels(),
+      ...(library.backend === 'cpu' ? [] : [testOwnGraph()]),
+    ],
     timings: trials.filter(({ test }) => test.passed).map(({ name }) => timeSampler(name, threads)),
   };
 }
@@ -52,6 +57,21 @@ function timeSampler(name: Kernels, threads: number): SamplerTiming {
     canvas_rows: TIMED_CANVAS_ROWS,
     canvas_us: time(TIMED_CANVAS_ROWS),
   };
+}
+
+function testCpuKernels(): SelfTestResult[] {
+  const addon = loadAddon();
+  const trial = new addon.KernelTrial(1);
+  const offered = Object.entries(addon.offeredKernels());
+  const groups = Map.groupBy(offered, ([work]) => (work === 'attention' ? work : 'products'));
+  return [...groups].map(([group, kernels]) => {
+    const faults = kernels.flatMap(([work]) => {
+      const fault = selfTestFault(trial, work);
+      return fault === null ? [] : `${work}: ${fault}`;
+    });
+    const agreement = `${kernels[0]?.[1]} matches llama.cpp for ${kernels.map(([work]) => work).join(', ')}`;
+    return { name: `kernels.${group}`, passed: faults.length === 0, detail: faults.join('; ') || agreement };
+  });
 }
 
 function testOwnGraph(): SelfTestResult {

@@ -14,7 +14,12 @@ struct Network {
   Network(const GgufFile& file, const LayoutOptions& options)
       : model(read_hyperparameters(file)),
         layout(model, options),
-        store(file, [this](const std::string& name) { return layout.tensor_device(name); }),
+        store(
+            file, [this](const std::string& name) { return layout.tensor_device(name); },
+            // A GPU is sent the CPU's weights for each canvas, and the embedding's rows are looked up.
+            [this](const std::string& name) {
+              return layout.gpu() == nullptr && name != "token_embd.weight";
+            }),
         weights(claim_weights(store, model)),
         state(model, layout) {}
 

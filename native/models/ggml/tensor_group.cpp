@@ -14,8 +14,10 @@ Owned<ggml_context> make_context(size_t tensors, size_t extra_bytes) {
   return context;
 }
 
-TensorGroup::TensorGroup(Device device, size_t capacity, ggml_backend_buffer_usage usage)
+TensorGroup::TensorGroup(Device device, size_t capacity, ggml_backend_buffer_usage usage,
+                         ggml_backend_buffer_type_t packing)
     : device_(device),
+      type_(packing != nullptr ? packing : api().ggml_backend_dev_buffer_type(device)),
       usage_(usage),
       context_(make_context(capacity)),
       buffer_(nullptr, api().ggml_backend_buffer_free) {}
@@ -26,9 +28,7 @@ ggml_tensor* TensorGroup::add(ggml_type type, const Shape& shape) {
 
 void TensorGroup::allocate() {
   const size_t needed = bytes();
-  adopt(api().ggml_backend_alloc_ctx_tensors_from_buft(context_.get(),
-                                                       api().ggml_backend_dev_buffer_type(device_)),
-        needed);
+  adopt(api().ggml_backend_alloc_ctx_tensors_from_buft(context_.get(), type_), needed);
 }
 
 void TensorGroup::map(std::span<std::byte> memory) {
@@ -46,7 +46,7 @@ void TensorGroup::place(ggml_tensor* tensor, std::byte* data) {
 
 void TensorGroup::pretend(Memory& memory) {
   memory.add(device_, bytes());
-  adopt(api().ggml_backend_buft_alloc_buffer(api().ggml_backend_dev_buffer_type(device_), 0), 0);
+  adopt(api().ggml_backend_buft_alloc_buffer(type_, 0), 0);
   for (ggml_tensor* tensor = api().ggml_get_first_tensor(context_.get()); tensor != nullptr;
        tensor = api().ggml_get_next_tensor(context_.get(), tensor)) {
     tensor->buffer = buffer_.get();
@@ -58,7 +58,7 @@ void TensorGroup::fill_with_zeros() { api().ggml_backend_buffer_clear(buffer_.ge
 bool TensorGroup::can_map() const {
   ggml_backend_dev_props properties{};
   api().ggml_backend_dev_get_props(device_, &properties);
-  return properties.caps.buffer_from_host_ptr;
+  return properties.caps.buffer_from_host_ptr && type_ == api().ggml_backend_dev_buffer_type(device_);
 }
 
 void TensorGroup::adopt(ggml_backend_buffer_t buffer, size_t bytes) {
@@ -71,8 +71,7 @@ void TensorGroup::adopt(ggml_backend_buffer_t buffer, size_t bytes) {
 }
 
 size_t TensorGroup::bytes() const {
-  return api().ggml_backend_alloc_ctx_tensors_from_buft_size(context_.get(),
-                                                             api().ggml_backend_dev_buffer_type(device_));
+  return api().ggml_backend_alloc_ctx_tensors_from_buft_size(context_.get(), type_);
 }
 
 }  // namespace gesso::models

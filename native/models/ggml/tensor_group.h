@@ -15,8 +15,9 @@ Owned<ggml_context> make_context(size_t tensors, size_t extra_bytes = 0);
 class TensorGroup {
  public:
   // The scheduler runs an operation where its weights are, so `usage` says whether these are weights.
-  TensorGroup(Device device, size_t capacity,
-              ggml_backend_buffer_usage usage = GGML_BACKEND_BUFFER_USAGE_ANY);
+  // `packing` takes the place of the device's usual type of buffer.
+  TensorGroup(Device device, size_t capacity, ggml_backend_buffer_usage usage = GGML_BACKEND_BUFFER_USAGE_ANY,
+              ggml_backend_buffer_type_t packing = nullptr);
 
   ggml_tensor* add(ggml_type type, const Shape& shape);
 
@@ -37,6 +38,7 @@ class TensorGroup {
   [[nodiscard]] size_t bytes() const;
 
   Device device_;
+  ggml_backend_buffer_type_t type_;
   ggml_backend_buffer_usage usage_;
   Owned<ggml_context> context_;
   Owned<ggml_backend_buffer> buffer_;

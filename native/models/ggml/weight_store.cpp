@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "models/ggml/packing.h"
+
 namespace gesso::models {
 namespace {
 
@@ -32,9 +34,14 @@ void page_in(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-WeightStore::WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of) {
+WeightStore::WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of,
+                         const std::function<bool(const std::string&)>& may_pack) {
+  std::map<ggml_backend_buffer_type_t, std::vector<Weight>> packed;
   std::vector<Weight> weights;
-  for (const auto& [name, stored] : file.tensors()) weights.push_back({name, stored, nullptr});
+  for (const auto& [name, stored] : file.tensors()) {
+    auto* packing = may_pack && may_pack(name) ? packing_for(stored.type, stored.shape) : nullptr;
+    (packing != nullptr ? packed[packing] : weights).push_back({name, stored, nullptr});
+  }
   std::ranges::sort(weights, {},
                     [](const Weight& weight) { return std::tie(weight.stored.path, weight.stored.offset); });
 
@@ -43,15 +50,21 @@ WeightStore::WeightStore(const GgufFile& file, const std::function<Device(const 
     const auto last = std::find_if(first, weights.end(), [&](const Weight& weight) {
       return weight.stored.path != first->stored.path || device_of(weight.name) != device;
     });
-    Stretch stretch{TensorGroup(device, last - first, GGML_BACKEND_BUFFER_USAGE_WEIGHTS), {first, last}};
-    for (Weight& weight : stretch.weights) {
-      weight.tensor = stretch.group.add(weight.stored.type, weight.stored.shape);
-      by_name_.emplace(weight.name, Entry{weight.tensor});
-      total_bytes_ += weight.stored.bytes;
-    }
-    stretches_.push_back(std::move(stretch));
+    add_stretch(device, nullptr, {first, last});
     first = last;
   }
+  for (auto& [packing, alike] : packed) add_stretch(cpu_device(), packing, std::move(alike));
+}
+
+void WeightStore::add_stretch(Device device, ggml_backend_buffer_type_t packing,
+                              std::vector<Weight> weights) {
+  TensorGroup group(device, weights.size(), GGML_BACKEND_BUFFER_USAGE_WEIGHTS, packing);
+  for (Weight& weight : weights) {
+    weight.tensor = group.add(weight.stored.type, weight.stored.shape);
+    by_name_.emplace(weight.name, Entry{weight.tensor});
+    total_bytes_ += weight.stored.bytes;
+  }
+  stretches_.push_back({std::move(group), std::move(weights)});
 }
 
 ggml_tensor* WeightStore::matrix(const std::string& name, std::initializer_list<int64_t> dimensions) {
@@ -110,9 +123,10 @@ void WeightStore::load(const std::function<void(float)>& on_progress) {
       const std::span<std::byte> bytes = bytes_of(weight);
       if (mapped) {
         group.place(weight.tensor, bytes.data());
-        page_in(bytes);
+        if (by_name_.at(weight.name).claimed) page_in(bytes);
       } else {
         api().ggml_backend_tensor_set(weight.tensor, bytes.data(), 0, bytes.size());
+        platform::release_pages(bytes);
       }
       loaded_bytes += bytes.size();
       on_progress(static_cast<float>(loaded_bytes) / static_cast<float>(total_bytes_));

@@ -12,12 +12,14 @@
 
 namespace gesso::models {
 
-// A file's tensors, each on its device. The CPU and Metal use the mapped file itself; other GPUs get a copy.
-// Every error names the tensor.
+// A file's tensors, each on its device. The CPU and Metal use the mapped file itself, except for matrices
+// that are packed; other GPUs get a copy. Every error names the tensor.
 class WeightStore {
  public:
-  // Reads only the header. `device_of` is given each tensor's name.
-  WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of);
+  // Reads only the header. `device_of` is given each tensor's name. So is `may_pack`, which holds of those
+  // that only the CPU reads, and only as the weights of products.
+  WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of,
+              const std::function<bool(const std::string&)>& may_pack = {});
 
   [[nodiscard]] bool has(const std::string& name) const { return by_name_.contains(name); }
   // An operand of products, which may be quantised.
@@ -39,7 +41,7 @@ class WeightStore {
   };
 
   // Neighbours in one file that share a device. Mapping these, and no more, keeps the CPU's layers from
-  // counting against Metal's memory.
+  // counting against Metal's memory. Weights that are packed alike make one stretch, wherever they lie.
   struct Stretch {
     TensorGroup group;
     std::vector<Weight> weights;
@@ -50,6 +52,7 @@ class WeightStore {
     bool claimed = false;
   };
 
+  void add_stretch(Device device, ggml_backend_buffer_type_t packing, std::vector<Weight> weights);
   std::span<std::byte> bytes_of(const Weight& weight);
 
   // The stretches point into the files, and so are destroyed first.

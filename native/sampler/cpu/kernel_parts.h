@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "platform/vector_math.h"
 #include "sampler/cpu/kernels.h"
 
 namespace gesso::sampler::cpu {
@@ -58,21 +59,9 @@ struct KernelParts {
     return V::max(V::subtract(logits, V::splat(weighting.best)), V::splat(weighting.floor));
   }
 
-  // 2 to the power distance * scale. It is exact at 0, so that equal logits weigh exactly 1 each, and
-  // elsewhere a minimax polynomial keeps it within 2e-7 of the true value.
+  // Equal logits weigh exactly 1 each.
   static Vector weight_of(Vector distance, Weighting weighting) {
-    const Vector scale = V::splat(weighting.scale);
-    // Adding this leaves the nearest whole number in the low bits of the mantissa.
-    const Vector rounder = V::splat(0x1.8p23F);
-    const Vector whole = V::multiply_add(distance, scale, rounder);
-    const Vector fraction = V::multiply_add(distance, scale, V::subtract(rounder, whole));
-    Vector power = V::splat(0.0013264726F);
-    power = V::multiply_add(power, fraction, V::splat(0.00967151272F));
-    power = V::multiply_add(power, fraction, V::splat(0.0555073375F));
-    power = V::multiply_add(power, fraction, V::splat(0.240222421F));
-    power = V::multiply_add(power, fraction, V::splat(0.693146978F));
-    power = V::multiply_add(power, fraction, V::splat(1));
-    return V::add_to_exponent(power, whole);
+    return platform::power_of_two<V>(distance, V::splat(weighting.scale));
   }
 
   // The address may lie past the row, which a prefetch ignores but a pointer may not hold.

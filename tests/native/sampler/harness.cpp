@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include "sampler/cpu/instruction_sets.h"
+#include "platform/cpu_features.h"
 
 namespace gesso::test {
 namespace {
 
 constexpr std::array<std::string_view, 3> kEfforts{"light", "quick", "full"};
+// What a CPU runs, by its widest instruction set.
+constexpr std::array kTargets{"portable", "portable avx2", "portable avx2 avx512", "portable neon"};
 
 struct Test {
   const char* name;
@@ -42,10 +44,7 @@ bool passes(const Test& test) {
 
 // Runs one test, or all if `name` is empty, and returns the exit code.
 int run(std::string_view name) {
-  std::printf("targets:");
-  for (const sampler::Target target : sampler::cpu::supported_targets())
-    std::printf(" %s", std::string(name_of(target)).c_str());
-  std::printf("\n");
+  std::printf("targets: %s\n", kTargets[static_cast<size_t>(platform::widest_instruction_set())]);
   int ran = 0;
   int failed = 0;
   for (const Test& test : tests()) {

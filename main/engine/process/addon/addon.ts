@@ -3,11 +3,17 @@ import { createRequire } from 'node:module';
 import type { NativeSampler, SamplerAddon, SamplerConfig } from '../../../sampler/types.ts';
 import { ADDON_PATH } from '../../../support/installation.ts';
 import type { ConstraintAddon } from './constraint.ts';
+import type { CpuKernelsAddon } from './cpu-kernels.ts';
 import type { DiffusionGemmaAddon } from './diffusion-gemma.ts';
 import type { MaskedLmAddon } from './masked-lm.ts';
 import type { LlamaAddon } from './llama.ts';
 
-export type Addon = LlamaAddon & ConstraintAddon & SamplerAddon & DiffusionGemmaAddon & MaskedLmAddon;
+export type Addon = LlamaAddon &
+  ConstraintAddon &
+  CpuKernelsAddon &
+  SamplerAddon &
+  DiffusionGemmaAddon &
+  MaskedLmAddon;
 
 let addon: Addon | undefined;
 

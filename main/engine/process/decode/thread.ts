@@ -5,6 +5,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeContext } from '../addon/llama.ts';
+import { chooseKernels } from '../hardware/kernels/choice.ts';
 import type { FromDecodeThread } from '../jobs/messages.ts';
 import type { AutoregressiveSetup, DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, type CacheNote } from '../jobs/snapshot.ts';
@@ -55,7 +56,6 @@ function openDrafters({ draft, context: limits }: AutoregressiveSetup, target: N
 
 /** Loads the model and serves it. Returns why its logits are copied, if they are. */
 function open(port: MessagePort, setup: DecodeSetup): string | null {
-  if (setup.pool) loadAddon().openThreadPool(setup.pool);
   const outbox = outboxFor(port, setup);
   if (setup.kind === 'denoising') {
     const denoiser = openDenoiser(setup, onProgress);
@@ -78,7 +78,10 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
 
 flushCompileCache();
 try {
-  if (parentPort) post({ type: 'ready', copyReason: open(parentPort, workerData as DecodeSetup) });
+  const setup = workerData as DecodeSetup;
+  if (setup.pool) loadAddon().openThreadPool(setup.pool);
+  const kernels = setup.kernels && chooseKernels(setup.kernels);
+  if (parentPort) post({ type: 'ready', kernels, copyReason: open(parentPort, setup) });
 } catch (error) {
   post({ type: 'load-failed', message: messageOf(error) });
 }

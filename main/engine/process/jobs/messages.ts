@@ -1,12 +1,20 @@
 // The messages between the text thread and the decode thread, whatever the kind of job.
 import type { RequestErrorCode } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
+import type { KernelChoice } from '../hardware/kernels/choice.ts';
 import type { CacheNote, Snapshot } from './snapshot.ts';
 
 /** How many cells of a prompt need no prefill. `lost` more matched, but the model could not rewind to them. */
 export interface Reuse {
   reused: number;
   lost: number;
+}
+
+/** What the thread that loaded a model found out. */
+export interface Readiness {
+  /** Why logits are copied, if they are. */
+  copyReason: string | null;
+  kernels: KernelChoice | undefined;
 }
 
 export interface Failure {
@@ -35,7 +43,7 @@ export type JobMail<Event> = [id: number, event: Event | Failure];
 
 export type FromDecodeThread<Event> =
   | { type: 'progress'; fraction: number }
-  | { type: 'ready'; copyReason: string | null }
+  | ({ type: 'ready' } & Readiness)
   | { type: 'load-failed'; message: string }
   | { type: 'jobs'; mail: JobMail<Event>[] }
   | { type: 'refused'; id: number; message: string; code: RequestErrorCode }

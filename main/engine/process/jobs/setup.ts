@@ -3,6 +3,7 @@ import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { ContextOptions, PoolOptions } from '../addon/llama.ts';
+import type { KernelPlan } from '../hardware/kernels/choice.ts';
 
 export type DecodeSetup = AutoregressiveSetup | DenoiserSetup;
 
@@ -13,6 +14,7 @@ export interface ModelSetup {
   mapped?: boolean;
   context: ContextOptions;
   pool?: PoolOptions;
+  kernels?: KernelPlan;
 }
 
 export interface AutoregressiveSetup extends ModelSetup {

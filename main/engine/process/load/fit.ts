@@ -5,10 +5,14 @@ import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../.
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import type { PoolOptions } from '../addon/llama.ts';
+import type { KernelPlan } from '../hardware/kernels/choice.ts';
+import { KernelReport } from '../hardware/kernels/report.ts';
 import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
+import type { Readiness } from '../jobs/messages.ts';
 import { NONE, sum } from './context-memory.ts';
 import { insightsInto } from './header.ts';
+import { planKernels } from './kernel-plan.ts';
 import type { Library } from './library.ts';
 import { chooseLayout, defaultContextLength, planMemory, shortfallOf, type Layout } from './memory-plan.ts';
 import { placementOutcomes } from './placement-outcomes.ts';
@@ -26,6 +30,8 @@ export interface Fit {
   /** None where the CPU has next to nothing to compute. */
   pool: PoolOptions | undefined;
   footprint: Footprint;
+  /** None where a GPU runs every layer. */
+  kernels: { plan: KernelPlan; outcomes: Outcome[] } | undefined;
 }
 
 /** A loaded model. */
@@ -34,6 +40,7 @@ export interface Placed {
   placement: Placement;
   /** Where the model runs, and any fallback. */
   outcomes: Outcome[];
+  kernels: KernelReport;
 }
 
 export async function fitModel(model: ModelToLoad, library: Library): Promise<Fit> {
@@ -53,7 +60,8 @@ export async function fitModel(model: ModelToLoad, library: Library): Promise<Fi
     cores: threads.cores,
   };
   const pool = usesPool ? { threads: threads.count, cpus: threads.cpus, spin: onCpu } : undefined;
-  return { model, library, file, sizing, layout, threads, pool, footprint };
+  const fit = { model, library, file, sizing, layout, threads, pool, footprint };
+  return { ...fit, kernels: onCpu ? planKernels(fit) : undefined };
 }
 
 /** What `fitModel` would choose, and where that would throw for want of memory, why. */
@@ -104,7 +112,8 @@ function overhead(
 async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
   const path = model.files.drafter?.[0];
   if (path === undefined) return sizing;
-  const draft = sizingOf({ ...model, path, insights: await insightsInto(path, library.llama) }, library);
+  const insights = await insightsInto(path, library.llama);
+  const draft = sizingOf({ ...model, path, insights }, library);
   const draftLayers = ({ gpuLayers }: Layout): number =>
     gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;
   const estimate = async (layout: Layout): Promise<Memory> => {
@@ -113,11 +122,17 @@ async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): 
     return sum(own, more);
   };
   const weights = sizing.weights + draft.weights;
-  return { ...sizing, weights, draftLayers, constraints: { ...sizing.constraints, estimate } };
+  return {
+    ...sizing,
+    weights,
+    draftLayers,
+    draftFile: insights.ggufFileInfo,
+    constraints: { ...sizing.constraints, estimate },
+  };
 }
 
 /** Where the model runs, and each decision and fallback on the way there. */
-export function placeModel(fit: Fit, copyReason: string | null): Placed {
+export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed {
   const { model, library, sizing, layout, threads } = fit;
   const placement: Placement = {
     ...layout,
@@ -143,12 +158,14 @@ export function placeModel(fit: Fit, copyReason: string | null): Placed {
           'One pool of threads lasts as long as the model, and does all its CPU work',
         )
       : info('model.pool.none', 'The GPU runs every layer, so no CPU threads are kept'),
+    ...(fit.kernels?.outcomes ?? []),
+    ...(kernels?.outcomes ?? []),
     ...unusedOptions(model),
     ...guessedTokenizer(fit),
     ...sizing.outcomes,
     ...library.fallbacks,
   ];
-  return { name: model.name, placement, outcomes };
+  return { name: model.name, placement, outcomes, kernels: new KernelReport(kernels) };
 }
 
 /** llama.cpp tells only its own log. Files from before May 2024 have no such name. */

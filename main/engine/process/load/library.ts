@@ -9,7 +9,7 @@ import { loadAddon } from '../addon/addon.ts';
 import type { Gpu } from '../addon/llama.ts';
 import { openBuild } from '../hardware/build.ts';
 import { tryCuda, type CudaFault } from '../hardware/gpu/cuda-trial.ts';
-import { Findings } from '../hardware/gpu/findings.ts';
+import { Findings } from '../hardware/findings.ts';
 import { NO_TOOLKIT, usePlainVulkanArithmetic, withoutCudaOutcome } from '../hardware/gpu/nvidia.ts';
 import { planThreads } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';

@@ -1,6 +1,7 @@
 import { info } from '../../../support/outcomes.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeEmbedder } from '../addon/llama.ts';
+import { chooseKernels } from '../hardware/kernels/choice.ts';
 import { placeModel, type Fit, type Placed } from './fit.ts';
 
 export interface EmbeddingModel extends Placed {
@@ -22,6 +23,7 @@ export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): 
   const { layout, sizing, threads, pool } = fit;
   const addon = loadAddon();
   if (pool) addon.openThreadPool(pool);
+  const kernels = fit.kernels && chooseKernels(fit.kernels.plan);
   const model = addon.loadModel(files.weights[0], {
     gpuLayers: layout.gpuLayers,
     mapped: sizing.isMapped?.(layout),
@@ -33,7 +35,7 @@ export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): 
     threads: threads.count,
     flashAttention: options.flashAttention,
   });
-  const placed = placeModel(fit, null);
+  const placed = placeModel(fit, { copyReason: null, kernels });
   const { outcomes } = placed;
   const pooled = `A text's embedding is ${POOLINGS[pooling]}, scaled to unit length`;
   outcomes.push(info(`model.pooling.${pooling}`, pooled));

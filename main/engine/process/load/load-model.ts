@@ -7,7 +7,8 @@ import { ChatTemplate } from '../../chat-template/chat-template.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
 import { calibrate, challengersFor, TIMED_CANVAS_ROWS } from '../hardware/gpu/calibration.ts';
-import { Findings } from '../hardware/gpu/findings.ts';
+import { Findings } from '../hardware/findings.ts';
+import type { Readiness } from '../jobs/messages.ts';
 import type { AutoregressiveSetup, DenoiserSetup, DiffusionFamily, ModelSetup } from '../jobs/setup.ts';
 import { Preparer } from '../text/preparer.ts';
 import { cacheTypesFor } from './cache-types.ts';
@@ -30,7 +31,7 @@ export function openTextModel(
   fit: Fit,
   vocabulary: Vocabulary,
   kindOutcomes: Outcome[] = [],
-): (ready: { copyReason: string | null }) => TextModel {
+): (ready: Readiness) => TextModel {
   const { files, family, options } = fit.model;
   const template = new ChatTemplate(vocabulary, options.chatTemplate);
   const preparer = new Preparer({
@@ -39,8 +40,8 @@ export function openTextModel(
     chatTemplate: options.chatTemplate,
     contextLength: fit.layout.contextLength,
   });
-  return ({ copyReason }) => {
-    const placed = placeModel(fit, copyReason);
+  return (ready) => {
+    const placed = placeModel(fit, ready);
     const { sampler, outcomes } = chooseSampler(fit.model, placed.placement, vocabulary.size);
     placed.outcomes.push(...kindOutcomes, ...(family === 'masked-lm' ? [] : template.outcomes), ...outcomes);
     return { ...placed, vocabulary, preparer, sampler };
@@ -98,7 +99,14 @@ function modelSetup(fit: Fit): ModelSetup {
     ...cacheTypesFor(model, file),
   };
   const [path] = files.weights;
-  return { path, gpuLayers: layout.gpuLayers, mapped: sizing.isMapped?.(layout), context, pool };
+  return {
+    path,
+    gpuLayers: layout.gpuLayers,
+    mapped: sizing.isMapped?.(layout),
+    context,
+    pool,
+    kernels: fit.kernels?.plan,
+  };
 }
 
 /** A file with nothing but 32-bit floats is run for its exactness, which a 16-bit cache would spoil. */

@@ -36,6 +36,7 @@ export interface Sizing {
   step(layout: Layout): Step;
   /** Whether llama.cpp may map the file, and need not read it into memory. */
   isMapped?(layout: Layout): boolean;
+  draftFile?: GgufFileInfo;
   /** How many of a draft model's layers go to the GPU. */
   draftLayers?(layout: Layout): number;
 }

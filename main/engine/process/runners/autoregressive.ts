@@ -73,7 +73,7 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
     });
 
     if (reason !== 'cancelled' && reply.isAllReasoning) reply.notify(UNANSWERED);
-    const result = reply.finish(reason, this.model.outcomes);
+    const result = reply.finish(reason, this.outcomes);
     const trace = reply.recorder?.finish(job.prompt.tokens, vocabulary, job.sampler);
     caller.emit({ type: 'done', result: { ...result, ...(trace && { trace }) } });
   }

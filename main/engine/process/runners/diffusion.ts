@@ -73,7 +73,7 @@ export class DiffusionRunner extends TextRunner<CanvasJob, CanvasEvent> implemen
       }
     });
 
-    caller.emit({ type: 'done', result: reply.finish(reason, this.model.outcomes) });
+    caller.emit({ type: 'done', result: reply.finish(reason, this.outcomes) });
   }
 
   countTokens(request: GenerationRequest, signal: AbortSignal): Promise<number | null> {

@@ -1,4 +1,5 @@
 // A runner serves the calls to one loaded model, on the text thread. There is one for each kind of model.
+import type { Outcome } from '../../../../contract/activity.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../../inference/embedding.ts';
 import type { GenerationRequest } from '../../../inference/generation.ts';
 import type { Placed } from '../load/fit.ts';
@@ -31,6 +32,11 @@ export abstract class TextRunner<Job, Event extends { type: string }> {
 
   get preparingMs(): number {
     return this.model.preparer.processorMs;
+  }
+
+  /** What is true of the model, with the kernels that have run so far. */
+  protected get outcomes(): Outcome[] {
+    return [...this.model.outcomes, ...this.model.kernels.outcomes()];
   }
 
   embed(): never {

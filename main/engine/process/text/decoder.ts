@@ -3,7 +3,7 @@ import { Inbox } from '../../../support/inbox.ts';
 import { entryPoint } from '../../../support/installation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
-import type { Failure, FromDecodeThread, JobMail, ToDecodeThread } from '../jobs/messages.ts';
+import type { Failure, FromDecodeThread, JobMail, Readiness, ToDecodeThread } from '../jobs/messages.ts';
 import type { DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, discard, type CacheNote, type Snapshot } from '../jobs/snapshot.ts';
 import { PromptCache } from './disk-cache/prompt-cache.ts';
@@ -17,7 +17,7 @@ const SAVE_DELAY_MS = 2000;
  */
 export class Decoder<Job, Event extends { type: string }> {
   /** Resolves when the model is loaded and the tap has been tested. */
-  readonly ready: Promise<{ copyReason: string | null }>;
+  readonly ready: Promise<Readiness>;
   readonly #thread: Worker;
   readonly #cache: PromptCache | undefined;
   readonly #jobs = new Map<number, Inbox<Event | Failure>>();

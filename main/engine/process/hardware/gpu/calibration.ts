@@ -7,7 +7,7 @@ import { KERNEL_NAMES, offOutcome } from '../../../../sampler/outcomes.ts';
 import type { Workload } from '../../../../sampler/types.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import { info } from '../../../../support/outcomes.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from '../findings.ts';
 
 export type Challenger = 'accelerate' | 'metal';
 type Times = Partial<Record<Challenger | 'cpu', number>>;

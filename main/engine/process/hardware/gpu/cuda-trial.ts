@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { z } from 'zod';
 import { entryPoint } from '../../../../support/installation.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from '../findings.ts';
 
 export const NO_BUILD_CODE = 3;
 /** A driver may have to compile llama.cpp's kernels for its card first. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { calibrate, challengersFor } from '../../../../../main/engine/process/hardware/gpu/calibration.ts';
-import { Findings } from '../../../../../main/engine/process/hardware/gpu/findings.ts';
+import { Findings } from '../../../../../main/engine/process/hardware/findings.ts';
 import { temporaryHome } from '../../../../support/home.ts';
 import { doubles, HAS_DOUBLES } from './support/doubles.ts';
 

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, release } from 'node:os';
 import { z } from 'zod';
-import { LLAMA_RELEASE } from '../../../../gguf/support.ts';
-import { VERSION } from '../../../../support/installation.ts';
-import { renameFileSync } from '../../../../support/files.ts';
+import { LLAMA_RELEASE } from '../../../gguf/support.ts';
+import { renameFileSync } from '../../../support/files.ts';
+import { VERSION } from '../../../support/installation.ts';
 
 const fileSchema = z.object({ machine: z.string(), findings: z.record(z.string(), z.unknown()) });
 

@@ -1,0 +1,70 @@
+#include "platform/vector_avx2.h"
+
+#include <cstring>
+
+#include "kernels/products/tiling.h"
+
+namespace gesso::kernels {
+namespace {
+
+struct Avx2 : platform::Avx2 {
+  static constexpr int32_t kPanels = 1;
+  static constexpr int32_t kTokens = 1;
+  static constexpr int32_t kSignedZero = 0;
+  using Ints = __m256i;
+
+  // Pairs of products are added in 16 bits for as long as they cannot overflow.
+  struct Sum {
+    Ints wide;
+    Ints narrow;
+  };
+
+  static Ints splat_ints(int32_t value) { return _mm256_set1_epi32(value); }
+  static Ints load_ints(const std::byte* bytes) {
+    return _mm256_loadu_si256(reinterpret_cast<const Ints*>(bytes));
+  }
+  static Ints widen(const uint16_t* values) { return _mm256_cvtepu16_epi32(load_halves(values)); }
+  static Ints widen(const uint8_t* values) { return _mm256_cvtepu8_epi32(_mm_loadu_si64(values)); }
+  static void store_low_bytes(int8_t* bytes, Vector a) {
+    const Ints low = _mm256_shuffle_epi8(_mm256_castps_si256(a), splat_ints(0x0c080400));
+    _mm_storeu_si64(bytes, _mm_unpacklo_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+  }
+
+  static Vector to_floats(Ints a) { return _mm256_cvtepi32_ps(a); }
+  static Vector as_floats(Ints a) { return _mm256_castsi256_ps(a); }
+  static Ints subtract_ints(Ints a, Ints b) { return _mm256_sub_epi32(a, b); }
+  static Ints mask_ints(Ints a, uint32_t bits) {
+    return _mm256_and_si256(a, splat_ints(static_cast<int32_t>(bits)));
+  }
+  static Ints either(Ints a, Ints b) { return _mm256_or_si256(a, b); }
+  static Ints shift_left(Ints a, int32_t bits) { return _mm256_sllv_epi32(a, splat_ints(bits)); }
+  static Ints shift_right(Ints a, int32_t bits) { return _mm256_srlv_epi32(a, splat_ints(bits)); }
+  static Ints top_byte(Ints a) { return _mm256_srai_epi32(a, 24); }
+  static Ints look_up(const int8_t* table, Ints indices) {
+    const __m128i entries = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries), indices);
+  }
+
+  static Sum begin(Ints start) { return {start, splat_ints(0)}; }
+  template <int32_t kLargest, int32_t kStep>
+  static void dot(Sum& sum, Ints codes, const int8_t* values) {
+    constexpr int32_t kNarrowSteps = kLargest == kSigned ? 1 : INT16_MAX / (2 * kLargest * 127);
+    int32_t four = 0;
+    std::memcpy(&four, values + 4 * kStep, sizeof four);
+    // The instruction wants unsigned codes, so the sign of a signed one moves to the activation.
+    const Ints pairs = kLargest == kSigned ? _mm256_maddubs_epi16(_mm256_abs_epi8(codes),
+                                                                  _mm256_sign_epi8(splat_ints(four), codes))
+                                           : _mm256_maddubs_epi16(codes, splat_ints(four));
+    sum.narrow = kStep % kNarrowSteps == 0 ? pairs : _mm256_add_epi16(sum.narrow, pairs);
+    if constexpr ((kStep + 1) % kNarrowSteps == 0) {
+      sum.wide = _mm256_add_epi32(sum.wide, _mm256_madd_epi16(sum.narrow, _mm256_set1_epi16(1)));
+    }
+  }
+  static Ints end(Sum sum) { return sum.wide; }
+};
+
+}  // namespace
+
+constinit const ProductKernels kAvx2Products = product_kernels<Avx2>("AVX2");
+
+}  // namespace gesso::kernels

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/products/formats.h"
+#include "kernels/products/kernels.h"
+#include "platform/unrolling.h"
+
+// The products, written once over a vector type V. Beside the operations of platform/vector_*.h, V has:
+//
+//   kPanels, kTokens   how many vectors of rows, and how many tokens, its registers have room for
+//   kSignedZero        what it adds to signed codes, if it multiplies only unsigned ones
+//   Sum                a running dot product: `begin` makes one, `dot` adds four columns, `end` reads it
+namespace gesso::kernels {
+namespace {
+
+using platform::unroll;
+
+template <typename V, typename F>
+class Tiling {
+ public:
+  GESSO_FLATTEN static void multiply(const std::byte* tile, int32_t groups,
+                                     const ActivationGroup* activations, int32_t tokens, float* totals) {
+    for (int32_t first = 0; first < groups; first += kLayout.groups, tile += kBlockBytes) {
+      for (int32_t group = 0; group < kLayout.groups; ++group, activations += tokens) {
+        // In a function of its own, GCC would take this loop for one without effect, and drop it.
+        for (ptrdiff_t line = 0; line < kGroupBytes; line += kCacheLine) {
+          V::prefetch(reinterpret_cast<uintptr_t>(tile) + group * kGroupBytes + line + kPrefetchBytes);
+        }
+        // Unpacked once, the weights stay in registers for every token.
+        WeightGroup<V> weights[V::kPanels];
+        unroll<V::kPanels>([&](auto panel) { unpack({tile, panel * V::kWidth}, group, weights[panel]); });
+        int32_t token = 0;
+        for (; token + V::kTokens <= tokens; token += V::kTokens) {
+          accumulate<V::kTokens>(weights, activations + token, totals + token * kRows);
+        }
+        for (; token < tokens; ++token) accumulate<1>(weights, activations + token, totals + token * kRows);
+      }
+    }
+  }
+
+ private:
+  using Vector = typename V::Vector;
+
+  static constexpr BlockLayout kLayout = layout_of(F::kType);
+  static constexpr ptrdiff_t kRows = V::kWidth * V::kPanels;
+  static constexpr ptrdiff_t kBlockBytes = kLayout.bytes() * kRows;
+  static constexpr ptrdiff_t kGroupBytes = kBlockBytes / kLayout.groups;
+  static constexpr ptrdiff_t kCacheLine = 64;
+  static constexpr ptrdiff_t kPrefetchBytes = 8192;
+  static constexpr int32_t kSteps = kGroupColumns / 4;
+  static constexpr int32_t kZero = F::kLargest == kSigned ? V::kSignedZero : F::kZero;
+  static_assert(kZero == 0 || std::has_single_bit(unsigned{kZero}));
+  static_assert(kRows <= ProductKernels::kMostTileRows);
+
+  static void unpack(PackedBlock<V, F::kType> block, int32_t group, WeightGroup<V>& weights) {
+    unroll<kSteps>([&](auto step) {
+      weights.codes[step] = F::codes(block, group, step);
+      if constexpr (F::kLargest == kSigned && kZero != 0)
+        weights.codes[step] = V::to_unsigned(weights.codes[step]);
+    });
+    F::scales(block, group, weights);
+  }
+
+  // Where a dot product begins, so that it ends as that of `code - kZero`.
+  template <int32_t kHalf>
+  static typename V::Ints offset(const ActivationGroup& activations) {
+    if constexpr (kZero == 0) return V::splat_ints(0);
+    auto negated = V::splat_ints(activations.negated_sum);
+    if constexpr (F::kScalesHalves) {
+      const auto first = V::splat_ints(activations.negated_first_half);
+      negated = kHalf == 0 ? first : V::subtract_ints(negated, first);
+    }
+    return V::shift_left(negated, std::countr_zero(unsigned{kZero}) % 32);
+  }
+
+  template <int32_t kTokens>
+  static void accumulate(const WeightGroup<V>* weights, const ActivationGroup* activations, float* totals) {
+    constexpr int32_t kRuns = F::kScalesHalves ? 2 : 1;
+    constexpr int32_t kRunSteps = kSteps / kRuns;
+    const auto each = [](auto body) {
+      unroll<kTokens>([&](auto token) { unroll<V::kPanels>([&](auto panel) { body(token, panel); }); });
+    };
+    Vector products[kTokens][V::kPanels];
+    unroll<kRuns>([&](auto run) {
+      typename V::Sum sums[kTokens][V::kPanels];
+      each([&](auto token, auto panel) { sums[token][panel] = V::begin(offset<run>(activations[token])); });
+      // Steps are outermost, so that independent sums hide each other's latency.
+      unroll<kRunSteps>([&](auto index) {
+        constexpr int32_t kStep = run * kRunSteps + index;
+        each([&](auto token, auto panel) {
+          V::template dot<F::kLargest, kStep>(sums[token][panel], weights[panel].codes[kStep],
+                                              activations[token].values);
+        });
+      });
+      each([&](auto token, auto panel) {
+        const Vector sum = V::to_floats(V::end(sums[token][panel]));
+        Vector& product = products[token][panel];
+        product = run == 0 ? V::multiply(sum, weights[panel].scale)
+                           : V::multiply_add(sum, weights[panel].second, product);
+      });
+    });
+    each([&](auto token, auto panel) {
+      Vector product = products[token][panel];
+      if constexpr (F::kHasMinimum) {
+        product =
+            V::multiply_add(weights[panel].second, V::splat(activations[token].negated_float_sum), product);
+      }
+      float* total = totals + token * kRows + panel * V::kWidth;
+      V::store(total, V::multiply_add(product, V::splat(activations[token].scale), V::load(total)));
+    });
+  }
+};
+
+template <typename V>
+GESSO_FLATTEN void quantize(const float* row, int32_t groups, ActivationGroup* output, int32_t stride) {
+  using Vector = typename V::Vector;
+  constexpr int32_t kVectors = kGroupColumns / V::kWidth;
+  // Adding this rounds a small float to a whole number, and leaves that in the low bits.
+  constexpr float kRounder = 0x1.8p23F;
+  constexpr float kSmallest = 0x1p-100F;
+  const auto whole = [&](float sum) {
+    return static_cast<int32_t>(std::bit_cast<uint32_t>(sum + kRounder) - std::bit_cast<uint32_t>(kRounder));
+  };
+  for (int32_t group = 0; group < groups; ++group, row += kGroupColumns, output += stride) {
+    Vector magnitudes = V::splat(kSmallest);
+    unroll<kVectors>([&](auto index) {
+      const Vector values = V::load(row + index * V::kWidth);
+      magnitudes = V::max(magnitudes, V::max(values, V::subtract(V::splat(0), values)));
+    });
+    const float largest = V::largest(magnitudes);
+    const Vector inverse = V::splat(127 / largest);
+    Vector negated[2] = {V::splat(0), V::splat(0)};
+    unroll<kVectors>([&](auto index) {
+      const Vector shifted = V::multiply_add(V::load(row + index * V::kWidth), inverse, V::splat(kRounder));
+      V::store_low_bytes(output->values + index * V::kWidth, shifted);
+      Vector& half = negated[2 * index / kVectors];
+      half = V::add(half, V::subtract(V::splat(kRounder), shifted));
+    });
+    const float sum = V::total(V::add(negated[0], negated[1]));
+    // A value that is not finite makes the sum NaN, and through the scale every product.
+    output->scale = largest / 127 + 0 * sum;
+    output->negated_float_sum = sum;
+    output->negated_sum = whole(sum);
+    output->negated_first_half = whole(V::total(negated[0]));
+  }
+}
+
+template <typename V>
+constexpr ProductKernels product_kernels(const char* name) {
+  return {
+      .name = name,
+      .tile_rows = V::kWidth * V::kPanels,
+      .quantize = quantize<V>,
+      .multiply = {Tiling<V, Q4_0>::multiply, Tiling<V, Q5_0>::multiply, Tiling<V, Q8_0>::multiply,
+                   Tiling<V, Mxfp4>::multiply, Tiling<V, Q4_K>::multiply, Tiling<V, Q5_K>::multiply,
+                   Tiling<V, Q6_K>::multiply, Tiling<V, Iq4_xs>::multiply},
+  };
+}
+
+}  // namespace
+}  // namespace gesso::kernels

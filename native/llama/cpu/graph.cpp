@@ -1,0 +1,159 @@
+#include "llama/cpu/graph.h"
+
+#include <ggml-impl.h>
+
+#include <algorithm>
+#include <span>
+
+#include "llama/cpu/attention_node.h"
+#include "llama/cpu/counts.h"
+#include "llama/cpu/packed_weights.h"
+
+namespace gesso::llama::cpu {
+namespace {
+
+constexpr size_t kMostStepsPerNode = 3;
+// One thread quantises this many activations in about the time that all would take to wait for each other.
+constexpr int64_t kFewActivations = 16384;
+
+template <typename Element>
+Element* element(const ggml_tensor& tensor, int64_t i0, int64_t i1, int64_t i2 = 0, int64_t i3 = 0) {
+  const auto& stride = tensor.nb;
+  return reinterpret_cast<Element*>(static_cast<char*>(tensor.data) + i0 * stride[0] + i1 * stride[1] +
+                                    i2 * stride[2] + i3 * stride[3]);
+}
+
+int64_t rows_of(const ggml_tensor& tensor) { return tensor.ne[1] * tensor.ne[2] * tensor.ne[3]; }
+
+bool runs(const ggml_tensor& node) {
+  return (node.flags & GGML_TENSOR_FLAG_COMPUTE) != 0 && rows_of(node) > 0;
+}
+
+bool share_activations(const ggml_tensor& first, const ggml_tensor& second) {
+  return first.src[1] == second.src[1] && first.src[2] == second.src[2] &&
+         packed_matrix(*first.src[0]).kernels == packed_matrix(*second.src[0]).kernels;
+}
+
+}  // namespace
+
+KernelGraph::KernelGraph() : copy_(std::make_unique<ggml_cgraph>()), context_(nullptr, api().ggml_free) {}
+
+KernelGraph::~KernelGraph() = default;
+
+ggml_cgraph* KernelGraph::from(const ggml_cgraph& graph, const kernels::AttentionKernels* attention) {
+  const std::span nodes(graph.nodes, graph.n_nodes);
+  if (const size_t needed = kMostStepsPerNode * nodes.size() + 1; needed > capacity_) {
+    capacity_ = needed;
+    context_.reset(api().ggml_init(
+        {.mem_size = capacity_ * api().ggml_tensor_overhead(), .mem_buffer = nullptr, .no_alloc = true}));
+  }
+  api().ggml_reset(context_.get());
+  nodes_.clear();
+  steps_.clear();
+  quantized_for_ = nullptr;
+  attention_kernels_ = attention;
+  masks_arranged_ = 0;
+  for (Mask& mask : masks_) mask.arranged_for = nullptr;
+  for (ggml_tensor* node : nodes) {
+    if (attention != nullptr && runs(*node) && is_supported_attention(*node)) {
+      add_attention(node);
+    } else if (!runs(*node) || !reads_packed_weights(*node)) {
+      nodes_.push_back(node);
+    } else if (is_packed_product(*node)) {
+      add_product(node);
+    } else {
+      return nullptr;
+    }
+    if (runs(*node)) count_node(*node, /*is_ours=*/nodes_.back() != node);
+  }
+  // The copy shares the counts of each tensor's uses, by which ggml decides what it may fuse.
+  *copy_ = graph;
+  copy_->nodes = nodes_.data();
+  copy_->size = copy_->n_nodes = static_cast<int>(nodes_.size());
+  return copy_.get();
+}
+
+KernelGraph::Step& KernelGraph::add_step(decltype(Step::run) run, ggml_tensor* node) {
+  const auto perform = [](ggml_tensor* /*result*/, int thread, int threads, void* data) {
+    Step& step = *static_cast<Step*>(data);
+    (step.graph->*step.run)(step, thread, threads);
+  };
+  Step& step = steps_.emplace_back();
+  step.graph = this;
+  step.run = run;
+  step.node = node;
+  ggml_tensor* custom = api().ggml_custom_4d(context_.get(), GGML_TYPE_F32, 1, 1, 1, 1, nullptr, 0, perform,
+                                             GGML_N_TASKS_MAX, &step);
+  custom->flags |= GGML_TENSOR_FLAG_COMPUTE;
+  nodes_.push_back(custom);
+  return step;
+}
+
+void KernelGraph::add_product(ggml_tensor* node) {
+  if (quantized_for_ == nullptr || !share_activations(*quantized_for_, *node)) {
+    if (rows_of(*node) == 1 || rows_of(*node) * node->src[1]->ne[0] <= kFewActivations) {
+      add_step(&KernelGraph::arrange_and_quantize, node);
+    } else {
+      add_step(&KernelGraph::arrange, node);
+      add_step(&KernelGraph::quantize, node);
+    }
+    quantized_for_ = node;
+  }
+  add_step(&KernelGraph::multiply, node);
+}
+
+void KernelGraph::add_attention(ggml_tensor* node) {
+  auto mask = std::ranges::find_if(masks_, [&](const Mask& candidate) {
+    return candidate.arranged_for != nullptr && share_mask(*candidate.arranged_for, *node);
+  });
+  if (mask == masks_.end()) {
+    mask = masks_.begin() + masks_arranged_++ % masks_.size();
+    mask->arranged_for = node;
+    add_step(&KernelGraph::arrange_mask, node).attention = &mask->attention;
+  }
+  add_step(&KernelGraph::attend, node).attention = &mask->attention;
+}
+
+void KernelGraph::arrange(Step& step, int32_t thread, int32_t /*threads*/) {
+  if (thread != 0) return;
+  const ggml_tensor& node = *step.node;
+  const ggml_tensor& input = *node.src[1];
+  rows_.clear();
+  for (int32_t row = 0; row < rows_of(node); ++row) {
+    // With experts, `i1` counts a token's choices, which may all read one row, and `i2` counts the tokens.
+    const int64_t i1 = row % node.ne[1];
+    const int64_t i2 = row / node.ne[1] % node.ne[2];
+    const int64_t i3 = row / node.ne[1] / node.ne[2];
+    rows_.push_back({.values = element<float>(input, 0, i1 % input.ne[1], i2, i3),
+                     .matrix = node.op == GGML_OP_MUL_MAT_ID ? *element<int32_t>(*node.src[2], i1, i2) : 0,
+                     .output = row});
+  }
+  activations_.arrange(*packed_matrix(*node.src[0]).kernels, input.ne[0], rows_);
+}
+
+void KernelGraph::quantize(Step& /*step*/, int32_t thread, int32_t threads) {
+  activations_.quantize(thread, threads);
+}
+
+void KernelGraph::arrange_and_quantize(Step& step, int32_t thread, int32_t threads) {
+  arrange(step, thread, threads);
+  if (thread == 0) activations_.quantize(0, 1);
+}
+
+void KernelGraph::multiply(Step& step, int32_t /*thread*/, int32_t threads) {
+  const ggml_tensor& weights = *step.node->src[0];
+  activations_.multiply(packed_matrix(weights), static_cast<const std::byte*>(weights.data),
+                        static_cast<float*>(step.node->data), step.progress, threads);
+}
+
+void KernelGraph::arrange_mask(Step& step, int32_t thread, int32_t threads) {
+  if (thread != 0) return;
+  step.attention->arrange(*attention_kernels_, attention_shape(*step.node), attention_mask(*step.node),
+                          threads);
+}
+
+void KernelGraph::attend(Step& step, int32_t thread, int32_t /*threads*/) {
+  step.attention->attend(attention_operands(*step.node), step.progress, thread);
+}
+
+}  // namespace gesso::llama::cpu
