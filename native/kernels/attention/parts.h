@@ -7,7 +7,6 @@
 #include "kernels/attention/kernels.h"
 #include "platform/vector_math.h"
 
-extern int KNOB[8];
 namespace gesso::kernels {
 
 // What the attention kernels are made of, over a vector type V; platform/vector_portable.h shows what V

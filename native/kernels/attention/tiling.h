@@ -35,7 +35,7 @@ class FewQueries : AttentionParts<V> {
 
   [[nodiscard]] int32_t block_cells() const {
     int32_t cells = kMostBlockCells;
-    while (cells > kWidestVector && 2 * cells * pass_.keys.cell_stride > KNOB[0]*1024) cells /= 2;
+    while (cells > kWidestVector && 2 * cells * pass_.keys.cell_stride > kBlockBytes) cells /= 2;
     return cells;
   }
 
@@ -171,8 +171,8 @@ class FewQueries : AttentionParts<V> {
   alignas(64) float scores_[kMostQueries][kMostBlockCells] = {};
   const AttentionPass pass_;
   const int32_t block_ = block_cells();
-  Lookahead next_keys_{pass_, pass_.keys, KNOB[1]?KNOB[1]:block_};
-  Lookahead next_values_{pass_, pass_.values, KNOB[1]?KNOB[1]:block_};
+  Lookahead next_keys_{pass_, pass_.keys, block_};
+  Lookahead next_values_{pass_, pass_.values, block_};
   // The block: where it starts in the pass, its size, and its cells, of which the last is repeated.
   int32_t first_ = 0;
   int32_t count_ = 0;
