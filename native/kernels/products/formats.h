@@ -32,13 +32,15 @@ struct PackedBlock {
   [[nodiscard]] Ints word(int32_t index) const {
     return V::load_ints(block + 4 * (index * kTileRows + first_row));
   }
-  // The bits of `mask` from each byte of a word, `shift` bits up.
-  [[nodiscard]] Ints bits(int32_t index, int32_t shift, uint32_t mask) const {
-    return V::mask_ints(V::shift_right(word(index), shift), mask * 0x01010101U);
-  }
-  // The same from the whole word.
+  // The bits of `mask`, after a word has moved down by `shift` bits, or up if that is negative.
   [[nodiscard]] Ints number(int32_t index, int32_t shift, uint32_t mask) const {
-    return V::mask_ints(V::shift_right(word(index), shift), mask);
+    if (shift == 0) return V::mask_ints(word(index), mask);
+    return V::mask_ints(shift > 0 ? V::shift_right(word(index), shift) : V::shift_left(word(index), -shift),
+                        mask);
+  }
+  // The same from each of its bytes.
+  [[nodiscard]] Ints bits(int32_t index, int32_t shift, uint32_t mask) const {
+    return number(index, shift, mask * 0x01010101U);
   }
   template <typename Field>
   [[nodiscard]] const Field* field(int32_t index) const {
@@ -51,11 +53,6 @@ struct PackedBlock {
     return bits(first_word + step % 4, 4 * (step / 4), 15);
   }
 };
-
-template <typename V>
-typename V::Ints with_high_bits(typename V::Ints low_four, typename V::Ints high) {
-  return V::either(low_four, V::shift_left(high, 4));
-}
 
 template <typename V>
 typename V::Vector scaled(typename V::Vector scale, typename V::Ints factor) {
@@ -89,7 +86,7 @@ struct Q4_0 : Format<WeightType::kQ4_0, 15, 8> {
 struct Q5_0 : Format<WeightType::kQ5_0, 31, 16> {
   template <typename V>
   static auto codes(PackedBlock<V, kType> block, int32_t /*group*/, int32_t step) {
-    return with_high_bits<V>(block.nibbles(1, step), block.bits(0, step, 1));
+    return V::either(block.nibbles(1, step), block.bits(0, step - 4, 16));
   }
   template <typename V>
   static void scales(PackedBlock<V, kType> block, int32_t /*group*/, WeightGroup<V>& weights) {
@@ -150,8 +147,8 @@ struct Q4_K : WithMinimums<WeightType::kQ4_K, 15> {
 struct Q5_K : WithMinimums<WeightType::kQ5_K, 31> {
   template <typename V>
   static auto codes(PackedBlock<V, kType> block, int32_t group, int32_t step) {
-    return with_high_bits<V>(block.bits(11 + 8 * (group / 2) + step, 4 * (group % 2), 15),
-                             block.bits(3 + step, group, 1));
+    return V::either(block.bits(11 + 8 * (group / 2) + step, 4 * (group % 2), 15),
+                     block.bits(3 + step, group - 4, 16));
   }
 };
 
@@ -160,8 +157,8 @@ struct Q6_K : Format<WeightType::kQ6_K, 63, 32> {
 
   template <typename V>
   static auto codes(PackedBlock<V, kType> block, int32_t group, int32_t step) {
-    return with_high_bits<V>(block.bits(16 * (group / 4) + 8 * (group % 2) + step, 2 * (group & 2), 15),
-                             block.bits(32 + 8 * (group / 4) + step, 2 * (group % 4), 3));
+    return V::either(block.bits(16 * (group / 4) + 8 * (group % 2) + step, 2 * (group & 2), 15),
+                     block.bits(32 + 8 * (group / 4) + step, 2 * (group % 4) - 4, 48));
   }
   template <typename V>
   static void scales(PackedBlock<V, kType> block, int32_t group, WeightGroup<V>& weights) {
@@ -184,7 +181,7 @@ struct Iq4_xs : Format<WeightType::kIq4_xs, kSigned, 0> {
   template <typename V>
   static void scales(PackedBlock<V, kType> block, int32_t group, WeightGroup<V>& weights) {
     const auto high = V::mask_ints(V::shift_right(V::widen(block.template field<uint16_t>(1)), 2 * group), 3);
-    const auto factor = with_high_bits<V>(block.number(0, 4 * group, 15), high);
+    const auto factor = V::either(block.number(0, 4 * group, 15), V::shift_left(high, 4));
     weights.scale = scaled<V>(block.half(0), V::subtract_ints(factor, V::splat_ints(32)));
   }
 };

@@ -37,8 +37,8 @@ struct Avx2 : platform::Avx2 {
     return _mm256_and_si256(a, splat_ints(static_cast<int32_t>(bits)));
   }
   static Ints either(Ints a, Ints b) { return _mm256_or_si256(a, b); }
-  static Ints shift_left(Ints a, int32_t bits) { return _mm256_sllv_epi32(a, splat_ints(bits)); }
-  static Ints shift_right(Ints a, int32_t bits) { return _mm256_srlv_epi32(a, splat_ints(bits)); }
+  static Ints shift_left(Ints a, int32_t bits) { return _mm256_slli_epi32(a, bits); }
+  static Ints shift_right(Ints a, int32_t bits) { return _mm256_srli_epi32(a, bits); }
   static Ints top_byte(Ints a) { return _mm256_srai_epi32(a, 24); }
   static Ints look_up(const int8_t* table, Ints indices) {
     const __m128i entries = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));

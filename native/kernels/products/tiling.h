@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/products/formats.h"
 #include "kernels/products/kernels.h"
@@ -23,22 +24,11 @@ class Tiling {
  public:
   GESSO_FLATTEN static void multiply(const std::byte* tile, int32_t groups,
                                      const ActivationGroup* activations, int32_t tokens, float* totals) {
-    for (int32_t first = 0; first < groups; first += kLayout.groups, tile += kBlockBytes) {
-      for (int32_t group = 0; group < kLayout.groups; ++group, activations += tokens) {
-        // In a function of its own, GCC would take this loop for one without effect, and drop it.
-        for (ptrdiff_t line = 0; line < kGroupBytes; line += kCacheLine) {
-          V::prefetch(reinterpret_cast<uintptr_t>(tile) + group * kGroupBytes + line + kPrefetchBytes);
-        }
-        // Unpacked once, the weights stay in registers for every token.
-        WeightGroup<V> weights[V::kPanels];
-        unroll<V::kPanels>([&](auto panel) { unpack({tile, panel * V::kWidth}, group, weights[panel]); });
-        int32_t token = 0;
-        for (; token + V::kTokens <= tokens; token += V::kTokens) {
-          accumulate<V::kTokens>(weights, activations + token, totals + token * kRows);
-        }
-        for (; token < tokens; ++token) accumulate<1>(weights, activations + token, totals + token * kRows);
-      }
-    }
+    if (tokens > 1) return sweep(tile, groups, activations, tokens, totals);
+    // One token's totals stay in registers. In memory, each group would wait for the store of the last.
+    float own[kRows] = {};
+    sweep(tile, groups, activations, std::integral_constant<int32_t, 1>{}, own);
+    std::memcpy(totals, own, sizeof own);
   }
 
  private:
@@ -54,6 +44,27 @@ class Tiling {
   static constexpr int32_t kZero = F::kLargest == kSigned ? V::kSignedZero : F::kZero;
   static_assert(kZero == 0 || std::has_single_bit(unsigned{kZero}));
   static_assert(kRows <= ProductKernels::kMostTileRows);
+
+  static void sweep(const std::byte* tile, int32_t groups, const ActivationGroup* activations, auto tokens,
+                    float* totals) {
+    for (int32_t first = 0; first < groups; first += kLayout.groups, tile += kBlockBytes) {
+      unroll<kLayout.groups>([&](auto group) {
+        // In a function of its own, GCC would take this loop for one without effect, and drop it.
+        for (ptrdiff_t line = 0; line < kGroupBytes; line += kCacheLine) {
+          V::prefetch(reinterpret_cast<uintptr_t>(tile) + group * kGroupBytes + line + kPrefetchBytes);
+        }
+        // Unpacked once, the weights stay in registers for every token.
+        WeightGroup<V> weights[V::kPanels];
+        unroll<V::kPanels>([&](auto panel) { unpack({tile, panel * V::kWidth}, group, weights[panel]); });
+        int32_t token = 0;
+        for (; token + V::kTokens <= tokens; token += V::kTokens) {
+          accumulate<V::kTokens>(weights, activations + token, totals + token * kRows);
+        }
+        for (; token < tokens; ++token) accumulate<1>(weights, activations + token, totals + token * kRows);
+        activations += tokens;
+      });
+    }
+  }
 
   static void unpack(PackedBlock<V, F::kType> block, int32_t group, WeightGroup<V>& weights) {
     unroll<kSteps>([&](auto step) {
