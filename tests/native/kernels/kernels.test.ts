@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { openBuild } from '../../../main/engine/process/load/build.ts';
+import { openBuild } from '../../../main/engine/process/hardware/build.ts';
 import { FULL } from '../../support/full.ts';
 import { build, buildWithGgml, namesIn, run, TIMEOUT } from './program.ts';
 
