@@ -1,14 +1,17 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
+import { say } from '../scripts/support/script.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { clientRows, type Load } from './serve/clients.ts';
 import { lookupRows } from './serve/lookup.ts';
+import { modelsMatching } from './serve/models.ts';
 import { reopenRow } from './serve/reopen.ts';
 import { startGesso, startPeer, type Served } from './serve/servers.ts';
+import { TABLE_PARTS, tableRows, type Race } from './serve/table.ts';
 import { buildLlamaServer } from './support/llama-server.ts';
-import type { Row, Suite } from './support/suite.ts';
+import type { Row, Suite, SuiteOptions } from './support/suite.ts';
 
 /** The fewer the clients, the closer the race and the shorter a round. */
 const LOADS: Record<string, Load> = {
@@ -17,10 +20,31 @@ const LOADS: Record<string, Load> = {
   '8-clients': { clients: 8, rounds: 6 },
 };
 
-export const PARTS = [...Object.keys(LOADS), 'lookup', 'reopen'];
+export const PARTS = [...TABLE_PARTS, ...Object.keys(LOADS), 'lookup', 'reopen'];
+export const FLAGS = ['model', 'rounds', 'peer'];
 
-async function race(model: Served, library: string, home: string, loads: Load[]): Promise<Row[]> {
-  const program = await buildLlamaServer(library);
+const DEFAULT_MODELS = ['smollm2-*', 'random-{qwen,gemma,moe}*'];
+/** The other parts would say little more of the other types, so they run on these unless they are asked for. */
+const MAIN_MODELS = /q4_k_m|mxfp4/;
+const PARTS_FOR_ALL = ['reply', 'prompt'];
+
+type Setting = Pick<Race, 'threads' | 'home' | 'library' | 'peer'>;
+
+async function table({ quick, parts, model, rounds }: SuiteOptions, setting: Setting): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const [name, make] of modelsMatching(model ?? DEFAULT_MODELS)) {
+    const offered = MAIN_MODELS.test(name) || (model && parts) ? TABLE_PARTS : PARTS_FOR_ALL;
+    const chosen = offered.filter((part) => parts?.includes(part) ?? true);
+    if (chosen.length === 0) continue;
+    say(`Timing ${name}`);
+    const own = { name, path: await make(), parts: chosen, home: join(setting.home, name) };
+    rows.push(...(await tableRows({ ...setting, ...own, rounds: rounds ?? (quick ? 2 : undefined) })));
+  }
+  return rows;
+}
+
+async function race(model: Served, { home, library, peer: build }: Setting, loads: Load[]): Promise<Row[]> {
+  const program = await build();
   const ours = await startGesso(model, home);
   try {
     const peer = await startPeer(model, program, library);
@@ -30,24 +54,44 @@ async function race(model: Served, library: string, home: string, loads: Load[])
   }
 }
 
-export const suite: Suite = async ({ quick, parts = PARTS }) => {
-  const { llama, folder } = await openLibrary({ useGpu: false });
-  const options = { contextLength: 8192, threads: defaultThreads(llama), gpuLayers: 0, parallel: 8 };
+/** The parts that time the engine around the forward pass, on the smallest real model. */
+async function engineRows({ quick, parts = PARTS, rounds }: SuiteOptions, setting: Setting): Promise<Row[]> {
+  const { threads, home } = setting;
+  const options = { contextLength: 8192, threads, gpuLayers: 0, parallel: 8 };
   const model = { ...(await realModel()), options };
   const loads = parts
     .flatMap((part) => LOADS[part] ?? [])
-    .map((load) => (quick ? { ...load, rounds: 1 } : load));
-  const home = await mkdtemp(join(tmpdir(), 'gesso-bench-'));
+    .map((load) => ({ ...load, rounds: rounds ?? (quick ? 1 : load.rounds) }));
+  return [
+    ...(loads.length > 0 ? await race(model, setting, loads) : []),
+    ...(parts.includes('lookup')
+      ? lookupRows(model, quick ? { edits: 2, chats: 6 } : { edits: 8, chats: 12 })
+      : []),
+    ...(parts.includes('reopen') ? [await reopenRow(model, join(home, 'prompts'), quick ? 1 : 3)] : []),
+  ];
+}
+
+export const suite: Suite = async (options) => {
+  const { model, parts = model ? TABLE_PARTS : PARTS, peer } = options;
+  const enginePart = parts.find((part) => !TABLE_PARTS.includes(part));
+  if (model && enginePart)
+    throw new Error(`The part "${enginePart}" has its own model, and takes no --model.`);
+  const { llama, folder } = await openLibrary({ useGpu: false });
+  const setting: Setting = {
+    threads: defaultThreads(llama),
+    home: await mkdtemp(join(tmpdir(), 'gesso-bench-')),
+    library: folder,
+    peer: async () => (peer === undefined ? await buildLlamaServer(folder) : resolve(peer)),
+  };
   try {
-    return [
-      ...(loads.length > 0 ? await race(model, folder, home, loads) : []),
-      ...(parts.includes('lookup')
-        ? lookupRows(model, quick ? { edits: 2, chats: 6 } : { edits: 8, chats: 12 })
-        : []),
-      ...(parts.includes('reopen') ? [await reopenRow(model, join(home, 'prompts'), quick ? 1 : 3)] : []),
+    const rows = [
+      ...(await table(options, setting)),
+      ...(enginePart ? await engineRows(options, setting) : []),
     ];
+    if (rows.length === 0) throw new Error('The part "long" needs a model with grouped queries.');
+    return rows;
   } finally {
     await llama.dispose();
-    await rm(home, { recursive: true, force: true });
+    await rm(setting.home, { recursive: true, force: true });
   }
 };

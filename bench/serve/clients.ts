@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { request, type IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { interleave } from '../support/interleave.ts';
 import type { Row } from '../support/suite.ts';
 import { compare } from './compare.ts';
+import { streamReply } from './request.ts';
 import { question } from './texts.ts';
 
 const PEER = 'llama-server';
@@ -11,7 +10,7 @@ const REPLY_TOKENS = 32;
 const WARM_UP_CLIENTS = 8;
 /** llama-server's idle threads go on spinning for a while, on cores that the next measurement needs. */
 const SETTLING_MS = 350;
-const SAMPLINGS = {
+export const SAMPLINGS = {
   default: { temperature: 0.8, top_k: 40, top_p: 0.95, min_p: 0.05 },
   'top-p alone': { temperature: 0.8, top_k: 0, top_p: 0.95, min_p: 0 },
 };
@@ -28,30 +27,10 @@ interface Burst {
   firstMs: number;
 }
 
-/** Streams one reply, and returns when its first text came. The client shares the cores, so it parses little. */
+/** Returns when the reply's first text came. */
 async function chat(address: string, content: string, sampling: object): Promise<number> {
-  const body = {
-    model: 'model',
-    messages: [{ role: 'user', content }],
-    ...sampling,
-    max_tokens: REPLY_TOKENS,
-    ignore_eos: true,
-    stream: true,
-    stream_options: { include_usage: true },
-  };
-  const headers = { 'content-type': 'application/json' };
-  const call = request(`${address}/v1/chat/completions`, { method: 'POST', headers, agent: false });
-  const [response] = (await once(call.end(JSON.stringify(body)), 'response')) as [IncomingMessage];
-  let text = '';
-  let firstAt: number | undefined;
-  response.setEncoding('utf8').on('data', (chunk: string) => {
-    text += chunk;
-    if (firstAt === undefined && /"content":"[^"]/.test(text)) firstAt = performance.now();
-  });
-  await once(response, 'end');
-  if (firstAt !== undefined && new RegExp(`"completion_tokens":${REPLY_TOKENS}\\b`).test(text))
-    return firstAt;
-  throw new Error(`${address} gave no reply of ${REPLY_TOKENS} tokens: ${text.slice(-500)}`);
+  const fields = { messages: [{ role: 'user', content }], ...sampling };
+  return (await streamReply(`${address}/v1/chat/completions`, fields, REPLY_TOKENS)).firstAt;
 }
 
 async function burst(address: string, questions: string[], sampling: object): Promise<Burst> {

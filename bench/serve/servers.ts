@@ -46,7 +46,11 @@ export function startPeer(
 ): Promise<Server> {
   const { contextLength, threads, parallel } = options;
   const flags = ['--ctx-size', contextLength, '--threads', threads, '--parallel', parallel, '--kv-unified'];
-  return start(program, ['-m', path, '--gpu-layers', 0, '--no-webui', ...flags], { cwd: libraryFolder });
+  return start(program, ['-m', path, '--gpu-layers', 0, '--no-webui', ...flags], {
+    cwd: libraryFolder,
+    // A program that was built elsewhere names another folder.
+    env: { ...process.env, LD_LIBRARY_PATH: libraryFolder },
+  });
 }
 
 async function freePort(): Promise<number> {

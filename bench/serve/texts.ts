@@ -48,3 +48,12 @@ export const EDIT = `\`\`\`python\n${CODE}\n\`\`\`\n\nRewrite this function with
 export function remark(index: number): string {
   return Array.from({ length: 4 }, (_, sentence) => question(4 * index + sentence)).join(' ');
 }
+
+/** Every model of the benchmark has ordinary tokens with these ids. */
+const [FIRST_ID, IDS] = [1000, 16_381];
+let drawn = 0;
+
+/** Ids for a prompt of an exact length. None is repeated before all have been used, so no cache holds them. */
+export function freshTokens(count: number): number[] {
+  return Array.from({ length: count }, () => FIRST_ID + ((7919 * drawn++) % IDS));
+}

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../main/support/installation.ts';
 import { checkOutLlama, LLAMA_BUNDLE } from '../../scripts/native/headers.ts';
@@ -24,7 +24,10 @@ export async function buildPeerProgram(peer: PeerProgram, libraryFolder: string)
       `${peer.name} cannot be linked on Windows, where llama.cpp's binaries have no import library.`,
     );
   }
-  const output = join(ROOT, '.cache', 'bench', peer.name);
+  const cache = join(ROOT, '.cache', 'bench');
+  mkdirSync(cache, { recursive: true });
+  // Checkouts that link to one cache share the program.
+  const output = join(realpathSync(cache), peer.name);
   const libraries = readdirSync(libraryFolder)
     .filter((name) => LIBRARY.test(name))
     .map((name) => join(libraryFolder, name));

@@ -24,8 +24,17 @@ export function alone(name: string, unit: string, ours: number, dispatch: string
   return { name, unit, ours, peer: null, peer_name: null, speedup: null, dispatch, note };
 }
 
-/** `parts` narrows a suite that exports `PARTS` to some of them. */
-export type Suite = (options: { quick: boolean; parts?: string[] }) => Promise<Row[]>;
+export interface SuiteOptions {
+  quick: boolean;
+  /** Narrows a suite that exports `PARTS` to some of them. */
+  parts?: string[];
+  /** These are for a suite that lists them in its `FLAGS`. */
+  model?: string[];
+  rounds?: number;
+  peer?: string;
+}
+
+export type Suite = (options: SuiteOptions) => Promise<Row[]>;
 
 /** An empty folder, which is removed when it is disposed of. */
 export function scratchFolder(): Disposable & { path: string } {

@@ -123,7 +123,7 @@ function metadataOf(architecture: RandomArchitecture, options: RandomModelOption
   };
 }
 
-function inferType(value: string | number | boolean | number[] | boolean[] | null) {
+export function inferType(value: string | number | boolean | number[] | boolean[] | null) {
   if (Array.isArray(value)) {
     const subType = typeof value[0] === 'boolean' ? GGUFValueType.BOOL : GGUFValueType.INT32;
     return { type: GGUFValueType.ARRAY, subType, value: value as number[] };

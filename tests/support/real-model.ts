@@ -56,7 +56,7 @@ export function realModelSource(repo = REAL_REPO) {
 }
 
 /** Converted again whenever the importer changes. `name` is what a library calls it. */
-async function imported(repo: string, quantization: Quantization) {
+export async function imported(repo: string, quantization: Quantization) {
   const title = posix.basename(repo);
   const folder = await realModelSource(repo);
   const destination = join(CACHE, `gguf-${importerVersion()}`, `${title}-${quantization}.gguf`);

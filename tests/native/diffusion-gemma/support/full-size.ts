@@ -1,53 +1,17 @@
 // A DiffusionGemma of the published shape and mix of types, with random weights, for measuring speed and memory.
 //
 //   node tests/native/diffusion-gemma/support/full-size.ts OUTPUT.gguf [BLOCKS]
-import { createCipheriv, createHash } from 'node:crypto';
 import { GGUFValueType } from '@huggingface/gguf';
 import { type Metadata, typed } from '../../../../main/models/convert/formats/gguf-writer.ts';
 import { TOKEN_TYPE } from '../../../../main/models/convert/tokenizer/vocabulary.ts';
-import { POOL_BLOCKS, roundPool } from '../../../support/block-pool.ts';
 import { GOLDEN_MODEL } from '../../../support/diffusion-gemma.ts';
-import { BLOCKS, type RawTensor, readRawGguf, storedBytes, writeRawGguf } from './raw-gguf.ts';
+import { randomTensor, seededBytes, type Quantised } from '../../../support/random-blocks.ts';
+import { type RawTensor, readRawGguf, writeRawGguf } from './raw-gguf.ts';
 
 const [VOCABULARY, WIDTH, HEADS, DENSE, EXPERTS, EXPERT_WIDTH] = [262_144, 2816, 16, 2112, 128, 704];
 
-/** Where a block keeps its scale, and the spread of its values at a scale of 1. */
-const QUANTISED = {
-  Q5_0: { scaleAt: 0, spread: 9.2 },
-  Q8_0: { scaleAt: 0, spread: 74 },
-  Q4_K: { scaleAt: 0, spread: 250 },
-  Q6_K: { scaleAt: 208, spread: 1370 },
-};
-type Quantised = keyof typeof QUANTISED;
-
-function seededBytes(seed: string, count: number) {
-  const key = createHash('sha256').update(seed).digest();
-  return createCipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(Buffer.alloc(count));
-}
-
-/** Any bytes are valid blocks once their scales are sane. A scale's sign is random too, so the mean is 0. */
-function randomBlocks(type: Quantised) {
-  const { scaleAt, spread } = QUANTISED[type];
-  const bytes = seededBytes(type, POOL_BLOCKS * BLOCKS[type].bytes);
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  for (let at = scaleAt; at < bytes.length; at += BLOCKS[type].bytes) {
-    const scale = (view.getInt8(at) < 0 ? -1 : 1) / (spread * Math.sqrt(WIDTH));
-    view.setFloat16(at, scale, true);
-    if (type === 'Q4_K') view.setFloat16(at + 2, 7.5 * scale, true);
-  }
-  return bytes;
-}
-
-const pools = new Map<Quantised, Buffer>();
-
-/** Goes round one pool of blocks, from a place of its own, so writing is as quick as the disk. */
 function matrix(name: string, type: Quantised, shape: number[]): [string, RawTensor] {
-  function* pieces() {
-    const pool = pools.get(type) ?? randomBlocks(type);
-    pools.set(type, pool);
-    yield* roundPool(pool, seededBytes(name, 4).readUInt32LE() % POOL_BLOCKS, storedBytes({ type, shape }));
-  }
-  return [name, { type, shape, pieces: pieces() }];
+  return [name, randomTensor(name, type, shape, WIDTH)];
 }
 
 function floats(name: string, values: Float32Array, shape = [values.length]): [string, RawTensor] {

@@ -13,9 +13,13 @@ export const BLOCKS = {
   F32: { values: 1, bytes: 4 },
   F16: { values: 1, bytes: 2 },
   I32: { values: 1, bytes: 4 },
+  Q4_0: { values: 32, bytes: 18 },
   Q5_0: { values: 32, bytes: 22 },
   Q8_0: { values: 32, bytes: 34 },
+  MXFP4: { values: 32, bytes: 17 },
+  IQ4_XS: { values: 256, bytes: 136 },
   Q4_K: { values: 256, bytes: 144 },
+  Q5_K: { values: 256, bytes: 176 },
   Q6_K: { values: 256, bytes: 210 },
 };
 
