@@ -120,6 +120,7 @@ const TABLE = {
     help: 'Faster arithmetic on the processor. Off leaves it all to llama.cpp.',
     flag: '--cpu-kernels',
     reloads: true,
+    keysPromptCache: true,
   },
   chatTemplate: {
     schema: z.string().min(1).max(200_000),

@@ -22,7 +22,7 @@ const addon = loadAddon();
 addon.openThreadPool({ threads, cpus: [], spin: true });
 
 async function warmArm(work: Work[]): Promise<() => Promise<number>> {
-  addon.useKernels({ work, threads, ggmlPacks: true, besideGpu: false });
+  addon.useKernels({ work, threads });
   const limits = {
     length: rows * (rounds + 1),
     batchSize: 32,

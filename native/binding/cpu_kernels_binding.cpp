@@ -58,11 +58,6 @@ Napi::Value offered_kernels(const Napi::CallbackInfo& info) {
   return offered;
 }
 
-Napi::Value ggml_packing(const Napi::CallbackInfo& info) {
-  const Work work = to_work(info[0]);
-  return text_or_null(info.Env(), work == kAttention ? std::nullopt : models::ggml_packing(work));
-}
-
 void use_kernels(const Napi::CallbackInfo& info) {
   const auto options = info[0].As<Napi::Object>();
   const std::vector<Work> ours = to_list(options.Get("work"), to_work);
@@ -74,8 +69,12 @@ void use_kernels(const Napi::CallbackInfo& info) {
   }
   if (choice.weight_types == 0) choice.products = nullptr;
   if (!is_ours(kAttention)) choice.attention = nullptr;
-  choice.ggml_packs = options.Get("ggmlPacks").ToBoolean();
-  choice.beside_gpu = options.Get("besideGpu").ToBoolean();
+  const auto read_switch = [&](const char* name, bool& value) {
+    if (const Napi::Value given = options.Get(name); given.IsBoolean()) value = given.As<Napi::Boolean>();
+  };
+  read_switch("packs", choice.packs);
+  read_switch("packsEmbedding", choice.packs_embedding);
+  read_switch("ggmlPacks", choice.ggml_packs);
   llama::cpu::use_kernels(choice);
   llama::cpu::reset_work_counts();
 }
@@ -104,8 +103,11 @@ class TrialObject : public Napi::ObjectWrap<TrialObject> {
          InstanceMethod<&TrialObject::close>("close")});
   }
 
-  explicit TrialObject(const Napi::CallbackInfo& info)
-      : ObjectWrap(info), trial_(std::make_unique<models::KernelTrial>(best_kernels(to_integer(info[0])))) {}
+  explicit TrialObject(const Napi::CallbackInfo& info) : ObjectWrap(info) {
+    KernelChoice choice = best_kernels(to_integer(info[0]));
+    choice.packs = choice.ggml_packs = info[1].ToBoolean();
+    trial_ = std::make_unique<models::KernelTrial>(choice);
+  }
 
  private:
   models::KernelTrial& trial() {
@@ -135,7 +137,6 @@ class TrialObject : public Napi::ObjectWrap<TrialObject> {
 
 void export_cpu_kernels(Napi::Env env, Napi::Object exports) {
   exports.Set("offeredKernels", Napi::Function::New(env, offered_kernels));
-  exports.Set("ggmlPacking", Napi::Function::New(env, ggml_packing));
   exports.Set("useKernels", Napi::Function::New(env, use_kernels));
   exports.Set("kernelCounts", Napi::Function::New(env, kernel_counts));
   exports.Set("KernelTrial", TrialObject::define(env));

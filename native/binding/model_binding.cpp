@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "binding/arguments.h"
-#include "llama/cpu/device.h"
 #include "models/relabel.h"
 
 namespace gesso::binding {
@@ -26,7 +25,6 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
   };
 
   llama::ModelOptions settings{.gpu_layers = to_integer(options.Get("gpuLayers")),
-                               .packs_beside_gpu = llama::cpu::chosen_kernels().beside_gpu,
                                .on_progress = on_progress};
   if (const Napi::Value mapped = options.Get("mapped"); mapped.IsBoolean()) {
     settings.mapped = mapped.As<Napi::Boolean>();

@@ -59,7 +59,6 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   std::array<ggml_backend_dev_t, 1> no_devices{nullptr};
   if (options.gpu_layers == 0) params.devices = no_devices.data();
   if (!options.mapped) params.load_mode = LLAMA_LOAD_MODE_NONE;
-  params.no_host = options.packs_beside_gpu;
   params.vocab_only = options.vocabulary_only;
   params.progress_callback = report_progress;
   params.progress_callback_user_data = &options;

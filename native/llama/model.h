@@ -17,8 +17,6 @@ struct ModelOptions {
   // False reads the weights into memory.
   bool mapped = true;
   bool vocabulary_only = false;
-  // Lets the CPU pack the layers that it is left with, although the GPU then cannot take their large batches.
-  bool packs_beside_gpu = false;
   // Called on the loading thread with a fraction from 0 to 1. It must not throw.
   std::function<void(float)> on_progress;
   // Stands in for llama.cpp's own reading of the file.

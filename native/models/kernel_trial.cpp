@@ -158,13 +158,6 @@ class KernelTrial::Side {
   ggml_tensor* result_ = nullptr;
 };
 
-std::optional<std::string> ggml_packing(ggml_type type) {
-  const Choosing choosing({});
-  ggml_backend_buffer_type_t packing = packing_for(type, timed_operand(type, 1).shape);
-  if (packing == nullptr) return std::nullopt;
-  return api().ggml_backend_buft_name(packing);
-}
-
 KernelTrial::KernelTrial(const KernelChoice& ours) : choice_(ours) {}
 
 KernelTrial::~KernelTrial() = default;
@@ -201,7 +194,7 @@ KernelTrial::Times KernelTrial::time(Work work, int32_t rows) {
     timed_.reset();
     const Operand operand = timed_operand(work, choice_.threads);
     ours_ = Side::open(operand, choice_);
-    ggml_ = Side::open(operand, {.threads = choice_.threads});
+    ggml_ = Side::open(operand, {.threads = choice_.threads, .ggml_packs = choice_.ggml_packs});
     timed_ = work;
   }
   const auto time_side = [&](Side& side) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "llama/cpu/choice.h"
@@ -11,12 +10,8 @@
 
 namespace gesso::models {
 
-// What ggml would multiply weights of this type with on the CPU: the name of the buffer type that packs them,
-// or nothing if it takes them as they are stored.
-std::optional<std::string> ggml_packing(ggml_type type);
-
 // Gives our kernels and ggml's the same work, as real graphs on this thread's pool. ggml gets what it would
-// have in a model: its own packing, or else a BLAS back end if one is registered.
+// have in a model: its own packing, if `ours` allows that, or else a BLAS back end if one is registered.
 class KernelTrial {
  public:
   explicit KernelTrial(const llama::cpu::KernelChoice& ours);

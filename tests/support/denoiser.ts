@@ -4,6 +4,7 @@ import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts'
 import { openDenoiser } from '../../main/engine/process/decode/denoising/denoiser.ts';
 import type { Noise } from '../../main/engine/process/decode/denoising/loop.ts';
 import { CanvasScheduler } from '../../main/engine/process/decode/denoising/scheduler.ts';
+import { chooseKernels } from '../../main/engine/process/hardware/kernels/choice.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { CanvasEvent, CanvasJob, StepEvent } from '../../main/engine/process/jobs/canvas-job.ts';
 import type { Failure } from '../../main/engine/process/jobs/messages.ts';
@@ -70,8 +71,9 @@ export async function openInProcess(path: string, options: LoadOptions, noise?: 
   const vocabulary = new Vocabulary(path);
   const setup = denoiserSetup(fit, family, vocabulary);
   const complete = openTextModel(fit, vocabulary, diffusionOutcomes(setup));
+  const kernels = setup.kernels && chooseKernels(setup.kernels);
   const denoiser = openDenoiser(setup);
-  const model = complete(denoiser);
+  const model = complete({ copyReason: denoiser.copyReason, kernels });
   const waiting: (CanvasEvent | Failure)[] = [];
   const scheduler = new CanvasScheduler(denoiser, (_, event) => waiting.push(structuredClone(event)), noise);
 

@@ -4,7 +4,7 @@ import { samplerEnvironment } from '../../sampler/environment.ts';
 import type { Kernels, SelfTestResult } from '../../sampler/types.ts';
 import type { Diagnosis, SamplerTiming } from '../protocol/diagnosis.ts';
 import { TIMED_CANVAS_ROWS } from './hardware/gpu/calibration.ts';
-import { selfTestFault } from './hardware/kernels/trials.ts';
+import { selfTestFault } from './hardware/kernels/self-test.ts';
 import { defaultThreads, openLibrary, type Library } from './load/library.ts';
 
 /** Qwen's. */
@@ -61,7 +61,7 @@ function timeSampler(name: Kernels, threads: number): SamplerTiming {
 
 function testCpuKernels(): SelfTestResult[] {
   const addon = loadAddon();
-  const trial = new addon.KernelTrial(1);
+  const trial = new addon.KernelTrial(1, true);
   const offered = Object.entries(addon.offeredKernels());
   const groups = Map.groupBy(offered, ([work]) => (work === 'attention' ? work : 'products'));
   return [...groups].map(([group, kernels]) => {

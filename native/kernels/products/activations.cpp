@@ -48,7 +48,7 @@ void Activations::quantize(int32_t thread, int32_t threads) {
   }
 }
 
-void Activations::multiply(const Matrix& matrix, const std::byte* packed, float* output,
+void Activations::multiply(const Matrix& matrix, const std::byte* weights, float* output,
                            std::atomic<int64_t>& progress, int32_t threads) const {
   const ProductKernels::Multiply kernel = kernels_->multiply[static_cast<size_t>(matrix.type)];
   const int64_t tile_rows = kernels_->tile_rows;
@@ -62,9 +62,11 @@ void Activations::multiply(const Matrix& matrix, const std::byte* packed, float*
       const int64_t tile = unit % tiles;
       const Row* rows = &rows_[batch.first];
       std::fill_n(totals, batch.rows * tile_rows, 0.0F);
-      if (rows->matrix >= 0) {
-        kernel(packed + (rows->matrix * tiles + tile) * tile_bytes, groups_,
-               quantized_.data() + int64_t{batch.first} * groups_, batch.rows, totals);
+      const ActivationGroup* groups = quantized_.data() + int64_t{batch.first} * groups_;
+      if (rows->matrix >= 0 && matrix.is_packed) {
+        kernel(weights + (rows->matrix * tiles + tile) * tile_bytes, groups_, groups, batch.rows, totals);
+      } else if (rows->matrix >= 0) {
+        multiply_stored(matrix, weights, rows->matrix, tile, groups, batch.rows, totals);
       }
       const int64_t first = tile * tile_rows;
       for (int32_t row = 0; row < batch.rows; ++row) {

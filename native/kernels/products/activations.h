@@ -28,7 +28,7 @@ class Activations {
   void quantize(int32_t thread, int32_t threads);
 
   // On each of `threads` threads, which share the work out through `progress`. It starts at 0.
-  void multiply(const Matrix& matrix, const std::byte* packed, float* output, std::atomic<int64_t>& progress,
+  void multiply(const Matrix& matrix, const std::byte* weights, float* output, std::atomic<int64_t>& progress,
                 int32_t threads) const;
 
  private:

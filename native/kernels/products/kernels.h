@@ -58,11 +58,16 @@ struct ProductKernels {
   using Multiply = void (*)(const std::byte* tile, int32_t groups, const ActivationGroup* activations,
                             int32_t tokens, float* totals);
 
+  // Packs `blocks` blocks of each of a tile's rows. Meanwhile it fetches as many bytes from `next` on.
+  using Pack = void (*)(const std::byte* stored, int64_t row_bytes, int32_t blocks, const std::byte* next,
+                        std::byte* packed);
+
   const char* name;
   int32_t tile_rows;
   // Quantises one token's row into every `stride`th group of `output`.
   void (*quantize)(const float* row, int32_t groups, ActivationGroup* output, int32_t stride);
   std::array<Multiply, kWeightTypes> multiply;
+  std::array<Pack, kWeightTypes> pack;
 };
 
 extern const ProductKernels kAvx2Products;

@@ -30,6 +30,13 @@ struct Avx2 : platform::Avx2 {
     _mm_storeu_si64(bytes, _mm_unpacklo_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
   }
 
+  static Ints load_quads(const std::byte* bytes, ptrdiff_t stride) {
+    return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(bytes + stride),
+                               reinterpret_cast<const __m128i*>(bytes));
+  }
+  static Ints zip_low(Ints a, Ints b) { return _mm256_unpacklo_epi32(a, b); }
+  static Ints zip_high(Ints a, Ints b) { return _mm256_unpackhi_epi32(a, b); }
+
   static Vector to_floats(Ints a) { return _mm256_cvtepi32_ps(a); }
   static Vector as_floats(Ints a) { return _mm256_castsi256_ps(a); }
   static Ints subtract_ints(Ints a, Ints b) { return _mm256_sub_epi32(a, b); }

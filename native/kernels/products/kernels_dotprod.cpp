@@ -27,6 +27,10 @@ struct DotProduct : platform::Neon {
                   vreinterpret_s32_s8(vmovn_s16(vcombine_s16(halves, halves))), 0);
   }
 
+  static Ints load_quads(const std::byte* bytes, ptrdiff_t /*stride*/) { return load_ints(bytes); }
+  static Ints zip_low(Ints a, Ints b) { return vzip1q_s32(a, b); }
+  static Ints zip_high(Ints a, Ints b) { return vzip2q_s32(a, b); }
+
   static Vector to_floats(Ints a) { return vcvtq_f32_s32(a); }
   static Vector as_floats(Ints a) { return vreinterpretq_f32_s32(a); }
   static Ints subtract_ints(Ints a, Ints b) { return vsubq_s32(a, b); }

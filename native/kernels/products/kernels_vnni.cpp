@@ -22,6 +22,15 @@ struct Vnni : platform::Avx512 {
     _mm_storeu_si128(reinterpret_cast<__m128i*>(bytes), _mm512_cvtepi32_epi8(_mm512_castps_si512(a)));
   }
 
+  static Ints load_quads(const std::byte* bytes, ptrdiff_t stride) {
+    Ints quads = _mm512_broadcast_i32x4(sixteen_bytes(bytes));
+    quads = _mm512_mask_broadcast_i32x4(quads, 0x00F0, sixteen_bytes(bytes + stride));
+    quads = _mm512_mask_broadcast_i32x4(quads, 0x0F00, sixteen_bytes(bytes + 2 * stride));
+    return _mm512_mask_broadcast_i32x4(quads, 0xF000, sixteen_bytes(bytes + 3 * stride));
+  }
+  static Ints zip_low(Ints a, Ints b) { return _mm512_unpacklo_epi32(a, b); }
+  static Ints zip_high(Ints a, Ints b) { return _mm512_unpackhi_epi32(a, b); }
+
   static Vector to_floats(Ints a) { return _mm512_cvtepi32_ps(a); }
   static Vector as_floats(Ints a) { return _mm512_castsi512_ps(a); }
   static Ints subtract_ints(Ints a, Ints b) { return _mm512_sub_epi32(a, b); }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "kernels/products/formats.h"
+#include "kernels/products/interleaving.h"
 #include "kernels/products/kernels.h"
 #include "platform/unrolling.h"
 
@@ -26,7 +27,8 @@ class Tiling {
                                      const ActivationGroup* activations, int32_t tokens, float* totals) {
     if (tokens > 1) return sweep(tile, groups, activations, tokens, totals);
     // One token's totals stay in registers. In memory, each group would wait for the store of the last.
-    float own[kRows] = {};
+    float own[kRows];
+    std::memcpy(own, totals, sizeof own);
     sweep(tile, groups, activations, std::integral_constant<int32_t, 1>{}, own);
     std::memcpy(totals, own, sizeof own);
   }
@@ -159,16 +161,20 @@ GESSO_FLATTEN void quantize(const float* row, int32_t groups, ActivationGroup* o
   }
 }
 
-template <typename V>
-constexpr ProductKernels product_kernels(const char* name) {
+template <typename V, typename... Formats>
+constexpr ProductKernels kernels_for_formats(const char* name) {
   return {
       .name = name,
       .tile_rows = V::kWidth * V::kPanels,
       .quantize = quantize<V>,
-      .multiply = {Tiling<V, Q4_0>::multiply, Tiling<V, Q5_0>::multiply, Tiling<V, Q8_0>::multiply,
-                   Tiling<V, Mxfp4>::multiply, Tiling<V, Q4_K>::multiply, Tiling<V, Q5_K>::multiply,
-                   Tiling<V, Q6_K>::multiply, Tiling<V, Iq4_xs>::multiply},
+      .multiply = {Tiling<V, Formats>::multiply...},
+      .pack = {Interleaving<V, Formats::kType>::pack...},
   };
+}
+
+template <typename V>
+constexpr ProductKernels product_kernels(const char* name) {
+  return kernels_for_formats<V, Q4_0, Q5_0, Q8_0, Mxfp4, Q4_K, Q5_K, Q6_K, Iq4_xs>(name);
 }
 
 }  // namespace

@@ -17,11 +17,14 @@ struct KernelChoice {
   const kernels::AttentionKernels* attention = nullptr;
   // How many threads pack weights as they load.
   int32_t threads = 1;
-  // Whether ggml may pack the weights that we leave to it. Packed weights are private memory, which the
-  // system cannot drop and read again as it can a mapped file.
+  // Whether weights are packed for `products` as they load. Otherwise each product packs as it goes, which is
+  // slower and gives the same bits.
+  bool packs = true;
+  // Whether the token embedding is packed too, so that one copy serves as both table and output head.
+  bool packs_embedding = false;
+  // Whether ggml may pack the weights that we do not. Packed weights are private memory, which the system
+  // cannot drop and read again as it can a mapped file.
   bool ggml_packs = true;
-  // Whether layers beside a GPU are packed too, after which their large batches cannot be sent to it.
-  bool beside_gpu = false;
 
   bool operator==(const KernelChoice&) const = default;
 };

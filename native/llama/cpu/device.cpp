@@ -25,24 +25,23 @@ ggml_backend_dev_get_extra_bufts_t ggml_extra_types;
 decltype(ggml_backend_i::graph_compute) ggml_compute;
 decltype(ggml_backend_i::free) ggml_close;
 
-// A context keeps the attention that was chosen when it opened its back end.
+// A context keeps the choice that held when it opened its back end.
 std::mutex backends_mutex;
-std::map<ggml_backend_t, const kernels::AttentionKernels*> attention_by_backend;
+std::map<ggml_backend_t, KernelChoice> choice_by_backend;
 
-const kernels::AttentionKernels* attention_of(ggml_backend_t backend) {
+KernelChoice choice_of(ggml_backend_t backend) {
   const std::scoped_lock lock(backends_mutex);
-  return attention_by_backend[backend];
+  return choice_by_backend[backend];
 }
 
 ggml_status compute(ggml_backend_t backend, ggml_cgraph* graph) {
   thread_local KernelGraph rewritten;
-  ggml_cgraph* ours = rewritten.from(*graph, attention_of(backend));
-  return ours != nullptr ? ggml_compute(backend, ours) : GGML_STATUS_FAILED;
+  return ggml_compute(backend, rewritten.from(*graph, choice_of(backend)));
 }
 
 void close_backend(ggml_backend_t backend) {
   const std::scoped_lock lock(backends_mutex);
-  attention_by_backend.erase(backend);
+  choice_by_backend.erase(backend);
   ggml_close(backend);
 }
 
@@ -50,15 +49,15 @@ ggml_backend_t open_backend(ggml_backend_dev_t device, const char* parameters) {
   ggml_backend_t backend = ggml_device.init_backend(device, parameters);
   if (backend == nullptr) return nullptr;
   const std::scoped_lock lock(backends_mutex);
-  attention_by_backend[backend] = chosen_kernels().attention;
+  choice_by_backend[backend] = chosen_kernels();
   ggml_compute = std::exchange(backend->iface.graph_compute, compute);
   ggml_close = std::exchange(backend->iface.free, close_backend);
   return backend;
 }
 
 bool supports_op(ggml_backend_dev_t device, const ggml_tensor* node) {
-  if (!reads_packed_weights(*node)) return ggml_device.supports_op(device, node);
-  return is_packed_product(*node);
+  const std::optional<bool> answer = answer_to_loader(*node);
+  return answer ? *answer : ggml_device.supports_op(device, node);
 }
 
 bool supports_buffer_type(ggml_backend_dev_t device, ggml_backend_buffer_type_t type) {
@@ -70,7 +69,7 @@ ggml_backend_buffer_type_t* extra_buffer_types(ggml_backend_dev_t device) {
   thread_local std::vector<ggml_backend_buffer_type_t> types;
   types.clear();
   const KernelChoice choice = chosen_kernels();
-  if (choice.products != nullptr) types.push_back(packed_buffer_type(device, choice));
+  if (choice.products != nullptr && choice.packs) types.push_back(packed_buffer_type(device, choice));
   if (choice.ggml_packs) {
     for (auto* type = ggml_extra_types(device); *type != nullptr; ++type) types.push_back(*type);
   }

@@ -29,9 +29,9 @@ bool runs(const ggml_tensor& node) {
   return (node.flags & GGML_TENSOR_FLAG_COMPUTE) != 0 && rows_of(node) > 0;
 }
 
-bool share_activations(const ggml_tensor& first, const ggml_tensor& second) {
+bool share_activations(const ggml_tensor& first, const ggml_tensor& second, const KernelChoice& choice) {
   return first.src[1] == second.src[1] && first.src[2] == second.src[2] &&
-         packed_matrix(*first.src[0]).kernels == packed_matrix(*second.src[0]).kernels;
+         matrix_of(*first.src[0], choice).kernels == matrix_of(*second.src[0], choice).kernels;
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ KernelGraph::KernelGraph() : copy_(std::make_unique<ggml_cgraph>()), context_(nu
 
 KernelGraph::~KernelGraph() = default;
 
-ggml_cgraph* KernelGraph::from(const ggml_cgraph& graph, const kernels::AttentionKernels* attention) {
+ggml_cgraph* KernelGraph::from(const ggml_cgraph& graph, const KernelChoice& choice) {
   const std::span nodes(graph.nodes, graph.n_nodes);
   if (const size_t needed = kMostStepsPerNode * nodes.size() + 1; needed > capacity_) {
     capacity_ = needed;
@@ -51,20 +51,27 @@ ggml_cgraph* KernelGraph::from(const ggml_cgraph& graph, const kernels::Attentio
   nodes_.clear();
   steps_.clear();
   quantized_for_ = nullptr;
-  attention_kernels_ = attention;
+  choice_ = choice;
   masks_arranged_ = 0;
   for (Mask& mask : masks_) mask.arranged_for = nullptr;
   for (ggml_tensor* node : nodes) {
-    if (attention != nullptr && runs(*node) && is_supported_attention(*node)) {
-      add_attention(node);
-    } else if (!runs(*node) || !reads_packed_weights(*node)) {
+    if (!runs(*node)) {
       nodes_.push_back(node);
-    } else if (is_packed_product(*node)) {
-      add_product(node);
-    } else {
-      return nullptr;
+      continue;
     }
-    if (runs(*node)) count_node(*node, /*is_ours=*/nodes_.back() != node);
+    if (choice.attention != nullptr && is_supported_attention(*node)) {
+      add_attention(node);
+    } else if (is_our_product(*node, choice)) {
+      add_product(node);
+    } else if (is_packed_lookup(*node)) {
+      add_step(&KernelGraph::look_up, node);
+    } else {
+      for (const ggml_tensor* source : node->src) {
+        if (source != nullptr) unpack(*source);
+      }
+      nodes_.push_back(node);
+    }
+    count_node(*node, /*is_ours=*/nodes_.back() != node);
   }
   // The copy shares the counts of each tensor's uses, by which ggml decides what it may fuse.
   *copy_ = graph;
@@ -90,7 +97,7 @@ KernelGraph::Step& KernelGraph::add_step(decltype(Step::run) run, ggml_tensor* n
 }
 
 void KernelGraph::add_product(ggml_tensor* node) {
-  if (quantized_for_ == nullptr || !share_activations(*quantized_for_, *node)) {
+  if (quantized_for_ == nullptr || !share_activations(*quantized_for_, *node, choice_)) {
     if (rows_of(*node) == 1 || rows_of(*node) * node->src[1]->ne[0] <= kFewActivations) {
       add_step(&KernelGraph::arrange_and_quantize, node);
     } else {
@@ -128,7 +135,7 @@ void KernelGraph::arrange(Step& step, int32_t thread, int32_t /*threads*/) {
                      .matrix = node.op == GGML_OP_MUL_MAT_ID ? *element<int32_t>(*node.src[2], i1, i2) : 0,
                      .output = row});
   }
-  activations_.arrange(*packed_matrix(*node.src[0]).kernels, input.ne[0], rows_);
+  activations_.arrange(*matrix_of(*node.src[0], choice_).kernels, input.ne[0], rows_);
 }
 
 void KernelGraph::quantize(Step& /*step*/, int32_t thread, int32_t threads) {
@@ -142,13 +149,17 @@ void KernelGraph::arrange_and_quantize(Step& step, int32_t thread, int32_t threa
 
 void KernelGraph::multiply(Step& step, int32_t /*thread*/, int32_t threads) {
   const ggml_tensor& weights = *step.node->src[0];
-  activations_.multiply(packed_matrix(weights), static_cast<const std::byte*>(weights.data),
+  activations_.multiply(matrix_of(weights, choice_), static_cast<const std::byte*>(weights.data),
                         static_cast<float*>(step.node->data), step.progress, threads);
+}
+
+void KernelGraph::look_up(Step& step, int32_t thread, int32_t threads) {
+  cpu::look_up(*step.node, thread, threads);
 }
 
 void KernelGraph::arrange_mask(Step& step, int32_t thread, int32_t threads) {
   if (thread != 0) return;
-  step.attention->arrange(*attention_kernels_, attention_shape(*step.node), attention_mask(*step.node),
+  step.attention->arrange(*choice_.attention, attention_shape(*step.node), attention_mask(*step.node),
                           threads);
 }
 

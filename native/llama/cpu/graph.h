@@ -9,6 +9,7 @@
 #include "kernels/attention/attention.h"
 #include "kernels/products/activations.h"
 #include "llama/api.h"
+#include "llama/cpu/choice.h"
 
 namespace gesso::llama::cpu {
 
@@ -21,9 +22,8 @@ class KernelGraph {
   KernelGraph& operator=(const KernelGraph&) = delete;
   ~KernelGraph();
 
-  // Valid until the next call. Null if the graph reads packed weights in a way that nothing can. Without
-  // `attention`, that stays ggml's.
-  ggml_cgraph* from(const ggml_cgraph& graph, const kernels::AttentionKernels* attention);
+  // Valid until the next call. Packed weights that ggml is to read are unpacked now.
+  ggml_cgraph* from(const ggml_cgraph& graph, const KernelChoice& choice);
 
  private:
   // One custom operation: part of the work of `node`.
@@ -49,9 +49,11 @@ class KernelGraph {
   void quantize(Step& step, int32_t thread, int32_t threads);
   void arrange_and_quantize(Step& step, int32_t thread, int32_t threads);
   void multiply(Step& step, int32_t thread, int32_t threads);
+  void look_up(Step& step, int32_t thread, int32_t threads);
   void arrange_mask(Step& step, int32_t thread, int32_t threads);
   void attend(Step& step, int32_t thread, int32_t threads);
 
+  KernelChoice choice_;
   std::unique_ptr<ggml_cgraph> copy_;
   std::vector<ggml_tensor*> nodes_;
   std::deque<Step> steps_;
@@ -64,7 +66,6 @@ class KernelGraph {
   std::vector<kernels::Activations::Row> rows_;
   kernels::Activations activations_;
 
-  const kernels::AttentionKernels* attention_kernels_ = nullptr;
   // Most models have a mask for each kind of layer. Where each layer has its own, the oldest gives way.
   std::array<Mask, 4> masks_;
   size_t masks_arranged_ = 0;

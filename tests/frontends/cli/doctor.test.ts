@@ -10,6 +10,7 @@ it('describes the machine with no model, and passes', async () => {
   expect(stdout).toContain(home);
   expect(stdout).toMatch(/Back end +(cpu|metal|cuda|vulkan)/);
   expect(stdout).toMatch(/passed +sampler/);
+  expect(stdout).toMatch(/passed +kernels\.products: .*Q4_K[^]*passed +kernels\.attention/);
   expect(stdout).toContain('none loaded');
 });
 

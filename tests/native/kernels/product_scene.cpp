@@ -137,8 +137,9 @@ ProductScene::ProductScene(const Shape& wanted, uint32_t seed, int32_t fill)
   }
 }
 
-std::vector<float> ProductScene::computed(const kernels::ProductKernels& kernels, int32_t threads) const {
-  const kernels::Matrix matrix{&kernels, shape.type, columns, shape.rows};
+std::vector<float> ProductScene::computed(const kernels::ProductKernels& kernels, int32_t threads,
+                                          bool is_packed) const {
+  const kernels::Matrix matrix{&kernels, shape.type, columns, shape.rows, is_packed};
   std::vector<std::byte> packed(matrix.packed_bytes() * shape.experts);
   kernels::pack(matrix, shape.experts, weights.data(), packed.data(), threads);
   std::vector<kernels::Activations::Row> rows;
@@ -152,7 +153,7 @@ std::vector<float> ProductScene::computed(const kernels::ProductKernels& kernels
   std::vector<float> output(static_cast<size_t>(shape.tokens) * shape.rows, std::nanf(""));
   std::atomic<int64_t> progress = 0;
   on_threads(threads, [&](int32_t /*thread*/) {
-    quantized.multiply(matrix, packed.data(), output.data(), progress, threads);
+    quantized.multiply(matrix, (is_packed ? packed : weights).data(), output.data(), progress, threads);
   });
   return output;
 }

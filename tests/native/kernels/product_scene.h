@@ -24,7 +24,8 @@ struct ProductScene {
   // With `fill`, every byte of the weights is that, but for the blocks' float scales.
   ProductScene(const Shape& wanted, uint32_t seed, int32_t fill = -1);
 
-  [[nodiscard]] std::vector<float> computed(const kernels::ProductKernels& kernels, int32_t threads) const;
+  [[nodiscard]] std::vector<float> computed(const kernels::ProductKernels& kernels, int32_t threads,
+                                            bool is_packed = true) const;
   // The largest error of `output`, as a share of the magnitudes that were added up.
   [[nodiscard]] double error_of(const std::vector<float>& output) const;
 

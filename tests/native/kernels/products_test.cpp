@@ -4,6 +4,7 @@
 #include <random>
 
 #include "../sampler/harness.h"
+#include "kernels/products/matrix.h"
 #include "product_scene.h"
 
 namespace gesso::test {
@@ -72,6 +73,27 @@ TEST(threads_and_instruction_sets_do_not_change_a_product) {
     const ProductScene scene({type, 2, 150, 70, 2}, 3);
     const std::vector<float> alone = scene.computed(*kernels::supported_product_kernels()[0], 1);
     for (const int32_t threads : {2, 7}) EXPECT(scene.computed(kernels, threads) == alone);
+  });
+}
+
+TEST(weights_that_are_not_packed_give_the_same_bits) {
+  for_each_kernel([](WeightType type, const ProductKernels& kernels) {
+    for (const int32_t tokens : {1, 6}) {
+      const ProductScene scene({type, 11, 101, tokens, tokens == 1 ? 1 : 3}, 5);
+      EXPECT(scene.computed(kernels, 2, /*is_packed=*/false) == scene.computed(kernels, 1));
+    }
+  });
+}
+
+TEST(unpacking_gives_the_stored_bytes_back) {
+  for_each_kernel([](WeightType type, const ProductKernels& kernels) {
+    const ProductScene scene({type, 3, 37, 1, 3}, 6);
+    const kernels::Matrix matrix{&kernels, type, scene.columns, scene.shape.rows};
+    std::vector<std::byte> bytes(matrix.packed_bytes() * scene.shape.experts);
+    kernels::pack(matrix, scene.shape.experts, scene.weights.data(), bytes.data(), 2);
+    kernels::unpack(matrix, scene.shape.experts, bytes.data());
+    bytes.resize(scene.weights.size());
+    EXPECT(bytes == scene.weights);
   });
 }
 

@@ -6,15 +6,22 @@ export interface Sides {
   ggml: number;
 }
 
-export interface KernelOptions {
+/** Which weights are packed as they load. The others stay in the mapped file. */
+export interface Packing {
+  /** Those of Gesso's work. Otherwise each product packs as it goes, which is slower and gives the same bits. */
+  packs: boolean;
+  /** The token embedding too, so that one copy serves as both table and output head. */
+  packsEmbedding: boolean;
+  /** Those of the rest that ggml would pack for itself. */
+  ggmlPacks: boolean;
+}
+
+/** By default both sides pack, and the embedding is left alone. */
+interface KernelOptions extends Partial<Packing> {
   /** What goes to Gesso's kernels. */
   work: Work[];
   /** How many pack the weights. */
   threads: number;
-  /** Whether ggml may pack the weights that are left to it. Otherwise they stay in the mapped file. */
-  ggmlPacks: boolean;
-  /** Whether layers beside a GPU with its own host memory are packed too. It can then take none of their batches. */
-  besideGpu: boolean;
 }
 
 /** Gives our kernels and ggml's the same work, on this thread's pool. */
@@ -33,11 +40,9 @@ export interface KernelTrial {
 export interface CpuKernelsAddon {
   /** The work that we have a kernel for on this processor, and the instruction set of each. */
   offeredKernels(): Record<Work, string>;
-  /** The buffer type in which ggml would pack the weights for this work, if any. */
-  ggmlPacking(work: Work): string | null;
   /** Holds for the models and contexts that the process makes from now on, and resets the counts. */
   useKernels(options: KernelOptions): void;
   /** How many operations of each kind the CPU has computed, on any thread. */
   kernelCounts(): Record<Work, Sides>;
-  KernelTrial: new (threads: number) => KernelTrial;
+  KernelTrial: new (threads: number, isPacked: boolean) => KernelTrial;
 }

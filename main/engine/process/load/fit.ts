@@ -31,7 +31,7 @@ export interface Fit {
   pool: PoolOptions | undefined;
   footprint: Footprint;
   /** None where a GPU runs every layer. */
-  kernels: { plan: KernelPlan; outcomes: Outcome[] } | undefined;
+  kernels: KernelPlan | undefined;
 }
 
 /** A loaded model. */
@@ -158,7 +158,6 @@ export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed
           'One pool of threads lasts as long as the model, and does all its CPU work',
         )
       : info('model.pool.none', 'The GPU runs every layer, so no CPU threads are kept'),
-    ...(fit.kernels?.outcomes ?? []),
     ...(kernels?.outcomes ?? []),
     ...unusedOptions(model),
     ...guessedTokenizer(fit),

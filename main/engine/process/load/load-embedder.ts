@@ -23,7 +23,7 @@ export function loadEmbedder(fit: Fit, onProgress: (fraction: number) => void): 
   const { layout, sizing, threads, pool } = fit;
   const addon = loadAddon();
   if (pool) addon.openThreadPool(pool);
-  const kernels = fit.kernels && chooseKernels(fit.kernels.plan);
+  const kernels = fit.kernels && chooseKernels(fit.kernels);
   const model = addon.loadModel(files.weights[0], {
     gpuLayers: layout.gpuLayers,
     mapped: sizing.isMapped?.(layout),

@@ -105,7 +105,7 @@ function modelSetup(fit: Fit): ModelSetup {
     mapped: sizing.isMapped?.(layout),
     context,
     pool,
-    kernels: fit.kernels?.plan,
+    kernels: fit.kernels,
   };
 }
 

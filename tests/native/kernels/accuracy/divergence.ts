@@ -26,7 +26,7 @@ export async function divergences(path: string, { tokens: most, steps, threads }
   const text = readFileSync(join(import.meta.dirname, 'text.txt'), 'utf8');
   const tokens = new (loadAddon().Tokenizer)(path).tokenize(text).slice(0, most);
   const load = (file: string, work: Work[]) => {
-    addon.useKernels({ work, threads, ggmlPacks: true, besideGpu: false });
+    addon.useKernels({ work, threads });
     return addon.loadModel(file, { gpuLayers: 0 });
   };
 

@@ -1,17 +1,15 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { info } from '../../../../support/outcomes.ts';
 import { loadAddon } from '../../addon/addon.ts';
-import type { Work } from '../../addon/cpu-kernels.ts';
+import type { Sides, Work } from '../../addon/cpu-kernels.ts';
 import type { Cause, KernelChoice } from './choice.ts';
 
 const REASONS: Record<Cause | 'no-kernel' | 'shape', string> = {
   off: "Gesso's are turned off in the load options",
-  mapped: 'the weights stay in their file, to save memory',
-  'beside-gpu': "weights that are packed for Gesso's could not be sent to the GPU to read prompts",
   'self-test': "Gesso's failed their self-test",
   slower: 'they were measured to be faster on this computer',
   'no-kernel': 'Gesso has none for that on this processor',
-  shape: "Gesso's do not take that shape or use of a tensor",
+  shape: "Gesso's do not take tensors of that shape or layout",
 };
 
 const LIST = new Intl.ListFormat('en-GB');
@@ -28,27 +26,8 @@ export class KernelReport {
 
   /** Covers all passes since the model was loaded. */
   outcomes(): Outcome[] {
-    const causes = this.#causes;
-    if (!causes) return [];
-    const offered = loadAddon().offeredKernels();
-    const counts = loadAddon().kernelCounts();
-    const doneBy = (side: 'ours' | 'ggml'): Work[] =>
-      Object.keys(counts).filter((work) => counts[work]?.[side]);
-    const ours = doneBy('ours');
-    const sets = [...new Set(ours.map((work) => offered[work]))].join(', ');
-    const left = Map.groupBy(doneBy('ggml'), (work) =>
-      work in offered ? (causes[work] ?? 'shape') : 'no-kernel',
-    );
-    return [
-      ...(ours.length > 0
-        ? [info('kernels.gesso', `Gesso's kernels (${sets}) computed ${describe(ours)}`)]
-        : []),
-      ...[...left].map(([cause, work]) => {
-        const share = work.some((each) => ours.includes(each)) ? 'some of ' : '';
-        const message = `llama.cpp's kernels computed ${share}${describe(work)}, because ${REASONS[cause]}`;
-        return info(`kernels.ggml.${cause}`, message);
-      }),
-    ];
+    if (!this.#causes) return [];
+    return describeCounts(loadAddon().kernelCounts(), loadAddon().offeredKernels(), this.#causes);
   }
 
   /** The outcomes that this method has not yet returned. */
@@ -57,6 +36,29 @@ export class KernelReport {
     for (const { message } of news) this.#reported.add(message);
     return news;
   }
+}
+
+export function describeCounts(
+  counts: Record<Work, Sides>,
+  offered: Record<Work, string>,
+  causes: KernelChoice['causes'],
+): Outcome[] {
+  const doneBy = (side: keyof Sides): Work[] => Object.keys(counts).filter((work) => counts[work]?.[side]);
+  const ours = doneBy('ours');
+  const sets = [...new Set(ours.map((work) => offered[work]))].join(', ');
+  const left = Map.groupBy(doneBy('ggml'), (work) =>
+    work in offered ? (causes[work] ?? 'shape') : 'no-kernel',
+  );
+  return [
+    ...(ours.length > 0
+      ? [info('kernels.gesso', `Gesso's kernels (${sets}) computed ${describe(ours)}`)]
+      : []),
+    ...[...left].map(([cause, work]) => {
+      const share = work.some((each) => ours.includes(each)) ? 'some of ' : '';
+      const message = `llama.cpp's kernels computed ${share}${describe(work)}, because ${REASONS[cause]}`;
+      return info(`kernels.ggml.${cause}`, message);
+    }),
+  ];
 }
 
 function describe(work: Work[]): string {
