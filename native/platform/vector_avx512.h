@@ -43,6 +43,12 @@ struct Avx512 {
   static void prefetch_near(uintptr_t address) {
     _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0);  // NOLINT(performance-no-int-to-ptr)
   }
+  static Vector held(Vector a) {
+#ifdef __GNUC__
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+  }
 
   static Vector add(Vector a, Vector b) { return _mm512_add_ps(a, b); }
   static Vector subtract(Vector a, Vector b) { return _mm512_sub_ps(a, b); }

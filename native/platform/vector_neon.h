@@ -38,6 +38,12 @@ struct Neon {
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 3);  // NOLINT(performance-no-int-to-ptr)
 #endif
   }
+  static Vector held(Vector a) {
+#ifdef __GNUC__
+    __asm__("" : "+w"(a));
+#endif
+    return a;
+  }
 
   static Vector add(Vector a, Vector b) { return vaddq_f32(a, b); }
   static Vector subtract(Vector a, Vector b) { return vsubq_f32(a, b); }

@@ -46,6 +46,8 @@ struct Portable {
   static void prefetch(uintptr_t /*address*/) {}
   // The same, into the first-level cache.
   static void prefetch_near(uintptr_t /*address*/) {}
+  // A hint to keep a vector in a register. GCC would rather load it again for each use.
+  static Vector held(Vector a) { return a; }
 
   static Vector add(Vector a, Vector b) {
     return each([&](int i) { return a[i] + b[i]; });

@@ -1,14 +1,19 @@
 #include "kernels/attention/attention.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace gesso::kernels {
 namespace {
 
-// With more tiles than this there is work for every thread without splits, whose results take memory.
-constexpr int64_t kMostSplitTiles = 16;
 constexpr int32_t kUnitsPerThread = 2;
+// One thread merges all of a task, so more threads than this are better served by more tasks.
+constexpr int32_t kMostUnitsPerTask = 8;
+// Tiles of many queries are split only while there would be fewer units than this.
+constexpr int64_t kEnoughUnits = 48;
+// Bounds the partial results of tiles of few queries. Up to eight replies are split as each would be alone.
+constexpr int64_t kMostTokenSplits = 8 * kMostSplits;
 
 int64_t divide_up(int64_t count, int64_t by) { return (count + by - 1) / by; }
 
@@ -20,6 +25,12 @@ float* room_for(std::vector<Line>& lines, int64_t count) {
 }
 
 int64_t cost_of(const Visibility::Tile& tile) { return int64_t{tile.cell_count + 1} * tile.query_count; }
+
+// Every split but the last holds whole vectors of cells.
+int32_t split_start(const Visibility::Tile& tile, int64_t split, int32_t splits) {
+  const int64_t vectors = divide_up(tile.cell_count * split / splits, kWidestVector);
+  return static_cast<int32_t>(std::min<int64_t>(vectors * kWidestVector, tile.cell_count));
+}
 
 }  // namespace
 
@@ -49,12 +60,17 @@ bool Attention::has_many_queries(const Tile& tile) const {
   return tile.query_count >= kernels_->many_queries;
 }
 
-int32_t Attention::split_cells(const Tile& tile) const {
-  // Many queries are transposed for each split, and their heads are tasks of their own.
-  const bool many = has_many_queries(tile);
-  const bool splits = std::ssize(visibility_.tiles) * (many ? shape_.kv_heads : 1) <= kMostSplitTiles;
-  const int64_t blocks = divide_up(tile.cell_count, kMostBlockCells * (splits ? kMostSplits : 1));
-  return static_cast<int32_t>(std::max<int64_t>(blocks, many ? 8 : 2)) * kMostBlockCells;
+// A split costs time and memory of its own, so a tile has only as many as a large machine needs. A power of
+// two shares out evenly among the usual numbers of threads.
+int32_t Attention::count_splits(const Tile& tile) const {
+  const int64_t tiles = std::ssize(visibility_.tiles);
+  const int64_t splits =
+      has_many_queries(tile)
+          ? std::min<int64_t>(tile.cell_count / (4 * kBlockCells), kEnoughUnits / (tiles * shape_.kv_heads))
+          : std::min<int64_t>({tile.cell_count / (2 * kBlockCells),
+                               kMostSplits / std::min(shape_.kv_heads, 2),
+                               kMostTokenSplits / (tiles * tile.tokens)});
+  return static_cast<int32_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(splits, 1, kMostSplits)));
 }
 
 int64_t Attention::split_floats(const Task& task) const {
@@ -63,10 +79,11 @@ int64_t Attention::split_floats(const Task& task) const {
 
 // Cuts a tile into about `pieces` units: by cells if it can, since a cell's heads lie together in memory.
 void Attention::add_tasks(const Tile& tile, int32_t pieces, int64_t& partial_floats) {
-  const int32_t cells = split_cells(tile);
-  const int32_t splits = std::max(1, static_cast<int32_t>(divide_up(tile.cell_count, cells)));
-  const int32_t tasks =
-      has_many_queries(tile) ? shape_.kv_heads : std::min(shape_.kv_heads, (pieces + splits - 1) / splits);
+  const int32_t splits = count_splits(tile);
+  const int32_t most_runs = std::min(splits, kMostUnitsPerTask);
+  const int32_t tasks = has_many_queries(tile)
+                            ? shape_.kv_heads
+                            : std::min(shape_.kv_heads, (pieces + most_runs - 1) / most_runs);
   const int32_t runs = std::min(splits, (pieces + tasks - 1) / tasks);
   for (int32_t index = 0; index < tasks; ++index) {
     Task& task = tasks_.emplace_back();
@@ -74,7 +91,6 @@ void Attention::add_tasks(const Tile& tile, int32_t pieces, int64_t& partial_flo
     task.first_head = shape_.kv_heads * index / tasks;
     task.heads = shape_.kv_heads * (index + 1) / tasks - task.first_head;
     task.splits = splits;
-    task.split_cells = cells;
     task.partials_at = partial_floats;
     if (splits > 1) partial_floats += splits * split_floats(task);
     for (int32_t run = 0; run < runs; ++run)
@@ -92,10 +108,10 @@ void Attention::attend(const AttentionOperands& operands, std::atomic<int64_t>& 
                                        : reinterpret_cast<float*>(partials_.data()) + task.partials_at;
     AttentionPass pass = prepare(task, operands, workspace);
     for (int32_t split = unit.first_split; split < unit.end_split; ++split) {
-      const int32_t first = split * task.split_cells;
+      const int32_t first = split_start(tile, split, task.splits);
       pass.cells = visibility_.cells.data() + tile.cells_at + first;
-      pass.reach = std::min(tile.cell_count, unit.end_split * task.split_cells) - first;
-      pass.cell_count = std::min(task.split_cells, pass.reach);
+      pass.reach = split_start(tile, unit.end_split, task.splits) - first;
+      pass.cell_count = split_start(tile, split + 1, task.splits) - first;
       pass.first_biased = tile.first_biased - first;
       pass.partials = partials + split * split_floats(task);
       (has_many_queries(tile) ? kernels_->attend_many : kernels_->attend_few)(pass);
@@ -135,8 +151,8 @@ AttentionPass Attention::prepare(const Task& task, const AttentionOperands& oper
   pass.scale = operands.scale;
   pass.soft_cap = operands.soft_cap;
   pass.biases = visibility_.biases.data() + tile.biases_at;
-  pass.scratch = room_for(workspace.scratch, (shape_.key_size + shape_.value_size + kMostBlockCells + 2) *
-                                                 (tile.lanes + kMostBlockCells));
+  pass.scratch = room_for(workspace.scratch, (shape_.key_size + shape_.value_size + 2 * kBlockCells) *
+                                                 (int64_t{task.heads} * tile.query_count + 2 * kBlockCells));
   return pass;
 }
 

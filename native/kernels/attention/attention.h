@@ -51,7 +51,6 @@ class Attention {
     int32_t first_head;
     int32_t heads;
     int32_t splits;
-    int32_t split_cells;
     // Where its partial results start in `partials_`, if it has several splits.
     int64_t partials_at;
     // The thread that finishes the last split merges them all.
@@ -76,7 +75,7 @@ class Attention {
   };
 
   [[nodiscard]] bool has_many_queries(const Tile& tile) const;
-  [[nodiscard]] int32_t split_cells(const Tile& tile) const;
+  [[nodiscard]] int32_t count_splits(const Tile& tile) const;
   [[nodiscard]] int64_t split_floats(const Task& task) const;
   void add_tasks(const Tile& tile, int32_t pieces, int64_t& partial_floats);
   AttentionPass prepare(const Task& task, const AttentionOperands& operands, Workspace& workspace) const;

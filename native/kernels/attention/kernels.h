@@ -23,7 +23,7 @@ struct CacheView {
 // Head sizes are multiples of this, and rows of scratch memory and of biases are padded to it.
 constexpr int32_t kWidestVector = 16;
 // The most cells whose scores are held at once.
-constexpr int32_t kMostBlockCells = 64;
+constexpr int32_t kBlockCells = 64;
 
 // A partial result is the weighted sum of the values, then the largest score, then the sum of the weights.
 constexpr int32_t kPartialExtra = kWidestVector;
@@ -50,7 +50,7 @@ struct AttentionPass {
 
   const int32_t* cells;
   int32_t cell_count;
-  // How many of `cells` this thread will read, in this pass and those that follow it.
+  // How many of `cells` this thread will read, in this pass and those that follow it. They are prefetched.
   int32_t reach;
   // Each cell from this one on has `lanes` biases, which are added to its scores.
   int32_t first_biased;
@@ -58,7 +58,7 @@ struct AttentionPass {
 
   // One for each of `queries`.
   float* partials;
-  // Room for (key_size + value_size + kMostBlockCells + 2) * (lanes + kMostBlockCells) floats.
+  // Room for (key_size + value_size + 2 * kBlockCells) * (heads * query_count + 2 * kBlockCells) floats.
   float* scratch;
 };
 

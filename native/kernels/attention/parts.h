@@ -49,48 +49,6 @@ struct AttentionParts {
 
   static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 
-  // Goes through the keys or values of a pass for prefetching, in the order in which they lie in memory. No
-  // processor foresees a list of cells, or a stride of a page.
-  class Lookahead {
-   public:
-    Lookahead(const AttentionPass& pass, const CacheView& cache, int32_t first_cell)
-        : cache_(cache),
-          heads_(pass.heads),
-          cell_(pass.cells + least(first_cell, pass.reach)),
-          end_(pass.cells + pass.reach),
-          address_(reinterpret_cast<uintptr_t>(&pass)) {}
-
-    // The address of the next head of a cell. After the last, that one again.
-    uintptr_t next() {
-      if (heads_left_ > 0) {
-        --heads_left_;
-        address_ += cache_.head_stride;
-      } else if (cell_ != end_) {
-        heads_left_ = heads_ - 1;
-        address_ = reinterpret_cast<uintptr_t>(cache_.data + *cell_++ * cache_.cell_stride);
-      }
-      return address_;
-    }
-
-    void fetch_next(int32_t size) {
-      const uintptr_t head = next();
-      const uintptr_t end = head + (cache_.type == CacheType::kF16 ? F16::bytes(size) : Q8::bytes(size));
-      for (uintptr_t line = head & ~(kLine - 1); line < end; line += kLine) V::prefetch_near(line);
-    }
-
-    [[nodiscard]] uintptr_t last() const { return address_; }
-
-   private:
-    static constexpr uintptr_t kLine = 64;
-
-    CacheView cache_;
-    int32_t heads_;
-    int32_t heads_left_ = 0;
-    const int32_t* cell_;
-    const int32_t* end_;
-    uintptr_t address_;
-  };
-
   // e to the power score - largest. Weights too small to matter are 0, which keeps subnormals out of sums.
   static Vector weight_of(Vector score, Vector largest) {
     const Vector distance = V::subtract(score, largest);
@@ -98,16 +56,22 @@ struct AttentionParts {
                      platform::power_of_two<V>(distance, V::splat(std::numbers::log2e_v<float>)));
   }
 
-  // The score of a dot product, before its bias.
-  static Vector score_of(Vector product, float scale, float soft_cap) {
-    if (soft_cap == 0) return V::multiply(product, V::splat(scale));
-    // tanh |x| is (1 - w) / (1 + w), where w is e to the power -2 |x|.
+  // Turns each score s into soft_cap * tanh(s / soft_cap), unless the cap is 0.
+  static void cap(float* scores, int32_t count, float soft_cap) {
     const Vector zero = V::splat(0);
     const Vector one = V::splat(1);
-    const Vector twice = V::multiply(product, V::splat(2 * scale / soft_cap));
-    const Vector weight = weight_of(zero, V::max(twice, V::subtract(zero, twice)));
-    return V::multiply(V::divide(V::subtract(one, weight), V::add(one, weight)),
-                       V::select(V::at_least(twice, zero), V::splat(soft_cap), V::splat(-soft_cap)));
+    for (int32_t at = 0; soft_cap != 0 && at < count; at += V::kWidth) {
+      // tanh |x| is (1 - w) / (1 + w), where w is e to the power -2 |x|.
+      const Vector twice = V::multiply(V::load(scores + at), V::splat(2 / soft_cap));
+      const Vector weight = weight_of(zero, V::max(twice, V::subtract(zero, twice)));
+      const Vector bound = V::select(V::at_least(twice, zero), V::splat(soft_cap), V::splat(-soft_cap));
+      V::store(scores + at, V::multiply(bound, V::divide(V::subtract(one, weight), V::add(one, weight))));
+    }
+  }
+
+  static void multiply(float* floats, int32_t count, Vector factor) {
+    for (int32_t at = 0; at < count; at += V::kWidth)
+      V::store(floats + at, V::multiply(factor, V::load(floats + at)));
   }
 
   static void fill(float* floats, int32_t count, float value) {

@@ -62,6 +62,8 @@ class Visibility {
   // For each column of the current tile: whether any token sees it, and whether any has a bias for it.
   std::vector<uint16_t> seen_;
   std::vector<uint16_t> biased_;
+  std::vector<int32_t> biased_columns_;
+  std::vector<int32_t> list_;
 };
 
 }  // namespace gesso::kernels

@@ -71,22 +71,26 @@ SceneOptions random_options(uint32_t seed) {
   };
   SceneOptions options{.shape = {.slices = pick({1, 1, 2, 3}),
                                  .tokens = pick({1, 1, 2, 3, 5, 17, 50}),
-                                 .columns = pick({1, 7, 63, 64, 65, 129, 300, 700}),
-                                 .kv_heads = pick({1, 2, 3}),
-                                 .group = pick({1, 1, 2, 3, 4, 7, 8, 16, 71}),
-                                 .key_size = pick({16, 32, 64, 64, 80, 96, 128, 192, 256, 576}),
+                                 .columns = pick({1, 7, 63, 64, 65, 129, 300, 700, 2100}),
+                                 .kv_heads = pick({1, 2, 3, 8}),
+                                 .group = pick({1, 1, 2, 3, 4, 5, 6, 7, 8, 16, 71}),
+                                 .key_size = pick({16, 32, 64, 64, 80, 96, 128, 192, 256, 512, 576}),
                                  .value_size = 0},
                        .mask = static_cast<MaskKind>(seed % 5)};
   kernels::AttentionShape& shape = options.shape;
-  shape.value_size = std::min(shape.key_size, pick({48, 128, 512, 512}));
-  const int64_t token_cost =
-      int64_t{shape.slices} * shape.columns * shape.kv_heads * shape.group * shape.key_size;
-  shape.tokens = std::clamp<int64_t>(4'000'000 / token_cost, 1, shape.tokens);
+  shape.value_size = pick({shape.key_size, shape.key_size, shape.key_size, 48, 128, 512});
+  // The twin is slow, so the largest scenes lose columns, and then tokens.
+  constexpr int64_t kMostCost = 6'000'000;
+  const int64_t cost =
+      int64_t{shape.slices} * shape.kv_heads * shape.group * (shape.key_size + shape.value_size);
+  shape.columns = std::clamp<int64_t>(kMostCost / cost, 1, shape.columns);
+  shape.tokens = std::clamp<int64_t>(kMostCost / cost / shape.columns, 1, shape.tokens);
   options.key_type = type_for(shape.key_size);
   options.value_type = type_for(shape.value_size);
   options.lists_cells = options.mask != MaskKind::kNone && random() % 2 == 0;
   options.shares_mask = !options.lists_cells && random() % 2 == 0;
-  options.values_view_keys = options.key_type == options.value_type && random() % 4 == 0;
+  options.values_view_keys =
+      options.key_type == options.value_type && shape.value_size <= shape.key_size && random() % 4 == 0;
   options.has_sinks = random() % 3 == 0;
   options.soft_cap = static_cast<float>(pick({0, 0, 2, 50}));
   return options;

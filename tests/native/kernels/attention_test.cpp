@@ -59,8 +59,9 @@ TEST(attention_passes_on_a_nan_to_its_own_query_alone) {
 }
 
 TEST(threads_do_not_change_attention) {
-  for (const int32_t tokens : {1, 3, 9, 70}) {
-    const Scene scene({.shape = shape_of(2, tokens, tokens < 10 ? 4500 : 200), .lists_cells = true});
+  for (const auto& shape :
+       {shape_of(2, 1, 4500), shape_of(2, 7, 900), shape_of(1, 33, 2100), shape_of(2, 70, 200)}) {
+    const Scene scene({.shape = shape, .lists_cells = true});
     for (const AttentionKernels* kernels : all_kernels()) {
       set_context(text(kernels->name, ", ", describe(scene.options)));
       const std::vector<float> alone = scene.computed(*kernels, 1);
@@ -90,6 +91,14 @@ TEST(attention_costs_what_its_tokens_see) {
     EXPECT(4 * visited < 5 * std::ranges::count(scene.mask, 0));
     EXPECT(visibility.tiles.size() <= 15);
   }
+}
+
+TEST(attention_lists_the_cells_of_a_prompt_once) {
+  const Scene scene({.shape = shape_of(1, 100, 1000)});
+  kernels::Visibility visibility;
+  visibility.scan(scene.options.shape, {.biases = scene.mask.data(), .slices = 1, .cells = nullptr});
+  EXPECT(visibility.tiles.size() > 1);
+  EXPECT(visibility.cells.size() == 1000);
 }
 
 }  // namespace
