@@ -22,7 +22,7 @@ beforePack: ./scripts/package/hooks.ts
 afterPack: ./scripts/package/hooks.ts
 
 files:
-  - dist/{contract,main,preload,renderer,resources}/**
+  - dist/{main,preload,renderer}/**
   - build/gesso.node
   - resources/**
   - LICENSE

@@ -1,4 +1,5 @@
-import { buildAddonScripts, buildMain } from './app/main.ts';
+import { buildAddonScripts } from './app/addon-scripts.ts';
+import { buildMain } from './app/main.ts';
 import { buildPreload } from './app/preload.ts';
 import { buildRenderer } from './app/renderer.ts';
 import { buildAddon } from './native/build.ts';

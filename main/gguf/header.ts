@@ -28,7 +28,7 @@ export class HeaderError extends Error {}
 /** The file is the start of a GGUF, and the rest is missing. */
 export class CutShortError extends HeaderError {}
 
-const FIRST_READ_BYTES = 1 << 20;
+const FIRST_READ_BYTES = 1 << 22;
 const MAX_HEADER_BYTES = 1 << 28;
 const DEFAULT_ALIGNMENT = 32;
 const MAX_DIMENSIONS = 4;
@@ -82,6 +82,17 @@ class Cursor {
     return this.#bytes.readFloatLE(this.skip(4));
   }
 
+  /** A vocabulary has up to a million strings, and each launch steps over them before any code is warm. */
+  skipStrings(count: number): void {
+    const { buffer, byteOffset, length } = this.#bytes;
+    const view = new DataView(buffer, byteOffset, length);
+    let end = this.position;
+    for (; count > 0 && end + 8 <= length; count--)
+      end += 8 + view.getUint32(end, true) + view.getUint32(end + 4, true) * 2 ** 32;
+    this.skip(end - this.position);
+    if (count > 0) this.skip(8);
+  }
+
   string(): string {
     const start = this.skip(this.unsigned(8));
     return this.#bytes.toString('utf8', start, this.position);
@@ -104,7 +115,7 @@ function skipArray(cursor: Cursor): number {
   const length = cursor.unsigned(8);
   if (type !== STRING) cursor.skip(length * widthOf(type));
   else if (length * 8 > MAX_HEADER_BYTES) throw damaged('a length that no model has');
-  else for (let index = 0; index < length; index++) cursor.skip(cursor.unsigned(8));
+  else cursor.skipStrings(length);
   return length;
 }
 

@@ -89,6 +89,7 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     activity,
     cacheFolder: paths.promptCache,
     findingsPath: paths.findings,
+    headerFolder: paths.headers,
     locate: (reference: string) =>
       library.models.value.find(({ name }) => name === reference)?.path ?? reference,
   };

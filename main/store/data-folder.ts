@@ -11,6 +11,7 @@ export interface DataPaths {
   models: string;
   promptCache: string;
   findings: string;
+  headers: string;
   log: string;
   locks: string;
 }
@@ -44,6 +45,7 @@ export function prepareDataFolder(home: string): DataPaths {
     models: join(home, 'models'),
     promptCache: join(home, 'prompt-cache'),
     findings: join(home, 'hardware.json'),
+    headers: join(home, 'model-headers'),
     log: join(home, 'logs', 'gesso.log'),
     locks: join(home, 'locks'),
   };

@@ -72,7 +72,7 @@ export class Upkeep {
   async #runWorker(): Promise<BackupFailure | null> {
     const path = this.#store.database.name;
     if (!isBackupDue(path)) return null;
-    const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData: path, name: 'backup' });
+    const worker = new Worker(entryPoint('store/worker'), { workerData: path, name: 'backup' });
     const [failure] = (await once(worker, 'message')) as [BackupFailure | null];
     return failure;
   }

@@ -1,6 +1,12 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import iconv from 'iconv-lite';
-import { chardet } from 'jschardet';
+import { createRequire } from 'node:module';
+import type Iconv from 'iconv-lite';
+import type * as Jschardet from 'jschardet';
+
+// The two packages are eighty files, which a command that reads only ASCII must not wait for.
+const require = createRequire(import.meta.url);
+const iconv = (): typeof Iconv => require('iconv-lite') as typeof Iconv;
+const chardet = (): typeof Jschardet.chardet => (require('jschardet') as typeof Jschardet).chardet;
 
 export interface DecodedText {
   text: string;
@@ -46,7 +52,7 @@ export function decodeText(bytes: Uint8Array): DecodedText {
 export class FileDecoder {
   #held = Buffer.alloc(0);
   #encoding = 'utf-8';
-  #decoder: ReturnType<typeof iconv.getDecoder> | undefined;
+  #decoder: ReturnType<typeof Iconv.getDecoder> | undefined;
   #damaged = false;
 
   /** What the user should know about how the file was read. */
@@ -76,7 +82,7 @@ export class FileDecoder {
     if (!this.#decoder) {
       if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString();
       this.#encoding = encodingOf(bytes);
-      this.#decoder = iconv.getDecoder(this.#encoding);
+      this.#decoder = iconv().getDecoder(this.#encoding);
     }
     const text = this.#decoder.write(bytes);
     // A U+FFFD that the file really has is no damage.
@@ -107,9 +113,9 @@ function encodingOf(bytes: Buffer): string {
 }
 
 /** The detector reads only the start of what it is given, and a long run of ASCII would tell it nothing. */
-function detect(bytes: Buffer): ReturnType<typeof chardet.detectAll> {
+function detect(bytes: Buffer): ReturnType<typeof Jschardet.chardet.detectAll> {
   const first = bytes.findIndex((byte) => byte === 0 || byte > 0x7f);
-  return chardet.detectAll(bytes.subarray(first - (first % 1024)).subarray(0, SAMPLE_BYTES), {
+  return chardet().detectAll(bytes.subarray(first - (first % 1024)).subarray(0, SAMPLE_BYTES), {
     includeEncodings: [...UNICODE_ENCODINGS, ...LEGACY_ENCODINGS.keys()],
     compatNames: false,
     ignoreThreshold: true,

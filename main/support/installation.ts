@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
-import { dirname, extname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
 
 const require = createRequire(import.meta.url);
 
@@ -22,7 +21,12 @@ export const NODE_PATH = join(
   process.platform === 'win32' ? 'node.exe' : 'node',
 );
 
-/** The path of a module to start as a process or a thread: TypeScript from source, JavaScript from dist/. */
-export function entryPoint(pathWithoutExtension: string, importMetaUrl: string): string {
-  return fileURLToPath(new URL(pathWithoutExtension + extname(importMetaUrl), importMetaUrl));
+/**
+ * The file of a module to start as a process or a thread: TypeScript from source, or its bundle in dist/. `module` is
+ * its path from main/, with no extension.
+ */
+export function entryPoint(module: string): string {
+  return import.meta.url.endsWith('.ts')
+    ? join(ROOT, 'main', `${module}.ts`)
+    : join(ROOT, 'dist', 'main', `${module}.js`);
 }

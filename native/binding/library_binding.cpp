@@ -4,6 +4,7 @@
 
 #include "binding/arguments.h"
 #include "binding/exports.h"
+#include "llama/backends.h"
 #include "llama/thread_pool.h"
 #include "models/ggml/devices.h"
 #include "platform/shared_library.h"
@@ -13,6 +14,20 @@ namespace gesso::binding {
 namespace {
 
 void open_llama(const Napi::CallbackInfo& info) { llama::open_llama(to_list(info[0], to_text)); }
+
+void load_backends(const Napi::CallbackInfo& info) {
+  llama::load_backends(to_list(info[0], to_text), to_text(info[1]));
+}
+
+Napi::Value has_library(const Napi::CallbackInfo& info) {
+  const std::string name = to_text(info[0]);
+  try {
+    const platform::SharedLibrary library(name);
+    return Napi::Boolean::New(info.Env(), true);
+  } catch (const std::runtime_error&) {
+    return Napi::Boolean::New(info.Env(), false);
+  }
+}
 
 void open_thread_pool(const Napi::CallbackInfo& info) {
   const auto options = info[0].As<Napi::Object>();
@@ -56,6 +71,8 @@ void set_variable(const Napi::CallbackInfo& info) {
 
 void export_library(Napi::Env env, Napi::Object exports) {
   exports.Set("openLlama", Napi::Function::New(env, open_llama));
+  exports.Set("loadBackends", Napi::Function::New(env, load_backends));
+  exports.Set("hasLibrary", Napi::Function::New(env, has_library));
   exports.Set("openThreadPool", Napi::Function::New(env, open_thread_pool));
   exports.Set("listGpus", Napi::Function::New(env, list_gpus));
   exports.Set("cudaDriverVersion", Napi::Function::New(env, cuda_driver_version));

@@ -1,40 +1,57 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { ROOT } from '../../main/support/installation.ts';
+import { projectFiles } from '../support/files.ts';
 import { buildFolder } from './folder.ts';
 
-/** One JavaScript file for each source, in the same place, since the engine and workers start by path. */
-function transpile(folder: string, pattern = '**/*.{ts,json}'): Promise<void> {
-  return buildFolder(folder, [`${folder}/${pattern}`], async (draft, sources) => {
-    const { default: typescript } = await import('typescript');
-    const compilerOptions = {
-      target: typescript.ScriptTarget.ESNext,
-      module: typescript.ModuleKind.ESNext,
-      verbatimModuleSyntax: true,
-      rewriteRelativeImportExtensions: true,
-    };
-    for (const fileName of sources.filter((source) => !source.endsWith('.d.ts'))) {
-      const output = join(draft, relative(join(ROOT, folder), fileName));
-      mkdirSync(dirname(output), { recursive: true });
-      if (!fileName.endsWith('.ts')) {
-        cpSync(fileName, output);
-      } else {
-        const { outputText } = typescript.transpileModule(readFileSync(fileName, 'utf8'), {
-          compilerOptions,
-          fileName,
-        });
-        writeFileSync(output.replace(/\.ts$/, '.js'), outputText);
-      }
+/** What starts by its path, as a process or a thread, and what the addon's scripts import. */
+const ENTRIES = ['main/**/{main,*-main,worker,thread,lifeline}.ts', 'main/support/{errors,installation}.ts'];
+
+/** The packages that a launch would load file by file. None of them reads a file of its own. */
+const BUNDLED_PACKAGES = [
+  '@eslint-community/regexpp',
+  '@hono/node-server',
+  '@huggingface/gguf',
+  '@huggingface/jinja',
+  '@huggingface/tasks',
+  'commander',
+  'decimal.js',
+  'diff',
+  'electron-log',
+  'hono',
+  'jsonc-parser',
+  'stubborn-fs',
+  'stubborn-utils',
+  'zod',
+];
+
+/**
+ * A bundle for each entry, in the entry's own place. Finding and linking several hundred modules would take Node longer
+ * than loading a small model does. What an entry imports lazily stays lazy, in files beside it.
+ */
+export function buildMain(): Promise<void> {
+  return buildFolder('main', ['{main,contract,resources}/**/*.{ts,json}'], async (draft) => {
+    const { build } = await import('vite');
+    for (const entry of projectFiles(...ENTRIES)) {
+      const name = basename(entry, '.ts');
+      await build({
+        root: ROOT,
+        configFile: false,
+        publicDir: false,
+        logLevel: 'warn',
+        ssr: { noExternal: BUNDLED_PACKAGES },
+        build: {
+          ssr: entry,
+          target: 'esnext',
+          outDir: join(draft, relative(join(ROOT, 'main'), dirname(entry))),
+          emptyOutDir: false,
+          minify: false,
+          rolldownOptions: {
+            // A thread that takes one function from the contract must not build the schemas beside it.
+            treeshake: { moduleSideEffects: false, manualPureFunctions: ['z'] },
+            output: { entryFileNames: `${name}.js`, chunkFileNames: `${name}.[name].js` },
+          },
+        },
+      });
     }
   });
-}
-
-/** Main and all that it may import. */
-export async function buildMain(): Promise<void> {
-  for (const folder of ['contract', 'resources', 'main']) await transpile(folder);
-}
-
-/** An installed package may have to compile the addon, and Node runs no TypeScript under node_modules. */
-export function buildAddonScripts(): Promise<void> {
-  return transpile('scripts', '{build-addon.ts,{bootstrap,native,support}/*}');
 }

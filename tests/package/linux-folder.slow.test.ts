@@ -66,7 +66,7 @@ describe.runIf(process.platform === 'linux')(
       expect(code.filter((path) => readFileSync(path, 'utf8').includes(`${ROOT}/`))).toEqual([]);
 
       const imported = code
-        .filter((path) => /dist\/(main|contract)\//.test(path))
+        .filter((path) => path.includes('dist/main/'))
         .flatMap(
           (path) =>
             readFileSync(path, 'utf8').match(

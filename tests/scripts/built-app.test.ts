@@ -37,7 +37,7 @@ test('the installed command passes a failure on', async () => {
 });
 
 test("Electron's entry point is built, and the preload requires nothing but Electron", () => {
-  expect(readFileSync(join(ROOT, manifest.main), 'utf8')).toContain('./window.js');
+  expect(readFileSync(join(ROOT, manifest.main), 'utf8')).toContain('new BrowserWindow(');
   const preload = readFileSync(join(ROOT, 'dist', 'preload', 'preload.cjs'), 'utf8');
   expect(preload.match(/require\(.*?\)/g)).toEqual(['require("electron")']);
   expect(preload).not.toContain('zod');

@@ -3,6 +3,7 @@ import type { LoadOptions } from '../../contract/load-options.ts';
 import { resolveSettings, type SettingsPatch } from '../../contract/settings.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
+import type { Surroundings } from '../../main/engine/supervisor/model-check.ts';
 import { filesAt } from '../../main/gguf/model-files.ts';
 import { textMessage, type GenerationEvent, type PromptMessage } from '../../main/inference/generation.ts';
 import { byKind } from './parts.ts';
@@ -20,11 +21,7 @@ interface Watch {
 }
 
 /** A real engine for one test. `ask` is greedy and short unless its settings say otherwise. */
-export function startEngine(
-  path: string,
-  options: LoadOptions = EXACT,
-  folders: { cacheFolder?: string } = {},
-) {
+export function startEngine(path: string, options: LoadOptions = EXACT, folders: Surroundings = {}) {
   const activity = new Activity();
   const engine = new Engine({ activity, ...folders });
   const model = { name: 'test-model', files: filesAt(path), options };

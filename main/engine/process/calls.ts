@@ -1,4 +1,5 @@
 import { flushCompileCache } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import type { Call, CallEvent, LoadEvent } from '../protocol/calls.ts';
 import { loadAddon } from './addon/addon.ts';
 import { diagnose } from './diagnose.ts';
@@ -11,6 +12,9 @@ import { EmbeddingRunner } from './runners/embedding.ts';
 import type { Runner } from './runners/runner.ts';
 import { Standby } from './runners/standby.ts';
 import type { Caller } from './text/reply.ts';
+
+/** It keeps garbage out of the model's memory. V8 refuses all cached code under it, so it waits until the load is done. */
+const SLOW_HEAP_GROWTH = '--heap-growing-percent=30';
 
 const standby = new Standby();
 let runner: Runner | undefined;
@@ -31,9 +35,10 @@ export async function perform(call: Call, caller: Caller<CallEvent>): Promise<vo
       runner = await withLibrary(call.input, async (model, library) =>
         load(await fitModel(model, library), emit),
       );
-      flushCompileCache();
       caller.report([...runner.model.outcomes, ...runner.model.kernels.news()]);
       emit({ type: 'loaded', placement: runner.model.placement });
+      flushCompileCache();
+      setFlagsFromString(SLOW_HEAP_GROWTH);
       break;
     case 'generate':
       await loaded().generate(call.input, caller);

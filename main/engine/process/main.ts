@@ -10,16 +10,16 @@ import { entryPoint } from '../../support/installation.ts';
 import type { Call, CallEvent, FromEngine, ToEngine } from '../protocol/calls.ts';
 import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
 import { effortSoFar } from './effort.ts';
-import { skipCpuBuildTrial } from './load/build-trial.ts';
+import { decodeThread } from './text/decode-thread.ts';
 
 // Compiling modules is much of the time that a small model takes to load. Threads and child processes find the cache
 // through the variable. This process ends by a signal, so each thread flushes the cache once its modules are loaded.
 const { directory } = enableCompileCache();
 if (directory !== undefined) process.env.NODE_COMPILE_CACHE ??= directory;
-skipCpuBuildTrial();
 const calls = import('./calls.ts');
 
-new Worker(entryPoint('./lifeline', import.meta.url), { name: 'lifeline' });
+decodeThread();
+new Worker(entryPoint('engine/process/lifeline'), { name: 'lifeline' });
 
 const cancellers = new Map<number, AbortController>();
 

@@ -37,6 +37,7 @@ export interface ModelToLoad extends LocalModel {
   /** Where prompts are kept between runs. Without it they are not. */
   cacheFolder?: string;
   findingsPath?: string;
+  headerFolder?: string;
   neighbours?: Neighbours;
 }
 

@@ -1,18 +1,16 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
 import type { Activity } from '../../activity/activity.ts';
 import { Inbox } from '../../support/inbox.ts';
-import { entryPoint, NODE_PATH } from '../../support/installation.ts';
 import type { CallEvent, Calls, FromEngine } from '../protocol/calls.ts';
 import { RequestError } from '../../inference/request-error.ts';
 import { VISUAL_CPP_CURE } from '../protocol/diagnosis.ts';
 import { encodeFrame, frameReader, WIRE_FD } from '../protocol/wire.ts';
+import { spawnEngine } from './spawn-engine.ts';
 import { isFromTextThread, Watchdog } from './watchdog.ts';
 
 const REMEMBERED_LINES = 40;
-/** Left alone, V8 lets over 150 MB of garbage build up under load, in memory that the model has more use for. */
-const HEAP_FLAGS = ['--max-semi-space-size=2', '--heap-growing-percent=30'];
 /** A prompt that takes longer to save is read again, which is better than a quit that hangs. */
 const RETIRE_MS = 5000;
 
@@ -42,13 +40,7 @@ export class EngineProcess {
 
   constructor(activity: Activity) {
     this.#activity = activity;
-    // Not `fork`, which a packaged Electron refuses.
-    this.#child = spawn(NODE_PATH, [...HEAP_FLAGS, entryPoint('../process/main', import.meta.url)], {
-      // Nothing is written to standard input, which is the process's lifeline. The last pipe is the wire: on Windows
-      // only an overlapped one can be written while a read waits.
-      stdio: ['pipe', 'pipe', 'pipe', 'overlapped'],
-      windowsHide: true,
-    });
+    this.#child = spawnEngine();
     // A process that could not be started may have no pipes.
     this.#wire = (this.#child as Partial<ChildProcess>).stdio?.[WIRE_FD] as Duplex | undefined;
     this.#wire?.on(

@@ -10,13 +10,15 @@ export interface Surroundings {
   cacheFolder?: string;
   /** Where the results of trials on this computer are kept. Without it they are not. */
   findingsPath?: string;
+  /** Where what was learnt from models' headers is kept. Without it, each process reads them anew. */
+  headerFolder?: string;
   /** The file that a draft model's name stands for. */
   locate?: (reference: string) => string;
 }
 
 /** Checks a model's files, and its draft model's, before an engine process sees them. */
 export async function checkModel(model: LocalModel, surroundings: Surroundings): Promise<ModelToLoad> {
-  const { cacheFolder, findingsPath, locate = (path: string): string => path } = surroundings;
+  const { cacheFolder, findingsPath, headerFolder, locate = (path: string): string => path } = surroundings;
   const { family, pooling } = await checkGguf(model.files.weights[0]);
   const { draftModel } = model.options;
   const speculation = loadValue(model.options, 'speculation');
@@ -26,7 +28,7 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
     throw new Error(`${draftModel} cannot be a draft model: it does not write text token by token.`);
   }
   const files = draft ? { ...model.files, drafter: partsOf(draft.path) } : model.files;
-  return { ...model, files, family, pooling, cacheFolder, findingsPath };
+  return { ...model, files, family, pooling, cacheFolder, findingsPath, headerFolder };
 }
 
 function blameDraft(error: unknown): never {

@@ -4,6 +4,7 @@ import { formatNames } from '../../../contract/format.ts';
 import type { Model } from '../../../contract/models.ts';
 import { textOf } from '../../../contract/parts.ts';
 import type { PresetValues } from '../../../contract/presets.ts';
+import { startEngineEarly } from '../../engine/supervisor/spawn-engine.ts';
 import type { GenerationResult } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import type { Services } from '../../services/services.ts';
@@ -66,6 +67,7 @@ export async function withModel(
     // An error is also thrown, and is told once, as the failure.
     if (line.level !== 'error') transcript.note(formatLogLine(line));
   };
+  const endUnusedEngine = startEngineEarly();
   await withServices(async (services, signal) => {
     // Looked up first, so that a misspelt name costs no download.
     const preset =
@@ -75,13 +77,14 @@ export async function withModel(
           ? null
           : services.presets.find(flags.preset).id;
     const name = await findModel(services, flags, search, signal);
+    if (services.remotes.find(name)) endUnusedEngine();
     for (const warning of services.presets.ownSettings(name).warnings) transcript.note(warning);
     const shared = { systemPrompt: flags.system, load: loadOptionsFromFlags(flags) };
     const resolve: Session['resolve'] = (values) =>
       services.presets.resolve({ model: name, audience: 'app', preset, overrides: { ...shared, ...values } });
     await work({ services, signal, transcript, resolve });
     signal.throwIfAborted();
-  }, echo);
+  }, echo).finally(endUnusedEngine);
 }
 
 /** The name of the model that `-m` stands for, fetched first if need be. */

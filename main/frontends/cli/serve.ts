@@ -7,6 +7,7 @@ import {
   originSchema,
   type Alias,
 } from '../../../contract/api.ts';
+import { startEngineEarly } from '../../engine/supervisor/spawn-engine.ts';
 import type { Services } from '../../services/services.ts';
 import { readApiKey, readApiSettings } from '../../store/tables/api-settings.ts';
 import { checkExposure, LOOPBACK } from '../api/http/access.ts';
@@ -46,7 +47,7 @@ export function addServeCommand(program: Command): void {
 
 /** Serves until Ctrl-C or SIGTERM, with what was set in the app and what the flags add to it. */
 async function serve(flags: ServeFlags): Promise<void> {
-  const { startApiServer } = await import('../api/server.ts');
+  const endUnusedEngine = flags.model === undefined ? undefined : startEngineEarly();
   await withServices(async (services, signal) => {
     const saved = readApiSettings(services.database);
     const key = keyFromEnvironment() ?? (await readApiKey(services.database, signal));
@@ -54,6 +55,8 @@ async function serve(flags: ServeFlags): Promise<void> {
     checkExposure(flags.host, key);
     await services.library.finder.scan();
     const fallback = await loadAhead(services, flags, signal);
+    endUnusedEngine?.();
+    const { startApiServer } = await import('../api/server.ts');
     for (const { model } of flags.alias ?? []) services.chooseModel(model);
     const policy = {
       key,
@@ -70,7 +73,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     process.stdout.write(`${server.addresses.join('\n')}\n`);
     if (!signal.aborted) await once(signal, 'abort');
     await server.close();
-  });
+  }).finally(endUnusedEngine);
 }
 
 /** Fetches and loads the model of `-m`, so that a server that answers at all is ready. */

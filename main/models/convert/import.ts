@@ -49,7 +49,7 @@ async function convertInWorker(request: ImportRequest): Promise<void> {
   const { folder, destination, quantization, name, signal, onProgress } = request;
   signal?.throwIfAborted();
   const workerData: Conversion = { folder, destination, quantization, name };
-  const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData });
+  const worker = new Worker(entryPoint('models/convert/worker'), { workerData });
   const stop = (): void => void worker.terminate();
   signal?.addEventListener('abort', stop);
   try {

@@ -22,7 +22,7 @@ export function isKeychainOff(): boolean {
  */
 export async function askKeychain(request: KeychainRequest, signal?: AbortSignal): Promise<string | null> {
   if (isKeychainOff()) throw new Error('GESSO_KEYCHAIN is off');
-  const script = entryPoint('./keychain-main', import.meta.url);
+  const script = entryPoint('store/keys/keychain-main');
   const call = promisify(execFile)(NODE_PATH, [script], { timeout: PATIENCE_MS, signal, windowsHide: true });
   // If the child dies before it has read this, the call itself fails.
   call.child.stdin?.on('error', () => undefined).end(JSON.stringify(request));

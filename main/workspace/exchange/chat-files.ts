@@ -110,7 +110,7 @@ async function importOnThread(
   onProgress: (report: ImportReport) => void,
 ): Promise<ImportReport> {
   const workerData: ImportJob = { databasePath, files: sources.map(({ name, size }) => ({ name, size })) };
-  const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData });
+  const worker = new Worker(entryPoint('workspace/exchange/worker'), { workerData });
   const send = (message: ToWorker): void => worker.postMessage(message);
   // The worker is asked to stop, and not made to, so that its last report says just what was stored.
   const cancel = (): void => send({ type: 'cancel' });

@@ -163,6 +163,10 @@ export interface Gpu {
 export interface LlamaAddon {
   /** Binds llama.cpp for every thread of the process. It comes before the rest. */
   openLlama(libraryPaths: string[]): void;
+  /** Loads a build's back ends, where node-llama-cpp has not. It comes before `openLlama`. */
+  loadBackends(libraryPaths: string[], folder: string): void;
+  /** Whether the system can open a shared library of this name. Needs no `openLlama`. */
+  hasLibrary(name: string): boolean;
   /** The GPUs that llama.cpp spreads a model over, largest first: integrated ones only where there is no other. */
   listGpus(): Gpu[];
   /** The newest CUDA that NVIDIA's driver supports, such as `13.0`; null with no driver. Needs no `openLlama`. */

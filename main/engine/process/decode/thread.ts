@@ -1,7 +1,7 @@
 // The decode thread. While there is work it never waits for another thread.
 import { flushCompileCache } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { parentPort, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { NativeContext } from '../addon/llama.ts';
@@ -76,12 +76,13 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
   return context.copyReason;
 }
 
-flushCompileCache();
+parentPort?.once('message', (setup: DecodeSetup) => {
 try {
-  const setup = workerData as DecodeSetup;
   if (setup.pool) loadAddon().openThreadPool(setup.pool);
   const kernels = setup.kernels && chooseKernels(setup.kernels);
   if (parentPort) post({ type: 'ready', kernels, copyReason: open(parentPort, setup) });
 } catch (error) {
   post({ type: 'load-failed', message: messageOf(error) });
 }
+});
+flushCompileCache();

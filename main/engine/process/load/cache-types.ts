@@ -1,24 +1,14 @@
-import { GgmlType, type GgufFileInfo } from 'node-llama-cpp';
+import type { GgufFileInfo } from 'node-llama-cpp';
 import { cacheConflict, isQuantised, loadValue, type CacheType } from '../../../../contract/load-options.ts';
+import { typeNumber } from '../../../gguf/tensor-types.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 
-const GGML_TYPES: Record<CacheType, GgmlType> = {
-  f32: GgmlType.F32,
-  f16: GgmlType.F16,
-  bf16: GgmlType.BF16,
-  q8_0: GgmlType.Q8_0,
-  q5_1: GgmlType.Q5_1,
-  q5_0: GgmlType.Q5_0,
-  q4_1: GgmlType.Q4_1,
-  q4_0: GgmlType.Q4_0,
-  iq4_nl: GgmlType.IQ4_NL,
-};
 /** Each of the quantised types stores this many values under one scale. */
 const BLOCK = 32;
 
 export interface CacheTypes {
-  keyType?: GgmlType;
-  valueType?: GgmlType;
+  keyType?: number;
+  valueType?: number;
 }
 
 interface Attention {
@@ -57,5 +47,9 @@ export function cacheTypesFor({ family, pooling, options }: ModelToLoad, file: G
   if (attention.key_length_mla && cacheTypeK !== cacheTypeV) {
     throw new Error('it keeps keys and values in one cache. Choose the same type for both');
   }
-  return { keyType: GGML_TYPES[cacheTypeK], valueType: GGML_TYPES[cacheTypeV] };
+  return { keyType: numberOf(cacheTypeK), valueType: numberOf(cacheTypeV) };
+}
+
+function numberOf(type: CacheType): number {
+  return typeNumber(type.toUpperCase() as Uppercase<CacheType>);
 }

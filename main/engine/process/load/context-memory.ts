@@ -1,7 +1,8 @@
-import type { GgufInsights, GgufInsightsResourceRequirements } from 'node-llama-cpp';
+import type { GgufInsightsResourceRequirements } from 'node-llama-cpp';
 import type { Memory } from '../../../../contract/engine.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { cacheTypesFor } from './cache-types.ts';
+import type { Insights } from './header.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
 
@@ -9,7 +10,7 @@ import { vocabularyOf } from './process-memory.ts';
 export interface Subject extends ModelToLoad {
   /** The GGUF that is sized: the model's weights, or its drafter. */
   path: string;
-  insights: GgufInsights;
+  insights: Insights;
 }
 
 /** The most tokens in one pass, and the most rows of logits for each of its sequences, of which one is usual. */

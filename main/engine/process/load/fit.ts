@@ -91,7 +91,7 @@ export async function planFit(model: ModelToLoad, library: Library): Promise<Loa
 /** The model, its draft model and the process that holds them. */
 async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<Fit, 'file' | 'sizing'>> {
   const [path] = model.files.weights;
-  const insights = await insightsInto(path, library.llama);
+  const insights = await insightsInto(path, library, model.headerFolder);
   const file = insights.ggufFileInfo;
   const sizing = await withDraft(sizingOf({ ...model, path, insights }, library), model, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
@@ -112,7 +112,7 @@ function overhead(
 async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
   const path = model.files.drafter?.[0];
   if (path === undefined) return sizing;
-  const insights = await insightsInto(path, library.llama);
+  const insights = await insightsInto(path, library, model.headerFolder);
   const draft = sizingOf({ ...model, path, insights }, library);
   const draftLayers = ({ gpuLayers }: Layout): number =>
     gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;

@@ -1,7 +1,8 @@
 import { freemem } from 'node:os';
-import { GgmlType, type GgufFileInfo } from 'node-llama-cpp';
+import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import { formatBytes } from '../../../../contract/format.ts';
+import { typeName } from '../../../gguf/tensor-types.ts';
 import { thisMachine } from '../../../support/machine.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
@@ -77,7 +78,7 @@ function roomToPack(): number {
 function weightsByType(tensors: NonNullable<GgufFileInfo['fullTensorInfo']>): Record<Work, number> {
   const weights: Record<Work, number> = {};
   for (const { ggmlType, dimensions } of tensors) {
-    const type = GgmlType[ggmlType];
+    const type = typeName(ggmlType);
     weights[type] =
       (weights[type] ?? 0) + dimensions.reduce<number>((count, length) => count * Number(length), 1);
   }

@@ -1,7 +1,8 @@
-import { GgmlType, type GgufFileInfo } from 'node-llama-cpp';
+import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Placement } from '../../../../contract/engine.ts';
 import { loadKey, loadValue, type LoadOptions } from '../../../../contract/load-options.ts';
+import { typeName } from '../../../gguf/tensor-types.ts';
 import { samplerEnvironment } from '../../../sampler/environment.ts';
 import { ChatTemplate } from '../../chat-template/chat-template.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
@@ -24,7 +25,7 @@ export interface TextModel extends Placed {
 }
 
 /**
- * Checks the chat template and starts a preparing thread, before the weights are loaded. The function that it returns
+ * Checks the chat template and starts a preparing thread. The function that it returns
  * completes the model, once the decode thread has said whether it copies logits.
  */
 export function openTextModel(
@@ -111,7 +112,7 @@ function modelSetup(fit: Fit): ModelSetup {
 
 /** A file with nothing but 32-bit floats is run for its exactness, which a 16-bit cache would spoil. */
 function isUnrounded(file: GgufFileInfo): boolean {
-  return file.fullTensorInfo?.every(({ ggmlType }) => ggmlType === GgmlType.F32) ?? false;
+  return file.fullTensorInfo?.every(({ ggmlType }) => typeName(ggmlType) === 'F32') ?? false;
 }
 
 function copiesLogits(): boolean {

@@ -13,8 +13,10 @@ import { TextRunner, type Runner } from './runner.ts';
 /** Runs a model that writes one token at a time. */
 export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements Runner {
   static async load(fit: Fit, onProgress: (fraction: number) => void): Promise<AutoregressiveRunner> {
-    const complete = openTextModel(fit, new Vocabulary(fit.model.files.weights[0]));
+    // The weights load while this thread reads the vocabulary. If that fails, its error is the one to tell.
     const decoder = new Decoder<Job, JobEvent>(autoregressiveSetup(fit), onProgress);
+    decoder.ready.catch(() => undefined);
+    const complete = openTextModel(fit, new Vocabulary(fit.model.files.weights[0]));
     return new AutoregressiveRunner(complete(await decoder.ready), decoder);
   }
 

@@ -1,11 +1,11 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { Inbox } from '../../../support/inbox.ts';
-import { entryPoint } from '../../../support/installation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
 import type { Failure, FromDecodeThread, JobMail, Readiness, ToDecodeThread } from '../jobs/messages.ts';
 import type { DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, discard, type CacheNote, type Snapshot } from '../jobs/snapshot.ts';
+import { decodeThread } from './decode-thread.ts';
 import { PromptCache } from './disk-cache/prompt-cache.ts';
 
 /** Long enough that the next request of an agent's loop comes first. */
@@ -27,10 +27,8 @@ export class Decoder<Job, Event extends { type: string }> {
 
   constructor(setup: DecodeSetup, onProgress: (fraction: number) => void) {
     if (setup.kind === 'autoregressive' && setup.cache) this.#cache = new PromptCache(setup, setup.cache);
-    this.#thread = new Worker(entryPoint('../decode/thread', import.meta.url), {
-      workerData: setup,
-      name: 'decode',
-    });
+    this.#thread = decodeThread();
+    this.#thread.postMessage(setup);
     this.ready = new Promise((resolve, reject) => {
       this.#thread.on('message', (message: FromDecodeThread<Event>) => {
         if (message.type === 'jobs') this.#deliver(message.mail);

@@ -96,7 +96,7 @@ export class Preparer {
   };
 
   #start(): void {
-    const worker = new Worker(entryPoint('../prepare/thread', import.meta.url), {
+    const worker = new Worker(entryPoint('engine/process/prepare/thread'), {
       name: 'prepare',
       workerData: this.#setup,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, stackSizeMb: STACK_MB },

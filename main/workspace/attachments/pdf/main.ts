@@ -11,7 +11,7 @@ const workerData = { bytes: await buffer(process.stdin), limits };
 
 const result = await new Promise<PdfResult>((resolve) => {
   // PDF.js prints its warnings, and stdout is for the result alone.
-  new Worker(entryPoint('./worker', import.meta.url), { workerData, stdout: true })
+  new Worker(entryPoint('workspace/attachments/pdf/worker'), { workerData, stdout: true })
     .once('message', resolve)
     .once('error', () => resolve({ failure: 'broken' }));
   setTimeout(() => resolve({ failure: 'seconds' }), limits.seconds * 1000);

@@ -38,7 +38,7 @@ export async function readPdf(
 
 /** In a process of its own, since a small PDF can unpack to more memory than main may ever take. */
 async function extract(bytes: Uint8Array, limits: PdfLimits, signal?: AbortSignal): Promise<PdfResult> {
-  const child = spawn(NODE_PATH, [entryPoint('./main', import.meta.url), JSON.stringify(limits)], {
+  const child = spawn(NODE_PATH, [entryPoint('workspace/attachments/pdf/main'), JSON.stringify(limits)], {
     stdio: ['pipe', 'pipe', 'ignore'],
     windowsHide: true,
     signal,

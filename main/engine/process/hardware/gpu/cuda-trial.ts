@@ -22,7 +22,7 @@ export async function tryCuda(driver: string, findings: Findings): Promise<CudaF
   const key = `llama.cpp runs on a driver for CUDA ${driver}`;
   if (findings.get(key, z.boolean())) return null;
   const fault = await new Promise<CudaFault | null>((resolve) => {
-    const args = [entryPoint('./cuda-trial-main', import.meta.url)];
+    const args = [entryPoint('engine/process/hardware/gpu/cuda-trial-main')];
     execFile(process.execPath, args, { timeout: TIMEOUT_MS, windowsHide: true }, (error, _, stderr) => {
       resolve(error && describeCudaFault(driver, error.code ?? error.signal, stderr));
     });

@@ -47,7 +47,7 @@ export async function checkStrict(
 
 /** On a thread of its own, since a schema takes a while to compile and a pattern can take for ever to match. */
 async function faultIn(claims: Claim[], signal: AbortSignal): Promise<string | undefined> {
-  const worker = new Worker(entryPoint('./worker', import.meta.url), { workerData: claims });
+  const worker = new Worker(entryPoint('frontends/api/core/strict/worker'), { workerData: claims });
   const late = AbortSignal.timeout(MOST_SECONDS * 1000);
   try {
     const [fault] = (await once(worker, 'message', { signal: AbortSignal.any([signal, late]) })) as [string?];
