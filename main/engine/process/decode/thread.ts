@@ -41,8 +41,10 @@ function outboxFor(port: MessagePort, { pool }: DecodeSetup): Outbox<unknown> {
   return new Outbox(port, isCrowded ? { longestWaitMs: CROWDED_WAIT_MS } : {});
 }
 
-function openDrafters({ draft, context: limits }: AutoregressiveSetup, target: NativeContext): Drafter[] {
+function openDrafters(setup: AutoregressiveSetup, target: NativeContext): Drafter[] {
+  const { draft } = setup;
   if (!draft) return [promptLookup];
+  const limits = { ...setup.context, batchSize: setup.usualStep };
   const addon = loadAddon();
   let context: NativeContext;
   try {
@@ -67,6 +69,7 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
   const context = new addon.Context(model, setup.context);
   const batcher = new Batcher(context, {
     limits: setup.context,
+    usualStep: setup.usualStep,
     emit: outbox.add,
     send: outbox.send,
     speculation: setup.speculation ? { drafters: openDrafters(setup, context) } : undefined,
@@ -77,12 +80,12 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
 }
 
 parentPort?.once('message', (setup: DecodeSetup) => {
-try {
-  if (setup.pool) loadAddon().openThreadPool(setup.pool);
-  const kernels = setup.kernels && chooseKernels(setup.kernels);
-  if (parentPort) post({ type: 'ready', kernels, copyReason: open(parentPort, setup) });
-} catch (error) {
-  post({ type: 'load-failed', message: messageOf(error) });
-}
+  try {
+    if (setup.pool) loadAddon().openThreadPool(setup.pool);
+    const kernels = setup.kernels && chooseKernels(setup.kernels);
+    if (parentPort) post({ type: 'ready', kernels, copyReason: open(parentPort, setup) });
+  } catch (error) {
+    post({ type: 'load-failed', message: messageOf(error) });
+  }
 });
 flushCompileCache();

@@ -19,6 +19,8 @@ export interface ModelSetup {
 
 export interface AutoregressiveSetup extends ModelSetup {
   kind: 'autoregressive';
+  /** The tokens in a step of a prompt, until steps have been timed. The context's batch may hold more. */
+  usualStep: number;
   /** Whether to draft tokens, by prompt lookup and by the draft model if there is one. */
   speculation?: boolean;
   draft?: { path: string; gpuLayers: number };

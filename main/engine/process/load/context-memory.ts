@@ -3,6 +3,7 @@ import type { Memory } from '../../../../contract/engine.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import type { Insights } from './header.ts';
+import { excess, NONE, sum } from './memory.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
 
@@ -20,16 +21,11 @@ export interface Step {
   sequences?: number;
 }
 
-export const NONE: Memory = { ram: 0, vram: 0 };
 /** llama.cpp rounds a cache up to this many tokens. */
 const PADDING = 256;
 
 export function memoryOf({ cpuRam, gpuVram }: GgufInsightsResourceRequirements): Memory {
   return { ram: cpuRam, vram: gpuVram };
-}
-
-export function sum(...parts: Memory[]): Memory {
-  return parts.reduce((total, { ram, vram }) => ({ ram: total.ram + ram, vram: total.vram + vram }), NONE);
 }
 
 /** A context's cache and working memory, from dry runs in which llama.cpp allocates nothing. */
@@ -54,23 +50,32 @@ export async function contextMemory(subject: Subject, layout: Layout, step: Step
   // A dry run gives each sequence a cache of its own, where ours share one. So it is run with a single sequence,
   // and what the others add, each with a window or a recurrent state, is the difference between two more runs.
   const shared = await dryRun(layout.contextLength, 1, options.flashAttention);
-  const total = withoutSpareLogits(shared, subject, layout, step);
+  const total = excess(shared, spareLogits(subject, layout, step));
   if (sequences === 1 || !(insights.isRecurrent || insights.isHybrid || insights.swaSize)) return total;
   const share = Math.ceil(layout.contextLength / sequences / PADDING) * PADDING;
   const apart = await dryRun(share, sequences);
   const together = await dryRun(share * sequences, 1);
-  return sum(total, {
-    ram: Math.max(0, apart.ram - together.ram),
-    vram: Math.max(0, apart.vram - together.vram),
-  });
+  return sum(total, excess(apart, together));
 }
 
 /** A dry run has a row of logits for every token of a batch, and our context only for the rows that it reads. */
-function withoutSpareLogits(memory: Memory, subject: Subject, { gpuLayers }: Layout, step: Step): Memory {
-  const { family, pooling, insights } = subject;
-  if (family !== 'autoregressive' || pooling) return memory;
+export function spareLogits({ family, pooling, insights }: Subject, layout: Layout, step: Step): Memory {
+  if (family !== 'autoregressive' || pooling) return NONE;
   const row = vocabularyOf(insights.ggufFileInfo).tokens * Float32Array.BYTES_PER_ELEMENT;
-  const spare = Math.max(0, step.batchSize - step.rows) * row;
-  const place = gpuLayers > 0 ? 'vram' : 'ram';
-  return { ...memory, [place]: Math.max(0, memory[place] - spare) };
+  return workingMemory(layout, Math.max(0, step.batchSize - step.rows) * row);
+}
+
+/** A feed-forward block's gate, its input and their product. In a dry run they hide in the room of the spare logits. */
+export function feedForwardMemory({ insights }: Subject, layout: Layout, tokens: number): Memory {
+  const shape = insights.ggufFileInfo.architectureMetadata as Partial<
+    Record<'feed_forward_length' | 'expert_feed_forward_length' | 'expert_used_count', number | number[]>
+  >;
+  const widest = (widths: number | readonly number[] = 0): number => Math.max(...[widths].flat().map(Number));
+  const expert = widest(shape.expert_feed_forward_length ?? shape.feed_forward_length);
+  const width = Math.max(widest(shape.feed_forward_length), expert * widest(shape.expert_used_count));
+  return workingMemory(layout, 3 * width * tokens * Float32Array.BYTES_PER_ELEMENT);
+}
+
+function workingMemory({ gpuLayers }: Layout, bytes: number): Memory {
+  return gpuLayers > 0 ? { ram: 0, vram: bytes } : { ram: bytes, vram: 0 };
 }

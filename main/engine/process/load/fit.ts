@@ -10,11 +10,18 @@ import { KernelReport } from '../hardware/kernels/report.ts';
 import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
 import type { Readiness } from '../jobs/messages.ts';
-import { NONE, sum } from './context-memory.ts';
 import { insightsInto } from './header.ts';
 import { planKernels } from './kernel-plan.ts';
 import type { Library } from './library.ts';
-import { chooseLayout, defaultContextLength, planMemory, shortfallOf, type Layout } from './memory-plan.ts';
+import { NONE, sum } from './memory.ts';
+import {
+  chooseLayout,
+  defaultContextLength,
+  planMemory,
+  shortfallOf,
+  withLongSteps,
+  type Layout,
+} from './memory-plan.ts';
 import { placementOutcomes } from './placement-outcomes.ts';
 import { backendMemory, processBytes } from './process-memory.ts';
 import { sizingOf, type Sizing } from './sizing.ts';
@@ -48,7 +55,7 @@ export async function fitModel(model: ModelToLoad, library: Library): Promise<Fi
   const threads = planThreads(options, thisTopology(library.llama.cpuMathCores));
   const { file, sizing } = await sizeProcess(model, library);
   const { constraints } = sizing;
-  const layout = await planMemory(options, constraints);
+  const layout = await withLongSteps(await planMemory(options, constraints), constraints);
 
   const onCpu = layout.gpuLayers < sizing.totalLayers;
   const usesPool = onCpu || model.family !== 'autoregressive' || threads.cpus.length > 0;
@@ -68,12 +75,13 @@ export async function fitModel(model: ModelToLoad, library: Library): Promise<Fi
 export async function planFit(model: ModelToLoad, library: Library): Promise<LoadPlan> {
   const { file, sizing } = await sizeProcess(model, library);
   const { constraints, totalLayers, weights } = sizing;
-  const layout = await chooseLayout(model.options, constraints);
+  const layout = await withLongSteps(await chooseLayout(model.options, constraints), constraints);
   const memory = await constraints.estimate(layout);
   const shortfall = await shortfallOf(layout, constraints);
   const own = overhead(file, model, library, layout);
   return {
-    ...layout,
+    contextLength: layout.contextLength,
+    gpuLayers: layout.gpuLayers,
     backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
     totalLayers,
     threads: planThreads(model.options, thisTopology(library.llama.cpuMathCores)).count,
@@ -118,7 +126,10 @@ async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): 
     gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;
   const estimate = async (layout: Layout): Promise<Memory> => {
     const own = await sizing.constraints.estimate(layout);
-    const more = await draft.constraints.estimate({ ...layout, gpuLayers: draftLayers(layout) });
+    const more = await draft.constraints.estimate({
+      contextLength: layout.contextLength,
+      gpuLayers: draftLayers(layout),
+    });
     return sum(own, more);
   };
   const weights = sizing.weights + draft.weights;
@@ -135,7 +146,8 @@ async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): 
 export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed {
   const { model, library, sizing, layout, threads } = fit;
   const placement: Placement = {
-    ...layout,
+    contextLength: layout.contextLength,
+    gpuLayers: layout.gpuLayers,
     backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
     totalLayers: sizing.totalLayers,
     threads: threads.count,

@@ -14,6 +14,7 @@ import type { AutoregressiveSetup, DenoiserSetup, DiffusionFamily, ModelSetup } 
 import { Preparer } from '../text/preparer.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import { placeModel, type Fit, type Placed } from './fit.ts';
+import { usualStepFor } from './sizing.ts';
 import { traitsOf, twinOf } from './traits.ts';
 
 /** The text thread's part of a model that writes text. */
@@ -71,6 +72,7 @@ export function autoregressiveSetup(fit: Fit): AutoregressiveSetup {
   return {
     kind: 'autoregressive',
     ...modelSetup(fit),
+    usualStep: usualStepFor(fit.layout),
     speculation: loadValue(options, 'speculation'),
     draft: files.drafter && { path: files.drafter[0], gpuLayers: fit.sizing.draftLayers?.(fit.layout) ?? 0 },
     cache: folder === undefined || capBytes === 0 ? undefined : { folder, capBytes, keepsApi, key },

@@ -2,6 +2,7 @@ import type { Memory } from '../../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../../contract/format.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
 import { COMFORTABLE_SHARE } from '../../../support/machine.ts';
+import { sum } from './memory.ts';
 
 const LONGEST_DEFAULT_CONTEXT = 32_768;
 const SHORTEST_DEFAULT_CONTEXT = 4096;
@@ -12,6 +13,8 @@ const LEAST_WORTHWHILE_SAVING = 0.04;
 export interface Layout {
   contextLength: number;
   gpuLayers: number;
+  /** Whether a batch has room for the long steps of a prompt that runs alone. */
+  longSteps?: boolean;
 }
 
 export interface Constraints {
@@ -27,6 +30,8 @@ export interface Constraints {
   /** Whether the GPU's memory is part of main memory. */
   unified: boolean;
   estimate: (layout: Layout) => Promise<Memory>;
+  /** For a model that can take long steps: how far the estimate of a layout with them may fall short. */
+  longStepMargin?: (layout: Layout) => Memory;
 }
 
 /** The context that a model gets where memory is plentiful. */
@@ -52,8 +57,6 @@ export async function chooseLayout(options: LoadOptions, constraints: Constraint
   const shortest =
     options.contextLength === undefined ? Math.min(longest, SHORTEST_DEFAULT_CONTEXT) : longest;
   const gpuLayers = Math.min(options.gpuLayers ?? Infinity, constraints.offloadableLayers);
-  const isRoomy = (need: Memory): boolean =>
-    need.vram <= available.vram && mainMemoryOf(need, constraints) <= available.ram * COMFORTABLE_SHARE;
   const withLayersThatFit = async (contextLength: number): Promise<Layout> => {
     const layout = { contextLength, gpuLayers };
     if (options.gpuLayers !== undefined || (await estimate(layout)).vram <= available.vram) return layout;
@@ -61,13 +64,13 @@ export async function chooseLayout(options: LoadOptions, constraints: Constraint
   };
 
   const ideal = { contextLength: longest, gpuLayers };
-  if (isRoomy(await estimate(ideal))) return ideal;
+  if (isRoomy(await estimate(ideal), constraints)) return ideal;
   const leanest = await withLayersThatFit(shortest);
   const least = await estimate(leanest);
   for (let contextLength = longest; contextLength > shortest; contextLength = Math.floor(contextLength / 2)) {
     const longer = { ...leanest, contextLength };
     const need = await estimate(longer);
-    if (isRoomy(need)) return longer;
+    if (isRoomy(need, constraints)) return longer;
     const saving = 1 - (least.ram + least.vram) / (need.ram + need.vram);
     if (saving >= LEAST_WORTHWHILE_SAVING) continue;
     // Where layers are on the CPU anyway, a context that costs this little is worth one or two more.
@@ -75,6 +78,14 @@ export async function chooseLayout(options: LoadOptions, constraints: Constraint
     if ((await shortfallOf(layout, constraints)) === null) return layout;
   }
   return leanest;
+}
+
+/** Long steps get only memory that is left over, so they never cost a model context or layers. */
+export async function withLongSteps(layout: Layout, constraints: Constraints): Promise<Layout> {
+  const { estimate, longStepMargin } = constraints;
+  if (!longStepMargin) return layout;
+  const longer = { ...layout, longSteps: true };
+  return isRoomy(sum(await estimate(longer), longStepMargin(longer)), constraints) ? longer : layout;
 }
 
 /** Why a layout does not fit, as a clause. */
@@ -94,6 +105,11 @@ export async function shortfallOf(layout: Layout, constraints: Constraints): Pro
     `${context} it needs ${formatBytes(ram)} of memory, and this computer has ` +
     `${formatBytes(available.ram)}. Choose a smaller model or a shorter context`
   );
+}
+
+function isRoomy(need: Memory, constraints: Constraints): boolean {
+  const { ram, vram } = constraints.available;
+  return need.vram <= vram && mainMemoryOf(need, constraints) <= ram * COMFORTABLE_SHARE;
 }
 
 function mainMemoryOf({ ram, vram }: Memory, { unified }: Constraints): number {

@@ -9,15 +9,23 @@ import type { Neighbours } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
 import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
-import { contextMemory, memoryOf, NONE, sum, type Step, type Subject } from './context-memory.ts';
+import {
+  contextMemory,
+  feedForwardMemory,
+  memoryOf,
+  spareLogits,
+  type Step,
+  type Subject,
+} from './context-memory.ts';
 import type { Library } from './library.ts';
+import { NONE, sum } from './memory.ts';
 import type { Constraints, Layout } from './memory-plan.ts';
 import { backendMemory } from './process-memory.ts';
 import { twinOf } from './traits.ts';
 
 /** A step cannot be interrupted, so on a CPU prompts are read in smaller ones. */
-const CPU_BATCH_SIZE = 128;
-const GPU_BATCH_SIZE = 512;
+const CPU_STEPS = { usual: 128, long: 512 };
+const GPU_STEPS = { usual: 512, long: 2048 };
 /** Each step of a masked model runs over its whole context in one batch, whose memory grows with the square. */
 const LONGEST_DEFAULT_MASKED_CONTEXT = 2048;
 const MOST_MASKED_ROWS = 512;
@@ -67,8 +75,12 @@ function roomOn(
   return Math.max(0, gpuRoom({ ...gpu, freeBytes }, neighbours) - llama.vramPaddingSize);
 }
 
-function batchSizeFor({ contextLength, gpuLayers }: Layout): number {
-  return Math.min(contextLength, gpuLayers > 0 ? GPU_BATCH_SIZE : CPU_BATCH_SIZE);
+export function usualStepFor({ contextLength, gpuLayers }: Layout): number {
+  return Math.min(contextLength, (gpuLayers > 0 ? GPU_STEPS : CPU_STEPS).usual);
+}
+
+function longStepFor({ contextLength, gpuLayers }: Layout): number {
+  return Math.min(contextLength, (gpuLayers > 0 ? GPU_STEPS : CPU_STEPS).long);
 }
 
 type Machine = Pick<Constraints, 'available' | 'unified'>;
@@ -87,12 +99,13 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
   const slots = slotsFor(file, options);
   const step = (layout: Layout): Step => {
     const { contextLength } = layout;
-    if (pooling) return { batchSize: readsInParts(subject) ? batchSizeFor(layout) : contextLength, rows: 0 };
+    if (pooling) return { batchSize: readsInParts(subject) ? usualStepFor(layout) : contextLength, rows: 0 };
     if (family === 'masked-lm') return { batchSize: contextLength, rows: contextLength };
     if (family === 'masked')
       return { batchSize: contextLength, rows: Math.min(contextLength, MOST_MASKED_ROWS) };
-    if (family === 'block') return { batchSize: batchSizeFor(layout), rows: batchSizeFor(layout) };
-    return { batchSize: batchSizeFor(layout), rows: ROWS_PER_SLOT, sequences: slots };
+    if (family === 'block') return { batchSize: usualStepFor(layout), rows: usualStepFor(layout) };
+    const batchSize = layout.longSteps ? longStepFor(layout) : usualStepFor(layout);
+    return { batchSize, rows: ROWS_PER_SLOT, sequences: slots };
   };
   // Metal takes all of a mapped file from its first tensor on the GPU to its last, and the output layer usually
   // comes first. So leaving layers to the CPU would free nothing.
@@ -109,6 +122,9 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     return sum(
       memoryOf(weights),
       context,
+      layout.longSteps
+        ? feedForwardMemory(subject, layout, longStepFor(layout) - usualStepFor(layout))
+        : NONE,
       family === 'masked' ? maskedExtras(file, layout, totalLayers) : NONE,
     );
   };
@@ -119,6 +135,11 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     longestDefaultContext: longestDefaultContext(subject),
     offloadableLayers: library.backend === 'cpu' ? 0 : totalLayers,
     estimate,
+    // Without flash attention, a step's memory is its tokens times the context's, for every head.
+    longStepMargin:
+      family === 'autoregressive' && !pooling && options.flashAttention !== false
+        ? (layout: Layout): Memory => spareLogits(subject, layout, step(layout))
+        : undefined,
   };
   const gpus = library.gpus.map(({ name }) => name);
   return { constraints, totalLayers, weights: insights.modelSize, gpus, outcomes: [], step, isMapped };
@@ -166,7 +187,7 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
     offloadableLayers: gpu ? layers : 0,
     estimate: (layout: Layout): Promise<Memory> =>
       Promise.resolve(
-        addon.estimateDiffusionGemma(path, { ...layout, batchSize: batchSizeFor(layout), flashAttention }),
+        addon.estimateDiffusionGemma(path, { ...layout, batchSize: usualStepFor(layout), flashAttention }),
       ),
   };
   return {
@@ -175,7 +196,7 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
     weights: insights.modelSize,
     gpus: gpu ? [gpu.name] : [],
     outcomes: fault ? [warning('model.gpu-check.failed', message)] : [],
-    step: (layout) => ({ batchSize: batchSizeFor(layout), rows: canvasLength }),
+    step: (layout) => ({ batchSize: usualStepFor(layout), rows: canvasLength }),
   };
 }
 

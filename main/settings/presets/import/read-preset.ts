@@ -68,7 +68,9 @@ export async function readPresetOffThread(
   bytes: Uint8Array,
 ): Promise<Required<PresetFields>> {
   if (bytes.length <= SMALL_BYTES) return readPreset(fileName, bytes);
-  const worker = new Worker(entryPoint('settings/presets/import/worker'), { workerData: { fileName, bytes } });
+  const worker = new Worker(entryPoint('settings/presets/import/worker'), {
+    workerData: { fileName, bytes },
+  });
   const [preset] = (await once(worker, 'message')) as [Required<PresetFields>];
   return preset;
 }

@@ -9,9 +9,14 @@ import { SequencePool, type Disk } from '../kv-cache/sequence-pool.ts';
 import { Speculator, type SpeculationOptions } from '../speculation/speculator.ts';
 import { Scheduler } from './scheduler.ts';
 import { Slot, type Shared, type SlotRun } from './slot.ts';
+import { StepSizer } from './step-sizer.ts';
 
 export interface BatcherOptions extends Pick<Shared, 'emit'> {
   limits: ContextOptions;
+  /** The tokens in a step with a prefill, until steps have been timed. By default, all that a batch holds. */
+  usualStep?: number;
+  /** What times those steps. */
+  clock?: () => number;
   /** Sends on what has been emitted. It is called where that costs nothing: beside a GPU's forward pass. */
   send?: (nextStepMs: number) => void;
   speculation?: SpeculationOptions;
@@ -23,18 +28,23 @@ export class Batcher {
   readonly #shared: Shared;
   readonly #scheduler: Scheduler;
   readonly #batchSize: number;
+  readonly #sizer: StepSizer;
+  readonly #clock: () => number;
   readonly #lockstep: Lockstep;
   readonly #overlaps: boolean;
   readonly #send: BatcherOptions['send'];
   /** Of the last step that had no prefill. */
   #stepMs = Infinity;
 
-  constructor(context: NativeContext, { limits, emit, send, speculation, disk }: BatcherOptions) {
+  constructor(context: NativeContext, options: BatcherOptions) {
+    const { limits, emit, send, speculation, disk, usualStep = limits.batchSize, clock = now } = options;
     const pool = new SequencePool(context, limits, disk);
     const speculator = speculation && new Speculator(speculation, limits, context.lockstep);
     this.#shared = { context, contextLength: limits.length, pool, speculator, emit };
     this.#scheduler = new Scheduler(limits);
     this.#batchSize = limits.batchSize;
+    this.#sizer = new StepSizer(usualStep, limits.batchSize);
+    this.#clock = clock;
     this.#lockstep = context.lockstep;
     this.#overlaps = context.overlaps;
     this.#send = send;
@@ -86,13 +96,29 @@ export class Batcher {
       if (slot.phase === 'decode') decoding.push(slot);
       else if (slot.phase === 'prefill') prefilling.push(slot);
     }
-    if (prefilling.length > 0) {
-      // A step with a prefill has no time to spare for drafts.
-      const runs = decoding.map((slot) => slot.plan(1));
-      this.#run([...runs, ...prefillRuns(prefilling, this.#batchSize - runs.length)]);
-    } else if (decoding.length > 0) {
-      this.#decode(decoding);
-    }
+    if (prefilling.length > 0) this.#prefill(prefilling, decoding);
+    else if (decoding.length > 0) this.#decode(decoding);
+  }
+
+  /** A step with a prefill has no time to spare for drafts. */
+  #prefill(prefilling: Slot[], decoding: Slot[]): void {
+    const reader = prefilling.length + decoding.length === 1 ? prefilling[0] : undefined;
+    const replies = decoding.map((slot) => slot.plan(1));
+    const runs = [...replies, ...prefillRuns(prefilling, this.#roomToPrefill(reader, replies.length))];
+    const started = this.#clock();
+    if (!this.#run(runs)) return;
+    const tokens = runs.reduce((sum, run) => sum + run.tokens.length, 0);
+    this.#sizer.record({ tokens, ms: this.#clock() - started, reader: reader?.id });
+  }
+
+  /** `reader` is the slot that has the step to itself. */
+  #roomToPrefill(reader: Slot | undefined, replies: number): number {
+    const sizer = this.#sizer;
+    // Logits depend on where their prompt was cut, so no clock has a say in a reproducible one.
+    if (reader) return reader.runsAlone ? sizer.usual : sizer.alone(reader.id);
+    if (replies === 0) return sizer.usual;
+    // However many the replies, the prompts get at least as many tokens, where the batch has room.
+    return Math.min(Math.max(sizer.besideReplies(), 2 * replies), this.#batchSize) - replies;
   }
 
   #decode(slots: Slot[]): void {

@@ -12,8 +12,8 @@ const SHORTEST_STORED = 256;
 const LEAST_GROWTH = 1 / 8;
 const LEAST_FINAL_GROWTH = 32;
 /**
- * Idle cells slow the attention of every step, which llama.cpp takes over 256 cells at a time. This many are always
- * kept, and more only if they would be slow to get back.
+ * On Vulkan, or without flash attention, idle cells slow the attention of every step. This many are always kept, and
+ * more only if they would be slow to get back.
  */
 const FREE_CELLS = 128;
 const STALE_AFTER_MS = 60_000;
