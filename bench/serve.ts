@@ -4,7 +4,9 @@ import { join, resolve } from 'node:path';
 import { defaultThreads, openLibrary } from '../main/engine/process/load/library.ts';
 import { say } from '../scripts/support/script.ts';
 import { realModel } from '../tests/support/real-model.ts';
+import { afterLongChatRows } from './serve/after-long-chat.ts';
 import { clientRows, type Load } from './serve/clients.ts';
+import { launchRows } from './serve/launch.ts';
 import { lookupRows } from './serve/lookup.ts';
 import { modelsMatching } from './serve/models.ts';
 import { reopenRow } from './serve/reopen.ts';
@@ -20,7 +22,7 @@ const LOADS: Record<string, Load> = {
   '8-clients': { clients: 8, rounds: 6 },
 };
 
-export const PARTS = [...TABLE_PARTS, ...Object.keys(LOADS), 'lookup', 'reopen'];
+export const PARTS = [...TABLE_PARTS, ...Object.keys(LOADS), 'lookup', 'reopen', 'launch', 'after-long-chat'];
 export const FLAGS = ['model', 'rounds', 'peer'];
 
 const DEFAULT_MODELS = ['smollm2-*', 'random-{qwen,gemma,moe}*'];
@@ -68,6 +70,12 @@ async function engineRows({ quick, parts = PARTS, rounds }: SuiteOptions, settin
       ? lookupRows(model, quick ? { edits: 2, chats: 6 } : { edits: 8, chats: 12 })
       : []),
     ...(parts.includes('reopen') ? [await reopenRow(model, join(home, 'prompts'), quick ? 1 : 3)] : []),
+    ...(parts.includes('launch')
+      ? await launchRows(model, { ...setting, peer: await setting.peer() }, rounds ?? (quick ? 2 : 12))
+      : []),
+    ...(parts.includes('after-long-chat')
+      ? await afterLongChatRows(model, home, rounds ?? (quick ? 2 : 24))
+      : []),
   ];
 }
 

@@ -7,6 +7,8 @@ import type { LoadOptions } from '../../contract/load-options.ts';
 import { NODE_PATH, ROOT } from '../../main/support/installation.ts';
 
 const HOST = '127.0.0.1';
+/** Short, since launches are timed. */
+const POLL_MS = 10;
 const START_TIMEOUT_MS = 120_000;
 
 export interface Served {
@@ -20,22 +22,37 @@ export interface Server {
   stop: () => Promise<void>;
 }
 
+const SCRIPTS = {
+  source: join(ROOT, 'main', 'frontends', 'cli', 'main.ts'),
+  installed: join(ROOT, 'scripts', 'bootstrap', 'gesso.js'),
+};
+
 /** Speculation is off, as it is in the peer. */
-export function startGesso({ path, options }: Served, home: string, extras: string[] = []): Promise<Server> {
+export function gessoCommand(
+  script: keyof typeof SCRIPTS,
+  command: 'serve' | 'run',
+  { path, options }: Served,
+  home: string,
+): { program: string; args: string[]; env: NodeJS.ProcessEnv } {
   const { contextLength, threads, parallel } = options;
   const flags = ['--context-length', contextLength, '--threads', threads, '--parallel', parallel];
-  const args = [
-    join(ROOT, 'main', 'frontends', 'cli', 'main.ts'),
-    'serve',
-    '-m',
-    path,
-    '--gpu-layers',
-    0,
-    '--no-speculation',
-  ];
-  return start(NODE_PATH, [...args, ...flags, ...extras], {
+  const args = [SCRIPTS[script], command, '-m', path, '--gpu-layers', 0, '--no-speculation', ...flags];
+  return {
+    program: NODE_PATH,
+    args: args.map(String),
     env: { ...process.env, GESSO_HOME: home, GESSO_API_KEY: '' },
-  });
+  };
+}
+
+export function startGesso(model: Served, home: string, extras: string[] = []): Promise<Server> {
+  const { program, args, env } = gessoCommand('source', 'serve', model, home);
+  return start(program, [...args, ...extras], { env });
+}
+
+/** As npm's `gesso` command starts it, from dist/. */
+export function startInstalledGesso(model: Served, home: string): Promise<Server> {
+  const { program, args, env } = gessoCommand('installed', 'serve', model, home);
+  return start(program, args, { env });
 }
 
 /** With one cache for all slots, as by default and as in Gesso. It finds its CPU back end in the working folder. */
@@ -93,7 +110,7 @@ async function start(
       await stop();
       throw new Error(`${program} did not start serving:\n${log}`);
     }
-    await sleep(100);
+    await sleep(POLL_MS);
   }
   return { address, pid: child.pid ?? 0, stop };
 }
