@@ -4,7 +4,7 @@ import type { Call, CallEvent, LoadEvent } from '../protocol/calls.ts';
 import { loadAddon } from './addon/addon.ts';
 import { diagnose } from './diagnose.ts';
 import { fitModel, planFit, type Fit } from './load/fit.ts';
-import { withLibrary } from './load/library.ts';
+import { prepareToOpenLibrary, withLibrary } from './load/library.ts';
 import { loadEmbedder } from './load/load-embedder.ts';
 import { AutoregressiveRunner } from './runners/autoregressive.ts';
 import { DiffusionRunner } from './runners/diffusion.ts';
@@ -18,6 +18,8 @@ const SLOW_HEAP_GROWTH = '--heap-growing-percent=30';
 
 const standby = new Standby();
 let runner: Runner | undefined;
+
+void prepareToOpenLibrary();
 
 export async function perform(call: Call, caller: Caller<CallEvent>): Promise<void> {
   const { signal, emit } = caller;

@@ -1,4 +1,4 @@
-import type { GgufFileInfo } from 'node-llama-cpp';
+import type { GgmlType, GgufFileInfo } from 'node-llama-cpp';
 import { cacheConflict, isQuantised, loadValue, type CacheType } from '../../../../contract/load-options.ts';
 import { typeNumber } from '../../../gguf/tensor-types.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
@@ -7,8 +7,8 @@ import type { ModelToLoad } from '../../protocol/calls.ts';
 const BLOCK = 32;
 
 export interface CacheTypes {
-  keyType?: number;
-  valueType?: number;
+  keyType?: GgmlType;
+  valueType?: GgmlType;
 }
 
 interface Attention {
@@ -50,6 +50,7 @@ export function cacheTypesFor({ family, pooling, options }: ModelToLoad, file: G
   return { keyType: numberOf(cacheTypeK), valueType: numberOf(cacheTypeV) };
 }
 
-function numberOf(type: CacheType): number {
+function numberOf(type: CacheType): GgmlType {
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- The enum has the same numbers, and its package is slow to import.
   return typeNumber(type.toUpperCase() as Uppercase<CacheType>);
 }

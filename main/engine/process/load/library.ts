@@ -50,15 +50,26 @@ export async function withLibrary<T>(
 /** Where the CPU's build is the only choice, and it is known, node-llama-cpp need not be asked. */
 async function libraryFor(purpose: Purpose): Promise<Library> {
   const { useGpu, findingsPath } = purpose;
-  const hasNoChoice = process.platform === 'linux' && !(useGpu && mayHaveGpu());
-  const build = hasNoChoice && reopenCpuBuild(new Findings(findingsPath));
+  const build = !hasChoiceOfBuild(useGpu) && reopenCpuBuild(new Findings(findingsPath));
   if (!build) return await openLibrary(purpose);
   return { ...build, backend: 'cpu', gpus: [], fallbacks: useGpu ? backendFallbacks('cpu', [], []) : [] };
 }
 
-/** On Linux. */
-function mayHaveGpu(): boolean {
-  return forcedBuild() !== undefined || LINUX_DRIVERS.some((name) => loadAddon().hasLibrary(name));
+/** Only on Linux can that be ruled out without node-llama-cpp. */
+function hasChoiceOfBuild(useGpu: boolean): boolean {
+  if (process.platform !== 'linux') return true;
+  return (
+    useGpu && (forcedBuild() !== undefined || LINUX_DRIVERS.some((name) => loadAddon().hasLibrary(name)))
+  );
+}
+
+/** Where a load will most likely need node-llama-cpp, imports it while main still checks the model. */
+export async function prepareToOpenLibrary(): Promise<void> {
+  try {
+    if (hasChoiceOfBuild(true)) await importNodeLlamaCpp();
+  } catch {
+    // The load meets the same error, and reports it.
+  }
 }
 
 /** Has node-llama-cpp choose the build. */
