@@ -6,8 +6,8 @@ import { filesAt } from '../main/gguf/model-files.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { estimateRow, fill } from './memory/compare.ts';
 import { gpuRows } from './memory/gpu.ts';
-import { sizeableModel } from './memory/models.ts';
-import { residentBytes, watchMapping } from './memory/resident.ts';
+import { sizeableModel, type WeightType } from './memory/models.ts';
+import { residentBytes } from './memory/resident.ts';
 import type { Row, Suite } from './support/suite.ts';
 
 /** A longer context would take minutes to fill. Its cache is resident all the same, since llama.cpp clears it. */
@@ -20,8 +20,8 @@ const Q4 = { cacheTypeK: 'q4_0', cacheTypeV: 'q4_0' } as const;
 interface Case {
   model: 'SmolLM2-135M' | Parameters<typeof sizeableModel>[0];
   options: LoadOptions & { contextLength: number };
-  /** Has weights that llama.cpp may copy into another order for the CPU, leaving the file's own pages unused. */
-  repacked?: boolean;
+  /** By default Q8_0. */
+  type?: WeightType;
 }
 
 const CASES: Case[] = [
@@ -35,17 +35,14 @@ const CASES: Case[] = [
     options: { contextLength: 2048, cacheTypeK: 'f32', cacheTypeV: 'f32', flashAttention: false },
   },
   { model: 'qwen3moe', options: { contextLength: 512, ...Q8 } },
-  { model: 'qwen3moe', options: { contextLength: 512 }, repacked: true },
+  { model: 'qwen3moe', options: { contextLength: 512 }, type: 'Q4_K' },
   { model: 'gemma3', options: { contextLength: 1024 } },
   { model: 'mamba', options: { contextLength: 512 } },
 ];
 const QUICK_CASES = 3;
 
-async function measure({ model: name, options, repacked }: Case): Promise<Row> {
-  const path =
-    name === 'SmolLM2-135M'
-      ? (await realModel()).path
-      : await sizeableModel(name, repacked ? 'Q4_K' : 'Q8_0');
+async function measure({ model: name, options, type }: Case): Promise<Row> {
+  const path = name === 'SmolLM2-135M' ? (await realModel()).path : await sizeableModel(name, type);
   const model = { name, files: filesAt(path), options: { ...options, gpuLayers: 0 } };
   const engine = new Engine({ activity: new Activity() });
   try {
@@ -53,18 +50,16 @@ async function measure({ model: name, options, repacked }: Case): Promise<Row> {
     const { pid } = engine;
     const estimate = engine.residency.value.models[0]?.memory.ram;
     if (pid === undefined || estimate === undefined) throw new Error(`${name} did not stay loaded.`);
-    const unused = repacked ? watchMapping(pid, path) : undefined;
 
     const { contextLength, cacheTypeK = 'f16' } = options;
     const length = contextLength > MOST_FILLED ? LONG_CONTEXT_FILLED : contextLength;
     const held = await fill(engine, model, length);
 
-    const dropped = unused?.() ?? 0;
-    return estimateRow(estimate, residentBytes(pid) - dropped, {
-      name: `${name}${repacked ? ' Q4_K' : ''}, context ${contextLength}, ${cacheTypeK} cache`,
+    return estimateRow(estimate, residentBytes(pid), {
+      name: `${name}${type ? ` ${type}` : ''}, context ${contextLength}, ${cacheTypeK} cache`,
       peer_name: 'resident memory',
       dispatch: options.flashAttention === false ? 'cpu, no flash attention' : 'cpu',
-      note: `${formatCount(held, 'token')} in the context${unused ? `; less ${formatBytes(dropped)} of the file that is no longer read` : ''}`,
+      note: `${formatCount(held, 'token')} in the context`,
     });
   } finally {
     await engine.close();
@@ -78,8 +73,7 @@ export const PARTS = ['cpu', 'cuda'];
 export const suite: Suite = async ({ quick, parts = ['cpu'] }) => {
   const onGpu = parts.includes('cuda') ? await gpuRows() : [];
   if (!parts.includes('cpu')) return onGpu;
-  const cases = CASES.filter(({ repacked }) => !repacked || process.platform === 'linux');
   const rows: Row[] = [];
-  for (const item of quick ? cases.slice(0, QUICK_CASES) : cases) rows.push(await measure(item));
+  for (const item of quick ? CASES.slice(0, QUICK_CASES) : CASES) rows.push(await measure(item));
   return rows.sort((one, other) => one.name.localeCompare(other.name, 'en', { numeric: true })).concat(onGpu);
 };
