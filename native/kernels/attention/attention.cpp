@@ -44,6 +44,7 @@ void Attention::arrange(const AttentionKernels& kernels, const AttentionShape& s
   workspaces_.resize(threads);
   int64_t cost = 0;
   for (const Tile& tile : visibility_.tiles) cost += cost_of(tile);
+  if (cost == 0) return;
   const int64_t pieces = threads == 1 ? 1 : kUnitsPerThread * threads;
   int64_t partial_floats = 0;
   for (const Tile& tile : visibility_.tiles)

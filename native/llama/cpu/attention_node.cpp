@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "llama/api.h"
-
 namespace gesso::llama::cpu {
 namespace {
 
@@ -50,7 +48,6 @@ bool is_supported_attention(const ggml_tensor& node) {
                                                mask->ne[1] == queries.ne[1] && mask->ne[2] == 1));
   return plain_mask && queries.type == GGML_TYPE_F32 && is_supported_cache(*node.src[kKeys]) &&
          is_supported_cache(*node.src[kValues]) && node.src[kKeys]->ne[2] == node.src[kValues]->ne[2] &&
-         api().ggml_is_contiguous(&node) &&
          std::all_of(node.src + kSources, std::end(node.src), [](auto* source) { return source == nullptr; });
 }
 
