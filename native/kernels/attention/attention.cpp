@@ -65,12 +65,16 @@ bool Attention::has_many_queries(const Tile& tile) const {
 // two shares out evenly among the usual numbers of threads.
 int32_t Attention::count_splits(const Tile& tile) const {
   const int64_t tiles = std::ssize(visibility_.tiles);
+  const int64_t heads = shape_.kv_heads;
+  // The fewer heads there are to share out, the shorter a split may be.
+  const auto by_length = [&](int64_t least_cells, int64_t tasks) {
+    return tile.cell_count / (least_cells * std::min<int64_t>(tasks, 4));
+  };
   const int64_t splits =
       has_many_queries(tile)
-          ? std::min<int64_t>(tile.cell_count / (4 * kBlockCells), kEnoughUnits / (tiles * shape_.kv_heads))
-          : std::min<int64_t>({tile.cell_count / (2 * kBlockCells),
-                               kMostSplits / std::min(shape_.kv_heads, 2),
-                               kMostTokenSplits / (tiles * tile.tokens)});
+          ? std::min(by_length(kBlockCells, tiles * heads), kEnoughUnits / (tiles * heads))
+          : std::min({by_length(kBlockCells / 2, heads), kMostSplits / std::min<int64_t>(heads, 2),
+                      kMostTokenSplits / (tiles * tile.tokens)});
   return static_cast<int32_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(splits, 1, kMostSplits)));
 }
 
