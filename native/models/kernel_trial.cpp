@@ -41,7 +41,8 @@ struct Operand {
 Operand timed_operand(Work work, int64_t threads) {
   const int64_t shares = std::min(threads, kMostShares);
   if (work == kAttention) return {true, GGML_TYPE_F16, {kHeadSize, kTimedCells, shares, 1}};
-  return {false, work, {2048, 1024 * shares, 1, 1}};
+  // The flush takes the code out of the caches too, and fetching that again would outweigh a smaller matrix.
+  return {false, work, {2048, 1024 * (shares + 3), 1, 1}};
 }
 
 // Holds for what is made during its life.
