@@ -6,13 +6,7 @@ const SIZE = 100;
 const MOST_POINTS = 96;
 
 /** The mean entropy of each step, drawn solid as far as the step on show. A long run is drawn in groups of steps. */
-function EntropyCurve({
-  frames,
-  position,
-}: {
-  frames: readonly Frame[];
-  position: number;
-}): ReactNode {
+function EntropyCurve({ frames, position }: { frames: readonly Frame[]; position: number }): ReactNode {
   const steps = frames.flatMap(({ entropy }) => entropy ?? []);
   const stride = Math.ceil(steps.length / MOST_POINTS) || 1;
   const entropies = Array.from({ length: Math.ceil(steps.length / stride) }, (_, index) => {
