@@ -1,4 +1,4 @@
-import { formatBytes, formatCount } from '../contract/format.ts';
+import { formatCount } from '../contract/format.ts';
 import type { LoadOptions } from '../contract/load-options.ts';
 import { Activity } from '../main/activity/activity.ts';
 import { Engine } from '../main/engine/supervisor/engine.ts';

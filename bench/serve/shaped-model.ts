@@ -16,7 +16,7 @@ export type Mix = (name: string, layer: number, layers: number) => Quantised;
 export const Q4_K_M: Mix = (name, layer, layers) => {
   const eighth = Math.floor(layers / 8);
   const isFavoured = layer < eighth || layer >= Math.floor((7 * layers) / 8) || (layer - eighth) % 3 === 2;
-  if (/token_embd/.test(name) || (isFavoured && /attn_v|ffn_down/.test(name))) return 'Q6_K';
+  if (name.includes('token_embd') || (isFavoured && /attn_v|ffn_down/.test(name))) return 'Q6_K';
   return /attn_qkv|ssm_out/.test(name) ? 'Q5_K' : 'Q4_K';
 };
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "llama/cpu/packed_weights.h"
 #include "llama/errors.h"
+#include "llama/mapped_source.h"
 #include "llama/thread_pool.h"
 
 namespace gesso::llama {
@@ -63,7 +63,7 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   params.progress_callback = report_progress;
   params.progress_callback_user_data = &options;
 
-  const cpu::MappedSource source(options.mapped);
+  const MappedSource source(options.mapped);
   forget_llama_errors();
   model_.reset(options.load ? options.load(path, params)
                             : api().llama_model_load_from_file(path.c_str(), params));

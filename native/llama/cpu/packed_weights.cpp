@@ -7,9 +7,11 @@
 #include <deque>
 #include <mutex>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "llama/api.h"
+#include "llama/mapped_source.h"
 #include "platform/mapped_file.h"
 
 namespace gesso::llama::cpu {

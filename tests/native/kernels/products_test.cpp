@@ -30,7 +30,7 @@ void for_each_kernel(Body body) {
 
 TEST(products_match_their_scalar_twin) {
   for_each_kernel([](WeightType type, const ProductKernels& kernels) {
-    std::mt19937 random(1);
+    std::mt19937 random(static_cast<uint32_t>(type));
     const auto up_to = [&](uint32_t most) { return static_cast<int32_t>(1 + random() % most); };
     for (int32_t seed = 0; seed < by_effort(9, 36, 600); ++seed) {
       const int32_t tokens = seed % 9 == 8 ? 60 + up_to(90) : 1 + seed % 13;

@@ -1,7 +1,7 @@
 // The messages between the text thread and the decode thread, whatever the kind of job.
 import type { RequestErrorCode } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
-import type { KernelChoice } from '../hardware/kernels/choice.ts';
+import type { KernelChoice } from './kernels.ts';
 import type { CacheNote, Snapshot } from './snapshot.ts';
 
 /** How many cells of a prompt need no prefill. `lost` more matched, but the model could not rewind to them. */

@@ -3,7 +3,7 @@ import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { ContextOptions, PoolOptions } from '../addon/llama.ts';
-import type { KernelPlan } from '../hardware/kernels/choice.ts';
+import type { KernelPlan } from './kernels.ts';
 
 export type DecodeSetup = AutoregressiveSetup | DenoiserSetup;
 

@@ -5,10 +5,10 @@ import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../.
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import type { PoolOptions } from '../addon/llama.ts';
-import type { KernelPlan } from '../hardware/kernels/choice.ts';
 import { KernelReport } from '../hardware/kernels/report.ts';
 import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
+import type { KernelPlan } from '../jobs/kernels.ts';
 import type { Readiness } from '../jobs/messages.ts';
 import { insightsInto } from './header.ts';
 import { planKernels } from './kernel-plan.ts';

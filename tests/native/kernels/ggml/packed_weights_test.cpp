@@ -88,7 +88,7 @@ class Weights {
     if (later != nullptr) api().ggml_build_forward_expand(graph, later);
     EXPECT(api().ggml_backend_graph_compute(backend_.get(), graph) == GGML_STATUS_SUCCESS);
     const auto* values = static_cast<const float*>(node->data);
-    return {values, values + api().ggml_nbytes(node) / sizeof(float)};
+    return {values, values + node->ne[0] * node->ne[1] * node->ne[2]};
   }
 
   const ProductScene& scene_;

@@ -1,11 +1,12 @@
 // Times our CPU kernels against ggml's, and remembers the result.
 import { z } from 'zod';
 import type { KernelTrial, Sides, Work } from '../../addon/cpu-kernels.ts';
+import type { Situation, Use } from '../../jobs/kernels.ts';
 import type { Findings } from '../findings.ts';
 
 const PROMPT_ROWS = 128;
 /** Weights lie one way for good, so one choice serves a whole mix of passes: so many of each number of rows. */
-const MIXES = {
+const MIXES: Record<Use, { rows: number; passes: number }[]> = {
   /** Four tokens are read for each that is written. */
   chats: [
     { rows: 1, passes: PROMPT_ROWS },
@@ -15,7 +16,6 @@ const MIXES = {
   replies: [{ rows: 1, passes: 1 }],
   batches: [{ rows: PROMPT_ROWS, passes: 1 }],
 };
-export type Use = keyof typeof MIXES;
 
 /** Timing ends early once ours has beaten ggml's best so often. */
 const LEAST_WINS = 2;
@@ -31,12 +31,6 @@ const FINDING = 'speed-ups of the CPU kernels';
 /** For each situation and each kind of work, how many times as fast as ggml's our kernel is. */
 const speedupsSchema = z.record(z.string(), z.record(z.string(), z.number().positive()));
 type Speedups = Record<Work, number>;
-
-export interface Situation {
-  use: Use;
-  /** Whether the weights that are multiplied will have been packed, by either side. */
-  isPacked: boolean;
-}
 
 export interface Calibration {
   earlier: Speedups;

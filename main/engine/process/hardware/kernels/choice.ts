@@ -1,34 +1,14 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import { loadAddon } from '../../addon/addon.ts';
-import type { KernelTrial, Packing, Work } from '../../addon/cpu-kernels.ts';
+import type { KernelTrial, Work } from '../../addon/cpu-kernels.ts';
+import type { KernelChoice, KernelPlan } from '../../jobs/kernels.ts';
 import { Findings } from '../findings.ts';
-import { calibrate, describeSpeedups, isSlower, type Calibration, type Situation } from './calibration.ts';
+import { calibrate, describeSpeedups, isSlower, type Calibration } from './calibration.ts';
 import { selfTestFault } from './self-test.ts';
 
 /** Timing would take longer than it could save on fewer weights than this. */
 const LEAST_TIMED_WEIGHTS = 16e6;
-
-/** Why some work is left to ggml. */
-export type Cause = 'off' | 'self-test' | 'slower';
-
-/** What a model's header, its options and its place in memory say about the CPU's kernels. */
-export interface KernelPlan extends Situation {
-  /** The load option. True skips the calibration. */
-  wanted: boolean | undefined;
-  /** The work that the model has, and how many weights each kind concerns. */
-  weights: Record<Work, number>;
-  packing: Packing;
-  threads: number;
-  findingsPath: string | undefined;
-  outcomes: Outcome[];
-}
-
-export interface KernelChoice {
-  /** Why ggml does the work that we have a kernel for, where it does. */
-  causes: Record<Work, Cause>;
-  outcomes: Outcome[];
-}
 
 /** Chooses whose kernels do each kind of work, for what this process loads next. The thread's pool must be open. */
 export function chooseKernels(plan: KernelPlan): KernelChoice {

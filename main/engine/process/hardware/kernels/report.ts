@@ -2,7 +2,7 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { info } from '../../../../support/outcomes.ts';
 import { loadAddon } from '../../addon/addon.ts';
 import type { Sides, Work } from '../../addon/cpu-kernels.ts';
-import type { Cause, KernelChoice } from './choice.ts';
+import type { Cause, KernelChoice } from '../../jobs/kernels.ts';
 
 const REASONS: Record<Cause | 'no-kernel' | 'shape', string> = {
   off: "Gesso's are turned off in the load options",

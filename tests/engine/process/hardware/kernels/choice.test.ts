@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { KernelTrial } from '../../../../../main/engine/process/addon/cpu-kernels.ts';
-import { tryKernels, type KernelPlan } from '../../../../../main/engine/process/hardware/kernels/choice.ts';
+import { tryKernels } from '../../../../../main/engine/process/hardware/kernels/choice.ts';
+import type { KernelPlan } from '../../../../../main/engine/process/jobs/kernels.ts';
 import { describeCounts } from '../../../../../main/engine/process/hardware/kernels/report.ts';
 import { temporaryHome } from '../../../../support/home.ts';
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <utility>
+
+namespace gesso::llama {
+
+// While one lives, the weights that this thread packs come from a mapped file or from scratch memory, whose
+// pages are released as each tensor is done. Any other memory would lose its contents by that.
+class MappedSource {
+ public:
+  explicit MappedSource(bool is_mapped) : before_(std::exchange(declared_, is_mapped)) {}
+  MappedSource(const MappedSource&) = delete;
+  MappedSource& operator=(const MappedSource&) = delete;
+  ~MappedSource() { declared_ = before_; }
+
+  static bool is_declared() { return declared_; }
+
+ private:
+  static inline thread_local bool declared_ = false;
+  bool before_;
+};
+
+}  // namespace gesso::llama
