@@ -25,8 +25,13 @@ export function mingwForWindows(prefixFolder: string): Toolchain {
     platform: 'win32',
     architecture: 'x64',
     compiler: [`${MINGW}-g++-posix`],
-    // GCC cannot align the stack on Windows for the wide vectors that it spills there.
-    flags: [...FLAGS, '-Wa,-muse-unaligned-vector-move'],
+    flags: [
+      ...FLAGS,
+      // GCC cannot align the stack on Windows for the wide vectors that it spills there.
+      '-Wa,-muse-unaligned-vector-move',
+      // Unoptimised, it keeps the unused helpers of ggml-impl.h, which call into a library that is not linked.
+      '-Wl,--undefined=abort,--defsym=ggml_abort=abort',
+    ],
     prefixFolder,
   });
   return {

@@ -34,13 +34,14 @@ describe('the real model', () => {
         system('You are a storyteller.'),
         user('Tell me a long story about a lighthouse keeper.'),
       ];
-      // The peer takes one token a pass, and logits move slightly with the size of a pass.
+      // The peer takes one token a pass, and logits move slightly with the size of a pass and with the kernels.
       const { ask } = startEngine(path, {
         gpuLayers: 0,
         threads: 1,
         contextLength: 512,
         flashAttention,
         speculation: false,
+        cpuKernels: false,
       });
       const ours = await ask(messages, { max_tokens: 64 });
 

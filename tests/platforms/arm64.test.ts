@@ -31,13 +31,13 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(app, { recursive: true }));
 
-test('the real model replies, and the NEON sampler draws what the reference draws', async () => {
+test('the real model replies on our NEON kernels, and the NEON sampler draws what the reference draws', async () => {
   const { path } = await realModel();
   const flags = ['--no-stdin', '--json', '--seed', '1', '--temperature', '0.2', '--max-tokens', '8'];
   const question = ['--context-length', '256', '--system', 'Be brief.', 'What is the capital of France?'];
   const { stdout } = await execute(
     node,
-    [join(app, COMMAND_LINE), 'run', '-m', path, ...flags, ...question],
+    [join(app, COMMAND_LINE), 'run', '-m', path, '--cpu-kernels', ...flags, ...question],
     {
       env: { ...process.env, GESSO_HOME: join(app, 'data'), GESSO_SAMPLER_CHECK: '1' },
     },
@@ -45,6 +45,9 @@ test('the real model replies, and the NEON sampler draws what the reference draw
   const { text, dispatch } = JSON.parse(stdout);
   const kinds = dispatch.map(({ kind }) => kind).filter((kind) => kind.startsWith('sampler.'));
   expect(text).toContain('Paris');
+  expect(dispatch.find(({ kind }) => kind === 'kernels.gesso').message).toMatch(
+    /NEON.*attention and the products/,
+  );
   expect(kinds.toSorted()).toEqual([
     'sampler.check.steps',
     expect.stringMatching(/^sampler\.neon\..*\.in-place$/),

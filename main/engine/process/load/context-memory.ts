@@ -31,9 +31,14 @@ export function memoryOf({ cpuRam, gpuVram }: GgufInsightsResourceRequirements):
 /** A context's cache and working memory, from dry runs in which llama.cpp allocates nothing. */
 export async function contextMemory(subject: Subject, layout: Layout, step: Step): Promise<Memory> {
   const { insights, options, pooling } = subject;
-  const { batchSize, sequences = 1 } = step;
+  const { sequences = 1 } = step;
   const { keyType, valueType } = cacheTypesFor(subject, insights.ggufFileInfo);
-  const dryRun = (contextSize: number, sequences: number, flashAttention?: boolean): Promise<Memory> =>
+  const dryRun = (
+    contextSize: number,
+    sequences: number,
+    batchSize: number,
+    flashAttention?: boolean,
+  ): Promise<Memory> =>
     insights
       .estimateContextResourceRequirementsV2({
         contextSize,
@@ -49,12 +54,13 @@ export async function contextMemory(subject: Subject, layout: Layout, step: Step
 
   // A dry run gives each sequence a cache of its own, where ours share one. So it is run with a single sequence,
   // and what the others add, each with a window or a recurrent state, is the difference between two more runs.
-  const shared = await dryRun(layout.contextLength, 1, options.flashAttention);
+  // Those have the least batch, so that their working memory hardly differs.
+  const shared = await dryRun(layout.contextLength, 1, step.batchSize, options.flashAttention);
   const total = excess(shared, spareLogits(subject, layout, step));
   if (sequences === 1 || !(insights.isRecurrent || insights.isHybrid || insights.swaSize)) return total;
   const share = Math.ceil(layout.contextLength / sequences / PADDING) * PADDING;
-  const apart = await dryRun(share, sequences);
-  const together = await dryRun(share * sequences, 1);
+  const apart = await dryRun(share, sequences, sequences);
+  const together = await dryRun(share * sequences, 1, sequences);
   return sum(total, excess(apart, together));
 }
 
