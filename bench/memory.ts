@@ -36,6 +36,7 @@ const CASES: Case[] = [
   },
   { model: 'qwen3moe', options: { contextLength: 512, ...Q8 } },
   { model: 'qwen3moe', options: { contextLength: 512 }, type: 'Q4_K' },
+  { model: 'qwen3moe', options: { contextLength: 1024, cpuKernels: false }, type: 'Q4_K' },
   { model: 'gemma3', options: { contextLength: 1024 } },
   { model: 'mamba', options: { contextLength: 512 } },
 ];
@@ -58,7 +59,7 @@ async function measure({ model: name, options, type }: Case): Promise<Row> {
     return estimateRow(estimate, residentBytes(pid), {
       name: `${name}${type ? ` ${type}` : ''}, context ${contextLength}, ${cacheTypeK} cache`,
       peer_name: 'resident memory',
-      dispatch: options.flashAttention === false ? 'cpu, no flash attention' : 'cpu',
+      dispatch: `cpu${options.flashAttention === false ? ', no flash attention' : ''}${options.cpuKernels === false ? ", llama.cpp's kernels" : ''}`,
       note: `${formatCount(held, 'token')} in the context`,
     });
   } finally {

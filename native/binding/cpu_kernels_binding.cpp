@@ -19,9 +19,9 @@ using llama::cpu::Work;
 
 std::string name_of(Work work) {
   if (work == kAttention) return "attention";
-  std::string name = llama::api().ggml_get_type_traits(work)->type_name;
+  std::string name = llama::api().ggml_get_type_traits(work.type)->type_name;
   for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return name;
+  return work.is_experts ? name + " expert" : name;
 }
 
 // All our kernels, for the widest instruction set that the processor has.
@@ -38,7 +38,10 @@ std::vector<std::pair<Work, const char*>> offered_work() {
   const KernelChoice best = best_kernels(1);
   std::vector<std::pair<Work, const char*>> offered;
   if (best.products != nullptr) {
-    for (const Work work : kPackedTypes) offered.emplace_back(work, best.products->name);
+    for (const bool is_experts : {false, true}) {
+      for (const ggml_type type : kPackedTypes)
+        offered.emplace_back(Work{type, is_experts}, best.products->name);
+    }
   }
   if (best.attention != nullptr) offered.emplace_back(kAttention, best.attention->name);
   return offered;
@@ -63,18 +66,18 @@ void use_kernels(const Napi::CallbackInfo& info) {
   const std::vector<Work> ours = to_list(options.Get("work"), to_work);
   const auto is_ours = [&](Work work) { return std::ranges::find(ours, work) != ours.end(); };
   KernelChoice choice = best_kernels(to_integer(options.Get("threads")));
-  choice.weight_types = 0;
+  choice.weight_types = choice.expert_types = 0;
   for (size_t index = 0; index < kPackedTypes.size(); ++index) {
-    if (is_ours(kPackedTypes[index])) choice.weight_types |= 1U << index;
+    if (is_ours({kPackedTypes[index]})) choice.weight_types |= 1U << index;
+    if (is_ours({kPackedTypes[index], /*is_experts=*/true})) choice.expert_types |= 1U << index;
   }
-  if (choice.weight_types == 0) choice.products = nullptr;
+  if ((choice.weight_types | choice.expert_types) == 0) choice.products = nullptr;
   if (!is_ours(kAttention)) choice.attention = nullptr;
   const auto read_switch = [&](const char* name, bool& value) {
     if (const Napi::Value given = options.Get(name); given.IsBoolean()) value = given.As<Napi::Boolean>();
   };
   read_switch("packs", choice.packs);
   read_switch("packsEmbedding", choice.packs_embedding);
-  read_switch("ggmlPacks", choice.ggml_packs);
   llama::cpu::use_kernels(choice);
   llama::cpu::reset_work_counts();
 }
@@ -105,7 +108,7 @@ class TrialObject : public Napi::ObjectWrap<TrialObject> {
 
   explicit TrialObject(const Napi::CallbackInfo& info) : ObjectWrap(info) {
     KernelChoice choice = best_kernels(to_integer(info[0]));
-    choice.packs = choice.ggml_packs = info[1].ToBoolean();
+    choice.packs = info[1].ToBoolean();
     trial_ = std::make_unique<models::KernelTrial>(choice);
   }
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <utility>
+
+#include "platform/mapped_file.h"
 
 namespace gesso::llama {
 
@@ -13,7 +17,10 @@ class MappedSource {
   MappedSource& operator=(const MappedSource&) = delete;
   ~MappedSource() { declared_ = before_; }
 
-  static bool is_declared() { return declared_; }
+  // For the bytes of a tensor that has been packed.
+  static void release(std::span<const std::byte> bytes) {
+    if (declared_) platform::release_pages(bytes);
+  }
 
  private:
   static inline thread_local bool declared_ = false;

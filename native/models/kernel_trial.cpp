@@ -26,12 +26,14 @@ constexpr size_t kGraphSize = 16;
 constexpr int64_t kHeadSize = 128;
 constexpr int64_t kTimedCells = 512;
 constexpr int64_t kQueriesPerHead = 4;
+constexpr int64_t kExperts = 8;
+constexpr int64_t kUsedExperts = 2;
 // Timed work grows with the threads up to this many, since one thread alone packs for ggml.
 constexpr int64_t kMostShares = 16;
 // More than the last cache that most processors give a core.
 constexpr size_t kBallastBytes = size_t{64} << 20;
 
-// The operand that rests in memory: a matrix of weights, or cached keys and values.
+// The operand that rests in memory: a matrix of weights, some experts, or cached keys and values.
 struct Operand {
   bool is_cache;
   ggml_type type;
@@ -42,7 +44,8 @@ Operand timed_operand(Work work, int64_t threads) {
   const int64_t shares = std::min(threads, kMostShares);
   if (work == kAttention) return {true, GGML_TYPE_F16, {kHeadSize, kTimedCells, shares, 1}};
   // The flush takes the code out of the caches too, and fetching that again would outweigh a smaller matrix.
-  return {false, work, {2048, 1024 * (shares + 3), 1, 1}};
+  const int64_t rows = 1024 * (shares + 3);
+  return {false, work.type, work.is_experts ? Shape{2048, rows / 4, kExperts, 1} : Shape{2048, rows, 1, 1}};
 }
 
 // Holds for what is made during its life.
@@ -109,25 +112,29 @@ class KernelTrial::Side {
 
   void prepare(int64_t rows) {
     context_ = make_context(kGraphSize, api().ggml_graph_overhead_custom(kGraphSize, /*grads=*/false));
-    const auto input = [&](ggml_type type, const Shape& shape) {
-      ggml_tensor* tensor = api().ggml_new_tensor(context_.get(), type, GGML_MAX_DIMS, shape.data());
-      api().ggml_set_input(tensor);
-      return tensor;
-    };
-    const bool attends = values_ != nullptr;
-    ggml_tensor* x =
-        input(GGML_TYPE_F32, {first_->ne[0], rows, attends ? first_->ne[2] * kQueriesPerHead : 1, 1});
-    ggml_tensor* mask = attends ? input(GGML_TYPE_F16, {first_->ne[1], rows, 1, 1}) : nullptr;
-    result_ = attends
-                  ? api().ggml_flash_attn_ext(context_.get(), x, first_, values_, mask, /*scale=*/0.25F, 0, 0)
-                  : api().ggml_mul_mat(context_.get(), first_, x);
-    if (attends) api().ggml_prec_set_acc(result_, GGML_PREC_F32);
+    ggml_tensor* x = nullptr;
+    // The mask, or the choice of experts.
+    ggml_tensor* selection = nullptr;
+    if (values_ != nullptr) {
+      x = input(GGML_TYPE_F32, {first_->ne[0], rows, first_->ne[2] * kQueriesPerHead, 1});
+      selection = input(GGML_TYPE_F16, {first_->ne[1], rows, 1, 1});
+      result_ =
+          api().ggml_flash_attn_ext(context_.get(), x, first_, values_, selection, /*scale=*/0.25F, 0, 0);
+      api().ggml_prec_set_acc(result_, GGML_PREC_F32);
+    } else if (first_->ne[2] > 1) {
+      x = input(GGML_TYPE_F32, {first_->ne[0], 1, rows, 1});
+      selection = input(GGML_TYPE_I32, {kUsedExperts, rows, 1, 1});
+      result_ = api().ggml_mul_mat_id(context_.get(), first_, x, selection);
+    } else {
+      x = input(GGML_TYPE_F32, {first_->ne[0], rows, 1, 1});
+      result_ = api().ggml_mul_mat(context_.get(), first_, x);
+    }
     api().ggml_set_output(result_);
     graph_ = api().ggml_new_graph_custom(context_.get(), kGraphSize, /*grads=*/false);
     api().ggml_build_forward_expand(graph_, result_);
     scheduler_.prepare(graph_);
     fill_at_random(x, 3);
-    if (attends) fill_causally(mask);
+    if (selection != nullptr) (values_ != nullptr ? fill_causally : choose_in_turn)(selection);
   }
 
   void run() { scheduler_.compute(graph_); }
@@ -139,6 +146,17 @@ class KernelTrial::Side {
   }
 
  private:
+  ggml_tensor* input(ggml_type type, const Shape& shape) {
+    ggml_tensor* tensor = api().ggml_new_tensor(context_.get(), type, GGML_MAX_DIMS, shape.data());
+    api().ggml_set_input(tensor);
+    return tensor;
+  }
+
+  static void choose_in_turn(ggml_tensor* experts) {
+    for (int64_t index = 0; index < kUsedExperts * experts->ne[1]; ++index)
+      static_cast<int32_t*>(experts->data)[index] = static_cast<int32_t>((index + 1) % kExperts);
+  }
+
   static void fill_causally(ggml_tensor* mask) {
     constexpr uint16_t kMinusInfinity = 0xFC00;
     const int64_t cells = mask->ne[0];
@@ -166,12 +184,13 @@ KernelTrial::~KernelTrial() = default;
 double KernelTrial::difference(Work work) {
   const Shape cache{kHeadSize, 256, 2, 1};
   const std::vector<Operand> operands =
-      work == kAttention ? std::vector<Operand>{{true, GGML_TYPE_F16, cache}, {true, GGML_TYPE_Q8_0, cache}}
-                         : std::vector<Operand>{{false, work, {768, 37, 1, 1}}};
+      work == kAttention
+          ? std::vector<Operand>{{true, GGML_TYPE_F16, cache}, {true, GGML_TYPE_Q8_0, cache}}
+          : std::vector<Operand>{{false, work.type, {768, 37, work.is_experts ? kExperts : 1, 1}}};
   double worst = 0;
   for (const Operand& operand : operands) {
     const auto ours = Side::open(operand, choice_);
-    const auto plain = Side::open(operand, {.threads = choice_.threads, .ggml_packs = false});
+    const auto plain = Side::open(operand, {.threads = choice_.threads, .packs = false});
     for (const int64_t rows : {1, 23}) {
       const std::span<const float> found = ours->result_for(rows);
       const std::span<const float> expected = plain->result_for(rows);
@@ -195,7 +214,7 @@ KernelTrial::Times KernelTrial::time(Work work, int32_t rows) {
     timed_.reset();
     const Operand operand = timed_operand(work, choice_.threads);
     ours_ = Side::open(operand, choice_);
-    ggml_ = Side::open(operand, {.threads = choice_.threads, .ggml_packs = choice_.ggml_packs});
+    ggml_ = Side::open(operand, {.threads = choice_.threads, .packs = choice_.packs});
     timed_ = work;
   }
   const auto time_side = [&](Side& side) {

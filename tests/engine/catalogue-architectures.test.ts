@@ -222,11 +222,12 @@ describe.each([
 test.each(['qwen35', 'qwen35moe'] as const)(
   '%s is estimated with a recurrent state for each slot',
   async (architecture) => {
-    // Three delta nets, each with four states of 64 by 64 and three earlier inputs of 512 channels, as 32-bit floats.
-    const state = 3 * (4 * 64 * 64 + 3 * 512) * 4;
+    // A delta net has four states of 64 by 64 and three earlier inputs of 512 channels, as 32-bit floats. The model
+    // keeps three such, and a step's working memory holds two more: one layer's input and its output.
+    const state = (3 + 2) * (4 * 64 * 64 + 3 * 512) * 4;
     const [one, five] = await Promise.all(
       [1, 5].map((parallel) => contextBytes(architecture, { contextLength: 256, parallel })),
     );
-    expect((five - one) / (4 * state)).toBeCloseTo(1, 0);
+    expect((five - one) / (4 * state)).toBeCloseTo(1, 1);
   },
 );

@@ -69,7 +69,8 @@ function testCpuKernels(): SelfTestResult[] {
       const fault = selfTestFault(trial, work);
       return fault === null ? [] : `${work}: ${fault}`;
     });
-    const agreement = `${kernels[0]?.[1]} matches llama.cpp for ${kernels.map(([work]) => work).join(', ')}`;
+    const types = new Set(kernels.map(([work]) => work.split(' ')[0]));
+    const agreement = `${kernels[0]?.[1]} matches llama.cpp for ${[...types].join(', ')}`;
     return { name: `kernels.${group}`, passed: faults.length === 0, detail: faults.join('; ') || agreement };
   });
 }

@@ -10,8 +10,14 @@
 namespace gesso::llama::cpu {
 
 // A kind of work: the products of weights of one type, or kAttention.
-using Work = ggml_type;
-constexpr Work kAttention = GGML_TYPE_COUNT;
+struct Work {
+  ggml_type type;
+  // ggml multiplies experts with other kernels than it does a single matrix.
+  bool is_experts = false;
+
+  bool operator==(const Work&) const = default;
+};
+constexpr Work kAttention{GGML_TYPE_COUNT};
 
 struct WorkCount {
   Work work;

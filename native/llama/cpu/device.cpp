@@ -2,6 +2,7 @@
 
 #include <ggml-backend-impl.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "llama/api.h"
 #include "llama/cpu/graph.h"
 #include "llama/cpu/packed_weights.h"
+#include "llama/mapped_source.h"
 
 namespace gesso::llama::cpu {
 namespace {
@@ -24,6 +26,11 @@ ggml_backend_reg_i ggml_registry;
 ggml_backend_dev_get_extra_bufts_t ggml_extra_types;
 decltype(ggml_backend_i::graph_compute) ggml_compute;
 decltype(ggml_backend_i::free) ggml_close;
+struct Packing {
+  decltype(ggml_backend_buffer_type_i::alloc_buffer) allocate = nullptr;
+  std::atomic<decltype(ggml_backend_buffer_i::set_tensor)> write;
+};
+std::map<ggml_backend_buffer_type_t, Packing> ggml_packings;
 
 // A context keeps the choice that held when it opened its back end.
 std::mutex backends_mutex;
@@ -64,13 +71,26 @@ bool supports_buffer_type(ggml_backend_dev_t device, ggml_backend_buffer_type_t 
   return is_packed(type) || ggml_device.supports_buft(device, type);
 }
 
+// ggml's own packing would leave the file's pages resident beside the packed copy.
+void write_and_release(ggml_backend_buffer_t buffer, ggml_tensor* weights, const void* bytes, size_t offset,
+                       size_t size) {
+  ggml_packings.at(buffer->buft).write.load()(buffer, weights, bytes, offset, size);
+  MappedSource::release({static_cast<const std::byte*>(bytes), size});
+}
+
+ggml_backend_buffer_t allocate_for_ggml(ggml_backend_buffer_type_t type, size_t size) {
+  Packing& packing = ggml_packings.at(type);
+  ggml_backend_buffer_t buffer = packing.allocate(type, size);
+  if (buffer != nullptr) packing.write = std::exchange(buffer->iface.set_tensor, write_and_release);
+  return buffer;
+}
+
 // A loader gives each weight to the first of these types that can multiply it.
 ggml_backend_buffer_type_t* extra_buffer_types(ggml_backend_dev_t device) {
   thread_local std::vector<ggml_backend_buffer_type_t> types;
   types.clear();
-  const KernelChoice choice = chosen_kernels();
-  if (choice.products != nullptr && choice.packs) types.push_back(packed_buffer_type(device, choice));
-  if (choice.ggml_packs) {
+  if (const KernelChoice choice = chosen_kernels(); choice.packs) {
+    if (choice.products != nullptr) types.push_back(packed_buffer_type(device, choice));
     for (auto* type = ggml_extra_types(device); *type != nullptr; ++type) types.push_back(*type);
   }
   types.push_back(nullptr);
@@ -89,6 +109,8 @@ void replace_entries() {
   ggml_registry = device->reg->iface;
   ggml_extra_types = reinterpret_cast<ggml_backend_dev_get_extra_bufts_t>(
       ggml_registry.get_proc_address(device->reg, "ggml_backend_dev_get_extra_bufts"));
+  for (auto* type = ggml_extra_types(device); *type != nullptr; ++type)
+    ggml_packings[*type].allocate = std::exchange((*type)->iface.alloc_buffer, allocate_for_ggml);
   device->iface.init_backend = open_backend;
   device->iface.supports_op = supports_op;
   device->iface.supports_buft = supports_buffer_type;

@@ -41,9 +41,10 @@ const KernelChoice& choice_of(ggml_backend_buffer_type_t type) {
 // kWeightTypes for a type that we have no kernel for.
 size_t index_of(ggml_type type) { return std::ranges::find(kPackedTypes, type) - kPackedTypes.begin(); }
 
-bool takes(const KernelChoice& choice, ggml_type type) {
-  const size_t index = index_of(type);
-  return choice.products != nullptr && index < kPackedTypes.size() && (choice.weight_types >> index & 1) != 0;
+bool takes(const KernelChoice& choice, const ggml_tensor& node) {
+  const size_t index = index_of(node.src[0]->type);
+  const uint32_t types = node.op == GGML_OP_MUL_MAT_ID ? choice.expert_types : choice.weight_types;
+  return choice.products != nullptr && index < kPackedTypes.size() && (types >> index & 1) != 0;
 }
 
 bool is_plain_product(const ggml_tensor& node) {
@@ -76,7 +77,7 @@ void write(ggml_backend_buffer_t buffer, ggml_tensor* weights, const void* bytes
   const auto* stored = static_cast<const std::byte*>(bytes);
   kernels::pack(matrix_of(*weights, choice), weights->ne[2], stored, data, choice.threads);
   weights->extra = &packed_mark;
-  if (MappedSource::is_declared()) platform::release_pages({stored, size});
+  MappedSource::release({stored, size});
 }
 
 void read(ggml_backend_buffer_t /*buffer*/, const ggml_tensor* weights, void* bytes, size_t offset,
@@ -130,7 +131,7 @@ std::optional<bool> answer_to_loader(const ggml_tensor& node) {
   if (!is_tried(weights)) return false;
   const KernelChoice& choice = choice_of(weights->buffer->buft);
   const bool is_embedding = choice.packs_embedding && std::string_view(weights->name) == "token_embd.weight";
-  return takes(choice, weights->type) && (is_plain_product(node) || (is_embedding && is_plain_lookup(node)));
+  return takes(choice, node) && (is_plain_product(node) || (is_embedding && is_plain_lookup(node)));
 }
 
 bool lies_packed(const ggml_tensor& tensor) {
@@ -149,7 +150,7 @@ bool is_our_product(const ggml_tensor& node, const KernelChoice& choice) {
   if (!is_plain_product(node)) return false;
   const ggml_tensor& weights = *node.src[0];
   if (is_in_our_buffer(&weights)) return weights.view_src == nullptr || !lies_packed(weights);
-  return takes(choice, weights.type) && holds_stored_weights(weights.buffer);
+  return takes(choice, node) && holds_stored_weights(weights.buffer);
 }
 
 kernels::Matrix matrix_of(const ggml_tensor& weights, const KernelChoice& choice) {

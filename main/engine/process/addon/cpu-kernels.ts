@@ -1,4 +1,4 @@
-/** A kind of work: `attention`, or the products of the weights of one type, such as `Q4_K`. */
+/** A kind of work: `attention`, or the products of the weights of one type, such as `Q4_K` or `Q4_K expert`. */
 export type Work = string;
 
 export interface Sides {
@@ -8,12 +8,10 @@ export interface Sides {
 
 /** Which weights are packed as they load. The others stay in the mapped file. */
 export interface Packing {
-  /** Those of Gesso's work. Otherwise each product packs as it goes, which is slower and gives the same bits. */
+  /** By either side. Otherwise each of our products packs as it goes, which is slower and gives the same bits. */
   packs: boolean;
   /** The token embedding too, so that one copy serves as both table and output head. */
   packsEmbedding: boolean;
-  /** Those of the rest that ggml would pack for itself. */
-  ggmlPacks: boolean;
 }
 
 /** By default both sides pack, and the embedding is left alone. */

@@ -6,6 +6,7 @@ import { typeName } from '../../../gguf/tensor-types.ts';
 import { thisMachine } from '../../../support/machine.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
+import { loadAddon } from '../addon/addon.ts';
 import type { Work } from '../addon/cpu-kernels.ts';
 import type { KernelPlan, Use } from '../jobs/kernels.ts';
 import type { Library } from './library.ts';
@@ -30,16 +31,14 @@ interface Subject {
 export function planKernels(subject: Subject, room = roomToPack()): KernelPlan {
   const { model, library, file, sizing, layout, footprint } = subject;
   const tensors = file.fullTensorInfo ?? [];
-  const weights = weightsByType([...tensors, ...(sizing.draftFile?.fullTensorInfo ?? [])]);
+  const weights = weightsByWork([...tensors, ...(sizing.draftFile?.fullTensorInfo ?? [])]);
   if (model.options.flashAttention !== false) weights.attention = Math.max(0, ...Object.values(weights));
 
   const need = footprint.memory.ram + (footprint.unified ? footprint.memory.vram : 0);
   const isMapped = sizing.isMapped?.(layout) !== false && !twinOf(file.metadata.general.architecture);
   const fits = !isMapped || need <= room;
-  // A GPU is sent the CPU's weights for each large batch, and cannot be sent packed ones. Beside CUDA and Vulkan,
-  // llama.cpp therefore packs nothing but a draft model. Beside Metal it would pack whatever it is offered.
-  const isBesideGpu = layout.gpuLayers > 0;
-  const packs = fits && !(isBesideGpu && library.backend === 'metal');
+  // CUDA and Vulkan are sent the CPU's weights for each large batch, so beside them llama.cpp packs nothing but a draft model.
+  const isBesideGpu = layout.gpuLayers > 0 && library.backend !== 'metal';
   const packsEmbedding = !tensors.some(({ name }) => name === 'output.weight');
 
   const outcomes: Outcome[] = [];
@@ -47,14 +46,14 @@ export function planKernels(subject: Subject, room = roomToPack()): KernelPlan {
     const message =
       "Gesso does not pack the weights of the CPU's layers, so that the GPU can read prompts with them";
     outcomes.push(info('kernels.beside-gpu', message));
-  } else if (!fits) {
+  } else if (!fits && tensors.some(({ ggmlType }) => typeName(ggmlType) in loadAddon().offeredKernels())) {
     const message = `${model.name} needs ${formatBytes(need)} of memory, and ${formatBytes(room)} is available. Its weights stay in their file, which is slower. Close other programs, or choose a smaller model.`;
     outcomes.push(warning('kernels.mapped', message));
   }
   return {
     wanted: model.options.cpuKernels,
     weights,
-    packing: { packs, packsEmbedding, ggmlPacks: fits },
+    packing: { packs: fits, packsEmbedding },
     isPacked: fits && !isBesideGpu,
     use: useOf(model, isBesideGpu),
     threads: footprint.busyThreads,
@@ -74,12 +73,12 @@ function roomToPack(): number {
   return Math.min(available, thisMachine().memoryBytes * MOST_PRIVATE_SHARE);
 }
 
-function weightsByType(tensors: NonNullable<GgufFileInfo['fullTensorInfo']>): Record<Work, number> {
+function weightsByWork(tensors: NonNullable<GgufFileInfo['fullTensorInfo']>): Record<Work, number> {
   const weights: Record<Work, number> = {};
-  for (const { ggmlType, dimensions } of tensors) {
-    const type = typeName(ggmlType);
-    weights[type] =
-      (weights[type] ?? 0) + dimensions.reduce<number>((count, length) => count * Number(length), 1);
+  for (const { name, ggmlType, dimensions } of tensors) {
+    const work = typeName(ggmlType) + (name.includes('exps.') ? ' expert' : '');
+    weights[work] =
+      (weights[work] ?? 0) + dimensions.reduce<number>((count, length) => count * Number(length), 1);
   }
   return weights;
 }

@@ -120,7 +120,8 @@ TEST(a_graph_gives_our_products_whether_or_not_its_weights_are_packed) {
 TEST(a_type_that_is_not_chosen_stays_with_ggml) {
   for_each_type([](const ProductScene& scene) {
     KernelChoice others = ours();
-    others.weight_types = ~(1U << static_cast<uint32_t>(scene.shape.type));
+    (scene.shape.experts > 1 ? others.expert_types : others.weight_types) =
+        ~(1U << static_cast<uint32_t>(scene.shape.type));
     llama::cpu::reset_work_counts();
     EXPECT(Weights(scene, others, false).product() == Weights(scene, {}, false).product());
     EXPECT(llama::cpu::work_counts().at(0).ours == 0 && llama::cpu::work_counts().at(0).ggml == 2);

@@ -33,7 +33,7 @@ test.runIf(HAS_DOUBLES)(
     const path = newPath();
     const script = `
     import { calibrate } from './main/engine/process/hardware/gpu/calibration.ts';
-    import { Findings } from './main/engine/process/hardware/gpu/findings.ts';
+    import { Findings } from './main/engine/process/hardware/findings.ts';
     console.log(calibrate(['accelerate', 'metal'], ${JSON.stringify(WORKLOAD)}, new Findings(process.argv[1])).outcomes[0].message);`;
     const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', script, path], {
       encoding: 'utf8',

@@ -33,7 +33,7 @@ function loader(findingsPath = join(temporaryHome(), 'findings.json')) {
     const { causes, outcomes } = tryKernels(trial, ['Q4_K', 'Q6_K'], {
       wanted: undefined,
       weights: { Q4_K: 1e9, Q6_K: 1e8 },
-      packing: { packs: true, packsEmbedding: false, ggmlPacks: true },
+      packing: { packs: true, packsEmbedding: false },
       isPacked: true,
       use: 'chats',
       threads: 2,

@@ -15,8 +15,8 @@ import { GOLDEN_MODEL } from '../../../../support/diffusion-gemma.ts';
 import { randomDiffusionModel } from '../../../../support/diffusion-models.ts';
 import { startEngine } from '../../../../support/engine.ts';
 import { temporaryHome } from '../../../../support/home.ts';
+import { quantizedModel } from '../../../../support/quantized-model.ts';
 import { randomModel } from '../../../../support/random-model.ts';
-import { realModel } from '../../../../support/real-model.ts';
 import { randomBert } from '../../../embeddings/random-bert.ts';
 
 const OPTIONS = { gpuLayers: 0, threads: 1, contextLength: 256 };
@@ -45,9 +45,20 @@ async function fitOf(path: string, options = {}) {
   return { ...(await fitModel(model, library)), pool: undefined };
 }
 
+/** Loads a model in this process, and has it read tokens from all over its vocabulary. */
+function readTokens(path: string) {
+  const limits = { length: 256, batchSize: 64, sequences: 1, outputsPerSequence: 1, threads: 1 };
+  const context = new addon.Context(addon.loadModel(path, { gpuLayers: 0 }), limits);
+  const tokens = Int32Array.from({ length: 64 }, (_, index) =>
+    Math.floor((index * context.vocabularySize) / 64),
+  );
+  context.decode([{ sequence: 0, position: 0, tokens, outputs: 1 }]);
+  return context;
+}
+
 function expectOnlyOurs() {
-  const { Q8_0, attention } = addon.kernelCounts();
-  for (const count of [Q8_0, attention])
+  const { Q8_0, attention, 'Q8_0 expert': experts = Q8_0 } = addon.kernelCounts();
+  for (const count of [Q8_0, experts, attention])
     expect([count?.ours ?? 0, count?.ggml].map(Boolean)).toEqual([true, false]);
 }
 
@@ -79,7 +90,7 @@ test.for([
 
     const kernels = planKernels(fit, 0);
     expect(kernels.outcomes).toMatchObject([{ kind: 'kernels.mapped', level: 'warning' }]);
-    expect(kernels.packing).toMatchObject({ packs: false, ggmlPacks: false });
+    expect(kernels.packing).toMatchObject({ packs: false });
     expect(embed({ ...fit, kernels })).toEqual(ours);
     expectOnlyOurs();
 
@@ -100,37 +111,39 @@ test.for([
   expect(addon.kernelCounts().Q8_0?.ggml).toBe(0);
 });
 
+test('experts are a kind of work of their own', async () => {
+  const fit = await fitOf(await quantised(await randomModel('qwen35moe')));
+  expect(Object.keys(planKernels(fit).weights)).toEqual(expect.arrayContaining(['Q8_0', 'Q8_0 expert']));
+  addon.useKernels({ work: ['Q8_0 expert'], threads: 1 });
+  readTokens(fit.model.files.weights[0]);
+  expect(addon.kernelCounts()).toMatchObject({ Q8_0: { ours: 0 }, 'Q8_0 expert': { ggml: 0 } });
+});
+
 test.for([
-  ['cuda', true],
-  ['metal', false],
+  ['cuda', { isPacked: false, use: 'replies', outcomes: [{ kind: 'kernels.beside-gpu' }] }],
+  ['metal', { isPacked: true, use: 'chats', outcomes: [] }],
 ] as const)(
-  'beside %s, llama.cpp is offered no packing that would keep prompts from the GPU',
-  async ([backend, packs]) => {
+  'beside %s, the kernels are timed on weights as llama.cpp will lay them out',
+  async ([backend, plan]) => {
     const fit = await fitOf(await randomModel('llama'));
     expect(
       planKernels({ ...fit, library: { backend }, layout: { ...fit.layout, gpuLayers: 1 } }),
-    ).toMatchObject({
-      packing: { packs },
-      isPacked: false,
-      use: 'replies',
-      outcomes: [{ kind: 'kernels.beside-gpu' }],
-    });
+    ).toMatchObject(plan);
   },
 );
 
-test.skipIf(process.platform !== 'linux')(
-  'packed weights, a tied embedding among them, leave the mapped file',
-  async () => {
-    const { path } = await realModel();
-    const { kernels, sizing } = await fitOf(path);
+test.skipIf(process.platform !== 'linux').for([
+  { side: 'us, a tied embedding among them', type: 'Q4_K_M', cpuKernels: true, mostResident: 0.1 },
+  // ggml leaves the embedding in the file, where it is a third of the weights.
+  { side: 'ggml', type: 'Q4_0', cpuKernels: false, mostResident: 0.5 },
+] as const)(
+  'weights that are packed by $side leave the mapped file',
+  async ({ type, cpuKernels, mostResident }) => {
+    const path = await quantizedModel('135M', type);
+    const { kernels, sizing } = await fitOf(path, { cpuKernels });
     if (!kernels) throw new Error('The CPU has no part in the model.');
     chooseKernels(kernels);
-    const limits = { length: 256, batchSize: 64, sequences: 1, outputsPerSequence: 1, threads: 1 };
-    const context = new addon.Context(addon.loadModel(path, { gpuLayers: 0 }), limits);
-    const tokens = Int32Array.from({ length: 64 }, (_, index) =>
-      Math.floor((index * context.vocabularySize) / 64),
-    );
-    context.decode([{ sequence: 0, position: 0, tokens, outputs: 1 }]);
+    readTokens(path);
 
     const mappings = readFileSync('/proc/self/smaps', 'utf8')
       .split(/^(?=[0-9a-f]+-[0-9a-f]+ )/m)
@@ -140,6 +153,6 @@ test.skipIf(process.platform !== 'linux')(
       0,
     );
     expect(mappings).not.toEqual([]);
-    expect(resident / sizing.weights).toBeLessThan(0.1);
+    expect(resident / sizing.weights).toBeLessThan(mostResident);
   },
 );
