@@ -9,6 +9,10 @@
 #ifdef _MSC_VER
 #define GESSO_FLATTEN [[msvc::flatten]]
 #define GESSO_NOINLINE [[msvc::noinline]]
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+// GCC would take many minutes to instrument functions of that size.
+#define GESSO_FLATTEN
+#define GESSO_NOINLINE
 #else
 #define GESSO_FLATTEN [[gnu::flatten]]
 #define GESSO_NOINLINE [[gnu::noinline]]
