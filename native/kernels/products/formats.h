@@ -59,7 +59,8 @@ typename V::Vector scaled(typename V::Vector scale, typename V::Ints factor) {
   return V::multiply(scale, V::to_floats(factor));
 }
 
-// `kLargest` bounds the codes, for CPUs that add products in 16 bits. kSigned stands for any signed byte.
+// `kLargest` bounds the size of `code - kZero`, for CPUs that add products in 16 bits. kSigned stands for any
+// signed byte.
 constexpr int32_t kSigned = 255;
 
 template <WeightType kWeightType, int32_t kLargestCode, int32_t kZeroCode>
@@ -71,7 +72,7 @@ struct Format {
   static constexpr bool kScalesHalves = false;
 };
 
-struct Q4_0 : Format<WeightType::kQ4_0, 15, 8> {
+struct Q4_0 : Format<WeightType::kQ4_0, 8, 8> {
   template <typename V>
   static auto codes(PackedBlock<V, kType> block, int32_t /*group*/, int32_t step) {
     return block.nibbles(0, step);
@@ -83,7 +84,7 @@ struct Q4_0 : Format<WeightType::kQ4_0, 15, 8> {
 };
 
 // Packing has put each fifth bit in the byte of its column.
-struct Q5_0 : Format<WeightType::kQ5_0, 31, 16> {
+struct Q5_0 : Format<WeightType::kQ5_0, 16, 16> {
   template <typename V>
   static auto codes(PackedBlock<V, kType> block, int32_t /*group*/, int32_t step) {
     return V::either(block.nibbles(1, step), block.bits(0, step - 4, 16));
@@ -105,7 +106,7 @@ struct Q8_0 : Format<WeightType::kQ8_0, kSigned, 0> {
   }
 };
 
-struct Mxfp4 : Format<WeightType::kMxfp4, 28, 16> {
+struct Mxfp4 : Format<WeightType::kMxfp4, 12, 16> {
   // Twice each 4-bit float, plus kZero.
   static constexpr int8_t kCodes[16] = {16, 17, 18, 19, 20, 22, 24, 28, 16, 15, 14, 13, 12, 10, 8, 4};
 
@@ -152,7 +153,7 @@ struct Q5_K : WithMinimums<WeightType::kQ5_K, 31> {
   }
 };
 
-struct Q6_K : Format<WeightType::kQ6_K, 63, 32> {
+struct Q6_K : Format<WeightType::kQ6_K, 32, 32> {
   static constexpr bool kScalesHalves = true;
 
   template <typename V>

@@ -42,11 +42,11 @@ constexpr BlockLayout layout_of(WeightType type) {
 struct ActivationGroup {
   int8_t values[kGroupColumns];
   float scale;
-  // The sum of the values, which takes a weight's offset out of a dot product, in the forms that kernels
-  // load.
-  float negated_float_sum;
-  int32_t negated_sum;
-  int32_t negated_first_half;
+  // Minus the sum of the activations, which takes a weight's minimum out of a product.
+  float negated_total;
+  // Minus the sum of the first 16 values, of the last 16, and of all, in the form that a running dot product
+  // has. They take a code's zero out of it.
+  int32_t negated_sums[3];
 };
 
 // The kernels of one instruction set.

@@ -1,5 +1,6 @@
 #include "platform/vector_avx2.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/products/tiling.h"
@@ -9,11 +10,12 @@ namespace {
 
 struct Avx2 : platform::Avx2 {
   static constexpr int32_t kPanels = 1;
-  static constexpr int32_t kTokens = 1;
+  static constexpr int32_t kTokens = 2;
   static constexpr int32_t kSignedZero = 0;
   using Ints = __m256i;
 
-  // Pairs of products are added in 16 bits for as long as they cannot overflow.
+  // Pairs of products are added in 16 bits for as long as their sum must fit. On the way there it may wrap
+  // around.
   struct Sum {
     Ints wide;
     Ints narrow;
@@ -52,21 +54,31 @@ struct Avx2 : platform::Avx2 {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries), indices);
   }
 
-  static Sum begin(Ints start) { return {start, splat_ints(0)}; }
+  // One sum for the first two of each four columns, and one for the last two.
+  static int32_t sum_of(Vector a) {
+    const __m128i four = _mm_cvtps_epi32(_mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1)));
+    return _mm_cvtsi128_si32(_mm_hadd_epi16(_mm_packs_epi32(four, four), four));
+  }
+  static Sum begin(int32_t sum, int32_t shift) {
+    return {splat_ints(0), _mm256_slli_epi16(splat_ints(sum), shift)};
+  }
   template <int32_t kLargest, int32_t kStep>
   static void dot(Sum& sum, Ints codes, const int8_t* values) {
-    constexpr int32_t kNarrowSteps = kLargest == kSigned ? 1 : INT16_MAX / (2 * kLargest * 127);
+    constexpr int32_t kNarrowSteps = kLargest == kSigned ? 1 : std::min(8, INT16_MAX / (2 * kLargest * 127));
     int32_t four = 0;
     std::memcpy(&four, values + 4 * kStep, sizeof four);
     // The instruction wants unsigned codes, so the sign of a signed one moves to the activation.
     const Ints pairs = kLargest == kSigned ? _mm256_maddubs_epi16(_mm256_abs_epi8(codes),
                                                                   _mm256_sign_epi8(splat_ints(four), codes))
                                            : _mm256_maddubs_epi16(codes, splat_ints(four));
-    sum.narrow = kStep % kNarrowSteps == 0 ? pairs : _mm256_add_epi16(sum.narrow, pairs);
+    sum.narrow = in_order(_mm256_add_epi16(sum.narrow, pairs));
     if constexpr ((kStep + 1) % kNarrowSteps == 0) {
-      sum.wide = _mm256_add_epi32(sum.wide, _mm256_madd_epi16(sum.narrow, _mm256_set1_epi16(1)));
+      sum = {in_order(_mm256_add_epi32(sum.wide, _mm256_madd_epi16(sum.narrow, _mm256_set1_epi16(1)))),
+             splat_ints(0)};
     }
   }
+  // GCC would turn a chain of sums into a tree, which has more branches than there are spare registers.
+  static Ints in_order(Ints a) { return _mm256_castps_si256(held(as_floats(a))); }
   static Ints end(Sum sum) { return sum.wide; }
 };
 

@@ -47,7 +47,8 @@ struct DotProduct : platform::Neon {
     return vreinterpretq_s32_s8(vqtbl1q_s8(vld1q_s8(table), vreinterpretq_u8_s32(indices)));
   }
 
-  static Sum begin(Ints start) { return start; }
+  static int32_t sum_of(Vector a) { return vaddvq_s32(vcvtq_s32_f32(a)); }
+  static Sum begin(int32_t sum, int32_t shift) { return shift_left(splat_ints(sum), shift); }
   template <int32_t kLargest, int32_t kStep>
   static void dot(Sum& sum, Ints codes, const int8_t* values) {
     sum = vdotq_laneq_s32(sum, vreinterpretq_s8_s32(codes), vld1q_s8(values + 16 * (kStep / 4)), kStep % 4);

@@ -46,7 +46,8 @@ struct Vnni : platform::Avx512 {
     return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(sixteen_bytes(table)), indices);
   }
 
-  static Sum begin(Ints start) { return start; }
+  static int32_t sum_of(Vector a) { return _mm_cvtss_si32(_mm_set_ss(total(a))); }
+  static Sum begin(int32_t sum, int32_t shift) { return shift_left(splat_ints(sum), shift); }
   template <int32_t kLargest, int32_t kStep>
   static void dot(Sum& sum, Ints codes, const int8_t* values) {
     int32_t four = 0;

@@ -15,6 +15,7 @@
 //   kPanels, kTokens   how many vectors of rows, and how many tokens, its registers have room for
 //   kSignedZero        what it adds to signed codes, if it multiplies only unsigned ones
 //   Sum                a running dot product: `begin` makes one, `dot` adds four columns, `end` reads it
+//   sum_of             the sum of a vector of whole numbers, in the form that `begin` takes
 namespace gesso::kernels {
 namespace {
 
@@ -77,18 +78,6 @@ class Tiling {
     F::scales(block, group, weights);
   }
 
-  // Where a dot product begins, so that it ends as that of `code - kZero`.
-  template <int32_t kHalf>
-  static typename V::Ints offset(const ActivationGroup& activations) {
-    if constexpr (kZero == 0) return V::splat_ints(0);
-    auto negated = V::splat_ints(activations.negated_sum);
-    if constexpr (F::kScalesHalves) {
-      const auto first = V::splat_ints(activations.negated_first_half);
-      negated = kHalf == 0 ? first : V::subtract_ints(negated, first);
-    }
-    return V::shift_left(negated, std::countr_zero(unsigned{kZero}) % 32);
-  }
-
   template <int32_t kTokens>
   static void accumulate(const WeightGroup<V>* weights, const ActivationGroup* activations, float* totals) {
     constexpr int32_t kRuns = F::kScalesHalves ? 2 : 1;
@@ -96,10 +85,13 @@ class Tiling {
     const auto each = [](auto body) {
       unroll<kTokens>([&](auto token) { unroll<V::kPanels>([&](auto panel) { body(token, panel); }); });
     };
-    Vector products[kTokens][V::kPanels];
     unroll<kRuns>([&](auto run) {
       typename V::Sum sums[kTokens][V::kPanels];
-      each([&](auto token, auto panel) { sums[token][panel] = V::begin(offset<run>(activations[token])); });
+      // It begins where it will end as the dot product of `code - kZero`.
+      each([&](auto token, auto panel) {
+        const int32_t negated = kZero == 0 ? 0 : activations[token].negated_sums[kRuns == 2 ? run : 2];
+        sums[token][panel] = V::begin(negated, std::countr_zero(unsigned{kZero}) % 32);
+      });
       // Steps are outermost, so that independent sums hide each other's latency.
       unroll<kRunSteps>([&](auto index) {
         constexpr int32_t kStep = run * kRunSteps + index;
@@ -108,21 +100,17 @@ class Tiling {
                                               activations[token].values);
         });
       });
+      // All else is ready before a sum is, so that few instructions wait for it.
       each([&](auto token, auto panel) {
-        const Vector sum = V::to_floats(V::end(sums[token][panel]));
-        Vector& product = products[token][panel];
-        product = run == 0 ? V::multiply(sum, weights[panel].scale)
-                           : V::multiply_add(sum, weights[panel].second, product);
+        const WeightGroup<V>& group = weights[panel];
+        float* place = totals + token * kRows + panel * V::kWidth;
+        Vector total = V::load(place);
+        if constexpr (F::kHasMinimum)
+          total = V::multiply_add(group.second, V::splat(activations[token].negated_total), total);
+        const Vector scale =
+            V::multiply(run == 0 ? group.scale : group.second, V::splat(activations[token].scale));
+        V::store(place, V::multiply_add(V::to_floats(V::end(sums[token][panel])), scale, total));
       });
-    });
-    each([&](auto token, auto panel) {
-      Vector product = products[token][panel];
-      if constexpr (F::kHasMinimum) {
-        product =
-            V::multiply_add(weights[panel].second, V::splat(activations[token].negated_float_sum), product);
-      }
-      float* total = totals + token * kRows + panel * V::kWidth;
-      V::store(total, V::multiply_add(product, V::splat(activations[token].scale), V::load(total)));
     });
   }
 };
@@ -134,9 +122,6 @@ GESSO_FLATTEN void quantize(const float* row, int32_t groups, ActivationGroup* o
   // Adding this rounds a small float to a whole number, and leaves that in the low bits.
   constexpr float kRounder = 0x1.8p23F;
   constexpr float kSmallest = 0x1p-100F;
-  const auto whole = [&](float sum) {
-    return static_cast<int32_t>(std::bit_cast<uint32_t>(sum + kRounder) - std::bit_cast<uint32_t>(kRounder));
-  };
   for (int32_t group = 0; group < groups; ++group, row += kGroupColumns, output += stride) {
     Vector magnitudes = V::splat(kSmallest);
     unroll<kVectors>([&](auto index) {
@@ -152,12 +137,14 @@ GESSO_FLATTEN void quantize(const float* row, int32_t groups, ActivationGroup* o
       Vector& half = negated[2 * index / kVectors];
       half = V::add(half, V::subtract(V::splat(kRounder), shifted));
     });
-    const float sum = V::total(V::add(negated[0], negated[1]));
+    const Vector both = V::add(negated[0], negated[1]);
+    const float sum = V::total(both);
     // A value that is not finite makes the sum NaN, and through the scale every product.
     output->scale = largest / 127 + 0 * sum;
-    output->negated_float_sum = sum;
-    output->negated_sum = whole(sum);
-    output->negated_first_half = whole(V::total(negated[0]));
+    output->negated_total = sum * output->scale;
+    output->negated_sums[0] = V::sum_of(negated[0]);
+    output->negated_sums[1] = V::sum_of(negated[1]);
+    output->negated_sums[2] = V::sum_of(both);
   }
 }
 
