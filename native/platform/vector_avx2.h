@@ -4,11 +4,13 @@
 
 #include <cstdint>
 
+#include "platform/prefetch.h"
+
 namespace gesso::platform {
 namespace {
 
 // Only a file named *_avx2.cpp may include this type. vector_portable.h says what each operation means.
-struct Avx2 {
+struct Avx2 : Prefetches {
   static constexpr int32_t kWidth = 8;
   using Vector = __m256;
   using Mask = __m256;
@@ -31,12 +33,6 @@ struct Avx2 {
     return _mm256_cvtph_ps(_mm_set1_epi16(static_cast<int16_t>(bits)));
   }
   static void store(float* values, Vector a) { _mm256_storeu_ps(values, a); }
-  static void prefetch(uintptr_t address) {
-    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1);  // NOLINT(performance-no-int-to-ptr)
-  }
-  static void prefetch_near(uintptr_t address) {
-    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0);  // NOLINT(performance-no-int-to-ptr)
-  }
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+v"(a));

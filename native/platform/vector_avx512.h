@@ -10,11 +10,13 @@
 
 #include <cstdint>
 
+#include "platform/prefetch.h"
+
 namespace gesso::platform {
 namespace {
 
 // Only a file named *_avx512.cpp may include this type. vector_portable.h says what each operation means.
-struct Avx512 {
+struct Avx512 : Prefetches {
   static constexpr int32_t kWidth = 16;
   using Vector = __m512;
   using Mask = __mmask16;
@@ -37,12 +39,6 @@ struct Avx512 {
     return _mm512_cvtph_ps(_mm256_set1_epi16(static_cast<int16_t>(bits)));
   }
   static void store(float* values, Vector a) { _mm512_storeu_ps(values, a); }
-  static void prefetch(uintptr_t address) {
-    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1);  // NOLINT(performance-no-int-to-ptr)
-  }
-  static void prefetch_near(uintptr_t address) {
-    _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0);  // NOLINT(performance-no-int-to-ptr)
-  }
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+v"(a));

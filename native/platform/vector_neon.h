@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <cstring>
 
+#include "platform/prefetch.h"
+
 namespace gesso::platform {
 namespace {
 
 // Every arm64 CPU has NEON, so a file that uses this type may call the standard library.
-struct Neon {
+struct Neon : Prefetches {
   static constexpr int32_t kWidth = 4;
   using Vector = float32x4_t;
   using Mask = uint32x4_t;
@@ -28,16 +30,6 @@ struct Neon {
   }
   static Vector splat_f16(uint16_t bits) { return vcvt_f32_f16(vreinterpret_f16_u16(vdup_n_u16(bits))); }
   static void store(float* values, Vector a) { vst1q_f32(values, a); }
-  static void prefetch([[maybe_unused]] uintptr_t address) {
-#ifdef __GNUC__
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-#endif
-  }
-  static void prefetch_near([[maybe_unused]] uintptr_t address) {
-#ifdef __GNUC__
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 3);  // NOLINT(performance-no-int-to-ptr)
-#endif
-  }
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+w"(a));

@@ -62,9 +62,12 @@ void measure(const Probe& probe, int32_t threads) {
   double bytes = 0;
   double operations = 0;
   for (int32_t round = 0; round < kRounds; ++round) {
-    for (const size_t streams : {1, 2, 4, 8})
-      bytes =
-          std::max(bytes, over_chunks([&](std::byte* chunk) { probe.read(chunk, kChunkBytes, streams); }));
+    for (const size_t streams : {1, 2, 4, 8}) {
+      for (const size_t ahead : {512, 4096}) {
+        const auto read = [&](std::byte* chunk) { probe.read(chunk, kChunkBytes, streams, ahead); };
+        bytes = std::max(bytes, over_chunks(read));
+      }
+    }
     operations = std::max(operations, rate(threads, 8 * threads, [&](int32_t) { return probe.multiply(); }));
   }
   std::free(memory);

@@ -8,8 +8,8 @@ namespace gesso::bench {
 
 struct Probe {
   const char* name;
-  // Reads `bytes` bytes as `streams` equal parts, side by side.
-  void (*read)(const std::byte* memory, size_t bytes, size_t streams);
+  // Reads `bytes` bytes as `streams` equal parts, side by side, and prefetches `ahead` bytes ahead in each.
+  void (*read)(const std::byte* memory, size_t bytes, size_t streams, size_t ahead);
   // Returns the operations that it did, of which a multiplication with its addition is two.
   double (*multiply)();
 };
@@ -29,13 +29,12 @@ void pin(Vector& value) {
 }
 
 template <typename Set>
-void read(const std::byte* memory, size_t bytes, size_t streams) {
+void read(const std::byte* memory, size_t bytes, size_t streams, size_t ahead) {
   constexpr size_t kLine = 64;
-  constexpr size_t kAhead = 2048;
   const size_t part = bytes / streams;
   for (size_t at = 0; at < part; at += kLine) {
     for (const std::byte* line = memory + at; line < memory + bytes; line += part) {
-      __builtin_prefetch(line + kAhead);
+      __builtin_prefetch(line + ahead);
       for (size_t offset = 0; offset < kLine; offset += sizeof(typename Set::Vector)) {
         auto value = *reinterpret_cast<const typename Set::Vector*>(line + offset);
         pin(value);
