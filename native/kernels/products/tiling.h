@@ -46,7 +46,7 @@ class Tiling {
   static constexpr int32_t kSteps = kGroupColumns / 4;
   static constexpr int32_t kZero = F::kLargest == kSigned ? V::kSignedZero : F::kZero;
   static_assert(kZero == 0 || std::has_single_bit(unsigned{kZero}));
-  static_assert(kRows <= ProductKernels::kMostTileRows);
+  static_assert(kRows % 8 == 0 && ProductKernels::kMostTileRows % kRows == 0);
 
   static void sweep(const std::byte* tile, int32_t groups, const ActivationGroup* activations, auto tokens,
                     float* totals) {
