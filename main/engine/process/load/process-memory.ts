@@ -3,7 +3,7 @@ import type { Memory, Placement } from '../../../../contract/engine.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
 
 // Fitted to `bench memory`, on Linux. A change to the engine's heap flags or its threads moves them.
-const BASE_BYTES = 238e6;
+const BASE_BYTES = 200e6;
 const BYTES_PER_TOKEN = 900;
 const BYTES_PER_MERGE = 480;
 
