@@ -50,7 +50,14 @@ async function prepare(): Promise<Setup> {
     llama,
     model: {
       ...model,
-      options: { contextLength: CONTEXT_LENGTH, threads, gpuLayers: 0, speculation: false },
+      // The peers run on llama.cpp's kernels, and this suite times what surrounds the pass.
+      options: {
+        contextLength: CONTEXT_LENGTH,
+        threads,
+        gpuLayers: 0,
+        speculation: false,
+        cpuKernels: false,
+      },
     },
     prompt: prompts.plan(flatten(MESSAGES)).prompt.tokens,
     ours: { context: new addon.Context(weights, batched), options: batched, vocabulary },
