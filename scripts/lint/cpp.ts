@@ -44,7 +44,10 @@ export function includeFindings(file: string, text: string): string[] {
 async function tidyFindings(source: string): Promise<string[]> {
   const otherProcessor = process.arch === 'arm64' ? 'x86_64' : 'aarch64';
   const isNative = suits(source, process.arch === 'arm64' ? 'arm64' : 'x64');
-  const flags = [...languageFlags(source), ...(isNative ? [] : [`--target=${otherProcessor}-linux-gnu`])];
+  const flags = [
+    ...languageFlags(source, 'linux'),
+    ...(isNative ? [] : [`--target=${otherProcessor}-linux-gnu`]),
+  ];
   try {
     await run({
       program: pinnedTool('clang-tidy'),

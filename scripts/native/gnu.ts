@@ -16,8 +16,10 @@ const INSTRUCTION_FLAGS: Record<InstructionSet, string[]> = {
 };
 
 /** The flags that decide what a source file means. clang-tidy reads it with the same ones. */
-export function languageFlags(source: string): string[] {
+export function languageFlags(source: string, platform: NodeJS.Platform): string[] {
   const instructionSet = instructionSetOf(source);
+  // Every Apple processor has the dot product, and zig spells the flag for it differently.
+  const isBaseline = platform === 'darwin' && instructionSet === 'dotprod';
   return [
     '-std=c++20',
     '-Wall',
@@ -25,7 +27,7 @@ export function languageFlags(source: string): string[] {
     ...DEFINES.map((name) => `-D${name}`),
     `-I${OWN_HEADERS}`,
     ...SYSTEM_HEADERS.flatMap((folder) => ['-isystem', folder]),
-    ...(instructionSet ? INSTRUCTION_FLAGS[instructionSet] : []),
+    ...(instructionSet && !isBaseline ? INSTRUCTION_FLAGS[instructionSet] : []),
   ];
 }
 
@@ -73,7 +75,7 @@ export function gnuToolchain(options: GnuOptions): Toolchain {
       program,
       args: [
         ...leading,
-        ...languageFlags(source),
+        ...languageFlags(source, platform),
         '-O3',
         // A fused multiply-add rounds differently, and a seed must give the same token on every machine.
         '-ffp-contract=off',
