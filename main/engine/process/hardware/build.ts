@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Llama, LlamaOptions } from 'node-llama-cpp';
@@ -10,6 +11,7 @@ import { importNodeLlamaCpp } from './node-llama-cpp.ts';
 
 /** libllama, libggml and libggml-base, whatever the back end, version and platform add to their names. */
 const LIBRARY_NAME = /^(lib)?(llama|ggml|ggml-base)(\.[\w.]+)?\.(so|dylib|dll)$/;
+const REQUIRE_CHANNEL = 'tracing:module.require:start';
 
 const CPU_BUILD = "llama.cpp's CPU build";
 /** The folder is relative, since an AppImage is mounted in another place at each start. */
@@ -32,8 +34,7 @@ export async function openBuild(
   gpu: LlamaOptions['gpu'],
   findings?: Findings,
 ): Promise<Build & { llama: Llama }> {
-  const llama = await findBuild(gpu);
-  const folder = libraryFolder();
+  const { llama, folder } = await locateBuild(gpu);
   loadAddon().openLlama(librariesIn(folder));
   if (gpu === false) {
     const { cpuMathCores, llamaCppRelease } = llama;
@@ -80,10 +81,16 @@ async function findBuild(gpu: LlamaOptions['gpu']): Promise<Llama> {
   }
 }
 
-/** No public API of node-llama-cpp names the build that it chose, but its addon lies in the same folder. */
-function libraryFolder(): string {
-  const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
-  const addon = sharedObjects.findLast((path) => basename(path) === 'llama-addon.node');
+/**
+ * No public API of node-llama-cpp names the build that it chose, but the last addon that it requires lies in that folder.
+ * `process.report` would list the addon too, but it walks all threads' stacks at once, which can crash on Windows.
+ */
+async function locateBuild(gpu: LlamaOptions['gpu']): Promise<{ llama: Llama; folder: string }> {
+  const required: string[] = [];
+  const record = (message: unknown): void => void required.push((message as { id: string }).id);
+  subscribe(REQUIRE_CHANNEL, record);
+  const llama = await findBuild(gpu).finally(() => unsubscribe(REQUIRE_CHANNEL, record));
+  const addon = required.findLast((path) => basename(path) === 'llama-addon.node');
   if (!addon) throw new Error("llama.cpp's folder could not be found. Reinstall Gesso");
-  return dirname(addon);
+  return { llama, folder: dirname(addon) };
 }
