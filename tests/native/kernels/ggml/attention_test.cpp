@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <deque>
 
@@ -100,6 +101,12 @@ void clear_stale_cells(Scene& scene) {
   }
 }
 
+// ggml rounds queries to the keys' type. Q8_0 holds sixty-fourths exactly in a block whose largest is 127/64.
+void make_queries_exact(Scene& scene) {
+  for (float& query : scene.queries) query = std::trunc(query * 64) / 64;
+  for (size_t at = 0; at < scene.queries.size(); at += 32) scene.queries[at] = 127.0F / 64;
+}
+
 TEST(attention_in_a_graph_agrees_with_ggml) {
   open_ggml();
   // More masks than a graph keeps arranged, each of which comes back after all the others.
@@ -110,6 +117,7 @@ TEST(attention_in_a_graph_agrees_with_ggml) {
     std::vector<ggml_tensor*> nodes;
     for (int32_t index = 0; index < kMasks; ++index) {
       clear_stale_cells(scenes.emplace_back(random_options(round * kMasks + index)));
+      make_queries_exact(scenes.back());
       nodes.push_back(graph.add(scenes.back()));
     }
     for (int32_t index = kMasks - 1; index >= 0; --index) graph.repeat(*nodes[index]);
@@ -120,8 +128,9 @@ TEST(attention_in_a_graph_agrees_with_ggml) {
         set_context(text(kernels->name, ", ", describe(scenes[index].options)));
         EXPECT(ours[index] == scenes[index].computed(*kernels, 1));
         EXPECT(ours[index] == ours[2 * kMasks - 1 - index]);
-        // ggml rounds queries to the keys' type, and sums F16 values in F16.
-        EXPECT_NEAR(largest_difference(ours[index], theirs[index]), 0, 0.03);
+        // ggml sums F16 values in F16.
+        const double margin = scenes[index].options.value_type == kernels::CacheType::kF16 ? 0.03 : 1e-4;
+        EXPECT_NEAR(largest_difference(ours[index], theirs[index]), 0, margin);
       }
     }
   }
