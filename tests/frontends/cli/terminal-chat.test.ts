@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
 import { NODE_PATH, ROOT } from '../../../main/support/installation.ts';
 import { temporaryHome } from '../../support/home.ts';
@@ -15,6 +16,8 @@ async function openChat(model: string, flags: string, home = temporaryHome()) {
   const env = {
     GESSO_HOME: home,
     TERM: 'xterm',
+    // Node draws no colour where CI is set.
+    FORCE_COLOR: '1',
     NODE: NODE_PATH,
     MAIN: join(ROOT, 'main/frontends/cli/main.ts'),
     MODEL: model,
@@ -45,7 +48,7 @@ async function openChat(model: string, flags: string, home = temporaryHome()) {
 onLinux('sends the history with each message, and a paste as one message (needs script)', async () => {
   const { home, model, heard } = await listeningModel();
   const chat = await openChat(model, '--max-tokens 6', home);
-  const answered = (text: string) => /show|two/.test(text) && /\r\n\r\n.*> \S*$/.test(text);
+  const answered = (text: string) => /(show|two).*\r\n\r\n> $/s.test(stripVTControlCharacters(text));
   const first = await chat.type('\x1b[200~one\rtwo\x1b[201~\r', answered);
   await chat.type('show\r', answered);
   expect(heard()).toEqual([
