@@ -82,8 +82,8 @@ async function findBuild(gpu: LlamaOptions['gpu']): Promise<Llama> {
 }
 
 /**
- * No public API of node-llama-cpp names the build that it chose, but the last addon that it requires lies in that folder.
- * `process.report` would list the addon too, but it walks all threads' stacks at once, which can crash on Windows.
+ * No public API of node-llama-cpp names the chosen build's folder, but the last addon to be required lies there.
+ * `process.report` lists addons too, but a report walks all threads' stacks at once, which can crash on Windows.
  */
 async function locateBuild(gpu: LlamaOptions['gpu']): Promise<{ llama: Llama; folder: string }> {
   const required: string[] = [];
