@@ -94,6 +94,8 @@ export interface GenerationRequest {
   toolChoice?: 'auto' | 'none' | 'required' | { name: string };
   parallelToolCalls?: boolean;
   format?: Format;
+  /** Texts that the reply may resemble, the likeliest first. They feed drafts, and never change the reply. */
+  predictions?: string[];
   /** The app, which is the default, goes first and has a long prompt trimmed. The API has one refused. */
   origin?: 'app' | 'api';
   /** Nothing of this request may reach the disk. */

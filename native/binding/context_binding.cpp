@@ -1,3 +1,4 @@
+#include <cmath>
 #include <vector>
 
 #include "binding/arguments.h"
@@ -11,6 +12,22 @@
 
 namespace gesso::binding {
 namespace {
+
+std::vector<llama::Adapter> to_adapters(const Napi::Value& given) {
+  std::vector<llama::Adapter> adapters;
+  if (given.IsUndefined()) return adapters;
+  const auto list = given.As<Napi::Array>();
+  for (uint32_t index = 0; index < list.Length(); ++index) {
+    const auto adapter = list.Get(index).As<Napi::Object>();
+    adapters.push_back({.path = to_text(adapter.Get("path")),
+                        .scale = adapter.Get("scale").As<Napi::Number>().FloatValue()});
+  }
+  return adapters;
+}
+
+size_t to_size_or_zero(const Napi::Value& given) {
+  return given.IsUndefined() ? 0 : static_cast<size_t>(given.As<Napi::Number>().Int64Value());
+}
 
 llama::ContextOptions to_context_options(const Napi::Object& options) {
   const auto cache_type = [&](const char* name) {
@@ -26,7 +43,9 @@ llama::ContextOptions to_context_options(const Napi::Object& options) {
           .copy_logits = options.Get("copyLogits").ToBoolean(),
           .precise_cache = options.Get("preciseCache").ToBoolean(),
           .key_type = cache_type("keyType"),
-          .value_type = cache_type("valueType")};
+          .value_type = cache_type("valueType"),
+          .expert_cache_bytes = to_size_or_zero(options.Get("expertCacheBytes")),
+          .adapters = to_adapters(options.Get("adapters"))};
 }
 
 llama::Run to_run(const Napi::Object& run) {
@@ -48,6 +67,7 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
          InstanceAccessor<&ContextObject::needs_checkpoints>("needsCheckpoints"),
          InstanceMethod<&ContextObject::decode>("decode"), InstanceMethod<&ContextObject::sample>("sample"),
          InstanceAccessor<&ContextObject::lockstep>("lockstep"),
+         InstanceAccessor<&ContextObject::rollback>("rollback"),
          InstanceAccessor<&ContextObject::vocabulary_size>("vocabularySize"),
          InstanceMethod<&ContextObject::try_decode>("tryDecode"),
          InstanceAccessor<&ContextObject::overlaps>("overlaps"),
@@ -72,6 +92,10 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
     const llama::BatchLimits& limits = context_.limits();
     if (!limits.lockstep) return Napi::String::New(info.Env(), "none");
     return Napi::String::New(info.Env(), limits.allows_gaps ? "equal-runs" : "equal-neighbours");
+  }
+
+  Napi::Value rollback(const Napi::CallbackInfo& info) {
+    return Napi::Number::New(info.Env(), context_.limits().lockstep ? 0 : INFINITY);
   }
 
   Napi::Value vocabulary_size(const Napi::CallbackInfo& info) {

@@ -25,6 +25,7 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
   };
 
   llama::ModelOptions settings{.gpu_layers = to_integer(options.Get("gpuLayers")),
+                               .mtp = options.Get("mtp").ToBoolean(),
                                .on_progress = on_progress};
   if (const Napi::Value mapped = options.Get("mapped"); mapped.IsBoolean()) {
     settings.mapped = mapped.As<Napi::Boolean>();

@@ -31,6 +31,7 @@
   X(ggml_backend_dev_description) \
   X(ggml_backend_dev_get) \
   X(ggml_backend_dev_get_props) \
+  X(ggml_backend_dev_host_buffer_type) \
   X(ggml_backend_dev_init) \
   X(ggml_backend_dev_memory) \
   X(ggml_backend_dev_name) \
@@ -121,6 +122,7 @@
   X(gguf_set_val_f32) \
   X(gguf_set_val_str) \
   X(gguf_set_val_u32) \
+  X(llama_adapter_lora_init) \
   X(llama_attach_threadpool) \
   X(llama_batch_ext_add_token) \
   X(llama_batch_ext_clear) \
@@ -137,6 +139,7 @@
   X(llama_get_memory) \
   X(llama_init_from_model) \
   X(llama_log_set) \
+  X(llama_max_devices) \
   X(llama_memory_clear) \
   X(llama_memory_seq_cp) \
   X(llama_memory_seq_pos_max) \
@@ -159,6 +162,7 @@
   X(llama_sampler_chain_init) \
   X(llama_sampler_free) \
   X(llama_sampler_init) \
+  X(llama_set_adapters_lora) \
   X(llama_set_sampler) \
   X(llama_state_seq_get_data_ext) \
   X(llama_state_seq_get_size_ext) \

@@ -47,6 +47,7 @@ llama_context_params context_params(const ContextOptions& options) {
   params.type_k = options.precise_cache ? GGML_TYPE_F32 : options.key_type;
   params.type_v = options.precise_cache ? GGML_TYPE_F32 : options.value_type;
   params.swa_full = false;
+  params.moe_cache_size = options.expert_cache_bytes;
   return params;
 }
 
@@ -60,6 +61,7 @@ Context::Context(std::shared_ptr<const Model> model, const ContextOptions& optio
   if (api().llama_model_has_encoder(model_->get()) || (!has_cache() && !options.bidirectional)) {
     throw std::runtime_error("it is an embedding or encoder model, not one that continues text");
   }
+  apply_adapters(*model_, context_.get(), options.adapters);
   copy_reason_ = options.copy_logits ? "copying was asked for" : start_tap();
   if (copy_reason_) tap_.detach(context_.get());
   overlaps_ = tap_.home() == sampler::Home::kCuda;

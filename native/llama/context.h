@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "llama/adapters.h"
 #include "llama/batch.h"
 #include "llama/logits_tap.h"
 #include "llama/model.h"
@@ -32,6 +33,9 @@ struct ContextOptions {
   ggml_type value_type = GGML_TYPE_F16;
   // Whether the tokens of a step see each other, as a diffusion model's do.
   bool bidirectional = false;
+  // The room on the GPU for copies of experts that lie in main memory.
+  size_t expert_cache_bytes = 0;
+  std::vector<Adapter> adapters = {};
 };
 
 // A model's working memory for some sequences, and the forward pass over them. One thread uses it.

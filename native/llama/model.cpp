@@ -60,6 +60,7 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   if (options.gpu_layers == 0) params.devices = no_devices.data();
   if (!options.mapped) params.load_mode = LLAMA_LOAD_MODE_NONE;
   params.vocab_only = options.vocabulary_only;
+  params.load_mtp = options.mtp;
   params.progress_callback = report_progress;
   params.progress_callback_user_data = &options;
 

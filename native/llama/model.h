@@ -17,6 +17,8 @@ struct ModelOptions {
   // False reads the weights into memory.
   bool mapped = true;
   bool vocabulary_only = false;
+  // Whether to load the layers for multi-token prediction.
+  bool mtp = false;
   // Called on the loading thread with a fraction from 0 to 1. It must not throw.
   std::function<void(float)> on_progress;
   // Stands in for llama.cpp's own reading of the file.

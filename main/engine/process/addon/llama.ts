@@ -1,5 +1,6 @@
 import type { CanvasReduction, CanvasRequest, Draw, NativeSampler } from '../../../sampler/types.ts';
 import type { NativeConstraint } from './constraint.ts';
+import type { ModelOptions } from './model-options.ts';
 
 export interface VocabularyTables {
   /** Token i is `bytes.subarray(offsets[i], offsets[i + 1])`. A control token is spelt out. */
@@ -47,6 +48,10 @@ export interface ContextOptions {
   /** ggml's numbers for the types of the cached keys and values, which are otherwise 16-bit floats. */
   keyType?: number;
   valueType?: number;
+  /** The room on the GPU for copies of experts that lie in main memory. */
+  expertCacheBytes?: number;
+  /** LoRA adapters in GGUF. */
+  adapters?: { path: string; scale: number }[];
 }
 
 /** Consecutive tokens of one sequence. */
@@ -79,6 +84,8 @@ export interface NativeContext {
   /** Whether `truncate` can fail. */
   readonly needsCheckpoints: boolean;
   readonly lockstep: Lockstep;
+  /** How many tokens of its last pass `truncate` can always take back. Infinity without a recurrent state. */
+  readonly rollback: number;
   readonly vocabularySize: number;
   /** A token's bytes. A control token has none, unless it is spelt out. */
   piece(token: number, spellControl: boolean): Uint8Array;
@@ -142,15 +149,6 @@ export interface PoolOptions {
   cpus: number[];
   /** Whether the threads spin for a moment between passes, and do not sleep at once. */
   spin: boolean;
-}
-
-export interface ModelOptions {
-  gpuLayers: number;
-  /** False reads the weights into memory. By default the file is mapped. */
-  mapped?: boolean;
-  /** Loads the file as this architecture, and not as the one that it names. The weights are read, not mapped. */
-  architecture?: string;
-  onProgress?: (fraction: number) => void;
 }
 
 export interface Gpu {

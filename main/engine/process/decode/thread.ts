@@ -15,7 +15,7 @@ import { CanvasScheduler } from './denoising/scheduler.ts';
 import { drive, Outbox } from './drive.ts';
 import { DraftModel } from './speculation/draft-model.ts';
 import type { Drafter } from './speculation/drafter.ts';
-import { promptLookup } from './speculation/prompt-lookup.ts';
+import { freeDrafters } from './speculation/free-drafters.ts';
 
 const CROWDED_WAIT_MS = 100;
 
@@ -43,7 +43,7 @@ function outboxFor(port: MessagePort, { pool }: DecodeSetup): Outbox<unknown> {
 
 function openDrafters(setup: AutoregressiveSetup, target: NativeContext): Drafter[] {
   const { draft } = setup;
-  if (!draft) return [promptLookup];
+  if (!draft) return freeDrafters(target);
   const limits = { ...setup.context, batchSize: setup.usualStep };
   const addon = loadAddon();
   let context: NativeContext;
@@ -53,7 +53,7 @@ function openDrafters(setup: AutoregressiveSetup, target: NativeContext): Drafte
   } catch (error) {
     throw new Error(`its draft model failed to load: ${messageOf(error)}`, { cause: error });
   }
-  return [promptLookup, new DraftModel(context, target, limits)];
+  return [...freeDrafters(target), new DraftModel(context, target, limits)];
 }
 
 /** Loads the model and serves it. Returns why its logits are copied, if they are. */
@@ -65,7 +65,7 @@ function open(port: MessagePort, setup: DecodeSetup): string | null {
     return denoiser.copyReason;
   }
   const addon = loadAddon();
-  const model = addon.loadModel(setup.path, { gpuLayers: setup.gpuLayers, mapped: setup.mapped, onProgress });
+  const model = addon.loadModel(setup.path, { ...setup.weights, onProgress });
   const context = new addon.Context(model, setup.context);
   const batcher = new Batcher(context, {
     limits: setup.context,

@@ -32,6 +32,8 @@ export interface Job extends Ticket, Provenance {
   bans?: { phrases: string[]; markers: string[] };
   thinking?: ThinkingLimit;
   constraint?: ConstraintSpec;
+  /** Texts that the reply may resemble, the likeliest first. */
+  predictions?: Int32Array[];
   /** Whether tokens that come in quick succession may be sent on together. */
   patient?: boolean;
 }

@@ -3,15 +3,15 @@ import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
 import type { ContextOptions, PoolOptions } from '../addon/llama.ts';
+import type { ModelOptions } from '../addon/model-options.ts';
 import type { KernelPlan } from './kernels.ts';
 
 export type DecodeSetup = AutoregressiveSetup | DenoiserSetup;
 
 export interface ModelSetup {
   path: string;
-  gpuLayers: number;
-  /** False where the weights are to be read into memory. */
-  mapped?: boolean;
+  /** Where the weights go. */
+  weights: Omit<ModelOptions, 'onProgress'>;
   context: ContextOptions;
   pool?: PoolOptions;
   kernels?: KernelPlan;

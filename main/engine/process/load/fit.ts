@@ -25,6 +25,7 @@ import {
 import { placementOutcomes } from './placement-outcomes.ts';
 import { backendMemory, processBytes } from './process-memory.ts';
 import { sizingOf, type Sizing } from './sizing.ts';
+import { withSpeculation } from './speculation.ts';
 
 /** How a model is to lie on this machine. Only its header has been read. */
 export interface Fit {
@@ -101,7 +102,7 @@ async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<F
   const [path] = model.files.weights;
   const insights = await insightsInto(path, library, model.headerFolder);
   const file = insights.ggufFileInfo;
-  const sizing = await withDraft(sizingOf({ ...model, path, insights }, library), model, library);
+  const sizing = await withSpeculation(sizingOf({ ...model, path, insights }, library), model, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
     sum(await sizing.constraints.estimate(layout), overhead(file, model, library, layout));
   return { file, sizing: { ...sizing, constraints: { ...sizing.constraints, estimate } } };
@@ -114,32 +115,6 @@ function overhead(
   { gpuLayers }: Layout,
 ): Memory {
   return sum({ ram: processBytes(file), vram: 0 }, gpuLayers > 0 ? backendMemory(backend, options) : NONE);
-}
-
-/** A draft model has a context as long as the model's own, and goes to the GPU only if all of that does. */
-async function withDraft(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
-  const path = model.files.drafter?.[0];
-  if (path === undefined) return sizing;
-  const insights = await insightsInto(path, library, model.headerFolder);
-  const draft = sizingOf({ ...model, path, insights }, library);
-  const draftLayers = ({ gpuLayers }: Layout): number =>
-    gpuLayers < sizing.totalLayers ? 0 : draft.totalLayers;
-  const estimate = async (layout: Layout): Promise<Memory> => {
-    const own = await sizing.constraints.estimate(layout);
-    const more = await draft.constraints.estimate({
-      contextLength: layout.contextLength,
-      gpuLayers: draftLayers(layout),
-    });
-    return sum(own, more);
-  };
-  const weights = sizing.weights + draft.weights;
-  return {
-    ...sizing,
-    weights,
-    draftLayers,
-    draftFile: insights.ggufFileInfo,
-    constraints: { ...sizing.constraints, estimate },
-  };
 }
 
 /** Where the model runs, and each decision and fallback on the way there. */

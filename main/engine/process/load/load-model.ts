@@ -15,6 +15,7 @@ import { Preparer } from '../text/preparer.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import { placeModel, type Fit, type Placed } from './fit.ts';
 import { usualStepFor } from './sizing.ts';
+import { speculationSetup } from './speculation.ts';
 import { traitsOf, twinOf } from './traits.ts';
 
 /** The text thread's part of a model that writes text. */
@@ -65,7 +66,7 @@ function chooseSampler(
 }
 
 export function autoregressiveSetup(fit: Fit): AutoregressiveSetup {
-  const { files, cacheFolder: folder, options } = fit.model;
+  const { cacheFolder: folder, options } = fit.model;
   const capBytes = loadValue(options, 'promptCacheMb') * 1e6;
   const keepsApi = loadValue(options, 'promptCacheApi');
   const key = loadKey(options, 'keysPromptCache');
@@ -73,8 +74,7 @@ export function autoregressiveSetup(fit: Fit): AutoregressiveSetup {
     kind: 'autoregressive',
     ...modelSetup(fit),
     usualStep: usualStepFor(fit.layout),
-    speculation: loadValue(options, 'speculation'),
-    draft: files.drafter && { path: files.drafter[0], gpuLayers: fit.sizing.draftLayers?.(fit.layout) ?? 0 },
+    ...speculationSetup(fit.model, fit.sizing, fit.layout),
     cache: folder === undefined || capBytes === 0 ? undefined : { folder, capBytes, keepsApi, key },
   };
 }
@@ -104,8 +104,7 @@ function modelSetup(fit: Fit): ModelSetup {
   const [path] = files.weights;
   return {
     path,
-    gpuLayers: layout.gpuLayers,
-    mapped: sizing.isMapped?.(layout),
+    weights: { gpuLayers: layout.gpuLayers, mapped: sizing.isMapped?.(layout) },
     context,
     pool,
     kernels: fit.kernels,

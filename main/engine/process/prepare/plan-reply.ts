@@ -10,6 +10,7 @@ import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { ReplyPlan } from '../jobs/plans.ts';
 import type { Job } from '../jobs/reply-job.ts';
 import { foreignSettings } from './canvas/settings.ts';
+import { predictedTokens } from './predictions.ts';
 import { ControlText } from './prompt/control-text.ts';
 import type { PromptBuilder } from './prompt/prompt-builder.ts';
 import { fittingPrompt } from './prompt/request-prompt.ts';
@@ -51,6 +52,7 @@ export function planReply(
     job: {
       ...ruled.rules,
       constraint,
+      predictions: predictedTokens(request, vocabulary),
       prompt,
       shorterPrompt,
       sampler: { ...sampler.config, trace: request.trace },

@@ -39,7 +39,7 @@ export class Batcher {
   constructor(context: NativeContext, options: BatcherOptions) {
     const { limits, emit, send, speculation, disk, usualStep = limits.batchSize, clock = now } = options;
     const pool = new SequencePool(context, limits, disk);
-    const speculator = speculation && new Speculator(speculation, limits, context.lockstep);
+    const speculator = speculation && new Speculator(speculation, limits, context.rollback);
     this.#shared = { context, contextLength: limits.length, pool, speculator, emit };
     this.#scheduler = new Scheduler(limits);
     this.#batchSize = limits.batchSize;
@@ -82,6 +82,7 @@ export class Batcher {
 
   forget(owners: readonly string[]): void {
     this.#shared.pool.forget(owners);
+    this.#shared.speculator?.forget(owners);
   }
 
   nextSnapshot(thorough: boolean): Snapshot | null {

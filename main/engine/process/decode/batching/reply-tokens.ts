@@ -32,11 +32,12 @@ export class ReplyTokens implements Spans {
   media: Spans['media'];
   /** How many of those are the reply. */
   generated = 0;
+  /** Where the reply stands in its grammar. */
+  readonly constraint: NativeConstraint | undefined;
   readonly #job: Job;
   readonly #context: Pick<NativeContext, 'piece'>;
   readonly #emit: (event: JobEvent) => void;
   readonly #sampler: NativeSampler;
-  readonly #constraint: NativeConstraint | undefined;
   readonly #phrases: BannedPhrases | undefined;
   readonly #budget: ThinkingBudget | undefined;
   /** The last tokens of the reply, while they may be the start of a banned phrase. */
@@ -55,7 +56,7 @@ export class ReplyTokens implements Spans {
     this.#context = context;
     this.#emit = emit;
     this.#sampler = createSampler(job.sampler, job.prompt.tokens);
-    this.#constraint = job.constraint && createConstraint(job.constraint, context);
+    this.constraint = job.constraint && createConstraint(job.constraint, context);
     this.#phrases = job.bans && new BannedPhrases(job.bans.phrases);
     this.#budget = job.thinking && new ThinkingBudget(job.thinking);
   }
@@ -77,7 +78,7 @@ export class ReplyTokens implements Spans {
 
   pick(row: number, draft: Int32Array | undefined): RowPick {
     const banned = this.#deadEnds.get(this.generated);
-    return { sampler: this.#sampler, row, draft, banned, constraint: this.#constraint };
+    return { sampler: this.#sampler, row, draft, banned, constraint: this.constraint };
   }
 
   /** Applies the rules that bear on an empty reply. */
@@ -102,7 +103,7 @@ export class ReplyTokens implements Spans {
 
   close(): void {
     this.#sampler.close();
-    this.#constraint?.close();
+    this.constraint?.close();
   }
 
   #add(event: DrawEvent): Verdict {
@@ -164,8 +165,8 @@ export class ReplyTokens implements Spans {
     this.flush();
     this.#rewind();
     for (const token of tokens) {
-      if (this.#constraint?.allows(token) === false) return { type: 'error', message: NO_WAY_OUT };
-      this.#constraint?.push(token);
+      if (this.constraint?.allows(token) === false) return { type: 'error', message: NO_WAY_OUT };
+      this.constraint?.push(token);
       this.tokens.push(token);
       this.generated++;
       this.#sampler.push(token);
@@ -181,7 +182,7 @@ export class ReplyTokens implements Spans {
 
   /** Brings every rule back to the end of the reply. */
   #rewind(): void {
-    for (const rule of [this.#sampler, this.#constraint, this.#phrases, this.#budget])
+    for (const rule of [this.#sampler, this.constraint, this.#phrases, this.#budget])
       rule?.rewind(this.generated);
   }
 

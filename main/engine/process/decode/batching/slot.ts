@@ -132,7 +132,7 @@ export class Slot implements Ticket {
     if (!resumes) {
       const { speculator, pool } = this.#shared;
       const { job, report, reportOnce } = this;
-      this.#speculation = speculator?.open({ job, pool, report, reportOnce });
+      this.#speculation = speculator?.open({ job, text: this.#reply, pool, report, reportOnce });
       this.#sendOnce({ type: 'started', reused, lost });
     }
     this.#advance(resumes ? undefined : this.#reply.begin());

@@ -17,7 +17,8 @@ export interface Denoiser {
 const NO_ROWS = new Int32Array();
 
 export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: number) => void): Denoiser {
-  const { path, gpuLayers, context, traits } = setup;
+  const { path, weights, context, traits } = setup;
+  const { gpuLayers } = weights;
   const { threads, batchSize, flashAttention } = context;
   const addon = loadAddon();
 
@@ -42,8 +43,7 @@ export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: numbe
   }
 
   const model = addon.loadModel(path, {
-    gpuLayers,
-    mapped: setup.mapped,
+    ...weights,
     architecture: setup.twin,
     onProgress,
   });

@@ -1,4 +1,5 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
+import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { Job } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
 import type { SequencePool } from '../kv-cache/sequence-pool.ts';
@@ -13,10 +14,14 @@ export interface Drafter {
   readonly manner: string;
   /** Called once for each request that may speculate, when the request starts. */
   open(request: DraftRequest): DraftSession;
+  /** Called with the ids of erased chats, whose text must then be gone. */
+  forget?(owners: readonly string[]): void;
 }
 
 export interface DraftRequest {
   job: Job;
+  /** It grows with the reply. */
+  text: DraftText;
   /** The target model's sequences. */
   pool: Pick<SequencePool, 'inUse'>;
   report: (outcome: Outcome) => void;
@@ -26,6 +31,8 @@ export interface DraftRequest {
 /** The prompt and then the reply, whose length is `generated`. A rule may take tokens back between two steps. */
 export interface DraftText extends Spans<readonly number[]> {
   readonly generated: number;
+  /** Where the reply stands in its grammar. A drafter that moves it must move it back. */
+  readonly constraint?: NativeConstraint;
 }
 
 /** One request's drafting. If `forecast` or `draft` throws, the session is closed and the reply goes on without it. */

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../support/errors.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { ContextOptions, Lockstep } from '../../addon/llama.ts';
+import type { ContextOptions } from '../../addon/llama.ts';
 import type { Sequence } from '../kv-cache/sequence.ts';
 import { bestDraft, CostModel, type StepCost } from './cost-model.ts';
 import type { Drafter, DraftRequest, DraftSession, DraftText } from './drafter.ts';
@@ -27,27 +27,33 @@ export class Speculator {
   readonly costs: NonNullable<SpeculationOptions['costs']>;
   readonly #drafters: readonly Drafter[];
   readonly #limits: ContextOptions;
-  readonly #recurrent: boolean;
+  /** How many tokens the model can take back. */
+  readonly #rollback: number;
 
   constructor(
     { drafters, costs = new CostModel() }: SpeculationOptions,
     limits: ContextOptions,
-    lockstep: Lockstep,
+    rollback: number,
   ) {
     this.costs = costs;
     this.#drafters = drafters;
     this.#limits = limits;
-    this.#recurrent = lockstep !== 'none';
+    this.#rollback = rollback;
   }
 
   open(request: DraftRequest): Speculation | undefined {
-    if (!this.#recurrent && !request.job.sampler.settings.reproducible)
+    if (this.#rollback > 0 && !request.job.sampler.settings.reproducible)
       return new Speculation(request, this.#drafters);
-    const reason = this.#recurrent
-      ? "this model's recurrent state cannot take back a wrong guess"
-      : 'a reply that must repeat exactly takes one token a step';
+    const reason =
+      this.#rollback === 0
+        ? "this model's recurrent state cannot take back a wrong guess"
+        : 'a reply that must repeat exactly takes one token a step';
     request.reportOnce(info('speculation.off', `Not guessing ahead, because ${reason}`));
     return undefined;
+  }
+
+  forget(owners: readonly string[]): void {
+    for (const drafter of this.#drafters) drafter.forget?.(owners);
   }
 
   /** For a step in which `replies` slots decode and none prefills. */
@@ -56,7 +62,9 @@ export class Speculator {
     const { outputsPerSequence, batchSize } = this.#limits;
     // llama.cpp keeps host memory for the most rows that a step ever had, so all replies share two slots' worth.
     const spare = Math.min(2 * outputsPerSequence, batchSize - replies);
-    return cost && { cost, most: Math.min(outputsPerSequence - 1, Math.floor(spare / replies)) };
+    return (
+      cost && { cost, most: Math.min(outputsPerSequence - 1, this.#rollback, Math.floor(spare / replies)) }
+    );
   }
 }
 
