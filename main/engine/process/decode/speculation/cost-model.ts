@@ -34,6 +34,10 @@ export interface Forecast {
   chance(index: number): number;
   /** What drafting one token takes. */
   tokenMs: number;
+  /** What any draft takes once, as the one pass of a block drafter does. */
+  fixedMs?: number;
+  /** The longest draft that it can make. */
+  most?: number;
 }
 
 /** The length of draft that gives the most tokens for the time, and its speed beside a plain step's. */
@@ -43,12 +47,13 @@ export function bestDraft(
   most: number,
 ): { length: number; speedup: number } {
   const perToken = cost.perToken + forecast.tokenMs / cost.tokenMs;
+  const fixed = cost.fixed + (forecast.fixedMs ?? 0) / cost.tokenMs;
   const best = { length: 0, speedup: 1 };
   let [chance, tokens] = [1, 1];
-  for (let length = 1; length <= most; length++) {
+  for (let length = 1; length <= Math.min(most, forecast.most ?? most); length++) {
     chance *= forecast.chance(length - 1);
     tokens += chance;
-    const speedup = tokens / (1 + (cost.fixed + length * perToken) * MARGIN);
+    const speedup = tokens / (1 + (fixed + length * perToken) * MARGIN);
     if (speedup > best.speedup) [best.length, best.speedup] = [length, speedup];
   }
   return best;
