@@ -46,6 +46,8 @@ export interface DrawEvent {
   forwardMs: number;
   sampleMs: number;
   drawnAt: number;
+  /** What its step's draft gained, on the step's first draw alone. `savedMs` is negative if the draft cost time. */
+  speculation?: { drafted: number; accepted: number; savedMs: number };
 }
 
 /** A job's last event is an `end`, an `error`, or the last before it was cancelled. No token is taken back. */

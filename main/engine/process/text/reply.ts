@@ -163,6 +163,7 @@ export class TokenReply extends Reply {
   readonly recorder: TraceRecorder | undefined;
   readonly #vocabulary: Vocabulary;
   readonly #logprobs: TokenLogprobs[] = [];
+  readonly #speculation = { drafted: 0, accepted: 0, saved_ms: 0 };
   #reasoningTokens = 0;
   #gauges: Gauges | null = null;
 
@@ -188,7 +189,12 @@ export class TokenReply extends Reply {
     this.send(textParts(textOf(this.text.parts).slice(knownText), reasoning.slice(known)));
   }
 
-  addDraw({ draw, gauges, forwardMs, sampleMs, drawnAt }: DrawEvent): void {
+  addDraw({ draw, gauges, forwardMs, sampleMs, drawnAt, speculation }: DrawEvent): void {
+    if (speculation) {
+      this.#speculation.drafted += speculation.drafted;
+      this.#speculation.accepted += speculation.accepted;
+      this.#speculation.saved_ms += speculation.savedMs;
+    }
     // The pass before the first token is the prompt's.
     this.forwardMs = this.forwardMs === undefined ? 0 : this.forwardMs + forwardMs;
     if (this.#vocabulary.endTokens.includes(draw.token)) {
@@ -216,8 +222,11 @@ export class TokenReply extends Reply {
   }
 
   override finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
+    const result = super.finish(reason, modelOutcomes);
+    const speculation = this.#speculation;
     return {
-      ...super.finish(reason, modelOutcomes),
+      ...result,
+      timings: { ...result.timings, ...(speculation.drafted > 0 && { speculation }) },
       reasoningTokens: this.#reasoningTokens,
       gauges: this.#gauges,
       logprobs: this.#logprobs,

@@ -10,7 +10,7 @@ import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';
 import { ThinkingBudget } from '../rules/thinking-budget.ts';
 
-export type StepTimes = Pick<DrawEvent, 'forwardMs' | 'sampleMs' | 'drawnAt'>;
+export type StepTimes = Pick<DrawEvent, 'forwardMs' | 'sampleMs' | 'drawnAt' | 'speculation'>;
 export type Ending = Extract<JobEvent, { type: 'end' | 'error' }>;
 /** What follows a token: the next draw stands, or a rule changed the reply and the model must run first, or the end. */
 type Verdict = 'stands' | 'changed' | Ending;
@@ -87,10 +87,12 @@ export class ReplyTokens implements Spans {
   }
 
   /** Takes what a pick drew. Each draw followed from the one before, so a rule that steps in voids the rest. */
-  accept(draws: Draw[], times: StepTimes): Ending | undefined {
+  accept(draws: Draw[], { speculation, ...times }: StepTimes): Ending | undefined {
     const gauges = this.#sampler.gauges();
     for (const draw of draws) {
-      const verdict = this.#add({ type: 'draw', draw, gauges, ...times });
+      const event: DrawEvent = { type: 'draw', draw, gauges, ...times };
+      if (speculation && draw === draws[0]) event.speculation = speculation;
+      const verdict = this.#add(event);
       if (verdict !== 'stands') return endingOf(verdict);
     }
     return undefined;
