@@ -47,3 +47,14 @@ export const catalogueEntrySchema = z.object({
   starter: z.boolean(),
 });
 export type CatalogueEntry = z.infer<typeof catalogueEntrySchema>;
+
+/** What drafts tokens for a model to verify: one of four kinds that are trained for it, or a small model. */
+export type DrafterKind = 'mtp' | 'assistant' | 'eagle3' | 'dflash' | 'model';
+
+export const DRAFTER_NAMES: Record<DrafterKind, string> = {
+  mtp: 'a multi-token prediction (MTP) head',
+  assistant: 'a Gemma 4 assistant',
+  eagle3: 'an EAGLE-3 drafter',
+  dflash: 'a DFlash drafter',
+  model: 'a draft model',
+};

@@ -3,7 +3,9 @@ import { open, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import type { Family } from '../../contract/canvas.ts';
 import { formatBytes } from '../../contract/format.ts';
+import { DRAFTER_NAMES } from '../../contract/models.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
+import { draftTraitsOf, misfitOf, type DraftTraits } from './drafters.ts';
 import { familyOf, poolingOf, type Pooling } from './family.ts';
 import { CutShortError, HeaderError, readHeader, readHeaderSync, type GgufHeader } from './header.ts';
 import { roleByHeader, type Role } from './model-files.ts';
@@ -28,6 +30,7 @@ export interface GgufSummary {
   trainedContextLength: number | null;
   /** Why it cannot run here although it is whole, as a clause. */
   obstacle: string | null;
+  drafting: DraftTraits;
 }
 
 interface Part extends GgufHeader {
@@ -162,7 +165,28 @@ async function readSplitParts(path: string, given: Part, count: number): Promise
  * Makes sure that a file is a whole GGUF model, and throws one line that names the cause if it is not.
  * llama.cpp maps the file, so a tensor past its end would otherwise be a crash in the middle of a reply.
  */
-export async function checkGguf(givenPath: string): Promise<GgufSummary> {
+export async function checkGguf(path: string): Promise<GgufSummary> {
+  const summary = await summarise(path);
+  const { kind } = summary.drafting;
+  if (kind === 'model') return summary;
+  throw new Error(
+    `${summary.path} is ${DRAFTER_NAMES[kind]}, which speeds up another model and cannot write by itself. ` +
+      'Choose the model that it was made for, and keep this file beside it.',
+  );
+}
+
+/** The same for a file that is to draft for `target`: a drafter of any kind, or a small model. */
+export async function checkDrafter(path: string, target: GgufSummary): Promise<GgufSummary> {
+  const summary = await summarise(path);
+  const writes = summary.family === 'autoregressive' && !summary.pooling;
+  const misfit = writes
+    ? misfitOf(summary.drafting, target.drafting)
+    : 'it does not write text token by token';
+  if (misfit === null) return summary;
+  throw new Error(`${summary.path} cannot draft for ${basename(target.path)}: ${misfit}.`);
+}
+
+async function summarise(givenPath: string): Promise<GgufSummary> {
   const given = await readPart(givenPath);
   const count = numberIn(given, 'split.count') ?? 1;
   const parts = count > 1 ? await readSplitParts(givenPath, given, count) : new Map([[givenPath, given]]);
@@ -187,5 +211,6 @@ export async function checkGguf(givenPath: string): Promise<GgufSummary> {
     fileType: numberIn(first, 'general.file_type'),
     trainedContextLength: numberIn(first, `${architecture}.context_length`),
     obstacle: obstacleTo(architecture, { ...first, tensors }),
+    drafting: draftTraitsOf({ ...first, tensors }),
   };
 }

@@ -19,6 +19,8 @@ export interface GgufHeader {
   metadata: Map<string, string | number>;
   /** Of each array, only its length is kept. */
   arrayLengths: Map<string, number>;
+  /** The one array whose values are kept: the layers of its target that a drafter reads. */
+  targetLayers: number[];
   tensors: TensorInfo[];
   dataOffset: number;
 }
@@ -119,21 +121,30 @@ function skipArray(cursor: Cursor): number {
   return length;
 }
 
-function readMetadata(cursor: Cursor, count: number): Pick<GgufHeader, 'metadata' | 'arrayLengths'> {
+function readLayers(cursor: Cursor): number[] {
+  const type = cursor.unsigned(4);
+  const length = cursor.unsigned(8);
+  if (WIDTHS[type] !== 4 || length > MAX_ENTRIES) throw damaged('a list of layers that no model has');
+  return Array.from({ length }, () => cursor.int32());
+}
+
+function readMetadata(cursor: Cursor, count: number): Omit<GgufHeader, 'tensors' | 'dataOffset'> {
   const metadata: GgufHeader['metadata'] = new Map();
   const arrayLengths = new Map<string, number>();
+  let targetLayers: number[] = [];
   for (let index = 0; index < count; index++) {
     const key = cursor.string();
     if (key === '') throw damaged('a value without a name');
     const type = cursor.unsigned(4);
     if (type === STRING) metadata.set(key, cursor.string());
+    else if (type === ARRAY && key.endsWith('.target_layers')) targetLayers = readLayers(cursor);
     else if (type === ARRAY) arrayLengths.set(key, skipArray(cursor));
     else if (type === INT32) metadata.set(key, cursor.int32());
     else if (type === FLOAT32) metadata.set(key, cursor.float32());
     else if (INTEGERS.has(type)) metadata.set(key, cursor.unsigned(widthOf(type)));
     else cursor.skip(widthOf(type));
   }
-  return { metadata, arrayLengths };
+  return { metadata, arrayLengths, targetLayers };
 }
 
 function readTensorInfo(cursor: Cursor): TensorInfo {
@@ -159,15 +170,15 @@ function parseHeader(bytes: Buffer): GgufHeader {
   const tensorCount = cursor.unsigned(8);
   const keyCount = cursor.unsigned(8);
   if (Math.max(tensorCount, keyCount) > MAX_ENTRIES) throw damaged('more entries than any model has');
-  const { metadata, arrayLengths } = readMetadata(cursor, keyCount);
+  const values = readMetadata(cursor, keyCount);
   const tensors: TensorInfo[] = [];
   while (tensors.length < tensorCount) tensors.push(readTensorInfo(cursor));
 
-  const alignment = metadata.get('general.alignment') ?? DEFAULT_ALIGNMENT;
+  const alignment = values.metadata.get('general.alignment') ?? DEFAULT_ALIGNMENT;
   if (typeof alignment !== 'number' || !Number.isInteger(Math.log2(alignment))) {
     throw damaged('its alignment is not a power of two');
   }
-  return { metadata, arrayLengths, tensors, dataOffset: Math.ceil(cursor.position / alignment) * alignment };
+  return { ...values, tensors, dataOffset: Math.ceil(cursor.position / alignment) * alignment };
 }
 
 /** The header, or null if it needs a longer prefix of the file. */

@@ -5,7 +5,7 @@ import type { GgufHeader } from './header.ts';
 export const LLAMA_RELEASE = 'v0.9.0';
 
 /** Raise the number with any change to the rules below, so that files which were scanned are judged again. */
-export const SUPPORT_VERSION = `${LLAMA_RELEASE}/1`;
+export const SUPPORT_VERSION = `${LLAMA_RELEASE}/2`;
 
 /** The architectures of that release. A test holds the list to its source. */
 export const LLAMA_ARCHITECTURES = `
@@ -53,7 +53,7 @@ const NEEDS_ROPE_SECTIONS = /^qwen(35|3vl)(moe)?$/;
 
 const LLAMA_3_TOKENS = 128_256;
 
-type Model = Omit<GgufHeader, 'dataOffset'>;
+type Model = Pick<GgufHeader, 'metadata' | 'arrayLengths' | 'tensors'>;
 
 /** What marks a file that Ollama converted for its own engine, as its `llama/compat` folder describes them. */
 function ollamaMark(architecture: string, { metadata, arrayLengths, tensors }: Model): string | undefined {

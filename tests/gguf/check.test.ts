@@ -34,6 +34,7 @@ test('sums up a model as an independent reader does', async () => {
     title: 'random-llama',
     fileType: 0,
     trainedContextLength: 4096,
+    drafting: expect.objectContaining({ kind: 'model', hasHead: false }),
   });
 });
 

@@ -1,9 +1,10 @@
 // Holds what Gesso assumes of llama.cpp to the source that node-llama-cpp carries.
 // See docs/internals/upgrading-llama-cpp.md.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { LAYER_INPUT_ARCHITECTURES, MTP_ARCHITECTURES } from '../../main/gguf/drafters.ts';
 import { familyOf } from '../../main/gguf/family.ts';
 import { LLAMA_ARCHITECTURES, LLAMA_RELEASE, obstacleTo } from '../../main/gguf/support.ts';
 import { ROOT } from '../../main/support/installation.ts';
@@ -42,6 +43,29 @@ test('Gesso and llama.cpp agree on which architectures are for diffusion', () =>
   const theirs = captures(definitionOf('llama-arch.cpp', 'bool llm_arch_is_diffusion'), /case (\w+):/g);
   const ours = LLAMA_ARCHITECTURES.filter((name) => familyOf(name, new Map()) !== 'autoregressive');
   expect(new Set(ours)).toEqual(new Set(theirs.map((id) => ARCHITECTURES.get(id))));
+});
+
+/** The classes of the models whose source matches. */
+const classesWith = (pattern: RegExp) =>
+  readdirSync(join(clone, 'src/models'))
+    .map((name) => read(clone, 'src/models', name))
+    .filter((source) => pattern.test(source))
+    .flatMap((source) => captures(source, /(llama_model_\w+)::build_arch_graph/g));
+
+function architecturesOf(classes: string[]) {
+  const cases = [...read(clone, 'src/llama-model.cpp').matchAll(/case (LLM_ARCH_\w+):\s+return new (\w+)/g)];
+  return new Set(cases.filter(([, , name]) => classes.includes(name)).map(([, id]) => ARCHITECTURES.get(id)));
+}
+
+test('Gesso and llama.cpp agree on which architectures can have which drafters', () => {
+  expect(new Set(MTP_ARCHITECTURES)).toEqual(architecturesOf(classesWith(/make_unique<graph_mtp/)));
+
+  const giving = classesWith(/t_layer_inp\[il\] =/);
+  const borrowing = read(clone, 'src/models/models.h')
+    .split('\nstruct ')
+    .filter((text) => giving.includes(captures(text, /using graph = (\w+)/g)[0]))
+    .map((text) => text.split(' ')[0]);
+  expect(new Set(LAYER_INPUT_ARCHITECTURES)).toEqual(architecturesOf([...giving, ...borrowing]));
 });
 
 test('the only architectures with an obstacle of their own are those that score options', () => {
