@@ -34,11 +34,19 @@ export interface ModelToLoad extends LocalModel {
   family: Family;
   /** Makes it an embedding model. */
   pooling?: Pooling;
+  adapters?: AdapterToLoad[];
   /** Where prompts are kept between runs. Without it they are not. */
   cacheFolder?: string;
   findingsPath?: string;
   headerFolder?: string;
   neighbours?: Neighbours;
+}
+
+/** A LoRA adapter in GGUF that is known to fit the model. */
+export interface AdapterToLoad {
+  path: string;
+  scale: number;
+  bytes: number;
 }
 
 /** How many requests a model can answer at once, how many it is answering, and how many wait. */

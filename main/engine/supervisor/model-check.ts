@@ -1,7 +1,9 @@
-import { loadValue } from '../../../contract/load-options.ts';
+import type { Outcome } from '../../../contract/activity.ts';
+import { kindOf, loadValue } from '../../../contract/load-options.ts';
 import { checkGguf } from '../../gguf/check.ts';
-import { partsOf } from '../../gguf/split.ts';
+import { partsOf, type Shards } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
+import { warning } from '../../support/outcomes.ts';
 import type { LocalModel } from '../../inference/generation.ts';
 import type { ModelToLoad } from '../protocol/calls.ts';
 
@@ -16,21 +18,44 @@ export interface Surroundings {
   locate?: (reference: string) => string;
 }
 
-/** Checks a model's files, and its draft model's, before an engine process sees them. */
-export async function checkModel(model: LocalModel, surroundings: Surroundings): Promise<ModelToLoad> {
-  const { cacheFolder, findingsPath, headerFolder, locate = (path: string): string => path } = surroundings;
-  const { family, pooling } = await checkGguf(model.files.weights[0]);
-  const { draftModel } = model.options;
-  const speculation = loadValue(model.options, 'speculation');
-  const drafts = draftModel !== undefined && speculation && family === 'autoregressive' && !pooling;
-  const draft = drafts ? await checkGguf(locate(draftModel)).catch(blameDraft) : undefined;
-  if (draft && (draft.family !== 'autoregressive' || draft.pooling)) {
-    throw new Error(`${draftModel} cannot be a draft model: it does not write text token by token.`);
-  }
-  const files = draft ? { ...model.files, drafter: partsOf(draft.path) } : model.files;
-  return { ...model, files, family, pooling, cacheFolder, findingsPath, headerFolder };
+export interface CheckedModel {
+  model: ModelToLoad;
+  /** What to report once it loads. */
+  outcomes: Outcome[];
 }
 
-function blameDraft(error: unknown): never {
-  throw new Error(`The draft model cannot be used: ${messageOf(error)}`, { cause: error });
+/** Checks a model's files, and its drafter's, before an engine process sees them. */
+export async function checkModel(model: LocalModel, surroundings: Surroundings): Promise<CheckedModel> {
+  const { cacheFolder, findingsPath, headerFolder } = surroundings;
+  const { family, pooling } = await checkGguf(model.files.weights[0]);
+  const isAutoregressive = kindOf({ family, embeds: pooling !== undefined }) === 'autoregressive';
+  const speculates = isAutoregressive && loadValue(model.options, 'speculation');
+  const { drafter, outcomes = [] } = speculates ? await chooseDrafter(model, surroundings) : {};
+  const files = { ...model.files, drafter };
+  return { model: { ...model, files, family, pooling, cacheFolder, findingsPath, headerFolder }, outcomes };
+}
+
+/** A drafter that the user named must work. One that was only found beside the weights never stops a load. */
+async function chooseDrafter(
+  { name, files, options: { draftModel } }: LocalModel,
+  { locate = (path): string => path }: Surroundings,
+): Promise<{ drafter?: Shards; outcomes?: Outcome[] }> {
+  const path = draftModel === undefined ? files.drafter?.[0] : locate(draftModel);
+  if (path === undefined) return {};
+  try {
+    return { drafter: await checkDrafter(path) };
+  } catch (error) {
+    if (draftModel !== undefined)
+      throw new Error(`The draft model cannot be used: ${messageOf(error)}`, { cause: error });
+    const message = `${name} runs without the drafter that lies beside it, so it may be slower. ${messageOf(error)}`;
+    return { outcomes: [warning('model.drafter.unusable', message)] };
+  }
+}
+
+async function checkDrafter(givenPath: string): Promise<Shards> {
+  const { path, family, pooling, obstacle } = await checkGguf(givenPath);
+  if (family !== 'autoregressive' || pooling)
+    throw new Error(`${path} cannot be a draft model: it does not write text token by token.`);
+  if (obstacle !== null) throw new Error(`Gesso cannot run ${path}: ${obstacle}.`);
+  return partsOf(path);
 }

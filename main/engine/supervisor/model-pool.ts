@@ -153,7 +153,7 @@ export class ModelPool {
   }
 
   async #load(instance: ModelInstance, earlier: Promise<unknown>, onPlaced: () => void): Promise<void> {
-    const [model] = await Promise.all([
+    const [{ model, outcomes }] = await Promise.all([
       checkModel(instance.model, this.#options),
       earlier,
       this.#options.beforeLoad?.(),
@@ -167,6 +167,7 @@ export class ModelPool {
       else if (event.type === 'planned') {
         instance.footprint = event.footprint;
         this.#reportOn(instance);
+        for (const outcome of outcomes) this.#options.activity.record(outcome);
         onPlaced();
       } else if (instance.footprint) {
         const { ram, vram } = instance.footprint.memory;

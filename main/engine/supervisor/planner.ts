@@ -52,7 +52,7 @@ export class Planner {
   }
 
   plan(model: LocalModel): Promise<LoadPlan> {
-    return this.#ask(() => checkModel(model, this.#options));
+    return this.#ask(async () => (await checkModel(model, this.#options)).model);
   }
 
   planHeaders({ name, headers, options }: HeadersToPlan): Promise<LoadPlan> {
