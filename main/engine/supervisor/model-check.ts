@@ -1,7 +1,7 @@
 import type { Outcome } from '../../../contract/activity.ts';
 import { kindOf, loadValue } from '../../../contract/load-options.ts';
-import { checkGguf } from '../../gguf/check.ts';
-import { partsOf, type Shards } from '../../gguf/split.ts';
+import { checkDrafter, checkGguf, type GgufSummary } from '../../gguf/check.ts';
+import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { warning } from '../../support/outcomes.ts';
 import type { LocalModel } from '../../inference/generation.ts';
@@ -27,35 +27,29 @@ export interface CheckedModel {
 /** Checks a model's files, and its drafter's, before an engine process sees them. */
 export async function checkModel(model: LocalModel, surroundings: Surroundings): Promise<CheckedModel> {
   const { cacheFolder, findingsPath, headerFolder } = surroundings;
-  const { family, pooling } = await checkGguf(model.files.weights[0]);
+  const target = await checkGguf(model.files.weights[0]);
+  const { family, pooling } = target;
   const isAutoregressive = kindOf({ family, embeds: pooling !== undefined }) === 'autoregressive';
   const speculates = isAutoregressive && loadValue(model.options, 'speculation');
-  const { drafter, outcomes = [] } = speculates ? await chooseDrafter(model, surroundings) : {};
-  const files = { ...model.files, drafter };
+  const { drafter, outcomes = [] } = speculates ? await chooseDrafter(model, target, surroundings) : {};
+  const files = { ...model.files, drafter: drafter && partsOf(drafter.path) };
   return { model: { ...model, files, family, pooling, cacheFolder, findingsPath, headerFolder }, outcomes };
 }
 
 /** A drafter that the user named must work. One that was only found beside the weights never stops a load. */
 async function chooseDrafter(
   { name, files, options: { draftModel } }: LocalModel,
+  target: GgufSummary,
   { locate = (path): string => path }: Surroundings,
-): Promise<{ drafter?: Shards; outcomes?: Outcome[] }> {
+): Promise<{ drafter?: GgufSummary; outcomes?: Outcome[] }> {
   const path = draftModel === undefined ? files.drafter?.[0] : locate(draftModel);
   if (path === undefined) return {};
   try {
-    return { drafter: await checkDrafter(path) };
+    return { drafter: await checkDrafter(path, target) };
   } catch (error) {
     if (draftModel !== undefined)
       throw new Error(`The draft model cannot be used: ${messageOf(error)}`, { cause: error });
     const message = `${name} runs without the drafter that lies beside it, so it may be slower. ${messageOf(error)}`;
     return { outcomes: [warning('model.drafter.unusable', message)] };
   }
-}
-
-async function checkDrafter(givenPath: string): Promise<Shards> {
-  const { path, family, pooling, obstacle } = await checkGguf(givenPath);
-  if (family !== 'autoregressive' || pooling)
-    throw new Error(`${path} cannot be a draft model: it does not write text token by token.`);
-  if (obstacle !== null) throw new Error(`Gesso cannot run ${path}: ${obstacle}.`);
-  return partsOf(path);
 }

@@ -66,6 +66,7 @@ export class ModelInstance {
       !this.outdated &&
       name === model.name &&
       files.weights[0] === model.files.weights[0] &&
+      files.drafter?.[0] === model.files.drafter?.[0] &&
       loadKey(options, 'reloads') === loadKey(model.options, 'reloads')
     );
   }
