@@ -33,7 +33,7 @@ export interface GgufSummary {
   drafting: DraftTraits;
 }
 
-interface Part extends GgufHeader {
+export interface Part extends GgufHeader {
   bytes: number;
 }
 
@@ -51,11 +51,13 @@ const LOOKALIKES: [RegExp, string][] = [
   [/^(lmgg|fmgg|tjgg)/, 'is in the old GGML format. Look for a GGUF of the same model.'],
 ];
 
+const CHOOSE_MODEL = 'Choose the model that it came with.';
+
 /** GGUFs that accompany a model, and cannot stand for one. */
 const COMPANIONS: Partial<Record<Role, string>> = {
-  projector: 'a projector, which lets a model see images',
-  adapter: 'a LoRA adapter',
-  imatrix: 'an importance matrix, used in quantising',
+  projector: `a projector, which lets a model see images, not a model. ${CHOOSE_MODEL}`,
+  adapter: 'a LoRA adapter, not a model. Attach it to its base model with --lora, or on that model’s page.',
+  imatrix: `an importance matrix, used in quantising, not a model. ${CHOOSE_MODEL}`,
 };
 
 function checkMagic(start: string): void {
@@ -102,7 +104,7 @@ function describeFailure(error: unknown): string {
   return `could not be read: ${messageOf(error)}`;
 }
 
-async function readPart(path: string): Promise<Part> {
+export async function readPart(path: string): Promise<Part> {
   try {
     const status = await stat(path);
     if (status.isDirectory()) throw new HeaderError('is a folder. Choose a GGUF file in it.');
@@ -194,7 +196,7 @@ async function summarise(givenPath: string): Promise<GgufSummary> {
 
   const architecture = textIn(first, 'general.architecture');
   const companion = COMPANIONS[roleByHeader(first.metadata)];
-  if (companion) throw new Error(`${path} is ${companion}, not a model. Choose the model that it came with.`);
+  if (companion) throw new Error(`${path} is ${companion}`);
   if (!architecture)
     throw new Error(`${path} names no architecture, so it is not a model that Gesso can run.`);
 

@@ -5,7 +5,7 @@ import type { GgufHeader } from './header.ts';
 export const LLAMA_RELEASE = 'v0.9.0';
 
 /** Raise the number with any change to the rules below, so that files which were scanned are judged again. */
-export const SUPPORT_VERSION = `${LLAMA_RELEASE}/2`;
+export const SUPPORT_VERSION = `${LLAMA_RELEASE}/3`;
 
 /** The architectures of that release. A test holds the list to its source. */
 export const LLAMA_ARCHITECTURES = `
