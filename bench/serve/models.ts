@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { quantizedModel, type FileType, type SmolLm2Size } from '../../tests/support/quantized-model.ts';
 import type { Quantised } from '../../tests/support/random-blocks.ts';
 import { Q4_K_M, shapedModel, type Mix } from './shaped-model.ts';
-import { gemma4, mixture, qwen35, smolLm2, type Shape } from './shapes.ts';
+import { gemma4, mixture, QWEN_35, qwen35, smolLm2, type Shape } from './shapes.ts';
 
 /** Makes the file if need be, and returns its path. */
 type Maker = () => string | Promise<string>;
@@ -21,7 +21,10 @@ const PURE_TYPES: Quantised[] = ['Q4_0', 'Q5_0', 'Q8_0', 'IQ4_XS', 'Q5_K', 'Q6_K
 export const MODELS = new Map([
   ...real('1.7B', 'Q4_K_M', 'Q4_0', 'IQ4_XS', 'Q5_K_M', 'Q6_K', 'Q8_0'),
   ...real('360M', 'Q4_K_M', 'Q4_0', 'Q8_0'),
-  random('qwen3.5-2b-Q4_K_M', qwen35, Q4_K_M),
+  random('qwen3.5-2b-Q4_K_M', () => qwen35(QWEN_35['2B']), Q4_K_M),
+  random('2b-mtp-Q4_K_M', () => qwen35(QWEN_35['2B'], { hasMtp: true }), Q4_K_M),
+  random('9b-mtp-Q4_K_M', () => qwen35(QWEN_35['9B'], { hasMtp: true }), Q4_K_M),
+  random('35b-a3b-Q4_K_M', () => qwen35(QWEN_35['35B-A3B']), Q4_K_M),
   random('gemma4-e2b-Q4_K_M', gemma4, Q4_K_M),
   random('moe-Q4_K_M', mixture, Q4_K_M),
   random('moe-MXFP4', mixture, (name, ...place) =>

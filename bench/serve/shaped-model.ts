@@ -7,7 +7,7 @@ import { writeRawGguf, type RawTensor } from '../../tests/native/diffusion-gemma
 import { randomTensor, seededBytes, type Quantised } from '../../tests/support/random-blocks.ts';
 import { vocabularyOf } from '../../tests/support/random-model-vocabularies.ts';
 import { inferType } from '../../tests/support/random-model.ts';
-import type { Shape, Weight } from './shapes.ts';
+import { lastNorm, type Shape, type Weight } from './shapes.ts';
 
 /** The type of a matrix, from its name and its layer's place among `layers`. */
 export type Mix = (name: string, layer: number, layers: number) => Quantised;
@@ -16,12 +16,15 @@ export type Mix = (name: string, layer: number, layers: number) => Quantised;
 export const Q4_K_M: Mix = (name, layer, layers) => {
   const eighth = Math.floor(layers / 8);
   const isFavoured = layer < eighth || layer >= Math.floor((7 * layers) / 8) || (layer - eighth) % 3 === 2;
-  if (name.includes('token_embd') || (isFavoured && /attn_v|ffn_down/.test(name))) return 'Q6_K';
+  if (/^(output|per_layer_token_embd)/.test(name) || (isFavoured && /attn_v|ffn_down/.test(name)))
+    return 'Q6_K';
   return /attn_qkv|ssm_out/.test(name) ? 'Q5_K' : 'Q4_K';
 };
 
-/** The logits' standard deviation. It gives rows about the entropy of a real model's. */
-const LOGIT_SPREAD = 4;
+const EMBEDDINGS = 'token_embd.weight';
+const OUTPUT = 'output.weight';
+
+const blocksOf = ({ layers, mtp }: Shape): Weight[][] => (mtp ? [...layers, mtp] : layers);
 
 /** The path of a GGUF of this shape with seeded weights. It is written once, as fast as the disk goes. */
 export function shapedModel(name: string, shape: Shape, mix: Mix): string {
@@ -29,19 +32,20 @@ export function shapedModel(name: string, shape: Shape, mix: Mix): string {
   const path = join(folder, `${name}.gguf`);
   if (existsSync(path)) return path;
 
-  const { vocabulary, width, layers, shared = [] } = shape;
-  const stored = (prefix: string, layer: number, [part, ...rest]: Weight): [string, RawTensor] => [
-    prefix + part,
-    tensorOf([prefix + part, ...rest], mix(part, layer, layers.length), width),
-  ];
-  const ends: Weight[] = [
-    ['token_embd.weight', [vocabulary, width]],
-    // With the head tied, gains of one sign would give each token back with certainty.
-    ['output_norm.weight', [width], (index) => (index % 2 ? LOGIT_SPREAD : -LOGIT_SPREAD)],
-  ];
+  const { vocabulary, width, untied, layers, shared = [] } = shape;
+  const stored = (prefix: string, layer: number, [part, ...rest]: Weight): [string, RawTensor] => {
+    const role = part === EMBEDDINGS && !untied ? OUTPUT : part;
+    return [prefix + part, tensorOf([prefix + part, ...rest], mix(role, layer, layers.length), width)];
+  };
+  const ends = (untied ? [EMBEDDINGS, OUTPUT] : [EMBEDDINGS]).map((end): Weight => [
+    end,
+    [vocabulary, width],
+  ]);
   const tensors = new Map([
-    ...[...ends, ...shared].map((weight) => stored('', 0, weight)),
-    ...layers.flatMap((weights, layer) => weights.map((weight) => stored(`blk.${layer}.`, layer, weight))),
+    ...[...ends, lastNorm('output_norm', width), ...shared].map((weight) => stored('', 0, weight)),
+    ...blocksOf(shape).flatMap((weights, layer) =>
+      weights.map((weight) => stored(`blk.${layer}.`, layer, weight)),
+    ),
   ]);
   mkdirSync(folder, { recursive: true });
   writeRawGguf(`${path}.partial`, { metadata: metadataOf(shape), tensors });
@@ -63,7 +67,8 @@ function tensorOf([name, outermostFirst, fill]: Weight, type: Quantised, width: 
   return { type: floats === values ? 'F32' : 'F16', shape, pieces: [new Uint8Array(floats.buffer)] };
 }
 
-function metadataOf({ architecture, vocabulary, width, layers, keys }: Shape): Metadata {
+function metadataOf(shape: Shape): Metadata {
+  const { architecture, vocabulary, width, mtp, keys } = shape;
   const { tokenizer, tokens: first, bos, eos, chatTemplate } = vocabularyOf('llama');
   const tokens = Array.from(
     { length: vocabulary },
@@ -71,7 +76,8 @@ function metadataOf({ architecture, vocabulary, width, layers, keys }: Shape): M
   );
   const texts = tokens.map(({ text }) => text);
   const own = Object.entries({
-    block_count: layers.length,
+    block_count: blocksOf(shape).length,
+    ...(mtp && { nextn_predict_layers: 1 }),
     context_length: 32_768,
     embedding_length: width,
     'attention.layer_norm_rms_epsilon': 1e-6,
