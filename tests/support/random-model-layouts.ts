@@ -69,17 +69,17 @@ const stateSpace: Weight[] = [
   matrix('ssm_out', WIDTH, INNER),
 ];
 
+const inBlock = (block: Weight[], index: number) =>
+  block.map((weight) => ({ ...weight, name: `blk.${index}.${weight.name}` }));
+
 function architecture(
   blocks: Weight[][],
   lastNorm: string,
   metadata: Record<string, number | number[] | boolean[]> = {},
   shared: Weight[] = [],
 ) {
-  const weights = blocks.flatMap((block, index) =>
-    block.map((weight) => ({ ...weight, name: `blk.${index}.${weight.name}` })),
-  );
   return {
-    weights: [...weights, ...shared, norm(lastNorm)],
+    weights: [...blocks.flatMap(inBlock), ...shared, norm(lastNorm)],
     metadata: {
       block_count: blocks.length,
       context_length: 4096,
@@ -129,10 +129,17 @@ const sharedExpert: Weight[] = [
   ...gatedUnit('_shexp'),
 ];
 
+const qwen35Block = (mixer: Weight[], feedForward: Weight[]) => [
+  ...mixer,
+  norm('post_attention_norm'),
+  ...feedForward,
+];
+const QWEN_35_MIXERS = [gatedDeltaNet, gatedDeltaNet, gatedDeltaNet, gatedAttention];
+const QWEN_35_FEED_FORWARD = { qwen35: gatedUnit(), qwen35moe: [...experts, ...sharedExpert] };
+
 /** Three gated delta nets, then full attention, with M-RoPE on a quarter of each head. */
 function qwen35(feedForward: Weight[], metadata = {}) {
-  const mixers = [gatedDeltaNet, gatedDeltaNet, gatedDeltaNet, gatedAttention];
-  const blocks = mixers.map((mixer) => [...mixer, norm('post_attention_norm'), ...feedForward]);
+  const blocks = QWEN_35_MIXERS.map((mixer) => qwen35Block(mixer, feedForward));
   return architecture(blocks, 'output_norm', {
     full_attention_interval: 4,
     'rope.dimension_count': HEAD / 4,
@@ -144,6 +151,18 @@ function qwen35(feedForward: Weight[], metadata = {}) {
     'ssm.time_step_rank': DELTA.valueHeads,
     ...metadata,
   });
+}
+
+/** The weights and keys that a multi-token prediction head adds. It is stored as one more block. */
+export function mtpHead(name: RandomArchitecture) {
+  if (name !== 'qwen35' && name !== 'qwen35moe') throw new Error(`A random ${name} cannot have an MTP head.`);
+  const block = [
+    ...qwen35Block(gatedAttention, QWEN_35_FEED_FORWARD[name]),
+    matrix('nextn.eh_proj', WIDTH, 2 * WIDTH),
+    ...['enorm', 'hnorm', 'shared_head_norm'].map((part) => norm(`nextn.${part}`)),
+  ];
+  const index = QWEN_35_MIXERS.length;
+  return { weights: inBlock(block, index), metadata: { block_count: index + 1, nextn_predict_layers: 1 } };
 }
 
 /** The last two blocks have no keys or values of their own, and read those of the first two. */
@@ -213,8 +232,8 @@ const gemma4 = architecture(
 );
 
 export const ARCHITECTURES = {
-  qwen35: qwen35(gatedUnit()),
-  qwen35moe: qwen35([...experts, ...sharedExpert], { ...mixing, expert_shared_feed_forward_length: INNER }),
+  qwen35: qwen35(QWEN_35_FEED_FORWARD.qwen35),
+  qwen35moe: qwen35(QWEN_35_FEED_FORWARD.qwen35moe, { ...mixing, expert_shared_feed_forward_length: INNER }),
   gemma4,
   llama: architecture([llama, llama], 'output_norm'),
   qwen2: architecture([qwen2, qwen2], 'output_norm'),

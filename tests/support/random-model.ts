@@ -8,6 +8,7 @@ import { hasCode } from '../../main/support/errors.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import {
   ARCHITECTURES,
+  mtpHead,
   perLayerEmbeddings,
   WIDTH,
   type RandomArchitecture,
@@ -32,6 +33,8 @@ export interface RandomModelOptions {
   shallow?: boolean;
   /** Uses the token embeddings as the output head. */
   tied?: boolean;
+  /** Adds a multi-token prediction head to a Qwen3.5. It changes no logit, and its drafts are right only by chance. */
+  mtp?: boolean;
   /** The names of further tensors, which the architecture has no use for. */
   spare?: string[];
 }
@@ -80,7 +83,7 @@ export async function randomModel(architecture: RandomArchitecture, options: Ran
 
 function weightsOf(
   architecture: RandomArchitecture,
-  { nanLogits, mask, shallow, tied, spare = [] }: RandomModelOptions,
+  { nanLogits, mask, shallow, tied, mtp, spare = [] }: RandomModelOptions,
 ): Weight[] {
   const { length } = vocabularyOf(architecture, mask).tokens;
   const shape = [length, WIDTH];
@@ -90,6 +93,7 @@ function weightsOf(
   return [
     { name: 'token_embd.weight', shape, value: (random) => random / 8 },
     ...ARCHITECTURES[architecture].weights.filter(({ name }) => !shallow || !name.startsWith('blk.1.')),
+    ...(mtp ? mtpHead(architecture).weights : []),
     ...(architecture === 'gemma4' ? [perLayerEmbeddings(length)] : []),
     ...(tied ? [] : [{ name: 'output.weight', shape, value: nanLogits ? () => NaN : output }]),
     ...spare.map((name) => ({ name, shape: [1, WIDTH], value: () => 0 })),
@@ -103,6 +107,7 @@ function metadataOf(architecture: RandomArchitecture, options: RandomModelOption
   const own = Object.entries({
     ...ARCHITECTURES[architecture].metadata,
     ...(options.shallow && { block_count: 1 }),
+    ...(options.mtp && mtpHead(architecture).metadata),
   });
   return {
     'general.architecture': typed.string(architecture),
