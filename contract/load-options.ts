@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { adaptersSchema, type Adapter } from './adapters.ts';
 import type { Family } from './canvas.ts';
 import { parseNumber } from './typed-number.ts';
 
@@ -10,12 +11,14 @@ export function kindOf({ family, embeds }: { family: Family; embeds: boolean }):
   return family === 'autoregressive' || family === 'masked-lm' ? family : 'diffusion';
 }
 
+export type LoadValue = string | number | boolean | Adapter[];
+
 export interface LoadOption {
   /** Its type and limits, which also decide how its flag is parsed and which control edits it. */
-  schema: z.ZodNumber | z.ZodBoolean | z.ZodEnum | z.ZodString;
+  schema: z.ZodNumber | z.ZodBoolean | z.ZodEnum | z.ZodString | typeof adaptersSchema;
   label: string;
   help: string;
-  /** As the help writes it. A switch gets a `--no-` twin, and a `<file>` is read for its text. */
+  /** As the help writes it. A switch or a list gets a `--no-` twin, and a `<file>` is read for its text. */
   flag: string | null;
   /** The value that it has unless it is set. */
   fallback?: number | boolean | string;
@@ -169,6 +172,18 @@ const TABLE = {
     reloads: true,
     shown: 'in-its-own-editor',
   },
+  adapters: {
+    schema: adaptersSchema,
+    label: 'Adapters',
+    help: 'LoRA adapters that change how the model writes: GGUF files or PEFT folders.',
+    flag: '--lora <path[:scale]>',
+    unset: 'None',
+    appliesTo: ['autoregressive'],
+    reloads: true,
+    keysPromptCache: true,
+    inPresets: 'offered',
+    shown: 'in-its-own-editor',
+  },
   parallel: {
     schema: z.int().min(1).max(64),
     label: 'Requests at once',
@@ -299,10 +314,7 @@ export function appliesTo(name: LoadOptionName, kind: ModelKind): boolean {
 }
 
 /** Checks what was typed for an option, in a field or after a flag. An error completes "It …". */
-export function parseLoadOption(
-  { schema }: LoadOption,
-  text: string,
-): z.ZodSafeParseResult<string | number | boolean> {
+export function parseLoadOption({ schema }: LoadOption, text: string): z.ZodSafeParseResult<LoadValue> {
   if (schema.type !== 'number') return schema.safeParse(text);
   const { minValue, maxValue, format } = schema;
   const range =

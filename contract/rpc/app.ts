@@ -10,7 +10,7 @@ export const app = {
   commands: oc.output(eventIterator(commandSchema)),
   /** The native picker, on the desktop alone. Null when the user cancels. */
   choosePath: oc
-    .input(z.object({ kind: z.enum(['gguf', 'folder', 'models']) }))
+    .input(z.object({ kind: z.enum(['gguf', 'folder', 'models', 'adapter']) }))
     .output(z.string().nullable()),
 };
 

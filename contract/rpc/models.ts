@@ -52,6 +52,8 @@ export const models = {
   removeFolder: oc.input(folder).output(z.void()),
   showHidden: oc.output(z.void()),
   changeLoad: oc.input(modelName.extend(loadChangeSchema.shape)).output(z.void()),
+  /** The path to save for an adapter that was typed or chosen. Refuses what is none, or does not fit `model`. */
+  checkAdapter: oc.input(z.object({ path: z.string(), model: z.string().optional() })).output(z.string()),
   /** The chat template in a model's file. */
   template: oc.input(modelName).output(z.string().nullable()),
   /** What the app's next load of a model would choose and take, with its default preset. */

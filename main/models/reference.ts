@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
-import { fileURLToPath } from 'node:url';
+
+export { expandPath, unquote } from '../support/paths.ts';
 
 /** `hf:owner/repo[@revision][:selector]` */
 export interface HubReference {
@@ -61,18 +60,4 @@ export function parseHubReference(text: string): HubReference | null {
 
 export function formatHubReference({ repo, revision, selector }: HubReference): string {
   return `hf:${repo}${revision === null ? '' : `@${revision}`}${selector === null ? '' : `:${selector}`}`;
-}
-
-/** Drops the space and quotes that come with a copied path. */
-export function unquote(text: string): string {
-  return text.trim().replace(/^(["'])(.*)\1$/s, '$2');
-}
-
-/** The absolute path that a user means, where no shell has expanded it for them. */
-export function expandPath(text: string): string {
-  if (/^file:\/\//i.test(text)) return fileURLToPath(text);
-  const path = resolve(/^~([/\\]|$)/.test(text) ? join(homedir(), text.slice(1)) : text);
-  // A file dragged into a terminal arrives with its spaces escaped.
-  const unescaped = path.replace(/\\(.)/g, '$1');
-  return process.platform !== 'win32' && !existsSync(path) && existsSync(unescaped) ? unescaped : path;
 }

@@ -8,6 +8,7 @@ import type { ModelChoice } from '../inference/generation.ts';
 import { Inference } from '../inference/inference.ts';
 import { RemoteBackend } from '../inference/remotes/remote-backend.ts';
 import { Remotes } from '../inference/remotes/remotes.ts';
+import { Adapters } from '../models/adapters/adapters.ts';
 import { Hub } from '../models/hub/hub.ts';
 import { ModelLibrary } from '../models/library/library.ts';
 import { Transfers } from '../models/library/transfers.ts';
@@ -34,6 +35,7 @@ export interface Services {
   activity: Activity;
   preferences: UserPreferences;
   library: ModelLibrary;
+  adapters: Adapters;
   transfers: Transfers;
   hub: Hub;
   remotes: Remotes;
@@ -83,6 +85,7 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     folder: paths.models,
     unload: (name) => engine.unload(name),
   });
+  const adapters = new Adapters(paths.adapters);
   const transfers = new Transfers(library);
   const remotes = new Remotes(database);
   const surroundings = {
@@ -92,6 +95,7 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     headerFolder: paths.headers,
     locate: (reference: string) =>
       library.models.value.find(({ name }) => name === reference)?.path ?? reference,
+    asGguf: (adapter: string, model: string) => adapters.asGguf(adapter, model),
   };
   const engine: Engine = new Engine({
     ...surroundings,
@@ -121,7 +125,18 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     remotes.find(name) ? 'autoregressive' : library.get(name).family;
   const presets = new Presets({ database, chooseModel, familyOf });
 
-  const models = { preferences, library, transfers, hub, remotes, engine, inference, planner, presets };
+  const models = {
+    preferences,
+    library,
+    adapters,
+    transfers,
+    hub,
+    remotes,
+    engine,
+    inference,
+    planner,
+    presets,
+  };
 
   // The user's works.
 

@@ -12,6 +12,7 @@ export interface DataPaths {
   promptCache: string;
   findings: string;
   headers: string;
+  adapters: string;
   log: string;
   locks: string;
 }
@@ -46,6 +47,7 @@ export function prepareDataFolder(home: string): DataPaths {
     promptCache: join(home, 'prompt-cache'),
     findings: join(home, 'hardware.json'),
     headers: join(home, 'model-headers'),
+    adapters: join(home, 'converted-adapters'),
     log: join(home, 'logs', 'gesso.log'),
     locks: join(home, 'locks'),
   };

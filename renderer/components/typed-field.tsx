@@ -11,6 +11,8 @@ interface Props<T> {
   placeholder?: string;
   className?: string;
   describedBy?: string;
+  /** Goes between the input and its error. */
+  after?: ReactNode;
   parse: (text: string) => z.ZodSafeParseResult<T>;
   onCommit: (value: T) => void;
 }
@@ -20,7 +22,7 @@ interface Props<T> {
  * It renders the error as a sibling, to take a whole line of a wrapping row.
  */
 export function TypedField<T>(props: Props<T>): ReactNode {
-  const { id, label, text, placeholder, className, describedBy, parse, onCommit } = props;
+  const { id, label, text, placeholder, className, describedBy, after, parse, onCommit } = props;
   const errorId = useId();
   // Typing is dropped when the value changes by another route, such as a slider or a reset.
   const [typing, setTyping] = useState<{ text: string; over: string; refused: boolean } | null>(null);
@@ -53,6 +55,7 @@ export function TypedField<T>(props: Props<T>): ReactNode {
           }
         }}
       />
+      {after}
       {error && (
         <p id={errorId} role="alert" className="mt-1 basis-full text-xs text-danger">
           {label} {error}. Not saved.

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
-import { parseLoadOption, type LoadOption } from '../../contract/load-options.ts';
+import { parseLoadOption, type LoadOption, type LoadValue } from '../../contract/load-options.ts';
 import { Segmented } from '../components/segmented.tsx';
 import { TypedField } from '../components/typed-field.tsx';
 import { useRemote } from '../state/remote.ts';
+import { AdapterList } from './adapter-list.tsx';
 import type { ControlProps } from './setting-row.tsx';
 
 const SWITCH = [
@@ -13,7 +14,7 @@ const SWITCH = [
 const MOST_SEGMENTS = 5;
 
 /** The value is undefined while the option is unset. */
-interface Props extends ControlProps<string | number | boolean | undefined> {
+interface Props extends ControlProps<LoadValue | undefined> {
   option: LoadOption;
   /** What leaving it unset comes to, where more is known than the option says. */
   placeholder?: string;
@@ -24,6 +25,9 @@ export function LoadControl({ id, option, value, placeholder, onChange }: Props)
   const { schema, label, fallback, unset = 'Automatic' } = option;
   const isMac = useRemote(({ info }) => info?.platform === 'darwin');
   const blank = placeholder ?? String(fallback ?? unset);
+
+  if (schema.type === 'array' || Array.isArray(value))
+    return <AdapterList id={id} value={Array.isArray(value) ? value : []} onChange={onChange} />;
 
   if (schema.type === 'number' || schema.type === 'string') {
     return (

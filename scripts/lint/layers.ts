@@ -23,7 +23,7 @@ const LAYERS: Record<string, string> = {
   'main/frontends/api': '. > anthropic ollama openai > core > http',
   'main/frontends/api/openai': 'responses > .',
   'main/inference': 'remotes > .',
-  'main/models': 'library > disk hub > convert > .',
+  'main/models': 'library > adapters disk hub > convert > .',
   'main/models/convert': '. > tokenizer > formats',
   'main/store': '. > recovery > tables > format > keys > sqlite',
   'main/workspace': '. attachments exchange traces > canvases > chats > works',

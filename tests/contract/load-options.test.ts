@@ -39,11 +39,12 @@ describe.each(LOAD_ROWS)('$name', ({ name, value, schema, label, help, flag, fal
   test('is in the schema, with its fallback among the values that it takes', () => {
     expect(loadOptionsSchema.parse({ [name]: value })).toEqual({ [name]: value });
     expect(loadOptionsSchema.safeParse({ [name]: fallback }).success).toBe(true);
-    expect(loadOptionsSchema.safeParse({ [name]: [] }).success).toBe(false);
+    expect(loadOptionsSchema.safeParse({ [name]: [null] }).success).toBe(false);
   });
 
   test.skipIf(flag === null)('is set by its flag, which the help explains', () => {
-    const text = placeholder === '<file>' ? fileWith('option.txt', String(value)) : String(value);
+    const typed = Array.isArray(value) ? `${value[0].path}:${value[0].scale}` : String(value);
+    const text = placeholder === '<file>' ? fileWith('option.txt', typed) : typed;
     const flags = schema.type === 'boolean' ? [value ? long : `--no-${long.slice(2)}`] : [long, text];
     expect(parseFlags(...flags)).toEqual({ [name]: value });
     expect(loadCommand().helpInformation().replaceAll(/\s+/g, ' ')).toContain(`${flag} ${help}`);

@@ -15,7 +15,15 @@ async function setEach(form: Page | Locator, rows: Row[], saved: () => object | 
     await row.waitFor();
     const label = choices?.find((choice) => choice.value === value)?.label ?? String(value);
     if (schema.type === 'boolean') await row.getByRole('radio', { name: value ? 'On' : 'Off' }).click();
-    else if (schema.type !== 'enum') {
+    else if (Array.isArray(value)) {
+      for (const [field, text] of [
+        ['Adapters', value[0].path],
+        [/^Scale/, value[0].scale],
+      ]) {
+        await row.getByRole('textbox', { name: field }).fill(String(text));
+        await row.getByRole('textbox', { name: field }).press('Enter');
+      }
+    } else if (schema.type !== 'enum') {
       await row.getByRole('textbox').fill(label);
       await row.getByRole('textbox').press('Enter');
     } else if (await row.getByRole('combobox').count())

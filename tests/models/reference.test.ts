@@ -2,7 +2,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { expandPath, formatHubReference, parseHubReference, unquote } from '../../main/models/reference.ts';
+import { formatHubReference, parseHubReference } from '../../main/models/reference.ts';
+import { expandPath, unquote } from '../../main/support/paths.ts';
 import { fileWith } from './fixtures.ts';
 
 test.each([

@@ -63,16 +63,6 @@ test.each([
   expect(() => library.get(name)).toThrow(problem);
 });
 
-test('a tag that needs an adapter is marked, and its base model is not', async () => {
-  const { user, scan } = setUp();
-  inOllama(user, 'library/base/latest', { model: GGUF });
-  inOllama(user, 'library/tuned/latest', { model: GGUF, adapter: 'weights' });
-  expect(await scan()).toMatchObject([
-    { name: 'base', problem: null },
-    { name: 'tuned', problem: expect.stringContaining('needs its adapter') },
-  ]);
-});
-
 test('Llama 3 with no pre-tokenizer is marked, and another model with none says so as it loads', async () => {
   const arrayLengths = new Map([['tokenizer.ggml.tokens', 128_256]]);
   const obstacleWith = (...names: string[]) => {

@@ -1,7 +1,12 @@
 import { LOAD_OPTION_NAMES, LOAD_OPTIONS, type LoadOption } from '../../contract/load-options.ts';
+import { randomAdapter } from './adapter.ts';
+import { roomyModel } from './services.ts';
+
+const adapter = await randomAdapter(await roomyModel());
 
 function candidatesFor({ schema }: LoadOption) {
   if (schema.type === 'boolean') return [true, false];
+  if (schema.type === 'array') return [[{ path: adapter, scale: 0.5 }]];
   if (schema.type === 'enum') return schema.options;
   return schema.type === 'number' ? [2, 512, schema.minValue] : ['compact'];
 }

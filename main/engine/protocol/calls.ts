@@ -1,6 +1,7 @@
 import type { Outcome } from '../../../contract/activity.ts';
 import type { Family } from '../../../contract/canvas.ts';
 import type { LoadPlan, Memory, Placement } from '../../../contract/engine.ts';
+import type { DraftTraits } from '../../gguf/drafters.ts';
 import type { Pooling } from '../../gguf/family.ts';
 import type { EmbeddingInput, Embeddings } from '../../inference/embedding.ts';
 import type { GenerationEvent, GenerationRequest, LocalModel } from '../../inference/generation.ts';
@@ -34,6 +35,8 @@ export interface ModelToLoad extends LocalModel {
   family: Family;
   /** Makes it an embedding model. */
   pooling?: Pooling;
+  /** What the drafter's header says. With no `files.drafter`, the drafter is the model's own MTP head. */
+  drafter?: DraftTraits;
   adapters?: AdapterToLoad[];
   /** Where prompts are kept between runs. Without it they are not. */
   cacheFolder?: string;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
 import { loadKey } from '../../../contract/load-options.ts';
+import { filesOfAdapter } from '../../gguf/adapter.ts';
 import { versionOf, type FileVersion } from '../../gguf/model-files.ts';
 import type { Shards } from '../../gguf/split.ts';
 import type { LocalModel } from '../../inference/generation.ts';
@@ -39,6 +40,8 @@ export class ModelInstance {
   lastUsed = Date.now();
   readonly #owner: Owner;
   readonly #versions: [Shards, FileVersion][] = [];
+  /** Adapters are copied into memory, so no change to their files reaches a reply that is under way. */
+  readonly #adapters: [string[], FileVersion][];
   #idleMinutes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
   #gone = false;
@@ -48,6 +51,8 @@ export class ModelInstance {
     this.process = process;
     this.#owner = owner;
     this.watch(model.files.weights);
+    const sources = model.options.adapters?.map(({ path }) => filesOfAdapter(path)) ?? [];
+    this.#adapters = sources.map((files) => [files, versionOf(files)]);
   }
 
   /** Notes the state of a GGUF that its process is to map, so that `fileChange` can tell when that changes. */
@@ -57,7 +62,9 @@ export class ModelInstance {
 
   get fileChange(): FileChange | null {
     const changes = this.#versions.map(([parts, version]) => changeSince(version, parts));
-    return changes.find((change) => change === 'overwritten') ?? changes.find(Boolean) ?? null;
+    if (changes.includes('overwritten')) return 'overwritten';
+    const hasNewAdapter = this.#adapters.some(([files, version]) => changeSince(version, files));
+    return hasNewAdapter || changes.includes('replaced') ? 'replaced' : null;
   }
 
   holds(model: LocalModel): boolean {

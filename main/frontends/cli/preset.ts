@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { exportPreset, MAX_PRESET_BYTES, type Audience } from '../../../contract/presets.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
@@ -86,7 +86,9 @@ function audienceOf({ api }: Flags): Audience {
 async function importFile(path: string, { json }: Flags): Promise<void> {
   const bytes = await readStart(path);
   await withServices(async ({ presets }) => {
-    const preset = await presets.import(path === '-' ? 'stdin' : basename(path), bytes);
+    const preset = await (path === '-'
+      ? presets.import('stdin', bytes)
+      : presets.import(basename(path), bytes, dirname(resolve(path))));
     print(json ? presetJson(preset) : presetText(preset));
     if (!json) warn(preset.warnings);
   });

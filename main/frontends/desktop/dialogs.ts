@@ -13,6 +13,16 @@ const PICKERS = {
   },
   folder: { title: 'Import a safetensors folder', buttonLabel: 'Import', properties: ['openDirectory'] },
   models: { title: 'Search a folder for models', buttonLabel: 'Add', properties: ['openDirectory'] },
+  // A dialog takes files or folders, so a PEFT folder is chosen by a file in it.
+  adapter: {
+    title: 'Add an adapter',
+    buttonLabel: 'Add',
+    properties: ['openFile'],
+    filters: [
+      { name: 'LoRA adapters', extensions: ['gguf', 'safetensors'] },
+      { name: 'All files', extensions: ['*'] },
+    ],
+  },
 } satisfies Record<string, OpenDialogOptions>;
 
 /** Null when the user cancels. */

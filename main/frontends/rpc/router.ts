@@ -22,7 +22,7 @@ const rpc = implement(contract);
 /** What the front end around the page adds to the services. */
 export interface Host {
   kind: AppInfo['host'];
-  choosePath?: (kind: 'gguf' | 'folder' | 'models') => Promise<string | null>;
+  choosePath?: (kind: 'gguf' | 'folder' | 'models' | 'adapter') => Promise<string | null>;
   /** What the native menu asks of the page, until `signal` aborts. */
   commands?: (signal?: AbortSignal) => AsyncIterable<Command>;
 }
@@ -83,6 +83,9 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
       showHidden: rpc.models.showHidden.handler(() => library.finder.showHidden()),
       changeLoad: rpc.models.changeLoad.handler(({ input: { name, ...change } }) =>
         library.changeLoad(name, change),
+      ),
+      checkAdapter: rpc.models.checkAdapter.handler(({ input: { path, model } }) =>
+        services.adapters.check(path, model === undefined ? undefined : library.get(model).path),
       ),
       template: rpc.models.template.handler(({ input }) => {
         const template = readHeaderSync(library.get(input.name).path).metadata.get('tokenizer.chat_template');

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { FoundIn } from '../../../contract/model-folders.ts';
-import { mayBeModel, type ModelFiles } from '../../gguf/model-files.ts';
+import { mayBeModel } from '../../gguf/model-files.ts';
 import { partsOf } from '../../gguf/split.ts';
 
 /** What may be a model, going by names alone. */
-export interface Candidate extends Pick<ModelFiles, 'adapters'> {
+export interface Candidate {
   /** What stays the same when its app replaces the file with a newer one. */
   location: string;
   /** The GGUF; of a split model, any part that is there. */
@@ -15,7 +15,7 @@ export interface Candidate extends Pick<ModelFiles, 'adapters'> {
   /** What its app calls it. */
   name?: string;
   /** What Ollama lays over the weights, by the paths of the blobs. */
-  layers?: { params?: string; system?: string; messages?: string };
+  layers?: { params?: string; system?: string; messages?: string; adapters?: string[] };
 }
 
 export interface Findings {

@@ -28,12 +28,12 @@ export interface Examined {
 }
 
 export async function sight(candidate: Candidate): Promise<Sighting> {
-  const { path, layers = {}, adapters = [] } = candidate;
+  const { path, layers = {} } = candidate;
   const statusesOf = (
     paths: string[],
   ): Promise<({ size: number; mtimeMs: number; ctimeMs: number } | null)[]> =>
     Promise.all(paths.map((file) => stat(file).catch(() => null)));
-  const blobs = [layers.params, layers.system, ...adapters, layers.messages].filter(
+  const blobs = [layers.params, layers.system, layers.messages, ...(layers.adapters ?? [])].filter(
     (blob) => blob !== undefined,
   );
   const [parts, extras] = await Promise.all([statusesOf(partsOf(path)), statusesOf(blobs)]);
@@ -80,10 +80,7 @@ export async function examine(sighting: Sighting): Promise<Examined> {
 }
 
 /** For a file that is whole. The hub has most of Ollama's models in llama.cpp's own layout. */
-function problemOf({ obstacle }: GgufSummary, { foundIn, adapters, name = '' }: Sighting): string | null {
-  if (adapters?.length) {
-    return 'Gesso cannot run this tag: it needs its adapter, and Gesso loads none. Merge the adapter into the weights, or choose the base model.';
-  }
+function problemOf({ obstacle }: GgufSummary, { foundIn, name = '' }: Sighting): string | null {
   if (obstacle === null) return null;
   const problem = `Gesso cannot run this file: ${obstacle}.`;
   if (foundIn !== 'ollama') return `${problem} Choose another model.`;

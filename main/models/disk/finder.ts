@@ -4,7 +4,7 @@ import type { Database } from '../../store/sqlite/database.ts';
 import * as store from '../../store/tables/model-folders.ts';
 import { Live } from '../../support/live.ts';
 import { privateFolder } from '../ownership.ts';
-import { expandPath, unquote } from '../reference.ts';
+import { expandPath, unquote } from '../../support/paths.ts';
 
 const RESCAN_MS = 30_000;
 

@@ -32,20 +32,15 @@ export async function inOllamaStore(store: string, walk: Walk): Promise<Findings
   const findings: Findings = { candidates: [], leftOut: [] };
   for (const { location, name } of tags) {
     const { data } = manifestSchema.safeParse(await readSmall(location).catch(() => ''));
-    const blobOf = (kind: string): string | undefined => {
-      const layer = data?.layers?.findLast(
-        ({ mediaType }) => mediaType === `application/vnd.ollama.image.${kind}`,
-      );
-      return layer && join(store, 'blobs', layer.digest.replace(':', '-'));
-    };
-    const path = blobOf('model');
-    const layers = {
-      params: blobOf('params'),
-      system: blobOf('system'),
-      messages: blobOf('messages'),
-    };
-    const adapters = [blobOf('adapter') ?? []].flat();
-    if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers, adapters });
+    const blobsOf = (kind: string): string[] =>
+      (data?.layers ?? [])
+        .filter(({ mediaType }) => mediaType === `application/vnd.ollama.image.${kind}`)
+        .map(({ digest }) => join(store, 'blobs', digest.replace(':', '-')));
+    const [path, params, system, messages] = ['model', 'params', 'system', 'messages'].map((kind) =>
+      blobsOf(kind).at(-1),
+    );
+    const layers = { params, system, messages, adapters: blobsOf('adapter') };
+    if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers });
     else if (data)
       findings.leftOut.push(`${name} has no GGUF file: it runs in the cloud, or in Ollama alone.`);
     else findings.leftOut.push(`${location} cannot be read as a manifest of Ollama’s.`);
@@ -68,6 +63,7 @@ export async function settingsIn({
   params,
   system,
   messages,
+  adapters = [],
 }: NonNullable<Candidate['layers']>): Promise<OwnSettings> {
   const draft = new Draft();
   const read = async (path: string | undefined, what: string, use: (text: string) => void): Promise<void> => {
@@ -85,6 +81,10 @@ export async function settingsIn({
   await read(system, 'system prompt', (text) => {
     draft.systemPrompt = text.trim();
   });
+  if (adapters.length > 0) {
+    const each = [...new Set(adapters)].map((path) => ({ path, scale: 1 }));
+    draft.setLoad('adapters', each, 'ADAPTER');
+  }
   if (messages)
     draft.warnings.push('Ollama begins each chat with this model’s MESSAGE lines, and Gesso does not.');
   const { settings, systemPrompt, load, warnings } = draft;

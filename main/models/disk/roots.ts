@@ -6,7 +6,7 @@ import type { FoundIn } from '../../../contract/model-folders.ts';
 import { setOr } from '../../store/data-folder.ts';
 import { jsonText } from '../../store/sqlite/json.ts';
 import { hasCode } from '../../support/errors.ts';
-import { expandPath } from '../reference.ts';
+import { expandPath } from '../../support/paths.ts';
 
 export interface Root {
   path: string;

@@ -81,10 +81,10 @@ export class Presets {
   }
 
   /** Adds the preset in a file of any format that Gesso knows. Throws, with the cause, if it cannot be read. */
-  async import(fileName: string, bytes: Uint8Array): Promise<Preset> {
+  async import(fileName: string, bytes: Uint8Array, folder?: string): Promise<Preset> {
     // Loaded late, to keep start-up light.
     const { readPresetOffThread } = await import('./import/read-preset.ts');
-    return this.create(await readPresetOffThread(fileName, bytes));
+    return this.create(await readPresetOffThread(fileName, bytes, folder));
   }
 
   duplicate(id: string): Preset {

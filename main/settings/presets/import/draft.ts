@@ -25,6 +25,8 @@ export class Draft {
   readonly settings: SettingsPatch;
   readonly canvas: CanvasSettings = {};
   readonly load: LoadOptions = {};
+  /** As the file names them. Only whoever knows the file's folder can make them a load option. */
+  adapters: unknown[] | undefined;
   readonly warnings: string[] = [];
 
   /** `defaults` are the other app's, for whatever Gesso or a model would otherwise set differently. */

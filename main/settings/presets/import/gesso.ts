@@ -30,7 +30,8 @@ export function fromGesso(fields: Fields): Draft {
   copyAll(draft, fields.section('canvas'), canvasSettingsSchema.shape, draft.setCanvas.bind(draft));
   copyAll(draft, fields.section('load'), loadOptionsSchema.shape, (name, value) => {
     const { inPresets, label } = LOAD_OPTIONS[name];
-    if (inPresets !== 'refused') draft.setLoad(name, value);
+    if (name === 'adapters') draft.adapters = value === undefined ? undefined : [value].flat();
+    else if (inPresets !== 'refused') draft.setLoad(name, value);
     else if (value) draft.warnings.push(`${name} was left out: only you can choose "${label}".`);
   });
   draft.finish(fields, { warnings: 'any' });

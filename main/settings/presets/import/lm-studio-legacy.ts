@@ -19,7 +19,6 @@ const FOREIGN_INFERENCE: Foreign = {
   n_keep: [0],
   penalize_nl: [true],
   grammar: [],
-  lora_adapter: [],
   lora_base: [],
   memory_f16: [true],
   multiline_input: 'any',
@@ -67,6 +66,8 @@ function copyInference(draft: Draft, fields: Fields): void {
   draft.set('stop', fields.texts('antiprompt'), 'antiprompt');
   draft.set('ignore_eos', fields.flag('ignore_eos'));
   draft.systemPrompt = fields.text('pre_prompt') ?? '';
+  const adapter = fields.text('lora_adapter');
+  if (adapter) draft.adapters = [adapter];
   copyLogitBias(draft, fields, 'logit_bias');
   const template = TEMPLATE_KEYS.filter((key) => !isEmpty(fields.take(key)));
   if (template.length > 0) {

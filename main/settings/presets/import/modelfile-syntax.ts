@@ -11,6 +11,7 @@ export interface Instruction {
 const NAMES = 'FROM PARAMETER SYSTEM TEMPLATE ADAPTER LICENSE MESSAGE REQUIRES RENDERER PARSER DRAFT'.split(
   ' ',
 );
+const COMMENTED = ['PARAMETER', 'ADAPTER'];
 const KEYED = ['PARAMETER', 'MESSAGE'];
 
 function isBlank(line: string): boolean {
@@ -44,7 +45,7 @@ export function parseModelfile(text: string): Instruction[] {
     }
     const [key, start] = KEYED.includes(name) ? split(rest) : ['', rest];
     if (start === '') throw new Error(`Line ${index + 1} has no value after ${shown(line.trim())}.`);
-    const { value, last } = readValue(name === 'PARAMETER' ? withoutComment(start) : start, lines, index);
+    const { value, last } = readValue(COMMENTED.includes(name) ? withoutComment(start) : start, lines, index);
     instructions.push({ name, key, value });
     index = last;
   }

@@ -20,7 +20,6 @@ const LEFT_OUT: Partial<Record<string, string>> = {
   RENDERER: OWN_TEMPLATE,
   PARSER: OWN_TEMPLATE,
   MESSAGE: 'a preset holds no example messages',
-  ADAPTER: 'Gesso loads no adapters',
   DRAFT: 'choose a draft model from Gesso’s library',
 };
 
@@ -39,6 +38,8 @@ export function fromModelfile(text: string): Draft {
   draft.systemPrompt = last('SYSTEM')?.trim() ?? '';
   const model = last('FROM');
   if (model) draft.description = `Written for ${shown(model.split(/[/\\]/).at(-1))}.`;
+  const adapters = instructions.filter(({ name }) => name === 'ADAPTER');
+  if (adapters.length > 0) draft.adapters = adapters.map(({ value }) => value);
   for (const { name } of instructions) {
     const reason = LEFT_OUT[name];
     if (reason) draft.warnings.push(`${name} was left out: ${reason}.`);

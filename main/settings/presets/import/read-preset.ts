@@ -4,6 +4,7 @@ import { isRecord } from '../../../../contract/is-record.ts';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type PresetFields } from '../../../../contract/presets.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
+import { placeAdapters } from './adapters.ts';
 import type { Draft } from './draft.ts';
 import { Fields } from './fields.ts';
 import { fromGenerationConfig, GENERATION_CONFIG_KEYS, TRANSFORMERS_ONLY } from './generation-config.ts';
@@ -41,12 +42,16 @@ const SHARED_KEYS = [
 const UNKNOWN =
   'It is not a preset of LM Studio, SillyTavern, TextGen or Gesso, an Ollama Modelfile, or a generation_config.json.';
 
-/** Reads a preset in any known format. The file's name only names a preset that has no name of its own. */
-export function readPreset(fileName: string, bytes: Uint8Array): Required<PresetFields> {
+/**
+ * Reads a preset in any known format. The file's name only names a preset that has no name of its own, and its folder
+ * is where the paths of adapters start.
+ */
+export function readPreset(fileName: string, bytes: Uint8Array, folder?: string): Required<PresetFields> {
   try {
     if (bytes.length > MAX_PRESET_BYTES) throw new Error(PRESET_TOO_LARGE);
     const { text, warnings } = decodePreset(bytes);
     const { source, draft } = recognise(withoutFence(text));
+    placeAdapters(draft, folder);
     const { name = '', description, systemPrompt, settings, canvas, load } = draft;
     return {
       name: name.trim() || nameOf(fileName),
@@ -66,10 +71,11 @@ export function readPreset(fileName: string, bytes: Uint8Array): Required<Preset
 export async function readPresetOffThread(
   fileName: string,
   bytes: Uint8Array,
+  folder?: string,
 ): Promise<Required<PresetFields>> {
-  if (bytes.length <= SMALL_BYTES) return readPreset(fileName, bytes);
+  if (bytes.length <= SMALL_BYTES) return readPreset(fileName, bytes, folder);
   const worker = new Worker(entryPoint('settings/presets/import/worker'), {
-    workerData: { fileName, bytes },
+    workerData: { fileName, bytes, folder },
   });
   const [preset] = (await once(worker, 'message')) as [Required<PresetFields>];
   return preset;

@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { readPreset } from './read-preset.ts';
 
-const { fileName, bytes } = workerData as { fileName: string; bytes: Uint8Array };
-parentPort?.postMessage(readPreset(fileName, bytes));
+const { fileName, bytes, folder } = workerData as { fileName: string; bytes: Uint8Array; folder?: string };
+parentPort?.postMessage(readPreset(fileName, bytes, folder));

@@ -17,8 +17,9 @@ import { CacheFolder, type Warn } from './folder.ts';
 const LEAST_SHARE = 1 / 16;
 
 /** A saved state carries no version, and its layout changes between releases of llama.cpp. */
-function fingerprintOf({ path, weights: { gpuLayers } }: AutoregressiveSetup, optionsKey: string): string {
-  const facts = [VERSION, LLAMA_RELEASE, path, versionOf(partsOf(path)), gpuLayers > 0, optionsKey];
+function fingerprintOf({ path, weights, context }: AutoregressiveSetup, optionsKey: string): string {
+  const files = [...partsOf(path), ...(context.adapters ?? []).map((adapter) => adapter.path)];
+  const facts = [VERSION, LLAMA_RELEASE, files, versionOf(files), weights.gpuLayers > 0, optionsKey];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }
 

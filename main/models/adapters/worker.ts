@@ -1,0 +1,4 @@
+import { workerData } from 'node:worker_threads';
+import { convertPeft, type PeftConversion } from './convert-peft.ts';
+
+convertPeft(workerData as PeftConversion);
