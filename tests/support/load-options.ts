@@ -8,7 +8,7 @@ function candidatesFor({ schema }: LoadOption) {
   if (schema.type === 'boolean') return [true, false];
   if (schema.type === 'array') return [[{ path: adapter, scale: 0.5 }]];
   if (schema.type === 'enum') return schema.options;
-  return schema.type === 'number' ? [2, 512, schema.minValue] : ['compact'];
+  return schema.type === 'number' ? [2, 512, schema.minValue] : ['compact', '3,1'];
 }
 
 /** Each row of the table, with a valid value that is not its fallback. */
