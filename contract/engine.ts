@@ -97,5 +97,7 @@ export const timingsSchema = z.object({
   forward_ms: z.number().optional(),
   /** Making text of the tokens, which happens beside the next pass. */
   text_ms: z.number().optional(),
+  /** Where tokens were drafted. `saved_ms` is what plain steps would have taken, less what these took: it may be negative. */
+  speculation: z.object({ drafted: z.number(), accepted: z.number(), saved_ms: z.number() }).optional(),
 });
 export type Timings = z.infer<typeof timingsSchema>;

@@ -1,7 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { LoadPlan } from '../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
-import type { Origin } from '../../../contract/layers.ts';
 import {
   appliesTo,
   kindOf,
@@ -18,10 +17,11 @@ import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
 import { print, tabulate } from './terminal.ts';
 import { withServices } from './with-services.ts';
 
-const SOURCES: Record<Origin, string> = {
+const SOURCES = {
   default: 'automatic',
   preferences: 'your preferences',
   model: 'this model',
+  maker: 'its makers',
   preset: 'its preset',
   request: 'the flag',
 };

@@ -99,6 +99,7 @@ function modelSetup(fit: Fit): ModelSetup {
     flashAttention: options.flashAttention,
     copyLogits: copiesLogits(),
     preciseCache: family !== 'autoregressive' && options.flashAttention === false && isUnrounded(file),
+    adapters: model.adapters,
     ...cacheTypesFor(model, file),
   };
   const [path] = files.weights;
