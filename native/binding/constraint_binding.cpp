@@ -51,6 +51,7 @@ class ConstraintObject : public Napi::ObjectWrap<ConstraintObject> {
         env, "Constraint",
         {InstanceMethod<&ConstraintObject::allows>("allows"),
          InstanceMethod<&ConstraintObject::allowed>("allowed"),
+         InstanceMethod<&ConstraintObject::bytes_after>("bytesAfter"),
          InstanceMethod<&ConstraintObject::push>("push"), InstanceMethod<&ConstraintObject::rewind>("rewind"),
          InstanceMethod<&ConstraintObject::close>("close")});
   }
@@ -68,6 +69,10 @@ class ConstraintObject : public Napi::ObjectWrap<ConstraintObject> {
   Napi::Value allowed(const Napi::CallbackInfo& info) {
     const std::span<const uint32_t> mask = inside().allowed();
     return to_typed_array(info.Env(), std::vector(mask.begin(), mask.end()));
+  }
+
+  Napi::Value bytes_after(const Napi::CallbackInfo& info) {
+    return to_typed_array(info.Env(), inside().bytes_after(bytes(info[0])));
   }
 
   void push(const Napi::CallbackInfo& info) { inside().accept(to_integer(info[0])); }

@@ -1,6 +1,7 @@
 #include "grammar/chart.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <stdexcept>
 #include <utility>
@@ -42,6 +43,21 @@ std::vector<Edge> Chart::token_edges(State state) const {
   for (const Item item : *items_[state]) {
     std::ranges::copy_if(edges(item), std::back_inserter(found),
                          [](const Edge& edge) { return edge.low >= kFirstToken; });
+  }
+  return found;
+}
+
+std::vector<uint8_t> Chart::next_bytes(State state) const {
+  std::array<bool, kSilent> is_next{};
+  for (const Item item : *items_[state]) {
+    for (const Edge& edge : edges(item)) {
+      if (edge.low < 0) continue;
+      for (int32_t byte = edge.low; byte <= std::min(edge.high, kSilent - 1); ++byte) is_next[byte] = true;
+    }
+  }
+  std::vector<uint8_t> found;
+  for (int32_t byte = 0; byte < kSilent; ++byte) {
+    if (is_next[byte]) found.push_back(static_cast<uint8_t>(byte));
   }
   return found;
 }

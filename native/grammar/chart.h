@@ -46,6 +46,8 @@ class Chart {
 
   [[nodiscard]] bool accepts(State state) const;
   [[nodiscard]] std::vector<Edge> token_edges(State state) const;
+  // In rising order.
+  [[nodiscard]] std::vector<uint8_t> next_bytes(State state) const;
 
   // Roughly, in bytes.
   [[nodiscard]] size_t size() const { return size_; }

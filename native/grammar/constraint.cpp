@@ -59,6 +59,12 @@ void Constraint::rewind(size_t length) {
   states_.resize(length + 1);
 }
 
+std::vector<uint8_t> Constraint::bytes_after(std::span<const uint8_t> text) {
+  chart_.renew_allowance();
+  const State state = after_text(states_.back(), text);
+  return state == kDead ? std::vector<uint8_t>() : chart_.next_bytes(state);
+}
+
 State Constraint::after(State state, int32_t token) {
   const Lexicon::Kind kind = lexicon_->kind(token);
   if (kind == Lexicon::Kind::kEnd) return chart_.accepts(state) ? state : kDead;

@@ -14,7 +14,8 @@
 namespace gesso::grammar {
 
 // Where one reply stands in its grammar. Any call may throw std::runtime_error, for a grammar that is too
-// ambiguous to follow; the constraint is then of no further use.
+// ambiguous to follow. After accept() has thrown so, the constraint is of no further use; the others leave it
+// where it was.
 class Constraint {
  public:
   // The grammar reads the control tokens in `shown` as their spelling, and the others as kSilent. `opening`
@@ -34,6 +35,11 @@ class Constraint {
 
   // Goes back to where it was after `length` tokens.
   void rewind(size_t length);
+
+  [[nodiscard]] size_t length() const { return tokens_.size(); }
+
+  // The bytes that may come next if the reply goes on with `text`, in rising order. None if it may not.
+  std::vector<uint8_t> bytes_after(std::span<const uint8_t> text);
 
  private:
   using Mask = std::vector<uint32_t>;

@@ -24,6 +24,8 @@ export interface NativeConstraint {
   allows(token: number): boolean;
   /** Bit t % 32 of word t / 32 is set if token t is allowed. Empty when every token is. */
   allowed(): Uint32Array;
+  /** The bytes that may come next if the reply goes on with `text`, in rising order. None if it may not. */
+  bytesAfter(text: Uint8Array): Uint8Array;
   /** Moves past a token that was not drawn. Throws if it is not allowed. */
   push(token: number): void;
   /** Goes back to where it was after `length` tokens. */
