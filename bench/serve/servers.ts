@@ -60,10 +60,11 @@ export function startPeer(
   { path, options }: Served,
   program: string,
   libraryFolder: string,
+  extras: string[] = [],
 ): Promise<Server> {
   const { contextLength, threads, parallel } = options;
   const flags = ['--ctx-size', contextLength, '--threads', threads, '--parallel', parallel, '--kv-unified'];
-  return start(program, ['-m', path, '--gpu-layers', 0, '--no-webui', ...flags], {
+  return start(program, ['-m', path, '--gpu-layers', 0, '--no-webui', ...flags, ...extras], {
     cwd: libraryFolder,
     // A program that was built elsewhere names another folder.
     env: { ...process.env, LD_LIBRARY_PATH: libraryFolder },
