@@ -1,8 +1,11 @@
 #include <cmath>
+#include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "binding/arguments.h"
 #include "binding/context_draw.h"
+#include "binding/context_options.h"
 #include "binding/exports.h"
 #include "binding/model_binding.h"
 #include "binding/sampler_binding.h"
@@ -13,73 +16,64 @@
 namespace gesso::binding {
 namespace {
 
-std::vector<llama::Adapter> to_adapters(const Napi::Value& given) {
-  std::vector<llama::Adapter> adapters;
-  if (given.IsUndefined()) return adapters;
-  const auto list = given.As<Napi::Array>();
-  for (uint32_t index = 0; index < list.Length(); ++index) {
-    const auto adapter = list.Get(index).As<Napi::Object>();
-    adapters.push_back({.path = to_text(adapter.Get("path")),
-                        .scale = adapter.Get("scale").As<Napi::Number>().FloatValue()});
-  }
-  return adapters;
-}
-
-size_t to_size_or_zero(const Napi::Value& given) {
-  return given.IsUndefined() ? 0 : static_cast<size_t>(given.As<Napi::Number>().Int64Value());
-}
-
-llama::ContextOptions to_context_options(const Napi::Object& options) {
-  const auto cache_type = [&](const char* name) {
-    const Napi::Value type = options.Get(name);
-    return type.IsUndefined() ? GGML_TYPE_F16 : static_cast<ggml_type>(to_integer(type));
-  };
-  return {.length = to_integer(options.Get("length")),
-          .batch_size = to_integer(options.Get("batchSize")),
-          .sequences = to_integer(options.Get("sequences")),
-          .outputs_per_sequence = to_integer(options.Get("outputsPerSequence")),
-          .threads = to_integer(options.Get("threads")),
-          .flash_attention = to_optional_flag(options.Get("flashAttention")),
-          .copy_logits = options.Get("copyLogits").ToBoolean(),
-          .precise_cache = options.Get("preciseCache").ToBoolean(),
-          .key_type = cache_type("keyType"),
-          .value_type = cache_type("valueType"),
-          .expert_cache_bytes = to_size_or_zero(options.Get("expertCacheBytes")),
-          .adapters = to_adapters(options.Get("adapters"))};
-}
+constexpr napi_type_tag kContextTag{0x3f8a61d29c4e47b5ULL, 0xa2706be5d1f3984cULL};
 
 llama::Run to_run(const Napi::Object& run) {
+  const Napi::Value embeddings = run.Get("embeddings");
   return {.sequence = to_integer(run.Get("sequence")),
           .position = to_integer(run.Get("position")),
           .tokens = view_of<int32_t>(run.Get("tokens"), napi_int32_array),
-          .outputs = to_integer(run.Get("outputs"))};
+          .outputs = to_integer(run.Get("outputs")),
+          .embeddings = embeddings.IsUndefined() ? std::span<const float>()
+                                                 : view_of<float>(embeddings, napi_float32_array)};
 }
 
 class ContextObject : public Napi::ObjectWrap<ContextObject> {
  public:
   explicit ContextObject(const Napi::CallbackInfo& info)
-      : ObjectWrap(info), context_(to_model(info[0]), to_context_options(info[1].As<Napi::Object>())) {}
+      : ObjectWrap(info),
+        context_(to_model(info[0]), to_context_options(info[1].As<Napi::Object>(), hold_target(info[1]))) {
+    info.This().As<Napi::Object>().TypeTag(&kContextTag);
+  }
 
   static Napi::Function define(Napi::Env env) {
-    return DefineClass(
-        env, "Context",
-        {InstanceAccessor<&ContextObject::copy_reason>("copyReason"),
-         InstanceAccessor<&ContextObject::needs_checkpoints>("needsCheckpoints"),
-         InstanceMethod<&ContextObject::decode>("decode"), InstanceMethod<&ContextObject::sample>("sample"),
-         InstanceAccessor<&ContextObject::lockstep>("lockstep"),
-         InstanceAccessor<&ContextObject::rollback>("rollback"),
-         InstanceAccessor<&ContextObject::vocabulary_size>("vocabularySize"),
-         InstanceMethod<&ContextObject::try_decode>("tryDecode"),
-         InstanceAccessor<&ContextObject::overlaps>("overlaps"),
-         InstanceMethod<&ContextObject::finish>("finish"), InstanceMethod<&ContextObject::draw>("draw"),
-         InstanceMethod<&ContextObject::piece>("piece"), InstanceMethod<&ContextObject::tables>("tables"),
-         InstanceMethod<&ContextObject::share>("share"), InstanceMethod<&ContextObject::save>("save"),
-         InstanceMethod<&ContextObject::load>("load"), InstanceMethod<&ContextObject::truncate>("truncate"),
-         InstanceMethod<&ContextObject::checkpoint>("checkpoint"),
-         InstanceMethod<&ContextObject::restore>("restore")});
+    return DefineClass(env, "Context",
+                       {InstanceAccessor<&ContextObject::copy_reason>("copyReason"),
+                        InstanceAccessor<&ContextObject::needs_checkpoints>("needsCheckpoints"),
+                        InstanceMethod<&ContextObject::decode>("decode"),
+                        InstanceMethod<&ContextObject::sample>("sample"),
+                        InstanceAccessor<&ContextObject::lockstep>("lockstep"),
+                        InstanceAccessor<&ContextObject::rollback>("rollback"),
+                        InstanceAccessor<&ContextObject::vocabulary_size>("vocabularySize"),
+                        InstanceMethod<&ContextObject::try_decode>("tryDecode"),
+                        InstanceAccessor<&ContextObject::overlaps>("overlaps"),
+                        InstanceMethod<&ContextObject::finish>("finish"),
+                        InstanceMethod<&ContextObject::draw>("draw"),
+                        InstanceMethod<&ContextObject::piece>("piece"),
+                        InstanceMethod<&ContextObject::tables>("tables"),
+                        InstanceMethod<&ContextObject::tokenize>("tokenize"),
+                        InstanceMethod<&ContextObject::states>("states"),
+                        InstanceMethod<&ContextObject::encode>("encode"),
+                        InstanceMethod<&ContextObject::cut_vocabulary>("cutVocabulary"),
+                        InstanceAccessor<&ContextObject::scored_tokens>("scoredTokens"),
+                        InstanceMethod<&ContextObject::share>("share"),
+                        InstanceMethod<&ContextObject::save>("save"),
+                        InstanceMethod<&ContextObject::load>("load"),
+                        InstanceMethod<&ContextObject::truncate>("truncate"),
+                        InstanceMethod<&ContextObject::checkpoint>("checkpoint"),
+                        InstanceMethod<&ContextObject::restore>("restore")});
   }
 
  private:
+  const llama::Context* hold_target(const Napi::Value& options) {
+    const Napi::Value head = options.As<Napi::Object>().Get("head");
+    if (head.IsUndefined()) return nullptr;
+    const auto target = head.As<Napi::Object>().Get("target").As<Napi::Object>();
+    if (!target.CheckTypeTag(&kContextTag)) throw Napi::TypeError::New(head.Env(), "A context was expected");
+    target_ = Napi::Persistent(target);
+    return &Unwrap(target)->context_;
+  }
+
   Napi::Value copy_reason(const Napi::CallbackInfo& info) {
     return text_or_null(info.Env(), context_.copy_reason());
   }
@@ -95,7 +89,8 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
   }
 
   Napi::Value rollback(const Napi::CallbackInfo& info) {
-    return Napi::Number::New(info.Env(), context_.limits().lockstep ? 0 : INFINITY);
+    return Napi::Number::New(
+        info.Env(), context_.limits().lockstep ? static_cast<double>(context_.rollback()) : INFINITY);
   }
 
   Napi::Value vocabulary_size(const Napi::CallbackInfo& info) {
@@ -104,6 +99,26 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
 
   Napi::Value piece(const Napi::CallbackInfo& info) {
     return to_typed_array(info.Env(), context_.model().piece(to_integer(info[0]), info[1].ToBoolean()));
+  }
+
+  Napi::Value tokenize(const Napi::CallbackInfo& info) {
+    return to_typed_array(info.Env(), context_.model().tokenize(to_text(info[0]), /*add_special=*/false));
+  }
+
+  Napi::Value states(const Napi::CallbackInfo& info) {
+    auto rows = Napi::Float32Array::New(info.Env(), context_.states_size());
+    context_.read_states({rows.Data(), rows.ElementLength()});
+    return rows;
+  }
+
+  void encode(const Napi::CallbackInfo& info) {
+    context_.encode(view_of<float>(info[0], napi_float32_array), to_integer(info[1]));
+  }
+
+  void cut_vocabulary(const Napi::CallbackInfo& info) { context_.cut_vocabulary(to_integer(info[0])); }
+
+  Napi::Value scored_tokens(const Napi::CallbackInfo& info) {
+    return Napi::Number::New(info.Env(), context_.scored_tokens());
   }
 
   Napi::Value tables(const Napi::CallbackInfo& info) {
@@ -142,7 +157,13 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
   }
 
   Napi::Value draw(const Napi::CallbackInfo& info) {
-    return drawer_.draw(info[0].As<Napi::Array>(), context_.router(), context_.rows());
+    std::span<const sampler::Row> rows = context_.rows();
+    if (!info[1].IsUndefined()) {
+      const auto row = static_cast<size_t>(to_integer(info[1]));
+      if (row >= rows.size()) throw std::invalid_argument("The step has no such row.");
+      rows = rows.subspan(row, 1);
+    }
+    return drawer_.draw(info[0].As<Napi::Array>(), context_.router(), rows);
   }
 
   Napi::Value sample(const Napi::CallbackInfo& info) {
@@ -178,6 +199,8 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
     return Napi::Boolean::New(info.Env(), loaded);
   }
 
+  // Keeps a head's target from being collected.
+  Napi::ObjectReference target_;
   llama::Context context_;
   StepDrawer drawer_;
   // Reused from step to step.

@@ -32,10 +32,15 @@ Api resolve(const std::vector<std::string>& library_paths) {
   };
 #define GESSO_REQUIRE(name) table.name = reinterpret_cast<decltype(table.name)>(required(#name));
 #define GESSO_SEEK(name, Type) table.name = reinterpret_cast<Type>(optional(#name));
+#define GESSO_DEMANGLE(name, Type, itanium, msvc) \
+  table.name = \
+      reinterpret_cast<decltype(table.name)>(required(exported(msvc) != nullptr ? (msvc) : (itanium)));
   GESSO_REQUIRED_FUNCTIONS(GESSO_REQUIRE)
+  GESSO_STAGING_FUNCTIONS(GESSO_DEMANGLE)
   GESSO_OPTIONAL_FUNCTIONS(GESSO_SEEK)
 #undef GESSO_REQUIRE
 #undef GESSO_SEEK
+#undef GESSO_DEMANGLE
   return table;
 }
 

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 // Every function of llama.cpp and ggml that Gesso calls. The prebuilt libraries have no import library and
@@ -52,8 +53,10 @@
   X(ggml_backend_tensor_get) \
   X(ggml_backend_tensor_set) \
   X(ggml_build_forward_expand) \
+  X(ggml_concat) \
   X(ggml_cont) \
   X(ggml_custom_4d) \
+  X(ggml_fill_inplace) \
   X(ggml_flash_attn_ext) \
   X(ggml_free) \
   X(ggml_geglu) \
@@ -124,10 +127,13 @@
   X(gguf_set_val_u32) \
   X(llama_adapter_lora_init) \
   X(llama_attach_threadpool) \
+  X(llama_batch_ext_add_embd) \
   X(llama_batch_ext_add_token) \
   X(llama_batch_ext_clear) \
   X(llama_batch_ext_free) \
   X(llama_batch_ext_init) \
+  X(llama_batch_ext_set_embd_state) \
+  X(llama_batch_ext_set_embd_token) \
   X(llama_batch_ext_set_output_logits) \
   X(llama_batch_ext_set_pos) \
   X(llama_chat_apply_template) \
@@ -155,8 +161,11 @@
   X(llama_model_is_recurrent) \
   X(llama_model_load_from_file) \
   X(llama_model_meta_val_str) \
+  X(llama_model_n_embd) \
   X(llama_model_n_embd_out) \
+  X(llama_model_n_layer) \
   X(llama_model_n_swa) \
+  X(llama_n_rs_seq) \
   X(llama_process) \
   X(llama_sampler_chain_add) \
   X(llama_sampler_chain_init) \
@@ -190,16 +199,33 @@
   X(ggml_threadpool_free, decltype(&::ggml_threadpool_free)) \
   X(ggml_threadpool_new, decltype(&::ggml_threadpool_new))
 
+// These come from src/llama-ext.h, and are exported under C++ names: first the Itanium ABI's, then MSVC's.
+#define GESSO_STAGING_FUNCTIONS(X) \
+  X(llama_get_embeddings_layer_inp, float*(llama_context*, uint32_t), \
+    "_Z30llama_get_embeddings_layer_inpP13llama_contextj", \
+    "?llama_get_embeddings_layer_inp@@YAPEAMPEAUllama_context@@I@Z") \
+  X(llama_get_embeddings_nextn, float*(llama_context*), "_Z26llama_get_embeddings_nextnP13llama_context", \
+    "?llama_get_embeddings_nextn@@YAPEAMPEAUllama_context@@@Z") \
+  X(llama_set_embeddings_layer_inp, void(llama_context*, uint32_t, bool), \
+    "_Z30llama_set_embeddings_layer_inpP13llama_contextjb", \
+    "?llama_set_embeddings_layer_inp@@YAXPEAUllama_context@@I_N@Z") \
+  X(llama_set_embeddings_nextn, void(llama_context*, bool, bool), \
+    "_Z26llama_set_embeddings_nextnP13llama_contextbb", \
+    "?llama_set_embeddings_nextn@@YAXPEAUllama_context@@_N1@Z")
+
 namespace gesso::llama {
 
 struct Api {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a member's name and type.
 #define GESSO_DECLARE(name) decltype(&::name) name = nullptr;
 #define GESSO_DECLARE_AS(name, Type) Type name = nullptr;
+#define GESSO_DECLARE_STAGING(name, Type, itanium, msvc) std::add_pointer_t<Type> name = nullptr;
   GESSO_REQUIRED_FUNCTIONS(GESSO_DECLARE)
+  GESSO_STAGING_FUNCTIONS(GESSO_DECLARE_STAGING)
   GESSO_OPTIONAL_FUNCTIONS(GESSO_DECLARE_AS)
 #undef GESSO_DECLARE
 #undef GESSO_DECLARE_AS
+#undef GESSO_DECLARE_STAGING
   // NOLINTEND(bugprone-macro-parentheses)
 };
 

@@ -1,9 +1,11 @@
 #include "llama/batch.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <iterator>
 #include <stdexcept>
+#include <vector>
 
 #include "llama/errors.h"
 
@@ -30,6 +32,8 @@ Batch::Batch(llama_context* context, BatchLimits limits)
 
 void Batch::check(std::span<const Run> runs) const {
   require(!runs.empty(), "A step needs at least one run.");
+  require(count_outputs(runs) <= limits_.outputs,
+          "The step asks for more rows of logits than the context has.");
   const bool lockstep = limits_.lockstep && count_outputs(runs) > 0;
   int64_t total = 0;
   for (size_t index = 0; index < runs.size(); ++index) {
@@ -53,31 +57,60 @@ void Batch::check(std::span<const Run> runs) const {
   }
 }
 
-void Batch::submit(std::span<const Run> runs) {
-  check(runs);
+void Batch::add(const Run& run) {
   const Api& call = api();
   llama_batch_ext* entries = entries_.get();
-  call.llama_batch_ext_clear(entries);
-  int32_t size = 0;
-  for (const Run& run : runs) {
-    const int32_t first = size;
-    for (const int32_t token : run.tokens) {
-      const llama_pos position = run.position + (size - first);
-      require(call.llama_batch_ext_add_token(entries, run.sequence, token) >= 0,
-              "A run holds an invalid token.");
-      call.llama_batch_ext_set_pos(entries, size++, &position);
-    }
-    for (int32_t row = 0; row < run.outputs; ++row) {
-      const int32_t entry =
-          run.output_indices.empty() ? size - run.outputs + row : first + run.output_indices[row];
-      call.llama_batch_ext_set_output_logits(entries, entry, true);
-    }
+  const size_t width = run.embeddings.size() / run.tokens.size();
+  const auto attach =
+      limits_.takes_states ? call.llama_batch_ext_set_embd_state : call.llama_batch_ext_set_embd_token;
+  int32_t entry = 0;
+  for (int32_t index = 0; index < std::ssize(run.tokens); ++index) {
+    const llama_embd row{.data = run.embeddings.data() + index * width, .n_rows = 1, .n_embd = width};
+    const bool is_token = run.tokens[index] != kNoToken;
+    entry = is_token ? call.llama_batch_ext_add_token(entries, run.sequence, run.tokens[index])
+                     : call.llama_batch_ext_add_embd(entries, run.sequence, row);
+    require(entry >= 0, "A run holds an invalid token.");
+    require(!is_token || width == 0 || attach(entries, entry, row), "A run's rows have the wrong width.");
+    // With M-RoPE an embedding has four coordinates, of which text uses three.
+    const llama_pos position = run.position + index;
+    const std::array<llama_pos, 4> coordinates{position, position, position, 0};
+    call.llama_batch_ext_set_pos(entries, entry, coordinates.data());
   }
+  const int32_t end = entry + 1;
+  const int32_t first = end - static_cast<int32_t>(run.tokens.size());
+  for (int32_t row = 0; row < run.outputs; ++row) {
+    call.llama_batch_ext_set_output_logits(
+        entries, run.output_indices.empty() ? end - run.outputs + row : first + run.output_indices[row],
+        true);
+  }
+}
+
+void Batch::process(llama_process_type type) {
   forget_llama_errors();
-  // For a context with no cache, llama.cpp turns a decode into an encode.
-  const int32_t status = call.llama_process(context_, LLAMA_PROCESS_TYPE_DECODE, entries);
+  const int32_t status = api().llama_process(context_, type, entries_.get());
   if (status == 1) throw ContextFull();
   if (status != 0) throw_llama_error("The forward pass failed");
+}
+
+void Batch::submit(std::span<const Run> runs) {
+  check(runs);
+  api().llama_batch_ext_clear(entries_.get());
+  for (const Run& run : runs) add(run);
+  // For a context with no cache, llama.cpp turns a decode into an encode.
+  process(LLAMA_PROCESS_TYPE_DECODE);
+}
+
+void Batch::encode(std::span<const float> embeddings, int32_t count) {
+  require(count > 0 && count <= limits_.tokens, "The step holds no rows, or more than the batch size.");
+  const std::vector<int32_t> tokens(count, kNoToken);
+  api().llama_batch_ext_clear(entries_.get());
+  // The encoder has no use for positions, but they are checked against the cache all the same.
+  add({.sequence = 0,
+       .position = api().llama_memory_seq_pos_max(api().llama_get_memory(context_), 0) + 1,
+       .tokens = tokens,
+       .outputs = count,
+       .embeddings = embeddings});
+  process(LLAMA_PROCESS_TYPE_ENCODE);
 }
 
 int32_t count_outputs(std::span<const Run> runs) {

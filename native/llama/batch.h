@@ -8,6 +8,9 @@
 
 namespace gesso::llama {
 
+// In place of a token, where the model takes only an embedding.
+constexpr int32_t kNoToken = -1;
+
 // Consecutive tokens of one sequence.
 struct Run {
   int32_t sequence;
@@ -17,16 +20,22 @@ struct Run {
   int32_t outputs;
   // Which tokens get those rows instead, in rising order.
   std::span<const int32_t> output_indices = {};
+  // Nothing, or a row for each token.
+  std::span<const float> embeddings = {};
 };
 
 struct BatchLimits {
   int32_t tokens;
   int32_t sequences;
   int32_t outputs_per_sequence;
+  // Of all sequences together.
+  int32_t outputs;
   // llama.cpp splits a batch of a model with recurrent state unless its runs are equally long,
   bool lockstep = false;
   // and, except in most hybrids, their sequence ids count up by one.
   bool allows_gaps = false;
+  // A context for multi-token prediction takes a token's row as a hidden state, through an input of its own.
+  bool takes_states = false;
 };
 
 // The cache has no room for a step, which has changed nothing.
@@ -46,10 +55,15 @@ class Batch {
   // Starts the forward pass, whose rows come out in the order of the runs. Throws ContextFull.
   void submit(std::span<const Run> runs);
 
+  // Starts the model's encoder on `count` rows, which leaves the cache as it is.
+  void encode(std::span<const float> embeddings, int32_t count);
+
   [[nodiscard]] const BatchLimits& limits() const { return limits_; }
 
  private:
   void check(std::span<const Run> runs) const;
+  void add(const Run& run);
+  void process(llama_process_type type);
 
   llama_context* context_;
   BatchLimits limits_;

@@ -24,8 +24,10 @@ Embedder::Embedder(std::shared_ptr<const Model> model, const EmbedderOptions& op
     : model_(std::move(model)),
       options_(options),
       context_(model_->open_context(context_params(options), options.threads, options.flash_attention)),
-      batch_(context_.get(),
-             {.tokens = options.batch_size, .sequences = 1, .outputs_per_sequence = options.batch_size}) {}
+      batch_(context_.get(), {.tokens = options.batch_size,
+                              .sequences = 1,
+                              .outputs_per_sequence = options.batch_size,
+                              .outputs = options.batch_size}) {}
 
 std::vector<float> Embedder::embed(std::span<const int32_t> tokens) {
   llama_memory_t memory = api().llama_get_memory(context_.get());

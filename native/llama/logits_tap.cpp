@@ -4,36 +4,37 @@
 #include <utility>
 
 namespace gesso::llama {
-namespace {
 
-void remember_logits(llama_sampler* sampler, ggml_context* /*context*/, ggml_cgraph* /*graph*/,
-                     llama_sampler_data* data) {
-  // The sampler is shown a view of a padded copy; a probe for supported operations is no view at all.
-  const ggml_tensor* padded = data->logits->view_src;
-  if (padded == nullptr) return;
-  *static_cast<const ggml_tensor**>(sampler->ctx) = padded->op == GGML_OP_PAD ? padded->src[0] : nullptr;
-  // With no output the view and the copy stay out of the graph.
-  data->logits = nullptr;
-}
-
-llama_sampler_i* tap_interface() {
+llama_sampler_i* LogitsTap::sampler_functions() {
   static llama_sampler_i functions = [] {
     llama_sampler_i table{};
     table.name = [](const llama_sampler*) { return "gesso-tap"; };
     table.apply = [](llama_sampler*, llama_token_data_array*) {};
     table.backend_init = [](llama_sampler*, ggml_backend_buffer_type_t, uint32_t) { return true; };
-    table.backend_apply = remember_logits;
+    table.backend_reset = [](llama_sampler* self) {
+      static_cast<LogitsTap*>(self->ctx)->has_seen_graph_ = false;
+    };
+    table.backend_apply = [](llama_sampler* self, ggml_context* context, ggml_cgraph* graph,
+                             llama_sampler_data* data) {
+      // The sampler is shown a view of a padded copy; a probe for supported operations is no view at all.
+      const ggml_tensor* padded = data->logits->view_src;
+      if (padded == nullptr) return;
+      // With no output the view and the copy stay out of the graph.
+      data->logits = nullptr;
+      LogitsTap& tap = *static_cast<LogitsTap*>(self->ctx);
+      if (std::exchange(tap.has_seen_graph_, true)) return;
+      ggml_tensor* logits = padded->op == GGML_OP_PAD ? padded->src[0] : nullptr;
+      tap.tensor_ = logits != nullptr && tap.edit_ ? tap.edit_(context, graph, logits) : logits;
+    };
     return table;
   }();
   return &functions;
 }
 
-}  // namespace
-
-LogitsTap::LogitsTap(int32_t sequences) {
+LogitsTap::LogitsTap(int32_t sequences, Edit edit) : edit_(std::move(edit)) {
   for (int32_t sequence = 0; sequence < sequences; ++sequence) {
     chains_.emplace_back(api().llama_sampler_chain_init({.no_perf = true}), api().llama_sampler_free);
-    llama_sampler* tap = api().llama_sampler_init(tap_interface(), static_cast<void*>(&tensor_));
+    llama_sampler* tap = api().llama_sampler_init(sampler_functions(), this);
     api().llama_sampler_chain_add(chains_.back().get(), tap);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,7 +19,13 @@ namespace gesso::llama {
 // the rows of the last micro-batch, and is valid until the next decode.
 class LogitsTap final : public TensorSource {
  public:
-  explicit LogitsTap(int32_t sequences);
+  // Changes a graph that is being built, and returns the tensor that then holds its logits.
+  using Edit = std::function<ggml_tensor*(ggml_context*, ggml_cgraph*, ggml_tensor* logits)>;
+
+  explicit LogitsTap(int32_t sequences, Edit edit = {});
+  LogitsTap(const LogitsTap&) = delete;
+  LogitsTap& operator=(const LogitsTap&) = delete;
+  ~LogitsTap() override = default;
 
   // False when llama.cpp refuses backend samplers. The tap must outlive `context`, and attaches only once.
   [[nodiscard]] bool attach(llama_context* context);
@@ -38,6 +45,11 @@ class LogitsTap final : public TensorSource {
   [[nodiscard]] double awaited_ms() const { return awaited_ms_; }
 
  private:
+  static llama_sampler_i* sampler_functions();
+
+  Edit edit_;
+  // Each row of a graph is shown to the tap in turn.
+  bool has_seen_graph_ = false;
   llama_context* running_ = nullptr;
   double awaited_ms_ = 0;
   std::vector<Owned<llama_sampler>> chains_;

@@ -38,8 +38,10 @@ Model::Model(const std::string& path, const GgufFile& file, int32_t gpu_layers, 
       encoder_(path, {.gpu_layers = gpu_layers, .on_progress = nullptr}),
       head_(file, encoder_.vocabulary_size(), threads),
       context_(encoder_.open_context(context_params(length_of(file)), threads, std::nullopt)),
-      batch_(context_.get(),
-             {.tokens = length_of(file), .sequences = 1, .outputs_per_sequence = length_of(file)}) {}
+      batch_(context_.get(), {.tokens = length_of(file),
+                              .sequences = 1,
+                              .outputs_per_sequence = length_of(file),
+                              .outputs = length_of(file)}) {}
 
 void Model::forward(std::span<const int32_t> tokens, std::span<const int32_t> positions) {
   rows_.clear();

@@ -52,6 +52,20 @@ export interface ContextOptions {
   expertCacheBytes?: number;
   /** LoRA adapters in GGUF. */
   adapters?: { path: string; scale: number }[];
+  /** How many tokens of a pass a recurrent state can take back. Each costs a copy of every sequence's state. */
+  rollback?: number;
+  /** Whether the tokens of a pass see each other. */
+  bidirectional?: boolean;
+  /**
+   * Which hidden states `states` gives: the inputs of these layers side by side, or with none the final state.
+   * With `outputsOnly`, only tokens that have logits have a final state.
+   */
+  states?: { layers: number[]; outputsOnly?: boolean };
+  /**
+   * Makes it the context of a draft head, which may use its target's weights and cache. `mtp` runs the layers for
+   * multi-token prediction. Each token comes with `rowWidth` numbers.
+   */
+  head?: { target: NativeContext; mtp: boolean; rowWidth: number };
 }
 
 /** Consecutive tokens of one sequence. */
@@ -61,7 +75,11 @@ export interface Run {
   tokens: Int32Array;
   /** How many of the last tokens get a row of logits. */
   outputs: number;
+  /** A row for each token. With NO_TOKEN for a token, the model takes the row alone. */
+  embeddings?: Float32Array;
 }
+
+export const NO_TOKEN = -1;
 
 /** One request's rows of a step. */
 export interface RowPick {
@@ -84,12 +102,14 @@ export interface NativeContext {
   /** Whether `truncate` can fail. */
   readonly needsCheckpoints: boolean;
   readonly lockstep: Lockstep;
-  /** How many tokens of its last pass `truncate` can always take back. Infinity without a recurrent state. */
+  /** How many tokens `truncate` can take back, straight after a pass of one more. Infinity without a recurrent state. */
   readonly rollback: number;
   readonly vocabularySize: number;
   /** A token's bytes. A control token has none, unless it is spelt out. */
   piece(token: number, spellControl: boolean): Uint8Array;
   tables(): VocabularyTables;
+  /** Adds no BOS, and treats the spelling of a control token as ordinary text. */
+  tokenize(text: string): Int32Array;
   /** One forward pass over runs in rising order of sequence. A step that llama.cpp would split is refused. */
   decode(runs: Run[]): void;
   /**
@@ -100,8 +120,16 @@ export interface NativeContext {
   readonly overlaps: boolean;
   /** Waits for the last pass. Returns the milliseconds spent waiting for it since `tryDecode`, in `draw` too. */
   finish(): number;
-  /** Draws for all requests of the last decode at once. The picks must cover its rows, in order. */
-  draw(picks: RowPick[]): Draw[][];
+  /** Draws for all requests of the last decode at once. The picks must cover its rows, in order, or else only `row`. */
+  draw(picks: RowPick[], row?: number): Draw[][];
+  /** The hidden states of the last pass, row after row. */
+  states(): Float32Array;
+  /** Runs the model's encoder on `count` rows. `states` then gives its results. */
+  encode(embeddings: Float32Array, count: number): void;
+  /** From now on a head scores only this many of the first tokens, where its graph allows that. */
+  cutVocabulary(tokens: number): void;
+  /** How many tokens its last pass scored. */
+  readonly scoredTokens: number;
   /** Draws from each row of the last decode, with the sampler at the same index. */
   sample(samplers: NativeSampler[]): Draw[];
   /** Keeps the first `length` tokens, or returns false and changes nothing. A length of 0 always succeeds. */

@@ -1,4 +1,5 @@
 // The messages between the text thread and the decode thread, whatever the kind of job.
+import type { Outcome } from '../../../../contract/activity.ts';
 import type { RequestErrorCode } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
 import type { KernelChoice } from './kernels.ts';
@@ -15,6 +16,8 @@ export interface Readiness {
   /** Why logits are copied, if they are. */
   copyReason: string | null;
   kernels: KernelChoice | undefined;
+  /** What drafts for the model, or why its drafter does not. */
+  outcomes?: Outcome[];
 }
 
 export interface Failure {

@@ -2,6 +2,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { CanvasSettings, Family } from '../../../../contract/canvas.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
+import type { DrafterKind } from '../../../../contract/models.ts';
 import type { ContextOptions, PoolOptions } from '../addon/llama.ts';
 import type { ModelOptions } from '../addon/model-options.ts';
 import type { KernelPlan } from './kernels.ts';
@@ -21,12 +22,47 @@ export interface AutoregressiveSetup extends ModelSetup {
   kind: 'autoregressive';
   /** The tokens in a step of a prompt, until steps have been timed. The context's batch may hold more. */
   usualStep: number;
-  /** Whether to draft tokens, by prompt lookup and by the draft model if there is one. */
-  speculation?: boolean;
-  draft?: { path: string; gpuLayers: number };
+  /** Without it, no token is drafted. */
+  speculation?: SpeculationSetup;
   /** Without one, no KV cache is kept on disk. `key` stands for the load options that shape that cache. */
   cache?: { folder: string; capBytes: number; keepsApi?: boolean; key: string };
 }
+
+export interface SpeculationSetup {
+  /** The longest draft that a recurrent state can take back. */
+  rollback: number;
+  /** Besides the drafters that need no model. */
+  drafter?: DrafterSetup;
+}
+
+export interface DrafterSetup {
+  kind: DrafterKind;
+  /** None for an MTP head in the model's own file. */
+  path?: string;
+  gpuLayers: number;
+  /** Whether the user named it. If so, the model does not load without it. */
+  isNamed: boolean;
+  /** The layers whose inputs a head reads. With none, it reads the final state. */
+  targetLayers: number[];
+  /** Of what it reads for each token, and of its own hidden state. */
+  stateWidth: number;
+  ownWidth: number;
+  block?: BlockTraits;
+}
+
+/** DFlash's block: the last token drawn, and then masks. */
+export interface BlockTraits {
+  size: number;
+  maskToken: number;
+  causal: boolean;
+}
+
+/** The most tokens in a head's pass. Some heads reserve a row of logits for each. */
+export const HEAD_BATCH = 64;
+/** llama.cpp keeps host memory for a row of logits for each row that an encoder has taken at once. */
+export const ENCODER_ROWS = 32;
+/** A head's cache holds what its target's does, and then a draft. */
+export const HEAD_SPARE_CELLS = 256;
 
 export interface DenoiserSetup extends ModelSetup {
   kind: 'denoising';
@@ -59,7 +95,7 @@ export interface Traits {
 }
 
 /** The last token of a reply and the draft that follows it. */
-export const ROWS_PER_SLOT = 16;
+export const ROWS_PER_SLOT = 32;
 
 export const SLOTS = 8;
 /** A sliding window or a recurrent state takes memory for each slot, whether it is used or not. */

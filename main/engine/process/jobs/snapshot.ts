@@ -14,6 +14,8 @@ export interface Snapshot extends Spans<Int32Array<ArrayBuffer>>, Pick<Provenanc
   state: Uint8Array<ArrayBuffer>;
   /** Null for a model that can be rewound to any token. */
   checkpoints: Checkpoint[] | null;
+  /** A draft head's KV cache. */
+  draftState?: Uint8Array<ArrayBuffer>;
 }
 
 export type CacheNote =
@@ -22,12 +24,20 @@ export type CacheNote =
   | { type: 'evicted'; snapshot: Snapshot }
   | { type: 'oversized' };
 
+export function statesOf({ state, checkpoints, draftState }: Snapshot): Uint8Array<ArrayBuffer>[] {
+  return [
+    state,
+    ...(checkpoints ?? []).map((checkpoint) => checkpoint.state),
+    ...(draftState ? [draftState] : []),
+  ];
+}
+
 export function buffersOf(snapshot: Snapshot | null): ArrayBuffer[] {
-  if (!snapshot) return [];
-  return [snapshot, ...(snapshot.checkpoints ?? [])].map(({ state }) => state.buffer);
+  return snapshot ? statesOf(snapshot).map(({ buffer }) => buffer) : [];
 }
 
 /** Frees a state at once. It can be gigabytes, and a thread that has gone idle collects no garbage. */
-export function discard({ state }: Snapshot): void {
+export function discard({ state, draftState }: Snapshot): void {
   state.buffer.transfer(0);
+  draftState?.buffer.transfer(0);
 }

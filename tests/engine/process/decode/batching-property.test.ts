@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
 import { createSampler } from '../../../../main/engine/process/addon/addon.ts';
-import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
+import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free-drafters.ts';
 import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
 import { prepareSampler } from '../../../../main/sampler/sampler.ts';
@@ -117,7 +117,7 @@ test.each([
     await fc.assert(
       fc.property(scripts, (script) => {
         const { submit, step, finish, replyTo, batcher, log } = startBatcher(crowded, {
-          speculation: { drafters: [promptLookup], costs: FREE_DRAFTS },
+          speculation: { drafters: freeDrafters(crowded.context), costs: FREE_DRAFTS },
           // Sampling throws unless the tap holds exactly one row for each sampler.
           onPass(runs) {
             crowded.context.sample(runs.flatMap(({ outputs }) => new Array(outputs).fill(probe)));

@@ -6,7 +6,8 @@ import { isFromApi } from '../../jobs/queue.ts';
 import type { Job } from '../../jobs/reply-job.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
 import { SequencePool, type Disk } from '../kv-cache/sequence-pool.ts';
-import { Speculator, type SpeculationOptions } from '../speculation/speculator.ts';
+import type { Follower } from '../kv-cache/sequence.ts';
+import { Speculator, type DraftBudget, type SpeculationOptions } from '../speculation/speculator.ts';
 import { Scheduler } from './scheduler.ts';
 import { Slot, type Shared, type SlotRun } from './slot.ts';
 import { StepSizer } from './step-sizer.ts';
@@ -20,7 +21,15 @@ export interface BatcherOptions extends Pick<Shared, 'emit'> {
   /** Sends on what has been emitted. It is called where that costs nothing: beside a GPU's forward pass. */
   send?: (nextStepMs: number) => void;
   speculation?: SpeculationOptions;
+  /** A draft head, which must see every pass. */
+  follower?: Follower;
   disk?: Disk;
+}
+
+/** What a step with drafts is measured against: when it began, and what it would have taken without them. */
+interface Yardstick {
+  plannedAt: number;
+  plainMs: number;
 }
 
 /** The autoregressive loop: continuous batching. Each step decodes every reply, and prefills with the rest of the batch. */
@@ -33,12 +42,13 @@ export class Batcher {
   readonly #lockstep: Lockstep;
   readonly #overlaps: boolean;
   readonly #send: BatcherOptions['send'];
+  readonly #follower: Follower | undefined;
   /** Of the last step that had no prefill. */
   #stepMs = Infinity;
 
   constructor(context: NativeContext, options: BatcherOptions) {
     const { limits, emit, send, speculation, disk, usualStep = limits.batchSize, clock = now } = options;
-    const pool = new SequencePool(context, limits, disk);
+    const pool = new SequencePool(context, limits, disk, options.follower);
     const speculator = speculation && new Speculator(speculation, limits, context.rollback);
     this.#shared = { context, contextLength: limits.length, pool, speculator, emit };
     this.#scheduler = new Scheduler(limits);
@@ -48,6 +58,7 @@ export class Batcher {
     this.#lockstep = context.lockstep;
     this.#overlaps = context.overlaps;
     this.#send = send;
+    this.#follower = options.follower;
   }
 
   get idle(): boolean {
@@ -126,9 +137,12 @@ export class Batcher {
     const { speculator } = this.#shared;
     const plannedAt = now();
     const budget = speculator?.budget(slots.length);
-    const runs = slots.map((slot) => slot.plan(1, budget));
+    const drafts = budget ? draftsOf(slots, budget, this.#lockstep) : [];
+    const runs = slots.map((slot, index) => slot.plan(1, drafts[index]));
     const started = now();
-    if (!this.#run(runs)) return;
+    const yardstick =
+      budget && drafts.some(Boolean) ? { plannedAt, plainMs: budget.cost.tokenMs * slots.length } : undefined;
+    if (!this.#run(runs, yardstick)) return;
     const ended = now();
     let drafted = 0;
     for (const { draft } of runs) drafted += draft?.length ?? 0;
@@ -137,12 +151,12 @@ export class Batcher {
   }
 
   /** Returns false if the KV cache was full, and the rest of the step must be planned afresh. */
-  #run(runs: SlotRun[]): boolean {
+  #run(runs: SlotRun[], yardstick?: Yardstick): boolean {
     for (const pass of passesOf(runs, this.#lockstep)) {
       try {
         const started = now();
         if (!this.#forward(pass)) return false;
-        this.#draw(pass, started);
+        this.#draw(pass, started, yardstick);
       } catch (error) {
         for (const { slot } of pass) slot.fail(messageOf(error));
       }
@@ -166,29 +180,48 @@ export class Batcher {
   }
 
   /** Draws for all slots at once. That verifies their drafts: a row is drawn from only if its drafted token was drawn. */
-  #draw(pass: SlotRun[], started: number): void {
+  #draw(pass: SlotRun[], started: number, yardstick?: Yardstick): void {
     const { context } = this.#shared;
     const decodedAt = now();
     const picks: RowPick[] = [];
     let row = 0;
     for (const run of pass) {
       if (run.outputs > 0) picks.push(run.slot.reply.pick(row, run.draft));
-      else run.slot.prefilled(run);
       row += run.outputs;
     }
-    if (picks.length === 0) return;
-
-    const results = context.draw(picks);
+    const results = picks.length > 0 ? context.draw(picks) : [];
     const drawnAt = now();
     const sampleMs = drawnAt - decodedAt - (this.#overlaps ? context.finish() : 0);
+    this.#follower?.follow(pass);
+
     let index = 0;
     for (const run of pass) {
-      if (run.outputs === 0) continue;
+      if (run.outputs === 0) {
+        run.slot.prefilled(run);
+        continue;
+      }
       const draws = results[index++] ?? [];
       const forwardMs = (drawnAt - started - sampleMs) / draws.length;
-      run.slot.accept(run, draws, { forwardMs, sampleMs: sampleMs / draws.length, drawnAt });
+      const speculation = yardstick && {
+        drafted: run.draft?.length ?? 0,
+        accepted: draws.length - 1,
+        savedMs: draws.length * yardstick.plainMs - (drawnAt - yardstick.plannedAt),
+      };
+      run.slot.accept(run, draws, { forwardMs, sampleMs: sampleMs / draws.length, drawnAt, speculation });
     }
   }
+}
+
+/** Only runs of one length share a pass of a recurrent model, so there every draft is cut to the shortest. */
+function draftsOf(slots: Slot[], budget: DraftBudget, lockstep: Lockstep): (Int32Array | undefined)[] {
+  if (lockstep === 'none') return slots.map((slot) => slot.draft(budget));
+  let { most } = budget;
+  const drafts = slots.map((slot) => {
+    const draft = slot.draft({ ...budget, most });
+    most = draft?.length ?? 0;
+    return draft;
+  });
+  return most > 0 ? drafts.map((draft) => draft?.subarray(0, most)) : [];
 }
 
 /**

@@ -138,11 +138,20 @@ export class Slot implements Ticket {
     this.#advance(resumes ? undefined : this.#reply.begin());
   }
 
-  /** Up to `room` of the pending tokens, and then a draft if there is a budget for one. */
-  plan(room: number, budget?: DraftBudget): SlotRun {
+  /** What may follow the one pending token, if any draft is worth its cost. */
+  draft({ cost, most }: DraftBudget): Int32Array | undefined {
+    const { allowance, tokens } = this.#reply;
+    // A draft is no longer than what could all become part of the reply.
+    const length = Math.min(most, Math.min(allowance, this.#shared.contextLength - tokens.length) - 1);
+    return length > 0
+      ? this.#speculation?.draft(this.#reply, this.#running.sequence, cost, length)
+      : undefined;
+  }
+
+  /** Up to `room` of the pending tokens, and then the draft. */
+  plan(room: number, draft?: Int32Array): SlotRun {
     const { sequence } = this.#running;
     const reply = this.#reply;
-    const draft = budget && this.#draft(sequence, budget);
     const start = sequence.length;
     const stop = this.#needsCheckpoints ? this.#checkpoint(sequence) : Infinity;
     const end = Math.min(batchEnd(reply, start, room), stop);
@@ -252,13 +261,6 @@ export class Slot implements Ticket {
     const size = formatCount(sequence.length, 'token');
     this.report(info('prompt.cache.restored', taking(size), taking('the start of a prompt')));
     return { sequence, reuse: { reused: sequence.length, lost: shared - sequence.length } };
-  }
-
-  #draft(sequence: Sequence, { cost, most }: DraftBudget): Int32Array | undefined {
-    const { allowance, tokens } = this.#reply;
-    // A draft is no longer than what could all become part of the reply.
-    const length = Math.min(most, Math.min(allowance, this.#shared.contextLength - tokens.length) - 1);
-    return length > 0 ? this.#speculation?.draft(this.#reply, sequence, cost, length) : undefined;
   }
 
   #planStops(sequence: Sequence, others: number[]): void {

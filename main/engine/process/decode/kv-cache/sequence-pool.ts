@@ -4,7 +4,7 @@ import type { Reuse } from '../../jobs/messages.ts';
 import { inSameScope, isFromApi, type Provenance, type Ticket } from '../../jobs/queue.ts';
 import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';
 import { sharedCells, spansOf, type Spans } from '../../jobs/spans.ts';
-import { Sequence } from './sequence.ts';
+import { Sequence, type Follower } from './sequence.ts';
 
 /** Anything shorter is prefilled again in a step or two, and is not worth a file. */
 const SHORTEST_STORED = 256;
@@ -34,10 +34,15 @@ export class SequencePool {
   /** When each idle sequence was released, the longest ago first. */
   readonly #idle: Map<Sequence, number>;
 
-  constructor(context: NativeContext, limits: Pick<ContextOptions, 'sequences' | 'length'>, disk?: Disk) {
+  constructor(
+    context: NativeContext,
+    limits: Pick<ContextOptions, 'sequences' | 'length'>,
+    disk?: Disk,
+    follower?: Follower,
+  ) {
     this.#length = limits.length;
     this.#disk = disk;
-    this.#all = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id));
+    this.#all = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id, follower));
     this.#idle = new Map(this.#all.map((sequence) => [sequence, 0]));
   }
 

@@ -1,4 +1,4 @@
-import type { NativeContext } from '../../addon/llama.ts';
+import type { NativeContext, Run } from '../../addon/llama.ts';
 import type { Provenance } from '../../jobs/queue.ts';
 import type { Checkpoint, Snapshot } from '../../jobs/snapshot.ts';
 import {
@@ -13,6 +13,18 @@ import {
 /** A checkpoint can be a hundred megabytes. The newest serves the next turn and a retry; the rest serve going back. */
 const MAX_CHECKPOINTS = 4;
 
+/** Keeps a cache of its own in step with a context's sequences, as a draft head must. */
+export interface Follower {
+  /** After each pass, and before anything of it is taken back. */
+  follow(runs: readonly Run[]): void;
+  truncate(sequence: number, length: number): void;
+  /** `target` is empty. */
+  share(source: number, target: number): void;
+  save(sequence: number, mostBytes: number): Uint8Array<ArrayBuffer> | undefined;
+  /** `sequence` is empty, and `state` was saved at `length`. */
+  load(sequence: number, length: number, state: Uint8Array): void;
+}
+
 /** One sequence of a context: the tokens that it holds, and the points that it can go back to. */
 export class Sequence implements Spans {
   readonly id: number;
@@ -23,14 +35,16 @@ export class Sequence implements Spans {
   /** How many of its first tokens are on disk. */
   stored = 0;
   readonly #context: NativeContext;
+  readonly #follower: Follower | undefined;
   readonly #needsCheckpoints: boolean;
   #tokens: number[] = [];
   #media: readonly MediaSpan[] = [];
   #checkpoints: Checkpoint[] = [];
   #bookmark: Checkpoint | undefined;
 
-  constructor(context: NativeContext, id: number) {
+  constructor(context: NativeContext, id: number, follower?: Follower) {
     this.#context = context;
+    this.#follower = follower;
     this.#needsCheckpoints = context.needsCheckpoints;
     this.id = id;
   }
@@ -84,6 +98,7 @@ export class Sequence implements Spans {
   copy(source: Sequence): void {
     this.clear();
     this.#context.share(source.id, this.id);
+    this.#follower?.share(source.id, this.id);
     this.#tokens = [...source.#tokens];
     this.#media = source.#media;
     this.#checkpoints = source.#checkpoints;
@@ -105,6 +120,7 @@ export class Sequence implements Spans {
         turnBoundary: this.turnBoundary,
         state,
         checkpoints,
+        draftState: this.#follower?.save(this.id, mostBytes - state.length),
         origin,
         owner,
       }
@@ -112,7 +128,7 @@ export class Sequence implements Spans {
   }
 
   /** Returns false, and is left empty, if the context has no room for the snapshot or cannot use it. */
-  load({ tokens, media, state, checkpoints }: Snapshot): boolean {
+  load({ tokens, media, state, checkpoints, draftState }: Snapshot): boolean {
     this.clear();
     if (!this.#context.load(this.id, state)) {
       this.clear();
@@ -122,6 +138,7 @@ export class Sequence implements Spans {
     this.#media = media;
     this.#checkpoints = checkpoints ?? [];
     this.stored = tokens.length;
+    if (draftState) this.#follower?.load(this.id, positionOf(this, this.length), draftState);
     return true;
   }
 
@@ -130,7 +147,9 @@ export class Sequence implements Spans {
   }
 
   #truncate(length: number): boolean {
-    if (!this.#context.truncate(this.id, positionOf(this, length))) return false;
+    const position = positionOf(this, length);
+    if (!this.#context.truncate(this.id, position)) return false;
+    this.#follower?.truncate(this.id, position);
     this.#tokens.length = length;
     this.#media = mediaWithin(this, length);
     this.#checkpoints = this.#checkpoints.filter((checkpoint) => checkpoint.length <= length);

@@ -2,7 +2,7 @@
 import { open, writeFile, type FileHandle } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
-import type { Snapshot } from '../../jobs/snapshot.ts';
+import { statesOf, type Snapshot } from '../../jobs/snapshot.ts';
 import type { Spans } from '../../jobs/spans.ts';
 
 const SIGNATURE = 'GessoKV2';
@@ -27,6 +27,7 @@ const headerSchema = z.object({
   media: z.array(z.object({ start: count, hash: z.string(), cells: count, positions: count })).default([]),
   state: partSchema,
   checkpoints: z.array(partSchema.extend({ length: count })).nullable(),
+  draftState: partSchema.optional(),
 });
 
 export type Header = z.infer<typeof headerSchema>;
@@ -46,7 +47,7 @@ async function describe(bytes: Uint8Array): Promise<Part> {
 }
 
 export async function writeSnapshot(path: string, model: Header['model'], snapshot: Snapshot): Promise<void> {
-  const { origin = 'app', turnBoundary, state, checkpoints } = snapshot;
+  const { origin = 'app', turnBoundary, state, checkpoints, draftState } = snapshot;
   const tokens = new Uint8Array(snapshot.tokens.buffer);
   const header: Header = {
     model,
@@ -60,12 +61,12 @@ export async function writeSnapshot(path: string, model: Header['model'], snapsh
       (await Promise.all(
         checkpoints.map(async ({ length, state }) => ({ length, ...(await describe(state)) })),
       )),
+    draftState: draftState && (await describe(draftState)),
   };
   const json = Buffer.from(JSON.stringify(header));
   const preamble = Buffer.alloc(PREAMBLE_BYTES, SIGNATURE);
   preamble.writeUInt32LE(crc32(json), preamble.writeUInt32LE(json.length, SIGNATURE.length));
-  const parts = [preamble, json, tokens, state, ...(checkpoints ?? []).map((checkpoint) => checkpoint.state)];
-  await writeFile(path, parts, { mode: 0o600, flag: 'wx' });
+  await writeFile(path, [preamble, json, tokens, ...statesOf(snapshot)], { mode: 0o600, flag: 'wx' });
 }
 
 type ReadPart = (part: { bytes: number; checksum?: number }) => Promise<Uint8Array<ArrayBuffer>>;
@@ -118,5 +119,6 @@ export async function readSnapshot(path: string): Promise<Snapshot> {
     turnBoundary: header.turnBoundary,
     state,
     checkpoints: header.checkpoints && checkpoints,
+    draftState: header.draftState && (await read(header.draftState)),
   };
 }

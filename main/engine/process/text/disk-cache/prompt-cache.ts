@@ -17,8 +17,12 @@ import { CacheFolder, type Warn } from './folder.ts';
 const LEAST_SHARE = 1 / 16;
 
 /** A saved state carries no version, and its layout changes between releases of llama.cpp. */
-function fingerprintOf({ path, weights, context }: AutoregressiveSetup, optionsKey: string): string {
-  const files = [...partsOf(path), ...(context.adapters ?? []).map((adapter) => adapter.path)];
+function fingerprintOf(
+  { path, weights, context, speculation }: AutoregressiveSetup,
+  optionsKey: string,
+): string {
+  const others = [...(context.adapters ?? []), speculation?.drafter].flatMap((other) => other?.path ?? []);
+  const files = [...partsOf(path), ...others];
   const facts = [VERSION, LLAMA_RELEASE, files, versionOf(files), weights.gpuLayers > 0, optionsKey];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }
@@ -100,7 +104,10 @@ export class PromptCache {
   #hasRoomFor(snapshot: Snapshot): boolean {
     const all = [...this.#unwritten.keys(), snapshot];
     const tokens = all.reduce((sum, { tokens }) => sum + tokens.length, 0);
-    const bytes = all.reduce((sum, { state }) => sum + state.length, 0);
+    const bytes = all.reduce(
+      (sum, { state, draftState }) => sum + state.length + (draftState?.length ?? 0),
+      0,
+    );
     return all.length === 1 || (tokens <= this.#contextLength && bytes <= this.#model.capBytes);
   }
 
