@@ -79,7 +79,7 @@ export interface Route {
   /** Set when another back end should have sampled them, and is off or declined to. `reason` is a clause. */
   detour?: {
     from: Kernels;
-    cause: 'off' | 'format' | 'stages' | 'long-list' | 'range' | 'mask' | 'guidance';
+    cause: 'off' | 'format' | 'stages' | 'long-list' | 'range' | 'guidance';
     reason: string;
   };
 }

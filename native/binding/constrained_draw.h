@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,11 +20,16 @@ class ConstrainedDraw {
  public:
   ConstrainedDraw(grammar::Constraint& constraint, const sampler::Sampler& sampler);
 
-  // For the next draw.
-  std::span<const uint32_t> mask();
+  // Makes the masks of a round: for the next row, and for the row after each token of `draft`. `tried` is
+  // what the last round drew from the first of these rows, if it has to be drawn again, and from those after
+  // it. Returns the part of the draft that may yet be accepted. The grammar stays where it was.
+  std::span<const int32_t> prepare(std::span<const int32_t> draft, std::span<const sampler::Draw> tried);
 
-  // Moves past the draw, or returns false if its row has to be drawn from again. If the grammar has failed,
-  // the draw is left with no token.
+  // For the row at this place in the round. It lasts until the next round.
+  [[nodiscard]] std::span<const uint32_t> mask(size_t place) const;
+
+  // Moves past the round's next draw, or returns false if its row has to be drawn from again. If the grammar
+  // has failed, the draw is left with no token.
   bool settle(sampler::Draw& draw);
 
   // Adds the fields of a ConstrainedDraw in main/engine/process/addon/constraint.ts to the draw at this
@@ -31,12 +37,16 @@ class ConstrainedDraw {
   void describe(size_t offset, Napi::Object draw) const;
 
  private:
+  void add_mask(int32_t tried);
+  bool add_row_after(int32_t drafted, int32_t tried);
+
   grammar::Constraint* constraint_;
   bool tries_first_;
-  bool missed_ = false;
-  // For each draw, whether it had a mask.
+  // For each row of the round: a copy of the grammar's mask, or none if the best token is to be tried.
+  std::vector<std::optional<std::vector<uint32_t>>> masks_;
+  size_t settled_ = 0;
+  // For each draw of the step, whether it had a mask.
   std::vector<bool> masked_;
-  bool has_mask_ = false;
   std::string error_;
 };
 

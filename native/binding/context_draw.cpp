@@ -20,7 +20,8 @@ std::span<const int32_t> tokens_or_none(const Napi::Value& value) {
 
 // Each round draws the next row of every pick whose draft has been accepted so far. A GPU draws all of a
 // pick's rows in the first round, as though every draft held, since waiting for it again would cost more than
-// they do.
+// they do. The grammar's masks for those rows are made first, so on CUDA they are made during the forward
+// pass.
 Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
                              std::span<const sampler::Row> rows) {
   read(picks, rows.size());
@@ -29,7 +30,7 @@ Napi::Array StepDrawer::draw(const Napi::Array& picks, sampler::Router& router,
     requests_.clear();
     for (Pick& pick : picks_) {
       if (pick.done) continue;
-      const bool foresees = !pick.draft.empty() && !pick.sampler->learns() && !pick.constraint;
+      const bool foresees = !pick.draft.empty() && !pick.sampler->learns();
       ask(pick, foresees && router.draws_on_gpu(*pick.sampler), rows);
     }
     router.draw(requests_);
@@ -81,13 +82,17 @@ void StepDrawer::read(const Napi::Array& picks, size_t row_count) {
 void StepDrawer::ask(Pick& pick, bool all_rows, std::span<const sampler::Row> rows) {
   sampler::Sampler& sampler = *pick.sampler;
   const int32_t start = sampler.length() - pick.kept;
-  const auto assumed = all_rows ? pick.draft.subspan(pick.kept) : std::span<const int32_t>();
+  auto assumed = all_rows ? pick.draft.subspan(pick.kept) : std::span<const int32_t>();
+  if (pick.constraint) {
+    const auto tried = std::span(draws_).subspan(pick.row + pick.kept, pick.asked - pick.kept);
+    assumed = pick.constraint->prepare(assumed, tried);
+  }
   for (const int32_t token : assumed) sampler.push(token);
-  for (; start + pick.asked <= sampler.length(); ++pick.asked) {
+  for (pick.asked = pick.kept; start + pick.asked <= sampler.length(); ++pick.asked) {
     const int32_t row = pick.row + pick.asked;
     sampler::Step step = sampler.step_at(start + pick.asked);
     if (pick.asked == 0) step.mask.banned = pick.banned;
-    if (pick.constraint) step.mask.allowed = pick.constraint->mask();
+    if (pick.constraint) step.mask.allowed = pick.constraint->mask(pick.asked - pick.kept);
     requests_.push_back({.sampler = &sampler, .step = step, .row = rows[row], .result = &draws_[row]});
   }
 }
@@ -98,10 +103,7 @@ void StepDrawer::settle(Pick& pick) {
   sampler.rewind(sampler.length() - assumed);
   while (!pick.done && pick.kept < pick.asked) {
     sampler::Draw& draw = draws_[pick.row + pick.kept];
-    if (pick.constraint && !pick.constraint->settle(draw)) {
-      pick.asked = pick.kept;
-      return;
-    }
+    if (pick.constraint && !pick.constraint->settle(draw)) return;
     if (draw.token != sampler::kNoToken) sampler.advance(draw);
     pick.done = pick.kept == std::ssize(pick.draft) || draw.token != pick.draft[pick.kept];
     ++pick.kept;

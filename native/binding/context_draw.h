@@ -25,7 +25,8 @@ class StepDrawer {
     std::span<const int32_t> draft;
     std::span<const int32_t> banned;
     std::optional<ConstrainedDraw> constraint;
-    // How many of its rows have been drawn from and count, and how many the router has been asked for.
+    // How many of its rows have been drawn from and count, and the end of those that the last round drew
+    // from.
     int32_t kept = 0;
     int32_t asked = 0;
     bool done = false;

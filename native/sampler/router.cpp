@@ -76,11 +76,7 @@ void Router::draw(std::span<const Request> requests) {
   for (const Request& request : requests) {
     request.sampler->check_fit(request.step, request.row);
     const Target target = first_choice(request.sampler->target(), home());
-    std::optional<Detour> obstacle = format_obstacle(target, {&request.row, 1});
-    if (is_gpu(target) && !request.step.mask.empty()) {
-      obstacle = Detour{target, "mask", "a grammar or a banned phrase limits the tokens"};
-    }
-    request.result->dispatch = plan(target, obstacle);
+    request.result->dispatch = plan(target, format_obstacle(target, {&request.row, 1}));
   }
   for (const Target target : {Target::kMetal, Target::kCuda}) draw_on_gpu(target, requests);
   for (const Request& request : requests) draw_on_host(request);

@@ -115,12 +115,17 @@ SelfTest self_test(gpu::GpuSampler& sampler, Staging& staging) {
   std::vector<Sampler> samplers;
   for (const Settings& settings : gpu_trials(kSize))
     samplers.emplace_back(settings, history, Target::kAutomatic);
-  std::vector<Draw> draws(samplers.size() * rows.size());
+  // Each chain draws from each row twice, the second time under a mask.
+  const std::vector<uint32_t> allowed((kSize / Mask::kWordBits) + 1, 0x80c01203U);
+  const std::array<int32_t, 2> banned{0, kSize - 8};
+  const size_t unmasked = samplers.size() * rows.size();
+  std::vector<Draw> draws(2 * unmasked);
   std::vector<Step> steps;
   std::vector<gpu::Job> jobs;
   steps.reserve(draws.size());
   for (size_t index = 0; index < draws.size(); ++index) {
-    steps.push_back(samplers[index / rows.size()].next_step(index));
+    steps.push_back(samplers[index % unmasked / rows.size()].next_step(index));
+    if (index >= unmasked) steps.back().mask = {.banned = banned, .allowed = allowed};
     jobs.push_back({&steps.back(), rows[index % rows.size()], &draws[index]});
   }
   sampler.draw(jobs);

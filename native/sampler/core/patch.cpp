@@ -32,6 +32,11 @@ void Patch::build(Stage stage, const Step& step) {
   if (stage == Stage::kDry) add_dry(settings, last(step.history, settings.dry_penalty_last_n));
 }
 
+void Patch::build_bans(const Step& step) {
+  clear(step.settings.vocabulary_size);
+  for (const int32_t token : step.mask.banned) entry(token).shift = -kInfinity;
+}
+
 const Adjustment* Patch::find(int32_t token) const {
   return slots_[token] == kAbsent ? nullptr : &adjustments_[slots_[token]];
 }

@@ -24,6 +24,8 @@ class Patch {
  public:
   // Replaces the patch with that of a stage for which is_sparse() holds.
   void build(Stage stage, const Step& step);
+  // Replaces it with the bans of the step's mask.
+  void build_bans(const Step& step);
 
   // At most one for each token.
   [[nodiscard]] std::span<const Adjustment> adjustments() const { return adjustments_; }

@@ -81,15 +81,13 @@ Decline Decoder::add_order(Job& job) {
   if (order.program.decline != Decline::kNone) return order.program.decline;
 
   Plan& plan = order.program.plan;
-  tasks_.add_patch(step, order.program.patch_end, plan);
+  plan.patch = tasks_.add_patch(step, order.program.patch_end);
   order.task = tasks_.add(plan, job.row);
   if (step.top_count > 0) {
     Plan top = plan_for_top(job.row.size, step.top_count);
     order.model_task = order.patched_task = tasks_.add(top, job.row);
-    if (plan.ending == Ending::kDraw && plan.layer_count > 0) {
-      top.first_change = plan.first_change;
-      top.change_count = plan.change_count;
-      top.layer_count = plan.layer_count;
+    if (plan.ending == Ending::kDraw && plan.patch.layer_count > 0) {
+      top.patch = plan.patch;
       order.patched_task = tasks_.add(top, job.row);
     }
   }

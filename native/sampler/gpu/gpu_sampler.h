@@ -23,8 +23,8 @@ enum class Decline {
 // A phrase for a dispatch outcome, such as "the logits are not F32".
 std::string_view reason_of(Decline decline);
 
-// One row of a batch. `row.data` is a tensor's address, which the host never reads through. The step has no
-// mask.
+// One row of a batch. `row.data` is a tensor's address, which the host never reads through. The step's mask
+// fits the row, as Sampler::check_fit() demands.
 struct Job {
   const Step* step;
   Row row;

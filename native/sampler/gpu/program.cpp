@@ -1,6 +1,7 @@
 #include "sampler/gpu/program.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -13,9 +14,18 @@ namespace {
 Plan open_plan(int32_t size) {
   Plan plan{};
   plan.size = size;
+  plan.patch.first_mask_word = kNoMask;
   plan.scan_rate = plan.cut_rate = plan.draw_rate = rate_at(1);
   plan.base_depth = plan.entry_depth = plan.exit_depth = kLargest;
   return plan;
+}
+
+// Bans are too few to matter, so this may be more than the mask leaves.
+uint32_t most_allowed(const Step& step) {
+  if (step.mask.allowed.empty()) return step.settings.vocabulary_size;
+  uint32_t count = 0;
+  for (const uint32_t word : step.mask.allowed) count += std::popcount(word);
+  return std::min<uint32_t>(count, step.settings.vocabulary_size);
 }
 
 void end_in_list(Plan& plan) {
@@ -138,7 +148,7 @@ Program program_for(const Step& step) {
   if (next == stages.size() && !planner.is_short() && !needs_list) return program;
 
   end_in_list(plan);
-  if (!planner.is_filtered() && plan.size > plan.list_capacity) program.decline = Decline::kStages;
+  if (!planner.is_filtered() && most_allowed(step) > plan.list_capacity) program.decline = Decline::kStages;
   return program;
 }
 

@@ -24,7 +24,7 @@ struct Program {
   Decline decline = Decline::kNone;
 };
 
-// A pure function of the step's settings and its XTC coin.
+// A pure function of the step's settings, its mask and its XTC coin.
 Program program_for(const Step& step);
 
 // Lists a row's `count` best tokens, and weighs the row at temperature 1.

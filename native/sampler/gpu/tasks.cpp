@@ -24,8 +24,8 @@ Change change_of(const Adjustment& adjustment, uint32_t layer) {
   };
 }
 
-template <typename Record>
-void append(std::vector<std::byte>& bytes, const std::vector<Record>& records) {
+template <typename Records>
+void append(std::vector<std::byte>& bytes, const Records& records) {
   const auto added = std::as_bytes(std::span(records));
   bytes.insert(bytes.end(), added.begin(), added.end());
 }
@@ -36,18 +36,41 @@ void Tasks::clear() {
   plans_.clear();
   rows_.clear();
   changes_.clear();
+  masks_.clear();
   listed_ = 0;
 }
 
-void Tasks::add_patch(const Step& step, size_t stage_count, Plan& plan) {
-  plan.first_change = changes_.size();
+Patching Tasks::add_patch(const Step& step, size_t stage_count) {
+  Patching patching{.first_mask_word = add_mask(step.mask.allowed),
+                    .first_change = static_cast<uint32_t>(changes_.size()),
+                    .change_count = 0,
+                    .layer_count = 0};
+  if (!step.mask.empty()) {
+    patch_.build_bans(step);
+    add_layer(patching.layer_count++);
+  }
   for (const Stage stage : std::span(step.settings.stages).first(stage_count)) {
     patch_.build(stage, step);
-    for (const Adjustment& adjustment : patch_.adjustments())
-      changes_.push_back(change_of(adjustment, plan.layer_count));
-    if (!patch_.adjustments().empty()) plan.layer_count += 1;
+    if (!patch_.adjustments().empty()) add_layer(patching.layer_count++);
   }
-  plan.change_count = changes_.size() - plan.first_change;
+  patching.change_count = changes_.size() - patching.first_change;
+  return patching;
+}
+
+// The rows of a draft often have equal masks, as inside a string, and then one is uploaded for them all.
+uint32_t Tasks::add_mask(std::span<const uint32_t> allowed) {
+  if (allowed.empty()) return kNoMask;
+  uint32_t first_word = 0;
+  for (const std::span<const uint32_t> mask : masks_) {
+    if (std::ranges::equal(mask, allowed)) return first_word;
+    first_word += mask.size();
+  }
+  masks_.push_back(allowed);
+  return first_word;
+}
+
+void Tasks::add_layer(uint32_t layer) {
+  for (const Adjustment& adjustment : patch_.adjustments()) changes_.push_back(change_of(adjustment, layer));
 }
 
 size_t Tasks::add(Plan plan, Row row) {
@@ -83,6 +106,8 @@ void Tasks::run(Queue& queue, const Tuning& tuning, const AwaitModel& await_mode
   upload_.clear();
   append(upload_, plans_);
   append(upload_, changes_);
+  parameters.masks_offset = upload_.size();
+  for (const std::span<const uint32_t> mask : masks_) append(upload_, mask);
 
   const Workload workload{
       .tasks = plans_.size(),

@@ -18,8 +18,8 @@ class Tasks {
  public:
   void clear();
 
-  // Adds the patch of a step's first stages, which are sparse, and points `plan` at it.
-  void add_patch(const Step& step, size_t stage_count, Plan& plan);
+  // Adds a step's mask and its first stages, which are sparse. The mask's bits must last until run().
+  Patching add_patch(const Step& step, size_t stage_count);
 
   // Returns the task's number.
   size_t add(Plan plan, Row row);
@@ -33,12 +33,15 @@ class Tasks {
   [[nodiscard]] std::span<const Listed> list(size_t task) const;
 
  private:
+  uint32_t add_mask(std::span<const uint32_t> allowed);
+  void add_layer(uint32_t layer);
   void choose_passes(const Tuning& tuning, size_t slices);
 
   Patch patch_;
   std::vector<Plan> plans_;
   std::vector<Row> rows_;
   std::vector<Change> changes_;
+  std::vector<std::span<const uint32_t>> masks_;
   uint32_t listed_ = 0;
   std::vector<Pass> passes_;
   std::vector<std::byte> upload_;

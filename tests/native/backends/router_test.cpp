@@ -156,13 +156,13 @@ TEST(a_step_waits_once_and_copies_only_the_rows_that_are_declined) {
 
     samplers[1] = sampler_with({kSmoothing}, target);
     const std::vector<int32_t> banned{draw(router, tensor, samplers).back().token};
+    const std::vector<uint32_t> allowed((kSize + 31) / 32, 0x0ff00ff0);
     tensor.copied = 0;
-    const std::vector<Draw> draws = draw(router, tensor, samplers, {.banned = banned});
+    const std::vector<Draw> draws = draw(router, tensor, samplers, {banned, allowed});
     const std::string host = text(home == Home::kCuda ? "cpu copied, " : "cpu in place, ", name_of(target));
     EXPECT_EQUAL(describe(draws[1].dispatch), host + " stages");
-    EXPECT_EQUAL(describe(draws[3].dispatch), host + " mask");
-    EXPECT(draws[0].dispatch.target == target && draws[2].dispatch.target == target);
-    EXPECT_EQUAL(tensor.copied, home == Home::kCuda ? 2 * kSize : 0);
+    for (const size_t row : {0, 2, 3}) EXPECT(draws[row].dispatch.target == target);
+    EXPECT_EQUAL(tensor.copied, home == Home::kCuda ? kSize : 0);
 
     const int64_t waits = router.waits();
     std::vector<CanvasCell> cell(1);

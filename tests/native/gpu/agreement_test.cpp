@@ -44,12 +44,15 @@ struct Tally {
   std::map<Algorithm, int32_t> algorithms;
   int32_t drawn = 0;
   int32_t declined = 0;
+  // Of the rows that were drawn, those with no token left.
+  int32_t empty = 0;
 };
 
 // Requests that step together, in one call each step.
 class Batch {
  public:
-  void add(std::vector<float> logits, const Settings& settings, Random& random) {
+  void add(std::vector<float> logits, const Settings& settings, Random& random, StoredMask mask = {}) {
+    masks_.push_back(std::move(mask));
     samplers_.emplace_back(settings, repetitive_history(logits, random), Target::kPortable);
     logits_.push_back(std::move(logits));
   }
@@ -65,6 +68,7 @@ class Batch {
       jobs.reserve(rows.size());
       for (size_t row = 0; row < rows.size(); ++row) {
         jobs.push_back({&steps.emplace_back(samplers_[row].next_step()), rows[row], &draws[row]});
+        steps.back().mask = masks_[row].mask();
       }
       const int64_t waits = rig.device().waits();
       gpu.draw(jobs);
@@ -84,12 +88,14 @@ class Batch {
     if (job.decline == gpu::Decline::kNone) {
       expect_same(*job.result, expected, job.step->settings);
       tally.algorithms[job.result->algorithm] += 1;
+      tally.empty += expected.token == kNoToken ? 1 : 0;
     }
     (job.decline == gpu::Decline::kNone ? tally.drawn : tally.declined) += 1;
     if (expected.token != kNoToken) samplers_[row].advance(expected);
   }
 
   std::vector<std::vector<float>> logits_;
+  std::vector<StoredMask> masks_;
   std::vector<Sampler> samplers_;
 };
 
@@ -112,6 +118,30 @@ TEST(mixed_batches_draw_the_references_tokens) {
   EXPECT(tally.drawn > 4 * tally.declined);
 }
 
+TEST(masked_rows_beside_others_draw_the_references_tokens) {
+  Rig rig;
+  Tally tally;
+  for (int32_t seed = 0; seed < by_effort(60, 400, 1500); ++seed) {
+    Random random(seed);
+    Batch batch;
+    for (int32_t rows = 1 + random.below(8); rows > 0; --rows) {
+      const int32_t size = 1 + random.below(random.one_of({6, 300, 3000, 6000}));
+      // Few chains made at random end in a wide draw, as most of the common ones do.
+      const std::vector<NamedSettings> common = common_settings(size);
+      Settings settings =
+          random.chance(0.6) ? any_settings(size, random) : common[(seed + rows) % common.size()].settings;
+      settings.seed = seed;
+      settings.trace = random.chance(0.3);
+      const std::vector<float> logits = make_logits(any_shape(random), size, random);
+      batch.add(logits, settings, random, random.chance(0.8) ? any_mask(logits, random) : StoredMask{});
+    }
+    batch.expect_agreement(rig, any_tuning(random), seed, 2, tally);
+  }
+  set_context(text(tally.drawn, " drawn and ", tally.declined, " declined"));
+  EXPECT_EQUAL(tally.algorithms.size(), 4U);
+  EXPECT(tally.drawn > 4 * tally.declined && tally.empty > 0);
+}
+
 TEST(common_settings_are_never_declined_at_real_vocabulary_sizes) {
   Rig rig;
   Tally tally;
@@ -121,7 +151,9 @@ TEST(common_settings_are_never_declined_at_real_vocabulary_sizes) {
     Batch batch;
     for (NamedSettings& named : common_settings(size)) {
       named.settings.seed = random.below(1 << 30);
-      batch.add(make_logits(any_shape(random), size, random), named.settings, random);
+      const std::vector<float> logits = make_logits(any_shape(random), size, random);
+      batch.add(logits, named.settings, random);
+      batch.add(logits, named.settings, random, any_mask(logits, random));
     }
     batch.expect_agreement(rig, {}, seed, 1, tally);
   }
@@ -152,7 +184,7 @@ TEST(extreme_rows_are_drawn_as_the_reference_does_or_declined) {
       Settings settings = any_settings(static_cast<int32_t>(logits.size()), random);
       // Subnormal logits have equal probabilities even as doubles, so to typical sampling they all tie.
       if (std::fpclassify(palette.front()) == FP_SUBNORMAL) std::erase(settings.stages, Stage::kTypical);
-      batch.add(std::move(logits), settings, random);
+      batch.add(logits, settings, random, seed % 2 == 0 ? StoredMask{} : any_mask(logits, random));
     }
     batch.expect_agreement(rig, any_tuning(random), seed, 2, tally);
   }

@@ -22,9 +22,9 @@ struct Outcome {
   Decline decline;
 };
 
-// One call, with a job for each of the settings, all on one row.
+// One call, with a job for each of the settings, all on one row. The first jobs take the masks.
 std::vector<Outcome> draw_each(gpu::GpuSampler& gpu, const std::vector<Settings>& all, Row row,
-                               std::span<const int32_t> history = {}) {
+                               std::span<const int32_t> history = {}, const std::vector<Mask>& masks = {}) {
   std::vector<Outcome> outcomes(all.size());
   std::vector<Sampler> samplers;
   std::vector<Step> steps;
@@ -33,6 +33,7 @@ std::vector<Outcome> draw_each(gpu::GpuSampler& gpu, const std::vector<Settings>
   steps.reserve(all.size());
   for (const Settings& settings : all) {
     steps.push_back(samplers.emplace_back(settings, history, Target::kPortable).next_step());
+    if (jobs.size() < masks.size()) steps.back().mask = masks[jobs.size()];
     jobs.push_back({&steps.back(), row, &outcomes[jobs.size()].draw});
   }
   gpu.draw(jobs);
@@ -126,6 +127,45 @@ TEST(a_patch_changes_the_draw_and_never_the_row) {
   std::vector<std::byte> after(sizeof(float) * logits.size());
   rig.device().download(row.data, after);
   EXPECT(std::ranges::equal(after, std::as_bytes(std::span(logits))));
+}
+
+TEST(a_mask_that_allows_one_token_forces_it_and_one_that_allows_none_draws_nothing) {
+  Rig rig;
+  gpu::GpuSampler gpu(rig.device(), kSmall);
+  const Row row = rig.stage(normal_logits(2100, 2));
+  // The last two have no filter, and would be declined but for the mask.
+  std::vector<Settings> all = every_common(row.size);
+  all.push_back(settings_with(row.size, {kSmoothing}));
+  all.push_back(settings_with(row.size, {kTemperature, kMirostat1}));
+  for (const int32_t token : {0, 31, 699, 700, 2099}) {
+    std::vector<uint32_t> allowed(66);
+    allowed[token / 32] = 1U << (token % 32);
+    const Mask one{.allowed = allowed}, none{.banned = {&token, 1}, .allowed = allowed};
+    for (const Outcome& forced : draw_each(gpu, all, row, {}, std::vector(all.size(), one))) {
+      EXPECT(forced.decline == Decline::kNone && forced.draw.token == token);
+      EXPECT(forced.draw.entropy == 0 && forced.draw.final.logprob == 0);
+    }
+    for (const Outcome& stuck : draw_each(gpu, all, row, {}, std::vector(all.size(), none))) {
+      EXPECT(stuck.decline == Decline::kNone && stuck.draw.token == kNoToken);
+    }
+  }
+}
+
+TEST(masks_add_no_launch_and_no_wait_and_equal_ones_are_uploaded_once) {
+  Rig rig;
+  Recorder recorder(rig.device());
+  gpu::GpuSampler gpu(recorder, kSmall);
+  const Row row = rig.stage(normal_logits(3200, 2));
+  const std::vector all(4, settings_with(row.size, {kTopP}));
+  draw_each(gpu, all, row);
+  const size_t unmasked_bytes = recorder.uploaded_bytes();
+
+  const std::vector<uint32_t> even(100, 0x55555555), odd(100, 0xaaaaaaaa), odd_too = odd;
+  const std::vector<Outcome> outcomes = draw_each(
+      gpu, all, row, {}, {{.allowed = even}, {.allowed = odd}, {.allowed = even}, {.allowed = odd_too}});
+  for (int32_t index = 0; index < 4; ++index) EXPECT_EQUAL(outcomes[index].draw.token % 2, index % 2);
+  EXPECT(recorder.waits() == 2 && recorder.launches().size() == 4);
+  EXPECT_EQUAL(recorder.uploaded_bytes() - unmasked_bytes, 2U * row.size / 8);
 }
 
 TEST(a_patch_gives_the_very_floats_that_the_references_doubles_round_to) {

@@ -73,6 +73,7 @@ describe.skipIf(process.platform !== 'linux')(
     test.for([
       MIXED_BATCH,
       DOWNLOAD,
+      'masks_add_no_launch_and_no_wait_and_equal_ones_are_uploaded_once',
       'a_draw_owes_nothing_to_its_batch_mates_or_to_waves',
       'the_model_is_awaited_once_and_after_the_launches_only_if_they_follow_it',
       'a_floored_canvas_token_is_never_drawn',

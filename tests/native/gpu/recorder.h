@@ -56,6 +56,7 @@ class Recorder final : public sampler::gpu::Device {
   }
 
   [[nodiscard]] std::span<const Launch> launches() const { return launches_; }
+  [[nodiscard]] size_t uploaded_bytes() const { return uploaded_.size(); }
   [[nodiscard]] bool followed_first() const { return followed_first_; }
   [[nodiscard]] int32_t allocations() const { return allocations_; }
 

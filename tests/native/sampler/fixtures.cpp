@@ -168,6 +168,27 @@ std::vector<int32_t> repetitive_history(std::span<const float> logits, Random& r
   return history;
 }
 
+StoredMask any_mask(std::span<const float> logits, Random& random) {
+  const auto size = static_cast<int32_t>(logits.size());
+  StoredMask stored;
+  if (random.chance(0.8)) {
+    stored.allowed.resize((size + 31) / 32);
+    const double density = random.one_of({0.0, 0.002, 0.02, 0.5, 0.98});
+    const int32_t stretch = random.one_of({1, 1, 50});
+    const int32_t sure = random.chance(0.7) ? random.below(size) : -1;
+    bool is_allowed = false;
+    for (int32_t token = 0; token < 32 * std::ssize(stored.allowed); ++token) {
+      if (token % stretch == 0) is_allowed = random.chance(density);
+      if (is_allowed || token == sure) stored.allowed[token / 32] |= 1U << (token % 32);
+    }
+  }
+  if (stored.allowed.empty() || random.chance(0.5)) {
+    const auto best = static_cast<int32_t>(std::ranges::max_element(logits) - logits.begin());
+    stored.banned = {best, random.below(size), best};
+  }
+  return stored;
+}
+
 std::vector<sampler::Target> fast_targets() {
   static const bool has_accelerate = !throws<std::runtime_error>([] { sampler::cpu::accelerate_kernels(); });
   const std::span<const sampler::Target> sets = sampler::cpu::supported_targets();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sampler/core/mask.h"
 #include "sampler/core/route.h"
 #include "sampler/core/row.h"
 #include "sampler/core/settings.h"
@@ -62,6 +63,16 @@ sampler::Settings any_settings(int32_t vocabulary_size, Random& random);
 
 // Drawn from a few tokens, the likeliest among them, so that it repeats itself and penalties matter.
 std::vector<int32_t> repetitive_history(std::span<const float> logits, Random& random);
+
+struct StoredMask {
+  std::vector<int32_t> banned;
+  std::vector<uint32_t> allowed;
+
+  [[nodiscard]] sampler::Mask mask() const { return {banned, allowed}; }
+};
+
+// Allows no token, one, a few or most, and may ban the best. Bits past the last token may be set.
+StoredMask any_mask(std::span<const float> logits, Random& random);
 
 // Every instruction set that this CPU has, and Accelerate if it or its stand-in is there.
 std::vector<sampler::Target> fast_targets();

@@ -20,15 +20,11 @@ TEST(a_mask_draws_as_if_its_tokens_had_no_chance) {
     const Settings settings = any_settings(size, random);
     set_context(describe(settings));
 
-    std::vector<uint32_t> allowed(random.chance(0.8) ? (size + 31) / 32 : 0);
-    const double density = random.one_of({0.0, 0.02, 0.5, 0.98});
-    for (uint32_t& word : allowed) word = random.chance(density) ? ~0U << random.one_of({0, 0, 0, 7, 31}) : 0;
-    const std::vector<int32_t> banned{static_cast<int32_t>(std::ranges::max_element(logits) - logits.begin()),
-                                      random.below(size)};
-    const Mask mask{banned, allowed};
+    const StoredMask stored = any_mask(logits, random);
+    const Mask mask = stored.mask();
     std::vector<float> masked = logits;
     for (int32_t token = 0; token < size; ++token) {
-      if (!mask.lists(token) || token == banned[0] || token == banned[1]) masked[token] = -kInfinity;
+      if (!mask.lists(token) || std::ranges::count(mask.banned, token) > 0) masked[token] = -kInfinity;
     }
 
     const Draw expected = Sampler(settings, {}, Target::kReference).sample(row_of(masked));

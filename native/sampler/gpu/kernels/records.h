@@ -12,6 +12,7 @@ enum : uint32_t {
   // As an integer, the best token's weight is 2^kWeightBits, and those of a whole row must fit 63 bits.
   kWeightBits = 40,
   kMostTokens = 1U << 23,
+  kNoMask = 0xffffffffU,
 };
 
 // What a cut adds up, and in which order, until it reaches its goal.
@@ -27,11 +28,22 @@ struct Parameters {
   // In bytes: between tasks in the scratch, and from the start of the plans and of the results.
   uint32_t scratch_stride;
   uint32_t changes_offset;
+  uint32_t masks_offset;
   uint32_t lists_offset;
   // For a canvas, whose changes are its banned tokens.
   float measure_rate;
   float draw_rate;
   uint32_t ban_count;
+};
+
+// What is done to a copy of the row: a mask, and then layers of changes. With no layer there is no copy, so a
+// mask always has one, which holds its bans.
+struct Patching {
+  // Where the bits of the allowed tokens begin among the masks, in words, or kNoMask.
+  uint32_t first_mask_word;
+  uint32_t first_change;
+  uint32_t change_count;
+  uint32_t layer_count;
 };
 
 // One task: patch a row, drop what lies below a floor, cut, drop again, and end.
@@ -45,9 +57,7 @@ struct Plan {
   Cut cut;
   Ending ending;
   uint32_t round_cap;
-  uint32_t first_change;
-  uint32_t change_count;
-  uint32_t layer_count;
+  Patching patch;
   uint32_t first_listed;
   uint32_t list_capacity;
   float scan_rate;
@@ -60,7 +70,6 @@ struct Plan {
   // Fixed floors, before the cut and after it.
   float entry_depth;
   float exit_depth;
-  uint32_t padding;
 };
 
 // A double, as the sum of two floats.

@@ -15,10 +15,25 @@ FUNCTION float changed(float logit, Change change) {
   return sum + (sum_error + (product_error + change.shift.low));
 }
 
+// A run's tokens have the same bit in successive words. A NaN stays, since those of the whole row are
+// counted.
+FUNCTION void mask_run(THREAD Run<kRun>& run, DEVICE const uint32_t* allowed, uint32_t first, uint32_t end) {
+  static_assert(kLanes == 32, "a word of a mask has a bit for each lane");
+  UNROLL for (uint32_t place = 0; place < kRun; ++place) {
+    const uint32_t word = place * kLanes < end - first ? allowed[first / kLanes + place] : 0;
+    const bool is_allowed = (word >> (first % kLanes) & 1U) != 0;
+    if (!is_allowed && !is_nan(run.logits[place])) run.logits[place] = minus_infinity();
+  }
+}
+
 // The model's row is read-only, so the changes go into a copy.
 FUNCTION void patch_slice(THREAD const Call& call, THREAD const Task& task, Slice slice) {
+  DEVICE const uint32_t* masks =
+      reinterpret_cast<DEVICE const uint32_t*>(call.plans + call.parameters.masks_offset);
+  const uint32_t mask = task.plan.patch.first_mask_word;
   ROLLED for (uint32_t first = first_of(call, slice, kRun); first < slice.end; first += kRun * call.threads) {
-    const Run<kRun> run = load_run<kRun>(task.unpatched, first, slice.end);
+    Run<kRun> run = load_run<kRun>(task.unpatched, first, slice.end);
+    if (mask != kNoMask) mask_run(run, masks + mask, first, slice.end);
     UNROLL for (uint32_t place = 0; place < kRun; ++place) {
       const uint32_t token = first + place * kLanes;
       if (token < slice.end) task.patched[token] = run.logits[place];
@@ -27,9 +42,9 @@ FUNCTION void patch_slice(THREAD const Call& call, THREAD const Task& task, Slic
   device_barrier();
   DEVICE const Change* changes =
       reinterpret_cast<DEVICE const Change*>(call.plans + call.parameters.changes_offset) +
-      task.plan.first_change;
-  ROLLED for (uint32_t layer = 0; layer < task.plan.layer_count; ++layer) {
-    ROLLED for (uint32_t place = call.index; place < task.plan.change_count; place += call.threads) {
+      task.plan.patch.first_change;
+  ROLLED for (uint32_t layer = 0; layer < task.plan.patch.layer_count; ++layer) {
+    ROLLED for (uint32_t place = call.index; place < task.plan.patch.change_count; place += call.threads) {
       const Change change = changes[place];
       if (change.layer != layer || change.token < slice.begin || change.token >= slice.end) continue;
       const float logit = sanitize(task.patched[change.token]);
@@ -55,7 +70,7 @@ FUNCTION void run_scan_rows(THREAD const Call& call) {
   const Slice slice = slice_at(call, call.column, task.plan.size);
   if (slice.begin >= slice.end) return;
   if (call.column == 0) clear_counters(call, task);
-  if (task.plan.layer_count > 0) patch_slice(call, task, slice);
+  if (task.plan.patch.layer_count > 0) patch_slice(call, task, slice);
   const Rates rates = {task.plan.scan_rate, 0};
   const Extras extras = {true, task.plan.per_deviation != 0, false, {nullptr, 0}};
   const Summary summary = summarize<kRun>(call, task.logits, slice, rates, extras);

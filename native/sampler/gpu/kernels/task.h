@@ -20,15 +20,15 @@ FUNCTION Task task_of(THREAD const Call& call) {
   task.unpatched = call.logits + task.plan.row;
   task.patched = reinterpret_cast<DEVICE float*>(task.undecided + task.plan.size);
   task.logits = task.unpatched;
-  if (task.plan.layer_count > 0) task.logits = task.patched;
+  if (task.plan.patch.layer_count > 0) task.logits = task.patched;
   task.list =
       reinterpret_cast<DEVICE Listed*>(call.results + call.parameters.lists_offset) + task.plan.first_listed;
   return task;
 }
 
 FUNCTION Listed listed_of(THREAD const Task& task, uint32_t token, float logit) {
-  const Listed listed = {token, logit, task.plan.layer_count > 0 ? sanitize(task.unpatched[token]) : logit,
-                         0};
+  const Listed listed = {token, logit,
+                         task.plan.patch.layer_count > 0 ? sanitize(task.unpatched[token]) : logit, 0};
   return listed;
 }
 

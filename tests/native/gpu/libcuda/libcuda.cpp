@@ -3,12 +3,14 @@
 //
 // GESSO_FAKE_CUDA_FAIL=NAME makes every call of that function fail, and NAME:N every call after the first N.
 // GESSO_FAKE_CUDA_AUDIT=1 prints at exit how much was never released.
+// GESSO_FAKE_CUDA_WAITS=PATH adds a byte to that file at each wait.
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <list>
 #include <map>
@@ -89,6 +91,10 @@ bool is_doomed(std::string_view name) {
   const size_t colon = doomed.find(':');
   if (doomed.substr(0, colon) != name) return false;
   return colon == std::string_view::npos || ++state.doomed_calls > std::stoi(setting + colon + 1);
+}
+
+void count_wait() {
+  if (const char* path = std::getenv("GESSO_FAKE_CUDA_WAITS")) std::ofstream(path, std::ios::app) << '.';
 }
 
 enum class Needs { kNothing, kStart, kContext };
@@ -236,6 +242,7 @@ Status cuStreamDestroy_v2(Stream stream) {
 }
 
 Status cuStreamSynchronize(Stream stream) {
+  count_wait();
   const auto commands = std::exchange((stream == nullptr ? default_stream : *stream).commands, {});
   return guarded(__func__, Needs::kContext, [&]() -> Status {
     try {

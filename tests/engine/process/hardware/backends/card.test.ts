@@ -7,7 +7,7 @@ import { TELLER_MODEL } from '../../../../support/diffusion-models.ts';
 import { startEngine } from '../../../../support/engine.ts';
 import { gesso } from '../../../../support/home.ts';
 import { randomModel } from '../../../../support/random-model.ts';
-import { expectChecked, sortDigits } from './support/both-modes.ts';
+import { expectChecked, expectRecordsOn, sortDigits } from './support/both-modes.ts';
 
 const mayHaveGpu = process.platform === 'darwin' || loadAddon().cudaDriverVersion() !== null;
 const { backend } = await openLibrary({ useGpu: mayHaveGpu });
@@ -48,6 +48,10 @@ describe.runIf(backend === 'cuda' || backend === 'metal')(
         ask('la la la la', { temperature: 0.8, ...patch, seed: 5, max_tokens: 32, ignore_eos: true }),
       );
       for (const reply of await Promise.all(replies)) expectChecked(reply);
+    });
+
+    test('a reply under a schema, with drafts and a banned phrase, is drawn in place', async () => {
+      await expectRecordsOn(backend, 'in-place', await randomModel('llama'), options);
     });
 
     test.for([

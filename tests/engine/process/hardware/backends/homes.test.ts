@@ -70,12 +70,12 @@ describe.runIf(HAS_DOUBLES)('a model whose logits seem to lie on a GPU (skipped 
     onCpu = run();
   });
 
-  test('on CUDA is sampled in place, but for a grammar and guidance', () => {
+  test('on CUDA is sampled in place, but for guidance', () => {
     expect(onCpu.masked?.tokens.at(-1)).toBe(258);
     expect(routes({ GESSO_FAKE_BUFFER: 'CUDA0' })).toEqual({
       decode: [null, 'cuda.select-first.in-place', 'cuda.rejection.in-place'],
       drafted: [null, 'cuda.select-first.in-place'],
-      formatted: [null, `${CPU}.select-first.copied`, 'cuda.declined.mask'],
+      formatted: [null, 'cuda.select-first.in-place'],
       masked: [null, 'cuda.canvas.in-place'],
       guided: [null, `${CPU}.canvas.copied`, 'cuda.declined.guidance'],
       gemma: [null, 'cuda.canvas.in-place'],
