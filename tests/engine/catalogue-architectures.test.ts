@@ -19,14 +19,12 @@ const QWEN = {
   cachedPerToken: 64,
   thinking: { start: '', end: '</think>' },
   call: '<tool_call>\n<function=weather>\n<parameter=city>\nOslo\n</parameter>\n</function>\n</tool_call>',
-  speculates: false,
 };
 const GEMMA = {
   // Of the two layers that see the whole context, one has a cache, with 64 keys and 64 values.
   cachedPerToken: 128,
   thinking: { start: '<|channel>thought\n', end: '<channel|>' },
   call: '<|tool_call>call:weather{city:<|"|>Oslo<|"|>}<tool_call|>',
-  speculates: true,
 };
 
 const CITY = {
@@ -188,24 +186,14 @@ describe.each([
     });
   });
 
-  test(
-    expected.speculates ? 'speculates, and the reply is the same' : 'says why it cannot speculate',
-    async () => {
-      // With two tokens to choose from, the reply soon repeats itself, which is what prompt lookup drafts from.
-      const format = { type: 'grammar', gbnf: 'root ::= ("ab" | "ac"){200}' } as const;
-      const reply = await ask([user('Repeat.')], { max_tokens: 300 }, { format });
-      const outcomes = reply.dispatch.filter(({ kind }) => kind.startsWith('speculation.'));
-      expect(outcomes).toContainEqual(
-        expect.objectContaining(
-          expected.speculates
-            ? { kind: 'speculation.lookup.accepted' }
-            : { kind: 'speculation.off', message: expect.stringContaining('recurrent') },
-        ),
-      );
-      const plain = await ask(reply.messages, { max_tokens: 300, reproducible: true }, { format });
-      expect(reply.tokens).toEqual(plain.tokens);
-    },
-  );
+  test('speculates, and the reply is the same', async () => {
+    // With two tokens to choose from, the reply soon repeats itself, which is what prompt lookup drafts from.
+    const format = { type: 'grammar', gbnf: 'root ::= ("ab" | "ac"){200}' } as const;
+    const reply = await ask([user('Repeat.')], { max_tokens: 300 }, { format });
+    expect(reply.kinds).toContainEqual(expect.stringMatching(/^speculation\.(lookup|format)\.accepted$/));
+    const plain = await ask(reply.messages, { max_tokens: 300, reproducible: true }, { format });
+    expect(reply.tokens).toEqual(plain.tokens);
+  });
 
   test('takes a conversation from the disk in a new process', async () => {
     const first = await ask([user(filler('ipsum '))]);
@@ -226,8 +214,20 @@ test.each(['qwen35', 'qwen35moe'] as const)(
     // keeps three such, and a step's working memory holds two more: one layer's input and its output.
     const state = (3 + 2) * (4 * 64 * 64 + 3 * 512) * 4;
     const [one, five] = await Promise.all(
-      [1, 5].map((parallel) => contextBytes(architecture, { contextLength: 256, parallel })),
+      [1, 5].map((parallel) =>
+        contextBytes(architecture, { contextLength: 256, parallel, speculation: false }),
+      ),
     );
     expect((five - one) / (4 * state)).toBeCloseTo(1, 1);
   },
 );
+
+test('speculation adds four snapshots of each slot’s state to the estimate, and one layer’s in working memory', async () => {
+  const snapshot = (3 + 1) * (4 * 64 * 64 + 3 * 512) * 4;
+  const [off, on] = await Promise.all(
+    [false, true].map((speculation) =>
+      contextBytes('qwen35', { contextLength: 256, parallel: 5, speculation }),
+    ),
+  );
+  expect(on - off).toBe(5 * 4 * snapshot);
+});

@@ -21,8 +21,8 @@ export const fixedCosts = (perToken: number) => ({
 export const FREE_DRAFTS = fixedCosts(0.01);
 
 /** Settings under which the model can write only these letters, each about as often as the others. */
-export function onlyLetters(letters: string): SettingsPatch {
-  const others = Array.from({ length: 259 }, (_, token) => token).filter(
+export function onlyLetters(letters: string, vocabularySize = 259): SettingsPatch {
+  const others = Array.from({ length: vocabularySize }, (_, token) => token).filter(
     (token) => !bytes(letters).includes(token),
   );
   return {
@@ -35,7 +35,7 @@ export function onlyLetters(letters: string): SettingsPatch {
 }
 
 export interface Request extends Partial<Omit<Job, 'prompt'>> {
-  prompt: string;
+  prompt: string | Int32Array;
   turnBoundary?: number;
   settings?: SettingsPatch;
 }
@@ -88,7 +88,7 @@ export function startBatcher(
     const sampler = prepareSampler(resolved, vocabulary).config;
     batcher.submit({
       id,
-      prompt: { tokens: bytes(prompt), media: [], turnBoundary },
+      prompt: { tokens: typeof prompt === 'string' ? bytes(prompt) : prompt, media: [], turnBoundary },
       shorterPrompt: null,
       sampler,
       endTokens: [],

@@ -7,12 +7,16 @@ import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.
 import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
 import { prepareSampler } from '../../../../main/sampler/sampler.ts';
 import { FULL } from '../../../support/full.ts';
+import { randomModel } from '../../../support/random-model.ts';
+import { PAIRS } from '../../drafters/fixtures/task.ts';
+import { openPair } from '../../drafters/support.ts';
 import {
   bytes,
   FREE_DRAFTS,
   onlyLetters,
   openModel,
   startBatcher,
+  type Architecture,
   type Request,
 } from '../../support/batcher.ts';
 
@@ -31,7 +35,7 @@ const plans = fc.record({
   origin: fc.constantFrom('app', 'api', 'api'),
   seed: fc.nat(1000),
   length: fc.integer({ min: 0, max: 48 }),
-  letters: fc.constantFrom('abc', 'abcd', 'xyz', 'wxyz'),
+  letters: fc.constantFrom('abc', 'abcd', 'xyz', 'wxyz', '1245'),
   sampling: fc.constantFrom(
     {},
     {},
@@ -40,7 +44,7 @@ const plans = fc.record({
     { repeat_penalty: 1.3 },
     { reproducible: true },
   ),
-  phrases: fc.subarray(['AB', 'cca', 'xx', 'zyz']),
+  phrases: fc.subarray(['AB', 'cca', 'xx', 'zyz', '44']),
   budget: fc.option(fc.nat(12), { freq: 2 }),
   constrained: fc.boolean(),
   endsAt: fc.subarray(['d']),
@@ -63,6 +67,7 @@ function constraintOf(plan: Plan, vocabulary) {
 
 function requestOf(plan: Plan, vocabulary): Request {
   const prompt = `${plan.opening}${plan.question}>`;
+  const letters = onlyLetters(plan.letters, vocabulary.size);
   const thinking = {
     budget: plan.budget,
     open: '<t>',
@@ -74,7 +79,7 @@ function requestOf(plan: Plan, vocabulary): Request {
     prompt,
     turnBoundary: prompt.length - 1,
     origin: plan.origin,
-    settings: { ...onlyLetters(plan.letters), ...plan.sampling, seed: plan.seed, max_tokens: plan.length },
+    settings: { ...letters, ...plan.sampling, seed: plan.seed, max_tokens: plan.length },
     endTokens: [...bytes(plan.endsAt.join(''))],
     bans: plan.phrases.length > 0 ? { phrases: plan.phrases, markers: [] } : undefined,
     constraint: plan.constrained ? constraintOf(plan, vocabulary) : undefined,
@@ -98,16 +103,39 @@ function expectObeys(text: string, plan: Plan) {
   expect(text.length).toBeLessThanOrEqual(plan.length);
 }
 
+/** Each gives a context of 256 cells, and a way to start its loop with every drafter that it has. */
+const random = (architecture: Architecture) => async (sequences: number) => {
+  const model = await openModel(architecture, { length: 256, sequences, rollback: 4 });
+  return {
+    ...model,
+    drafters: () => freeDrafters(model.context),
+    start: (more) => startBatcher(model, more),
+  };
+};
+const paired = (files) => async (parallel: number) => {
+  const exact = { preciseCache: true, batchSize: 32 };
+  const pair = await openPair(await files(), { contextLength: 256, parallel, flashAttention: false }, exact);
+  return { ...pair, drafters: () => [...freeDrafters(pair.context), pair.drafters.at(-1)] };
+};
+const hybrids = async () => ({
+  target: await randomModel('qwen35moe'),
+  drafter: await randomModel('qwen35'),
+});
+
 test.each([
-  ['full attention', 'llama'],
-  ['a sliding window', 'gemma3'],
-  ['a hybrid model', 'lfm2'],
-  ['a recurrent model', 'mamba'],
+  ['full attention', random('llama'), 'lookup'],
+  ['a sliding window', random('gemma3'), 'lookup'],
+  ['a hybrid model', random('lfm2'), 'lookup'],
+  ['a recurrent model', random('mamba'), null],
+  ['a hybrid model with an MTP head', paired(() => PAIRS['own head']), 'mtp'],
+  ['a hybrid model with a hybrid draft model', paired(hybrids), 'draft'],
+  ['a sliding window with an assistant', paired(() => PAIRS.assistant), 'assistant'],
+  ['a model with EAGLE-3', paired(() => PAIRS.eagle3), 'eagle3'],
+  ['a model with DFlash', paired(() => PAIRS.dflash), 'dflash'],
 ] as const)(
   'on %s, requests that join, leave and finish at random each keep to their own rules',
-  async (_, architecture) => {
-    const crowded = await openModel(architecture, { length: 256, sequences: 3 });
-    const alone = await openModel(architecture, { length: 256, sequences: 1 });
+  async (_, open, drafter) => {
+    const [crowded, alone] = [await open(3), await open(1)];
     const probe = createSampler(
       prepareSampler(resolveSettings({}), alone.vocabulary).config,
       new Int32Array(),
@@ -116,8 +144,8 @@ test.each([
 
     await fc.assert(
       fc.property(scripts, (script) => {
-        const { submit, step, finish, replyTo, batcher, log } = startBatcher(crowded, {
-          speculation: { drafters: freeDrafters(crowded.context), costs: FREE_DRAFTS },
+        const { submit, step, finish, replyTo, batcher, log } = crowded.start({
+          speculation: { drafters: crowded.drafters(), costs: FREE_DRAFTS },
           // Sampling throws unless the tap holds exactly one row for each sampler.
           onPass(runs) {
             crowded.context.sample(runs.flatMap(({ outputs }) => new Array(outputs).fill(probe)));
@@ -141,7 +169,7 @@ test.each([
 
         for (const [id, { plan }] of script.entries()) {
           const { text, end, counts } = replyTo(id);
-          const expected = startBatcher(alone).ask(requestOf(plan, alone.vocabulary));
+          const expected = alone.start({}).ask(requestOf(plan, alone.vocabulary));
           expectObeys(text, plan);
           if (cancelled.has(id)) expect(text).toBe(expected.text.slice(0, text.length));
           else expect({ text, end }).toEqual({ text: expected.text, end: expected.end });
@@ -151,7 +179,7 @@ test.each([
       RUNS,
     );
 
-    const drafting = crowded.context.lockstep === 'none' ? 'speculation.lookup.accepted' : 'speculation.off';
+    const drafting = drafter ? `speculation.${drafter}.accepted` : 'speculation.off';
     const paths = [
       'batch.shared',
       'batch.queued',
@@ -160,5 +188,6 @@ test.each([
       'reply.thinking-budget',
     ];
     expect([...seen]).toEqual(expect.arrayContaining([...paths, drafting]));
+    expect([...seen]).not.toContainEqual(expect.stringMatching(/failed$/));
   },
 );

@@ -17,6 +17,8 @@ export abstract class HeadGraph {
   /** In the head's cache, the cell for the target's state at a position lies this much further on. */
   abstract readonly offset: number;
   readonly hasCache: boolean = true;
+  /** How many tokens after a state go into its cell. */
+  readonly lookahead: 0 | 1 = 1;
   /** Whether the target gives states only for tokens that have logits. */
   readonly outputsOnly: boolean = false;
   readonly block: number | undefined;
@@ -32,7 +34,7 @@ export abstract class HeadGraph {
     this.#batchSize = batchSize;
   }
 
-  /** Puts the first `count` states into the cache, and not the last. False if there is no room. */
+  /** Puts the first `count` states into the cache. False if there is no room. */
   read(backlog: Backlog, count: number): boolean {
     for (let from = 0; from < count; from += this.#batchSize) {
       const to = Math.min(count, from + this.#batchSize);
@@ -169,6 +171,7 @@ export class DFlash extends HeadGraph {
   readonly name = 'dflash';
   readonly manner = 'by the DFlash drafter';
   readonly offset = 0;
+  override readonly lookahead = 0;
   readonly #maskToken: number;
 
   constructor(context: NativeContext, width: number, batchSize: number, { size, maskToken }: BlockTraits) {

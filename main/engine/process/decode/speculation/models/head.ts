@@ -109,7 +109,7 @@ export class Head implements DraftNetwork, Follower {
 
     const { context } = this;
     context.cutVocabulary(this.#shortlist.sizeFor(text));
-    if (lag.tokens.length > LONGEST_BACKLOG) this.#catchUp(lag);
+    if (lag.tokens.length >= LONGEST_BACKLOG) this.#catchUp(lag);
     const end = lag.start + lag.tokens.length;
     if (!this.#graph.draft(lag, token, length, draw)) {
       this.#restart(target.id);
@@ -125,19 +125,20 @@ export class Head implements DraftNetwork, Follower {
     return true;
   }
 
-  /** Reads all but the last state, which may need the token that follows it. Without room, the head forgets. */
+  /** Reads every state whose next token is known, or not needed. Without room, the head forgets. */
   #catchUp(lag: Lag): void {
-    const count = lag.tokens.length - 1;
+    const count = lag.tokens.length - this.#graph.lookahead;
     if (count <= 0) return;
     if (!this.#graph.read(lag, count)) this.context.truncate(lag.sequence, 0);
     Object.assign(lag, this.#slice(lag, count));
   }
 
   #resumeAt(sequence: number, length: number): void {
-    const start = length - 1;
-    this.context.truncate(sequence, start + this.#graph.offset);
-    const states = new Float32Array(this.#graph.width);
-    this.#lags.set(sequence, { sequence, start, tokens: [0], states, isBlank: true });
+    const { lookahead, offset, width } = this.#graph;
+    const start = length - lookahead;
+    this.context.truncate(sequence, start + offset);
+    const [tokens, states] = [new Array<number>(lookahead).fill(0), new Float32Array(lookahead * width)];
+    this.#lags.set(sequence, { sequence, start, tokens, states, isBlank: true });
   }
 
   #restart(sequence: number): void {

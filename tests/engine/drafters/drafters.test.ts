@@ -1,0 +1,110 @@
+import { describe, expect, test } from 'vitest';
+import { resolveSettings } from '../../../contract/settings.ts';
+import { Sequence } from '../../../main/engine/process/decode/kv-cache/sequence.ts';
+import { ModelDrafter } from '../../../main/engine/process/decode/speculation/models/model-drafter.ts';
+import { commonPrefixLength } from '../../../main/engine/process/jobs/spans.ts';
+import { prepareSampler } from '../../../main/sampler/sampler.ts';
+import { bytes } from '../support/batcher.ts';
+import peer from './fixtures/peer.json' with { type: 'json' };
+import { PAIRS } from './fixtures/task.ts';
+import { asking, countsOf, openPair } from './support.ts';
+
+const SEEDS = Array.from({ length: peer.problems }, (_, seed) => seed);
+/** Without the end token. */
+const answerOf = ({ tokens }) => Buffer.from(tokens.slice(0, -1)).toString();
+
+describe.each(Object.entries(PAIRS))('%s', async (title, files) => {
+  const pair = await openPair(files);
+  const { vocabulary, name } = pair;
+  const expected = peer.pairs[title];
+
+  function expectLikePeer(replies) {
+    const { drafted, accepted } = countsOf(replies, name);
+    expect(replies.map(answerOf)).toEqual(SEEDS.map((seed) => asking(vocabulary, seed).answer));
+    expect(Math.abs(accepted / expected.accepted - 1)).toBeLessThan(0.02);
+    expect(Math.abs(drafted / expected.drafted - 1)).toBeLessThan(0.02);
+  }
+
+  test('gives the greedy tokens of a plain run, and has as many drafts accepted as llama-server', () => {
+    const ask = (loop) => SEEDS.map((seed) => loop.ask(asking(vocabulary, seed).request));
+    const plain = ask(pair.start());
+    const replies = ask(pair.drafting(peer.draftLength));
+    expect(replies.map(({ tokens }) => tokens)).toEqual(plain.map(({ tokens }) => tokens));
+    expectLikePeer(replies);
+  });
+
+  test('drafts as well for requests that share their steps', () => {
+    const { submit, finish, replyTo } = pair.drafting(peer.draftLength);
+    const ids = SEEDS.map((seed) => submit(asking(vocabulary, seed).request));
+    finish();
+    const replies = ids.map(replyTo);
+    const { drafted, accepted } = countsOf(replies, name);
+    expect(replies.map(answerOf)).toEqual(SEEDS.map((seed) => asking(vocabulary, seed).answer));
+    expect(accepted).toBeGreaterThan(0.85 * expected.accepted);
+    expect(accepted / drafted).toBeGreaterThan((0.95 * expected.accepted) / expected.drafted);
+  });
+
+  test("draws with the model's own noise, so that a sampled reply is the plain one", () => {
+    const settings = { temperature: 3, top_k: 3, top_p: 1, min_p: 0, max_tokens: 40 };
+    const ask = (loop) =>
+      [1, 2, 3].map((seed) =>
+        loop.ask({ ...asking(vocabulary, 0).request, settings: { ...settings, seed } }),
+      );
+    const plain = ask(pair.start()).map(({ text }) => text);
+    const replies = ask(pair.drafting(3));
+    expect(new Set(plain).size).toBe(3);
+    expect(replies.map(({ text }) => text)).toEqual(plain);
+    expect(countsOf(replies, name).accepted).toBeGreaterThan(30);
+  });
+});
+
+describe.each(['own head', 'eagle3', 'dflash'] as const)('the cache of %s', async (title) => {
+  const { context, vocabulary, network: head, start } = await openPair(PAIRS[title]);
+  const GIVEN = 30;
+  const sequences = [0, 1, 2].map((id) => new Sequence(context, id, head));
+
+  /** Runs the model over tokens, as the batcher does. */
+  function run(sequence: Sequence, tokens: Int32Array) {
+    const runs = [{ sequence: sequence.id, position: sequence.length, tokens, outputs: 0 }];
+    context.decode(runs);
+    head.follow(runs);
+    sequence.append(tokens);
+  }
+
+  /** How many of three drafted tokens are right, after `carry` has moved all but the end of each prompt. */
+  function rightAfter(carry: (from: Sequence, to: Sequence) => Sequence) {
+    let right = 0;
+    for (const seed of SEEDS) {
+      start();
+      for (const sequence of sequences) sequence.clear();
+      const { request, answer } = asking(vocabulary, seed, GIVEN);
+      const tokens = [...request.prompt];
+      run(sequences[0], request.prompt.subarray(0, -2));
+      const target = carry(sequences[0], sequences[1]);
+      run(target, request.prompt.subarray(-2, -1));
+      const sampler = prepareSampler(resolveSettings({ temperature: 0 }), vocabulary).config;
+      const job = { sampler, prompt: { tokens: request.prompt }, endTokens: [] };
+      const text = { tokens, media: [], generated: 0 };
+      const draft = new ModelDrafter(head).open({ job, text }).draft(text, 3, target);
+      right += commonPrefixLength(draft, bytes(answer));
+    }
+    return right;
+  }
+  const viaDisk = (changes) => (from: Sequence, to: Sequence) => {
+    const snapshot = from.snapshot(Infinity);
+    from.clear();
+    expect(to.load({ ...snapshot, ...changes })).toBe(true);
+    return to;
+  };
+  const inPlace = rightAfter((from) => from);
+
+  test('is shared along with a prefix', () => {
+    expect(rightAfter((from, to) => (to.copy(from), to))).toBe(inPlace);
+  });
+
+  test("goes to the disk and comes back with its model's", () => {
+    const [kept, lost] = [rightAfter(viaDisk({})), rightAfter(viaDisk({ draftState: undefined }))];
+    expect(kept).toBe(inPlace);
+    expect(lost).toBeLessThan(0.8 * inPlace);
+  });
+});
