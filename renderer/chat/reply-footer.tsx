@@ -6,6 +6,7 @@ import type { Message } from '../../contract/chats.ts';
 import { formatCount } from '../../contract/format.ts';
 import { textOf } from '../../contract/parts.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
+import { gainOf } from '../../contract/speculation-gain.ts';
 import { CopyButton } from '../components/copy-button.tsx';
 import { IconButton } from '../components/icon-button.tsx';
 import { labelledCanvas, labelledSettings } from '../presets/labelled.ts';
@@ -88,9 +89,11 @@ interface Props {
 export function ReplyFooter({ chatId, message, last }: Props): ReactNode {
   const ending = endingOf(message);
   const speed = speedOf(message);
+  const gain = message.timings && gainOf(message.timings);
   const facts = [
     message.edited && 'Edited',
     speed !== null && formatSpeed(speed),
+    gain && `${gain.toFixed(1)} times as fast by guessing ahead`,
     message.usage && formatCount(message.usage.completion_tokens, 'token'),
     message.model,
     message.presetName,

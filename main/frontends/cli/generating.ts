@@ -134,7 +134,12 @@ export function printJson(result: GenerationResult, settings: object, more?: obj
     tokens: result.tokens,
     finish_reason: result.finishReason,
     usage: { prompt_tokens: usage.prompt_tokens, completion_tokens: usage.completion_tokens },
-    timings: { prompt_ms: timings.prompt_ms, decode_ms: timings.decode_ms, sample_ms: timings.sample_ms },
+    timings: {
+      prompt_ms: timings.prompt_ms,
+      decode_ms: timings.decode_ms,
+      sample_ms: timings.sample_ms,
+      speculation: timings.speculation,
+    },
     settings: { ...settings, ...canvas?.settings },
     dispatch: result.dispatch.map(({ kind, message, count }) => ({ kind, message, count })),
     gauges: result.gauges,

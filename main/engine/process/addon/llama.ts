@@ -193,7 +193,7 @@ export interface LlamaAddon {
   loadBackends(libraryPaths: string[], folder: string): void;
   /** Whether the system can open a shared library of this name. Needs no `openLlama`. */
   hasLibrary(name: string): boolean;
-  /** The GPUs that llama.cpp spreads a model over, largest first: integrated ones only where there is no other. */
+  /** The GPUs that llama.cpp spreads a model over, in its order: integrated ones only where there is no other. */
   listGpus(): Gpu[];
   /** The newest CUDA that NVIDIA's driver supports, such as `13.0`; null with no driver. Needs no `openLlama`. */
   cudaDriverVersion(): string | null;
