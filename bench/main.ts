@@ -10,6 +10,7 @@ const SUITES = {
   canvas: () => import('./canvas.ts'),
   decode: () => import('./decode.ts'),
   gpu: () => import('./gpu.ts'),
+  loops: () => import('./loops.ts'),
   memory: () => import('./memory.ts'),
   parsers: () => import('./parsers.ts'),
   sampler: () => import('./sampler.ts'),

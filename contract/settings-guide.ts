@@ -82,6 +82,11 @@ export const SETTINGS_GUIDE: Record<keyof Settings, SettingGuide> = {
     [0, 20, 1],
   ),
 
+  loop_guard: guide(
+    'repetition',
+    'Loop guard',
+    'When the model keeps repeating itself, goes back and tries again. Unless set, it is on only in the app.',
+  ),
   repeat_penalty: guide(
     'repetition',
     'Repeat penalty',

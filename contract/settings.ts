@@ -90,6 +90,8 @@ export const settingsSchema = z.strictObject({
   /** Null leaves it to the model's template. */
   thinking: flag.nullable(),
   thinking_budget: integer(-1),
+  /** Null is on in the app, and off elsewhere. */
+  loop_guard: flag.nullable(),
   top_logprobs: integer(0, 100),
 });
 
@@ -139,6 +141,7 @@ export const DEFAULT_SETTINGS: Settings = {
   banned_phrases: [],
   thinking: null,
   thinking_budget: -1,
+  loop_guard: null,
   top_logprobs: 0,
 };
 

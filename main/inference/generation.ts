@@ -98,6 +98,8 @@ export interface GenerationRequest {
   predictions?: string[];
   /** The app, which is the default, goes first and has a long prompt trimmed. The API has one refused. */
   origin?: 'app' | 'api';
+  /** The caller can take back text that it has shown, as the app can. It may get `rewritten` events. */
+  rewritable?: boolean;
   /** Nothing of this request may reach the disk. */
   ephemeral?: boolean;
   /** The chat that this is part of. Its files in the prompt cache go when it does. */
@@ -110,6 +112,8 @@ export interface GenerationResult {
   finishReason: FinishReason;
   /** The stop string that ended the reply. */
   stopString?: string;
+  /** Set when the loop guard ended the reply, whose reason is then `length`. */
+  looped?: true;
   usage: Usage;
   /** How many of the reply's tokens are its reasoning, with the markers around it. */
   reasoningTokens?: number;
@@ -131,6 +135,8 @@ export type GenerationEvent =
   | (ReplyEvent & { logprobs?: SpeltLogprobs[] })
   /** Only for the API: the request is sound, and goes on to the queue. */
   | { type: 'prepared' }
+  /** Only for a `rewritable` request: these take the place of all the parts so far. */
+  | { type: 'rewritten'; parts: Part[] }
   | { type: 'notice'; message: string }
   /** A remote engine has fallen silent. The message holds until the next event. */
   | { type: 'waiting'; message: string }

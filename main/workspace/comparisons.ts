@@ -44,7 +44,7 @@ export class Comparisons {
     const id = randomUUID();
     const question = newMessage({ role: 'user', parts: textParts(text) });
     // The prompt stays off the disk, where no chat's erasure would reach it.
-    const options = { owner: id, ephemeral: true, trace: isTracing(database) };
+    const options = { owner: id, ephemeral: true, trace: isTracing(database), rewritable: true };
     const turnOf = (contender: Contender): Turn => {
       const resolved = presets.resolve({ ...contender, audience: 'app', overrides: { settings } });
       return new Turn(this.#options, resolved, [question], options);

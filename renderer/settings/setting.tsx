@@ -12,7 +12,7 @@ import { effectiveSettings, withValue, withSetting, type SettingName } from './p
 import { SettingRow, type ControlProps } from './setting-row.tsx';
 import { TextListControl } from './text-list-control.tsx';
 
-/** For a switch that can also be left to the model. */
+/** For a switch that can also be left to the model or to Gesso. */
 const CHOICES = [
   { label: 'Auto', value: null },
   { label: 'On', value: true },
@@ -73,6 +73,7 @@ export function Setting({ name, patch, onChange }: Props): ReactNode {
       case 'reproducible':
         return <FlagControl {...bind(name)} />;
       case 'thinking':
+      case 'loop_guard':
         return <Segmented<boolean | null> label={label} choices={CHOICES} {...bind(name)} />;
       case 'stop':
       case 'banned_phrases':

@@ -98,7 +98,8 @@ export function advance(stream: Stream, event: ReplyEvent): Stream {
 
   const grown = { ...stream, parts: appendParts(stream.parts, event.parts) };
   const mark = { tokenCount: event.tokenCount, drawnAt: event.drawnAt };
-  if (!stream.mark) return { ...grown, mark };
+  // The count falls when a loop is cut.
+  if (!stream.mark || mark.tokenCount < stream.mark.tokenCount) return { ...grown, mark };
   const elapsed = mark.drawnAt - stream.mark.drawnAt;
   if (elapsed < SPEED_INTERVAL_MS) return grown;
   return { ...grown, mark, speed: ((mark.tokenCount - stream.mark.tokenCount) * 1000) / elapsed };

@@ -9,7 +9,7 @@ const REMOVERS: Record<Exclude<Fate, 'kept'>, string> = {
   mirostat_2: 'Mirostat',
   adaptive_p: 'Adaptive-p',
   grammar: 'the format',
-  phrase: 'a banned phrase',
+  phrase: 'a banned phrase or the loop guard',
   unknown: 'a filter',
 };
 

@@ -6,7 +6,7 @@ import { temporaryHome } from './home.ts';
 import { randomModel } from './random-model.ts';
 
 /** Greedy, so that the tiny model never ends a reply by itself. */
-export const ENDLESS = { systemPrompt: '', settings: { temperature: 0 } };
+export const ENDLESS = { systemPrompt: '', settings: { temperature: 0, loop_guard: false } };
 export const SHORT = { systemPrompt: '', settings: { temperature: 0, max_tokens: 12 } };
 
 /** A tiny model with room for a reply that outlasts any test. */

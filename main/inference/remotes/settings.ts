@@ -14,6 +14,7 @@ const MATTERS: Partial<Record<Name, (settings: Settings) => boolean>> = {
   top_n_sigma: ({ top_n_sigma }) => top_n_sigma > 0,
   min_keep: ({ min_keep }) => min_keep > 1,
   adaptive_target: ({ adaptive_target }) => adaptive_target >= 0,
+  loop_guard: ({ loop_guard }) => loop_guard === true,
   // Servers without a window penalise over all the text.
   repeat_last_n: (settings) =>
     settings.repeat_last_n >= 0 &&

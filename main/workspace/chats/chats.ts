@@ -222,7 +222,7 @@ export class Chats extends Works<Chat, Snapshot, ReplyEvent, Turn> {
     const { database } = this.options;
     return this.record(chatId, () => {
       const chat = prepare();
-      const options = { beginning, owner: chatId, trace: isTracing(database) };
+      const options = { beginning, owner: chatId, trace: isTracing(database), rewritable: true };
       const turn = new Turn(this.options, this.#resolve(chat, model), chat.messages, options);
       appendMessage(database, chatId, turn.row);
       return turn;

@@ -34,7 +34,10 @@ interface TurnServices {
   inference: Pick<Inference, 'generate'>;
 }
 
-interface TurnOptions extends Pick<GenerationRequest, 'format' | 'owner' | 'ephemeral' | 'trace'> {
+interface TurnOptions extends Pick<
+  GenerationRequest,
+  'format' | 'owner' | 'ephemeral' | 'trace' | 'rewritable'
+> {
   beginning?: Beginning;
 }
 
@@ -103,6 +106,7 @@ export class Turn implements Writer {
   #fold(event: GenerationEvent): void {
     const { row } = this;
     if (event.type === 'parts') row.parts = appendParts(row.parts, event.parts);
+    if (event.type === 'rewritten') row.parts = appendParts(this.options.beginning?.parts ?? [], event.parts);
     if (event.type === 'frame') this.draft = this.draft ? mergeFrames(this.draft, event.frame) : event.frame;
     if (event.type !== 'done') return;
     this.result = event.result;

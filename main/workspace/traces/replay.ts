@@ -18,6 +18,7 @@ const ASIDE: (keyof Settings)[] = [
   'banned_phrases',
   'thinking',
   'thinking_budget',
+  'loop_guard',
   'top_logprobs',
 ];
 

@@ -15,6 +15,9 @@ const STATUS: Record<FinishReason, Progress['status']> = {
   cancelled: 'stopped',
 };
 
+/** The events after which the row is saved at once, and its watchers get all of it. */
+const PUBLISHED = new Set<GenerationEvent['type']>(['notice', 'rewritten', 'done']);
+
 export type Listener = (event: GenerationEvent) => void;
 
 /** Has a model write one row: a chat's reply or a canvas's run. */
@@ -48,10 +51,10 @@ export function foldProgress(row: Progress, event: GenerationEvent): boolean {
   else if (row.waiting !== undefined) delete row.waiting;
   if (event.type === 'notice') row.notices = [...row.notices, event.message];
   if (event.type === 'done') {
-    const { usage, timings, finishReason } = event.result;
+    const { usage, timings, finishReason, looped } = event.result;
     // Cancelled before the model saw it, a request has nothing to measure.
     if (usage.prompt_tokens + usage.completion_tokens > 0) Object.assign(row, { usage, timings });
-    if (streaming) row.status = STATUS[finishReason];
+    if (streaming) row.status = looped ? 'stopped' : STATUS[finishReason];
   }
   return true;
 }
@@ -121,7 +124,7 @@ export class Recording<Kind extends Writer> {
     this.#options.onEvent(event);
     const wasWaiting = this.#waiting;
     this.#waiting = event.type === 'waiting';
-    if (wasWaiting || this.#waiting || event.type === 'notice' || event.type === 'done') this.#publish();
+    if (wasWaiting || this.#waiting || PUBLISHED.has(event.type)) this.#publish();
     else if (event.type !== 'reading')
       this.#pendingSave ??= setTimeout(() => unsynced(this.#options.database, this.#save), SAVE_INTERVAL_MS);
   };

@@ -213,7 +213,7 @@ describe('caches', () => {
 describe('settings', () => {
   test('those that do not apply are named, and left out of the result', async () => {
     const ask = await open('block-qwen3');
-    const chat = { top_k: 5, mirostat: 2, temperature: 0.3, max_tokens: 6, seed: 9 };
+    const chat = { top_k: 5, mirostat: 2, temperature: 0.3, max_tokens: 6, seed: 9, loop_guard: false };
     const reply = await ask('Hello', { guidance: 2, entropy_bound: 1 }, { chat });
     expect(messageOf(reply, 'canvas.settings.unused')).toMatch(/: entropy_bound, guidance\.$/);
     expect(messageOf(reply, 'canvas.chat-settings.unused')).toMatch(/: top_k, mirostat\.$/);

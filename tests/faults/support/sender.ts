@@ -10,7 +10,7 @@ const savedText = database
   .prepare(`SELECT coalesce(parts ->> '$[0].text', '') FROM messages WHERE status = 'streaming'`)
   .pluck();
 
-const options = { systemPrompt: '', settings: { temperature: 0 } };
+const options = { systemPrompt: '', settings: { temperature: 0, loop_guard: false } };
 // SQLite syncs a new log's header whatever it is told, so the message must not be the first write.
 presets.create({ name: 'First' });
 mark('send');

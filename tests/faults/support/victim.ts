@@ -13,7 +13,7 @@ const ACTIVITIES = {
   /** One endless reply, and beside it one short turn after another. */
   async stream() {
     const { chats } = openServices({ home });
-    const options = { systemPrompt: '', settings: { temperature: 0 } };
+    const options = { systemPrompt: '', settings: { temperature: 0, loop_guard: false } };
     const last = (chatId: string) => chats.get(chatId).messages.at(-1);
     const endless = chats.start('Go on', subject, options);
     tell({ stored: chats.get(endless).messages[0], chatId: endless });

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { laughing } from '../../support/looping.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { failureOf, HI, serveApi, thinkingModel } from './support.ts';
 
-const { model, names, anthropic, ollama, send, watchEngine } = await serveApi([
+const { model, names, anthropic, ollama, openai, send, watchEngine } = await serveApi([
   await randomModel('llama'),
   await thinkingModel(),
 ]);
@@ -260,5 +261,30 @@ describe('Ollama', () => {
       status_code,
       error: expect.stringMatching(words),
     });
+  });
+});
+
+test('the loop guard is off unless asked for. Then no loop is streamed, and giving up is a reply cut short', async () => {
+  const body = { model, messages: HI, ...laughing('o'), max_tokens: 300 };
+  expect((await openai.chat.completions.create(body)).choices[0].message.content).toBe('ha '.repeat(100));
+
+  const text = 'ha oha oha oha ';
+  const guarded = { ...body, loop_guard: true };
+  const warnings = expect.arrayContaining([expect.stringContaining('kept repeating itself')]);
+  expect(await openai.chat.completions.stream(guarded).finalChatCompletion()).toMatchObject({
+    choices: [{ message: { content: text }, finish_reason: 'length' }],
+    warnings,
+  });
+  expect(await anthropic.messages.create(guarded)).toMatchObject({
+    content: [{ text }],
+    stop_reason: 'max_tokens',
+    usage: { output_tokens: text.length },
+    warnings,
+  });
+  expect(
+    await ollama.chat({ model, messages: HI, options: { ...laughing('o'), loop_guard: true } }),
+  ).toMatchObject({
+    message: { content: text },
+    done_reason: 'length',
   });
 });

@@ -41,7 +41,14 @@ describe('chat completions', () => {
       typeof value === 'boolean' ? !value : Number.isInteger(value) ? value + 1 : value + 0.01;
     const settings = {
       ...Object.fromEntries(Object.entries(DEFAULT_SETTINGS).map(([name, value]) => [name, changed(value)])),
-      ...{ typical_p: 0.9, max_tokens: 2, thinking: false, logit_bias: { 65: -2 }, samplers: ['top_k'] },
+      ...{
+        typical_p: 0.9,
+        max_tokens: 2,
+        thinking: false,
+        loop_guard: true,
+        logit_bias: { 65: -2 },
+        samplers: ['top_k'],
+      },
       ...{ stop: ['END'], banned_phrases: ['no'], dry_sequence_breakers: ['!'] },
     };
     const { warnings = [] } = await chat(settings);

@@ -104,7 +104,7 @@ test('a quit in the middle of a reply saves it and closes the database before th
     text: 'Hi',
     model,
     systemPrompt: '',
-    settings: { temperature: 0 },
+    settings: { temperature: 0, loop_guard: false },
   });
   let shown = '';
   for await (const event of await client.chats.watch({ chatId })) {

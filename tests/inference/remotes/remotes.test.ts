@@ -93,6 +93,15 @@ describe('settings are spelt for each server, or named', () => {
     expect(notices).toEqual([expect.stringContaining(`cannot be given ${unsupported}, so`)]);
   });
 
+  test('the loop guard only where it was turned on', async () => {
+    const { ask } = await connect();
+    for (const loop_guard of [null, false])
+      expect((await ask({ loop_guard }, { rewritable: true })).notices).toEqual([]);
+    expect((await ask({ loop_guard: true })).notices).toEqual([
+      expect.stringContaining('cannot be given loop_guard'),
+    ]);
+  });
+
   test('but a form that cannot be had is refused', async () => {
     const { mock, ask } = await connect('somebody');
     const refused = { code: 'invalid', message: expect.stringContaining('GBNF') };

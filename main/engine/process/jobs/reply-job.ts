@@ -16,6 +16,23 @@ export interface ThinkingLimit {
   opened: boolean;
 }
 
+/** What the loop guard knows of a request. */
+export interface LoopWatch {
+  /** Whether tokens that were emitted may be taken back. If not, a span that may be a loop is held back. */
+  retracts: boolean;
+  reasoning: Pick<ThinkingLimit, 'open' | 'close' | 'opened'> | null;
+  /** The `lettersOf` the user's message. */
+  given: string;
+  /** How many times that message asks for something to be written, and how many if it is words of its own. */
+  count: number;
+  countOfGiven: number;
+}
+
+/** A text without its case, spacing, digits and punctuation, to look for another in. */
+export function lettersOf(text: string): string {
+  return text.toLowerCase().replaceAll(/[^\p{L}\p{M}]/gu, '');
+}
+
 export interface JobPrompt extends Spans<Int32Array> {
   /** Where the conversation so far ends and the reply's opening begins: later turns share the part before. */
   turnBoundary: number;
@@ -31,6 +48,7 @@ export interface Job extends Ticket, Provenance {
   /** A token that is spelt as one of the `markers` is not text, and so no part of a phrase. */
   bans?: { phrases: string[]; markers: string[] };
   thinking?: ThinkingLimit;
+  loops?: LoopWatch;
   constraint?: ConstraintSpec;
   /** Texts that the reply may resemble, the likeliest first. */
   predictions?: Int32Array[];
@@ -50,14 +68,27 @@ export interface DrawEvent {
   speculation?: { drafted: number; accepted: number; savedMs: number };
 }
 
-/** A job's last event is an `end`, an `error`, or the last before it was cancelled. No token is taken back. */
+/** The loop guard has cut the reply to `length` tokens. Only under `retracts` is that fewer than were emitted. */
+export interface CutEvent {
+  type: 'cut';
+  length: number;
+  dropped: number;
+  /** When the last of the dropped tokens was drawn. */
+  drawnAt: number;
+  /** How many times the reply had been cut before, and whether it now ends. */
+  earlier: number;
+  givesUp: boolean;
+}
+
+/** A job's last event is an `end`, an `error`, or the last before it was cancelled. Only a `cut` takes tokens back. */
 export type JobEvent =
   | ({ type: 'started' } & Reuse)
   | { type: 'reading'; completed: number; total: number }
   | { type: 'shortened' }
   | DrawEvent
+  | CutEvent
   /** A token of the reply that the thinking budget wrote, and not the model. */
   | { type: 'forced'; token: number }
   | { type: 'outcome'; outcome: Outcome }
-  | { type: 'end'; reason: 'end-token' | 'max-tokens' | 'context-full' }
+  | { type: 'end'; reason: 'end-token' | 'max-tokens' | 'context-full' | 'loop' }
   | Failure;

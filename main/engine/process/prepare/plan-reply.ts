@@ -10,6 +10,7 @@ import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { ReplyPlan } from '../jobs/plans.ts';
 import type { Job } from '../jobs/reply-job.ts';
 import { foreignSettings } from './canvas/settings.ts';
+import { loopWatch } from './loop-watch.ts';
 import { predictedTokens } from './predictions.ts';
 import { ControlText } from './prompt/control-text.ts';
 import type { PromptBuilder } from './prompt/prompt-builder.ts';
@@ -43,14 +44,12 @@ export function planReply(
   const text = new ReplyText(vocabulary, settings.stop, start);
   const { constraint, notices } = replyConstraint(request, plan, text, vocabulary);
   for (const token of inheritedTokens?.tokens ?? []) text.pushGiven(token);
-  const ruled = jobRules(
-    request,
-    vocabulary,
-    start.markers && { ...start.markers, opened: text.inReasoning, mayOpen: mayReason },
-  );
+  const reasoning = start.markers && { ...start.markers, opened: text.inReasoning, mayOpen: mayReason };
+  const ruled = jobRules(request, vocabulary, reasoning);
   return {
     job: {
       ...ruled.rules,
+      loops: loopWatch(request, reasoning),
       constraint,
       predictions: predictedTokens(request, vocabulary),
       prompt,

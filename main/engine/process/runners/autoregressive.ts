@@ -7,7 +7,13 @@ import type { Fit } from '../load/fit.ts';
 import { autoregressiveSetup, openTextModel } from '../load/load-model.ts';
 import { Decoder } from '../text/decoder.ts';
 import { TokenReply, type Caller } from '../text/reply.ts';
-import { constraintOutcomes, contextFullOutcome, prefillOutcomes, UNANSWERED } from './outcomes.ts';
+import {
+  constraintOutcomes,
+  contextFullOutcome,
+  loopOutcome,
+  prefillOutcomes,
+  UNANSWERED,
+} from './outcomes.ts';
 import { TextRunner, type Runner } from './runner.ts';
 
 /** Runs a model that writes one token at a time. */
@@ -62,6 +68,10 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
         case 'forced':
           reply.addToken(event.token);
           break;
+        case 'cut':
+          reply.cut(event);
+          reply.notify(loopOutcome(event));
+          break;
         case 'outcome':
           reply.note(event.outcome);
           break;
@@ -71,10 +81,10 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
         case 'error':
           throw new Error(event.message);
       }
-      return text.stopped ? 'stop' : undefined;
+      return reply.reachedStopString ? 'stop' : undefined;
     });
 
-    if (reason !== 'cancelled' && reply.isAllReasoning) reply.notify(UNANSWERED);
+    if (reason !== 'cancelled' && reply.isUnanswered) reply.notify(UNANSWERED);
     const result = reply.finish(reason, this.outcomes);
     const trace = reply.recorder?.finish(job.prompt.tokens, vocabulary, job.sampler);
     caller.emit({ type: 'done', result: { ...result, ...(trace && { trace }) } });

@@ -4,6 +4,7 @@ import { formatCount } from '../../../../contract/format.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { ConstrainedDraw } from '../addon/constraint.ts';
 import type { Reuse } from '../jobs/messages.ts';
+import type { CutEvent } from '../jobs/reply-job.ts';
 
 export const UNANSWERED = warning(
   'reply.unanswered',
@@ -51,4 +52,19 @@ export function constraintOutcomes({ masked }: ConstrainedDraw): Outcome[] {
 export function contextFullOutcome(contextLength: number): Outcome {
   const message = `The reply filled the model's context of ${formatCount(contextLength, 'token')}. A longer context would let it go on.`;
   return warning('context.full', message);
+}
+
+export function loopOutcome({ dropped, earlier, givesUp }: CutEvent): Outcome {
+  if (givesUp) {
+    const tries = earlier > 1 ? `${earlier} tries` : 'a try';
+    return warning(
+      'reply.loop.stopped',
+      `The reply was stopped, because the model kept repeating itself after ${tries} at something else. ` +
+        'Try other words, a higher temperature or a larger model. If the repetition is wanted, turn the loop guard off.',
+    );
+  }
+  const cut = (again: string, what: string): string =>
+    `The model began to repeat itself${again}, so the loop guard took back ${what} and had it go on another way.`;
+  const again = ['', ' again'][earlier] ?? ' once more';
+  return info('reply.loop.rewound', cut(again, formatCount(dropped, 'token')), cut('', 'the loop'));
 }

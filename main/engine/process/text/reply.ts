@@ -1,19 +1,19 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason } from '../../../../contract/engine.ts';
-import { textOf, textParts, type Part } from '../../../../contract/parts.ts';
+import { isProse, textOf, textParts, type Part } from '../../../../contract/parts.ts';
 import type {
   GenerationEvent,
   GenerationResult,
   SpeltLogprobs,
   TokenText,
 } from '../../../inference/generation.ts';
-import type { Gauges, TokenLogprob, TokenLogprobs } from '../../../sampler/types.ts';
+import type { TokenLogprob, TokenLogprobs } from '../../../sampler/types.ts';
 import { now } from '../../../support/clock.ts';
 import { Tally } from '../../../support/outcomes.ts';
 import type { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { Plan } from '../jobs/plans.ts';
-import type { DrawEvent } from '../jobs/reply-job.ts';
+import type { CutEvent, DrawEvent } from '../jobs/reply-job.ts';
 import { TraceRecorder } from './trace-recorder.ts';
 
 const REPORT_INTERVAL_MS = 250;
@@ -29,14 +29,12 @@ export interface Caller<Event = GenerationEvent> {
 /** A reply as it grows. It sends its parts to the caller, and keeps its tokens, outcomes and timings for the result. */
 export abstract class Reply {
   cachedTokens = 0;
-  protected readonly text: ReplyText;
+  protected text: ReplyText;
   /** The tokens that the model wrote, without end tokens. */
   protected readonly tokens: number[] = [];
   protected readonly startedAt = now();
   /** The logprobs of tokens that have made no text yet. They go with the next parts that are sent. */
   protected readonly unsentLogprobs: SpeltLogprobs[] = [];
-  /** The time in forward passes, where the decode thread measures it. */
-  protected forwardMs: number | undefined;
   readonly #promptTokens: number;
   readonly #caller: Caller;
   readonly #outcomes = new Tally();
@@ -116,7 +114,7 @@ export abstract class Reply {
         prompt_ms: firstStepAt - this.startedAt,
         decode_ms: decodeMs,
         sample_ms: this.#sampleMs,
-        forward_ms: Math.max(0, this.forwardMs ?? decodeMs - this.#sampleMs),
+        forward_ms: Math.max(0, decodeMs - this.#sampleMs),
         text_ms: Math.max(0, this.#textMs),
       },
       gauges: null,
@@ -158,14 +156,22 @@ export abstract class Reply {
   }
 }
 
-/** The reply of an autoregressive model, which grows by one token at a time. */
+/** What the result needs of a draw. `place` is how many tokens came before it. */
+interface Step extends Omit<DrawEvent, 'draw'> {
+  place: number;
+  logprobs: TokenLogprobs | undefined;
+}
+
+/** The reply of an autoregressive model, which grows by one token at a time. Its figures leave out what was cut. */
 export class TokenReply extends Reply {
   readonly recorder: TraceRecorder | undefined;
   readonly #vocabulary: Vocabulary;
-  readonly #logprobs: TokenLogprobs[] = [];
-  readonly #speculation = { drafted: 0, accepted: 0, saved_ms: 0 };
+  #steps: Step[] = [];
+  #inherited: { tokens: readonly number[]; known: number } = { tokens: [], known: 0 };
   #reasoningTokens = 0;
-  #gauges: Gauges | null = null;
+  #looped = false;
+  /** The time that went into loops. The clock of `#steps` stands still meanwhile. */
+  #lostMs = 0;
 
   constructor(text: ReplyText, vocabulary: Vocabulary, promptTokens: number, caller: Caller, traced = false) {
     super(text, promptTokens, caller);
@@ -173,41 +179,39 @@ export class TokenReply extends Reply {
     this.recorder = traced ? new TraceRecorder(text) : undefined;
   }
 
-  get isAllReasoning(): boolean {
+  get reachedStopString(): boolean {
+    return this.text.stopped;
+  }
+
+  /** Whether the reply is all reasoning, and might have come to an answer with more room. */
+  get isUnanswered(): boolean {
     const { parts } = this.text;
-    return parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
+    return !this.#looped && parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   }
 
   /** Starts with the tokens of an earlier reply, and sends their text but for the first `known` characters. */
   inherit(tokens: readonly number[], known: number): void {
+    this.#inherited = { tokens, known };
     for (const token of tokens) {
       this.text.pushGiven(token);
       this.recorder?.inherit(token);
     }
-    const reasoning = textOf(this.text.parts, 'reasoning');
-    const knownText = Math.max(known - reasoning.length, 0);
-    this.send(textParts(textOf(this.text.parts).slice(knownText), reasoning.slice(known)));
+    this.send(this.#ownParts());
   }
 
-  addDraw({ draw, gauges, forwardMs, sampleMs, drawnAt, speculation }: DrawEvent): void {
-    if (speculation) {
-      this.#speculation.drafted += speculation.drafted;
-      this.#speculation.accepted += speculation.accepted;
-      this.#speculation.saved_ms += speculation.savedMs;
-    }
-    // The pass before the first token is the prompt's.
-    this.forwardMs = this.forwardMs === undefined ? 0 : this.forwardMs + forwardMs;
-    if (this.#vocabulary.endTokens.includes(draw.token)) {
-      this.recorder?.add(draw.token, draw.trace);
+  addDraw({ draw, ...figures }: DrawEvent): void {
+    const { token, logprobs, trace } = draw;
+    const place = this.tokens.length;
+    if (this.#vocabulary.endTokens.includes(token)) {
+      this.#steps.push({ ...figures, place, logprobs: undefined });
+      this.recorder?.add(token, trace);
       return;
     }
-    if (draw.logprobs) {
-      this.#logprobs.push(draw.logprobs);
-      this.unsentLogprobs.push(this.#spell(draw.logprobs));
-    }
-    this.timeStep(drawnAt, drawnAt, sampleMs);
-    this.#gauges = gauges;
-    this.addToken(draw.token, draw.trace);
+    if (logprobs) this.unsentLogprobs.push(this.#spell(logprobs));
+    const { drawnAt } = figures;
+    this.#steps.push({ ...figures, drawnAt: drawnAt - this.#lostMs, place, logprobs });
+    this.timeStep(drawnAt, drawnAt, 0);
+    this.addToken(token, trace);
   }
 
   /** A token that the thinking budget forced was not drawn, and has no trace record. */
@@ -221,16 +225,57 @@ export class TokenReply extends Reply {
     this.recorder?.add(token, record);
   }
 
+  /** Takes back a loop. The text's parsers cannot go back, so they read the tokens that are left again. */
+  cut({ length, drawnAt, givesUp }: CutEvent): void {
+    this.#looped = givesUp;
+    this.#steps = this.#steps.filter(({ place }) => place < length);
+    this.#lostMs = drawnAt - (this.#steps.at(-1)?.drawnAt ?? drawnAt);
+    if (length >= this.tokens.length) return;
+    this.tokens.length = length;
+    this.#reasoningTokens = Math.min(this.#reasoningTokens, length);
+    this.unsentLogprobs.length = 0;
+    this.text = this.text.anew();
+    for (const token of this.#inherited.tokens) this.text.pushGiven(token);
+    for (const token of this.tokens) this.text.push(token);
+    this.recorder?.rewind(length, this.text);
+    this.emit({ type: 'rewritten', parts: this.#ownParts() });
+  }
+
   override finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
     const result = super.finish(reason, modelOutcomes);
-    const speculation = this.#speculation;
+    const written = this.#steps.filter(({ place }) => place < this.tokens.length);
+    const sum = (steps: Step[], figure: (step: Step) => number | undefined): number =>
+      steps.reduce((total, step) => total + (figure(step) ?? 0), 0);
+    const speculation = {
+      drafted: sum(this.#steps, (step) => step.speculation?.drafted),
+      accepted: sum(this.#steps, (step) => step.speculation?.accepted),
+      saved_ms: sum(this.#steps, (step) => step.speculation?.savedMs),
+    };
+    const [first, last] = [written[0], written.at(-1)];
     return {
       ...result,
-      timings: { ...result.timings, ...(speculation.drafted > 0 && { speculation }) },
+      ...(this.#looped && { looped: true }),
+      timings: {
+        ...result.timings,
+        decode_ms: first && last ? last.drawnAt - first.drawnAt : 0,
+        sample_ms: sum(written, (step) => step.sampleMs),
+        // The pass before the first token is the prompt's.
+        forward_ms: sum(this.#steps.slice(1), (step) => step.forwardMs),
+        ...(speculation.drafted > 0 && { speculation }),
+      },
       reasoningTokens: this.#reasoningTokens,
-      gauges: this.#gauges,
-      logprobs: this.#logprobs,
+      gauges: last?.gauges ?? null,
+      logprobs: written.flatMap(({ logprobs }) => logprobs ?? []),
     };
+  }
+
+  /** The parts so far, but for the inherited text that the caller has. */
+  #ownParts(): Part[] {
+    const { parts } = this.text;
+    const { known } = this.#inherited;
+    const reasoning = textOf(parts, 'reasoning');
+    const text = textOf(parts).slice(Math.max(known - reasoning.length, 0));
+    return [...textParts(text, reasoning.slice(known)), ...parts.filter((part) => !isProse(part))];
   }
 
   /** Part of a character shows as U+FFFD in `text`, and whole in `bytes`. */

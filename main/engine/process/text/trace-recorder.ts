@@ -7,7 +7,7 @@ import type { ReplyText } from '../formats/reply/reply-text.ts';
 
 /** Gathers a reply's trace. Each token is added just after the reply's text has taken it. */
 export class TraceRecorder {
-  readonly #text: ReplyText;
+  #text: ReplyText;
   readonly #tokens: number[] = [];
   readonly #ends: number[] = [];
   readonly #records: (Uint32Array | undefined)[] = [];
@@ -37,6 +37,16 @@ export class TraceRecorder {
     if (count <= this.#inherited || this.#records.length === MOST_RECORDS) return;
     this.#records.push(record);
     if (record) collectTokens(record, this.#alternatives);
+  }
+
+  /** Keeps the first `drawn` tokens after the inherited ones. `text` is the reply as it stands there. */
+  rewind(drawn: number, text: ReplyText): void {
+    const count = this.#inherited + drawn;
+    this.#tokens.length = this.#ends.length = count;
+    this.#records.splice(drawn);
+    this.#reasoningTokens = Math.min(this.#reasoningTokens, count);
+    this.#text = text;
+    this.#wasReasoning = text.inReasoning;
   }
 
   /** `read` is the prompt as the model read it, which ends with the inherited tokens. */

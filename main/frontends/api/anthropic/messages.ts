@@ -94,7 +94,7 @@ function stopOf(result: Finished, maxTokens: number): object {
   if (result.finishReason === 'stop')
     return stop(result.stopString === undefined ? 'end_turn' : 'stop_sequence');
   // A canvas has a length of its own, which may be less than was allowed.
-  const filledContext = result.usage.completion_tokens < maxTokens && !result.canvas;
+  const filledContext = result.usage.completion_tokens < maxTokens && !result.canvas && !result.looped;
   return stop(filledContext ? 'model_context_window_exceeded' : 'max_tokens');
 }
 

@@ -8,6 +8,7 @@ import { createConstraint } from '../../formats/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
 import type { Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';
+import { LoopGuard, type Loop } from '../rules/loop-guard.ts';
 import { ThinkingBudget } from '../rules/thinking-budget.ts';
 
 export type StepTimes = Pick<DrawEvent, 'forwardMs' | 'sampleMs' | 'drawnAt' | 'speculation'>;
@@ -17,6 +18,8 @@ type Verdict = 'stands' | 'changed' | Ending;
 
 /** A phrase that a format demands can be split into tokens in a great many ways, and each is a dead end. */
 const MOST_RETREATS = 64;
+/** How often a reply is drawn again from the start of a loop. The next loop ends it. */
+const LOOP_TRIES = 3;
 const NO_WAY_ON =
   'The reply cannot go on without a banned phrase: every other token is ruled out. Remove the phrase, or loosen the format.';
 const NO_WAY_OUT = 'The thinking budget is spent, but the format does not let the reasoning end here.';
@@ -25,7 +28,7 @@ const BACKTRACKED = info(
   'Going back to the start of a banned phrase, to write something else',
 );
 
-/** The tokens of one reply, and every rule on them. A token is emitted once nothing can take it back. */
+/** The tokens of one reply, and every rule on them. A token is emitted once no rule holds it back. */
 export class ReplyTokens implements Spans {
   /** The prompt, then the reply so far. */
   tokens: number[];
@@ -40,14 +43,17 @@ export class ReplyTokens implements Spans {
   readonly #sampler: NativeSampler;
   readonly #phrases: BannedPhrases | undefined;
   readonly #budget: ThinkingBudget | undefined;
-  /** The last tokens of the reply, while they may be the start of a banned phrase. */
+  readonly #guard: LoopGuard | undefined;
+  /** The last tokens of the reply, while they may be the start of a banned phrase or of a loop. */
   readonly #held: DrawEvent[] = [];
-  /** The tokens that led to a banned phrase, by their place in the reply. */
+  /** The tokens that led to a banned phrase or a loop, by their place in the reply. */
   readonly #deadEnds = new Map<number, Int32Array>();
   /** Set once ruling out a phrase's first token has left no token at all. From then on a phrase's last token is ruled out. */
   #cornered = false;
   /** Steps back from a place with no token left, since a token was last emitted. */
   #retreats = 0;
+  /** The places where loops were cut. */
+  readonly #cuts: number[] = [];
 
   constructor(job: Job, context: Pick<NativeContext, 'piece' | 'tables'>, emit: (event: JobEvent) => void) {
     this.tokens = [...job.prompt.tokens];
@@ -59,6 +65,7 @@ export class ReplyTokens implements Spans {
     this.constraint = job.constraint && createConstraint(job.constraint, context);
     this.#phrases = job.bans && new BannedPhrases(job.bans.phrases);
     this.#budget = job.thinking && new ThinkingBudget(job.thinking);
+    this.#guard = job.loops && new LoopGuard(job.loops, (token) => context.piece(token, true));
   }
 
   /** How many more tokens the reply may have. */
@@ -67,8 +74,14 @@ export class ReplyTokens implements Spans {
     return most < 0 ? Infinity : most - this.generated;
   }
 
+  /** Whether the last tokens may be the start of a banned phrase. */
   get isHolding(): boolean {
-    return this.#held.length > 0;
+    return this.#held.length > 0 && (this.#phrases?.clear ?? Infinity) < this.generated;
+  }
+
+  /** Whether the next token is drawn in place of a loop. No later loop is cut before it. */
+  get isAtCut(): boolean {
+    return this.#cuts.at(-1) === this.generated;
   }
 
   replacePrompt(prompt: Spans<Int32Array>): void {
@@ -110,16 +123,20 @@ export class ReplyTokens implements Spans {
 
   #add(event: DrawEvent): Verdict {
     const { token, error } = event.draw;
-    if (error !== undefined)
+    if (error !== undefined) {
+      if (this.isAtCut) return this.#giveUp(this.generated, event);
       return this.#deadEnds.has(this.generated) ? this.#retreat() : { type: 'error', message: error };
+    }
     this.tokens.push(token);
     this.generated++;
     this.#held.push(event);
     if (this.#job.endTokens.includes(token)) return { type: 'end', reason: 'end-token' };
     this.#budget?.push(token, this.#context.piece(token, true));
+    const loop = this.#guard?.push(token);
     const start = this.#phrases && this.#search(this.#phrases, token);
     if (start !== undefined) return this.#backtrack(this.#cornered ? this.generated - 1 : start);
-    this.#release(this.#phrases?.clear ?? this.generated);
+    if (loop) return this.#escape(loop, event);
+    this.#release(Math.min(this.#phrases?.clear ?? this.generated, this.#guard?.release() ?? this.generated));
     return this.#enforceLimits();
   }
 
@@ -139,15 +156,43 @@ export class ReplyTokens implements Spans {
 
   /** A token drawn after backtracking can complete a phrase that began in tokens that were already emitted. */
   #backtrack(start: number): Verdict {
-    const place = Math.max(start, this.generated - this.#held.length);
-    const dropped = this.tokens.splice(place - this.generated);
-    this.#held.length -= dropped.length;
-    this.generated = place;
-    for (const later of this.#deadEnds.keys()) if (later > place) this.#deadEnds.delete(later);
-    this.#deadEnds.set(place, Int32Array.of(...(this.#deadEnds.get(place) ?? []), ...dropped.slice(0, 1)));
-    this.#rewind();
+    this.#ruleOut(Math.max(start, this.generated - this.#held.length));
     this.#emit({ type: 'outcome', outcome: BACKTRACKED });
     return 'changed';
+  }
+
+  #escape({ start, word }: Loop, { drawnAt }: DrawEvent): Verdict {
+    if (this.#cuts.length === LOOP_TRIES) return this.#giveUp(start, { drawnAt });
+    const dropped = this.generated - word;
+    this.#ruleOut(word);
+    this.#guard?.settle();
+    this.#release(this.#phrases?.clear ?? word);
+    this.#emit({ type: 'cut', length: word, dropped, drawnAt, earlier: this.#cuts.length, givesUp: false });
+    this.#cuts.push(word);
+    return 'changed';
+  }
+
+  #giveUp(length: number, { drawnAt }: Pick<DrawEvent, 'drawnAt'>): Ending {
+    const { length: dropped } = this.#takeBack(length);
+    this.flush();
+    this.#emit({ type: 'cut', length, dropped, drawnAt, earlier: this.#cuts.length, givesUp: true });
+    return { type: 'end', reason: 'loop' };
+  }
+
+  /** Goes back to a place, to draw there again without the token that it had. */
+  #ruleOut(place: number): void {
+    const dropped = this.#takeBack(place);
+    this.#deadEnds.set(place, Int32Array.of(...(this.#deadEnds.get(place) ?? []), ...dropped.slice(0, 1)));
+  }
+
+  /** Returns the tokens that came after the first `length`. */
+  #takeBack(length: number): number[] {
+    const dropped = this.tokens.splice(this.tokens.length - (this.generated - length));
+    this.#held.length = Math.max(this.#held.length - dropped.length, 0);
+    this.generated = length;
+    for (const later of this.#deadEnds.keys()) if (later > length) this.#deadEnds.delete(later);
+    this.#rewind();
+    return dropped;
   }
 
   /** For a place where the dead ends have left no token to draw. */
@@ -158,7 +203,8 @@ export class ReplyTokens implements Spans {
       return 'changed';
     }
     if (this.isHolding && ++this.#retreats <= MOST_RETREATS) return this.#backtrack(this.generated - 1);
-    // The held tokens are the start of the phrase, and are never emitted.
+    // The tokens that the phrase holds are its start, and are never emitted.
+    this.#release(this.#phrases?.clear ?? 0);
     this.#held.length = 0;
     return { type: 'error', message: NO_WAY_ON };
   }
@@ -174,8 +220,10 @@ export class ReplyTokens implements Spans {
       this.#sampler.push(token);
       this.#phrases?.interrupt();
       this.#budget?.pay(token);
+      this.#guard?.push(token);
       this.#emit({ type: 'forced', token });
     }
+    this.#guard?.settle();
     const closed = "The model's thinking was closed at its budget";
     const budget = formatCount(this.#job.sampler.settings.thinking_budget, 'token');
     this.#emit({ type: 'outcome', outcome: info('reply.thinking-budget', `${closed} of ${budget}`, closed) });
@@ -184,7 +232,7 @@ export class ReplyTokens implements Spans {
 
   /** Brings every rule back to the end of the reply. */
   #rewind(): void {
-    for (const rule of [this.#sampler, this.constraint, this.#phrases, this.#budget])
+    for (const rule of [this.#sampler, this.constraint, this.#phrases, this.#budget, this.#guard])
       rule?.rewind(this.generated);
   }
 

@@ -42,6 +42,7 @@ export class ReplyText {
   readonly #formatMarkers: string[];
   readonly #markersAndStops: string[];
   readonly #pieces: Pieces;
+  readonly #origin: [stops: readonly string[], start: ReplyStart];
   readonly #utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
   readonly #stops: StopStrings;
   readonly #splitter: ReasoningSplitter | undefined;
@@ -53,6 +54,7 @@ export class ReplyText {
     const { markers, promptEnd, prefix, calls, formatted } = start;
     const usedStops = formatted ? [] : stops;
     this.#pieces = pieces;
+    this.#origin = [stops, start];
     this.#stops = new StopStrings(usedStops);
     this.#splitter = markers ? new ReasoningSplitter(markers, promptEnd) : undefined;
     this.#parser = calls && callParserFor(calls);
@@ -76,6 +78,11 @@ export class ReplyText {
 
   get inCall(): boolean {
     return this.#parser?.inCall ?? false;
+  }
+
+  /** The same reply, before its first token. */
+  anew(): ReplyText {
+    return new ReplyText(this.#pieces, ...this.#origin);
   }
 
   /** Whether a token adds to the text. A control token does so only if a marker or a stop string spells it. */

@@ -114,7 +114,11 @@ function bans(bias: Settings['logit_bias'][string]): boolean {
 }
 
 function foreignChatSettings(given: Settings): Outcome[] {
-  const chat = Object.values(given.logit_bias).every(bans) ? { ...given, logit_bias: {} } : given;
+  const chat: Settings = {
+    ...given,
+    ...(Object.values(given.logit_bias).every(bans) && { logit_bias: {} }),
+    ...(given.loop_guard === false && { loop_guard: null }),
+  };
   const changed = settingsSchema
     .keyof()
     .options.filter(
