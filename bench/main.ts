@@ -8,6 +8,7 @@ const SUITES = {
   accuracy: () => import('./accuracy.ts'),
   app: () => import('./app.ts'),
   canvas: () => import('./canvas.ts'),
+  constrained: () => import('./constrained.ts'),
   decode: () => import('./decode.ts'),
   gpu: () => import('./gpu.ts'),
   loops: () => import('./loops.ts'),
