@@ -274,16 +274,17 @@ export class Slot implements Ticket {
   /** Takes the checkpoint that is due, if one is, and returns the length at which the next may be. */
   #checkpoint(sequence: Sequence): number {
     const { length } = sequence;
-    const { tokens, generated, isHolding } = this.#reply;
+    const { tokens, generated, isHolding, isAtCut } = this.#reply;
     if (this.#stops.includes(length)) sequence.checkpoint();
     const stop = this.#stops.find((candidate) => candidate > length) ?? tokens.length;
-    if (!this.job.bans || isHolding) return stop;
+    if (!isAtCut && (!this.job.bans || isHolding)) return stop;
 
     // To draw a token again, the model must run over the one before it again.
     const last = tokens.length - 1;
-    if (length < last) return generated === 0 ? Math.min(stop, last) : stop;
+    const isDue = generated === 0 || isAtCut;
+    if (length < last) return isDue ? Math.min(stop, last) : stop;
     const since = length - (sequence.bookmarked ?? -Infinity);
-    if (length > 0 && since >= (generated === 0 ? 1 : BOOKMARK_INTERVAL)) sequence.bookmark();
+    if (length > 0 && since >= (isDue ? 1 : BOOKMARK_INTERVAL)) sequence.bookmark();
     return stop;
   }
 
