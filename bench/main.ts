@@ -13,6 +13,7 @@ const SUITES = {
   gpu: () => import('./gpu.ts'),
   loops: () => import('./loops.ts'),
   memory: () => import('./memory.ts'),
+  mtp: () => import('./mtp.ts'),
   parsers: () => import('./parsers.ts'),
   sampler: () => import('./sampler.ts'),
   serve: () => import('./serve.ts'),
@@ -51,8 +52,12 @@ const program = new Command('bench')
   .option('--quick', 'fewer rounds, for a rough figure')
   .option('--part <names...>', 'only these parts, of a suite that has several')
   .option('--model <patterns...>', 'these models, in which * is any text (serve, accuracy)')
-  .option('--rounds <number>', 'how often to time each request on each model (serve)', wholeNumber(1, 100))
-  .option('--peer <program>', 'a llama-server that is already built (serve)')
+  .option(
+    '--rounds <number>',
+    'how often to time each request on each model (serve, mtp)',
+    wholeNumber(1, 100),
+  )
+  .option('--peer <program>', 'a llama-server that is already built (serve, mtp)')
   .option('--json', 'print {hardware, rows} instead of a table')
   .action(measure);
 

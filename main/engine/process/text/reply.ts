@@ -1,6 +1,7 @@
 import type { Outcome } from '../../../../contract/activity.ts';
-import type { FinishReason } from '../../../../contract/engine.ts';
+import type { FinishReason, Timings } from '../../../../contract/engine.ts';
 import { isProse, textOf, textParts, type Part } from '../../../../contract/parts.ts';
+import { gainOf, roughGain } from '../../../../contract/speculation-gain.ts';
 import type {
   GenerationEvent,
   GenerationResult,
@@ -9,7 +10,7 @@ import type {
 } from '../../../inference/generation.ts';
 import type { TokenLogprob, TokenLogprobs } from '../../../sampler/types.ts';
 import { now } from '../../../support/clock.ts';
-import { Tally } from '../../../support/outcomes.ts';
+import { info, Tally } from '../../../support/outcomes.ts';
 import type { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { Plan } from '../jobs/plans.ts';
@@ -98,8 +99,6 @@ export abstract class Reply {
     let finishReason = reason;
     if (reason === 'length' && text.stopped) finishReason = 'stop';
     if (reason === 'stop' && text.inCall) finishReason = 'length';
-    const firstStepAt = this.#firstStepAt ?? now();
-    const decodeMs = (this.#lastStepAt ?? firstStepAt) - firstStepAt;
     return {
       parts: text.parts,
       ...(text.stopped && { stopString: text.stopString }),
@@ -110,16 +109,22 @@ export abstract class Reply {
         cached_tokens: this.cachedTokens,
         completion_tokens: this.tokens.length,
       },
-      timings: {
-        prompt_ms: firstStepAt - this.startedAt,
-        decode_ms: decodeMs,
-        sample_ms: this.#sampleMs,
-        forward_ms: Math.max(0, decodeMs - this.#sampleMs),
-        text_ms: Math.max(0, this.#textMs),
-      },
+      timings: this.timings(),
       gauges: null,
       logprobs: [],
       dispatch: [...modelOutcomes, ...this.#outcomes.lines.values()],
+    };
+  }
+
+  protected timings(): Timings {
+    const firstStepAt = this.#firstStepAt ?? now();
+    const decodeMs = (this.#lastStepAt ?? firstStepAt) - firstStepAt;
+    return {
+      prompt_ms: firstStepAt - this.startedAt,
+      decode_ms: decodeMs,
+      sample_ms: this.#sampleMs,
+      forward_ms: Math.max(0, decodeMs - this.#sampleMs),
+      text_ms: Math.max(0, this.#textMs),
     };
   }
 
@@ -242,8 +247,19 @@ export class TokenReply extends Reply {
   }
 
   override finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
-    const result = super.finish(reason, modelOutcomes);
-    const written = this.#steps.filter(({ place }) => place < this.tokens.length);
+    const gain = gainOf(this.timings());
+    if (gain !== null) this.note(info('speculation.gain', `Guessing ahead made a reply ${roughGain(gain)}`));
+    const written = this.#written;
+    return {
+      ...super.finish(reason, modelOutcomes),
+      ...(this.#looped && { looped: true }),
+      reasoningTokens: this.#reasoningTokens,
+      gauges: written.at(-1)?.gauges ?? null,
+      logprobs: written.flatMap(({ logprobs }) => logprobs ?? []),
+    };
+  }
+
+  protected override timings(): Timings {
     const sum = (steps: Step[], figure: (step: Step) => number | undefined): number =>
       steps.reduce((total, step) => total + (figure(step) ?? 0), 0);
     const speculation = {
@@ -251,22 +267,20 @@ export class TokenReply extends Reply {
       accepted: sum(this.#steps, (step) => step.speculation?.accepted),
       saved_ms: sum(this.#steps, (step) => step.speculation?.savedMs),
     };
-    const [first, last] = [written[0], written.at(-1)];
+    const written = this.#written;
     return {
-      ...result,
-      ...(this.#looped && { looped: true }),
-      timings: {
-        ...result.timings,
-        decode_ms: first && last ? last.drawnAt - first.drawnAt : 0,
-        sample_ms: sum(written, (step) => step.sampleMs),
-        // The pass before the first token is the prompt's.
-        forward_ms: sum(this.#steps.slice(1), (step) => step.forwardMs),
-        ...(speculation.drafted > 0 && { speculation }),
-      },
-      reasoningTokens: this.#reasoningTokens,
-      gauges: last?.gauges ?? null,
-      logprobs: written.flatMap(({ logprobs }) => logprobs ?? []),
+      ...super.timings(),
+      decode_ms: (written.at(-1)?.drawnAt ?? 0) - (written[0]?.drawnAt ?? 0),
+      sample_ms: sum(written, (step) => step.sampleMs),
+      // The pass before the first token is the prompt's.
+      forward_ms: sum(this.#steps.slice(1), (step) => step.forwardMs),
+      ...(speculation.drafted > 0 && { speculation }),
     };
+  }
+
+  /** The steps but for an end token's. */
+  get #written(): Step[] {
+    return this.#steps.filter(({ place }) => place < this.tokens.length);
   }
 
   /** The parts so far, but for the inherited text that the caller has. */
