@@ -6,8 +6,8 @@ import { say } from '../scripts/support/script.ts';
 import { realModel } from '../tests/support/real-model.ts';
 import { afterLongChatRows } from './serve/after-long-chat.ts';
 import { clientRows, type Load } from './serve/clients.ts';
+import { DRAFT_PARTS, draftRows } from './serve/drafts.ts';
 import { launchRows } from './serve/launch.ts';
-import { lookupRows } from './serve/lookup.ts';
 import { modelsMatching } from './serve/models.ts';
 import { reopenRow } from './serve/reopen.ts';
 import { startGesso, startPeer, type Served } from './serve/servers.ts';
@@ -22,7 +22,14 @@ const LOADS: Record<string, Load> = {
   '8-clients': { clients: 8, rounds: 6 },
 };
 
-export const PARTS = [...TABLE_PARTS, ...Object.keys(LOADS), 'lookup', 'reopen', 'launch', 'after-long-chat'];
+export const PARTS = [
+  ...TABLE_PARTS,
+  ...Object.keys(LOADS),
+  ...DRAFT_PARTS,
+  'reopen',
+  'launch',
+  'after-long-chat',
+];
 export const FLAGS = ['model', 'rounds', 'peer'];
 
 const DEFAULT_MODELS = ['smollm2-*', 'random-{qwen,gemma,moe}*'];
@@ -66,9 +73,6 @@ async function engineRows({ quick, parts = PARTS, rounds }: SuiteOptions, settin
     .map((load) => ({ ...load, rounds: rounds ?? (quick ? 1 : load.rounds) }));
   return [
     ...(loads.length > 0 ? await race(model, setting, loads) : []),
-    ...(parts.includes('lookup')
-      ? lookupRows(model, quick ? { edits: 2, chats: 6 } : { edits: 8, chats: 12 })
-      : []),
     ...(parts.includes('reopen') ? [await reopenRow(model, join(home, 'prompts'), quick ? 1 : 3)] : []),
     ...(parts.includes('launch')
       ? await launchRows(model, { ...setting, peer: await setting.peer() }, rounds ?? (quick ? 2 : 12))
@@ -94,6 +98,9 @@ export const suite: Suite = async (options) => {
   try {
     const rows = [
       ...(await table(options, setting)),
+      ...(parts.some((part) => DRAFT_PARTS.includes(part))
+        ? await draftRows(setting, { ...options, parts })
+        : []),
       ...(enginePart ? await engineRows(options, setting) : []),
     ];
     if (rows.length === 0) throw new Error('The part "long" needs a model with grouped queries.');

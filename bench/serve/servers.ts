@@ -14,6 +14,8 @@ const START_TIMEOUT_MS = 120_000;
 export interface Served {
   path: string;
   options: Required<Pick<LoadOptions, 'contextLength' | 'threads' | 'parallel'>>;
+  /** Whether each server may place the model as it likes. Otherwise it stays on the CPU. */
+  onGpu?: boolean;
 }
 
 export interface Server {
@@ -27,16 +29,18 @@ const SCRIPTS = {
   installed: join(ROOT, 'scripts', 'bootstrap', 'gesso.js'),
 };
 
+const placing = ({ onGpu }: Served): string[] => (onGpu ? [] : ['--gpu-layers', '0']);
+
 /** Speculation is off, as it is in the peer. */
 export function gessoCommand(
   script: keyof typeof SCRIPTS,
   command: 'serve' | 'run',
-  { path, options }: Served,
+  model: Served,
   home: string,
 ): { program: string; args: string[]; env: NodeJS.ProcessEnv } {
-  const { contextLength, threads, parallel } = options;
+  const { contextLength, threads, parallel } = model.options;
   const flags = ['--context-length', contextLength, '--threads', threads, '--parallel', parallel];
-  const args = [SCRIPTS[script], command, '-m', path, '--gpu-layers', 0, '--no-speculation', ...flags];
+  const args = [SCRIPTS[script], command, '-m', model.path, ...placing(model), '--no-speculation', ...flags];
   return {
     program: NODE_PATH,
     args: args.map(String),
@@ -57,14 +61,14 @@ export function startInstalledGesso(model: Served, home: string): Promise<Server
 
 /** With one cache for all slots, as by default and as in Gesso. It finds its CPU back end in the working folder. */
 export function startPeer(
-  { path, options }: Served,
+  model: Served,
   program: string,
   libraryFolder: string,
   extras: string[] = [],
 ): Promise<Server> {
-  const { contextLength, threads, parallel } = options;
+  const { contextLength, threads, parallel } = model.options;
   const flags = ['--ctx-size', contextLength, '--threads', threads, '--parallel', parallel, '--kv-unified'];
-  return start(program, ['-m', path, '--gpu-layers', 0, '--no-webui', ...flags, ...extras], {
+  return start(program, ['-m', model.path, ...placing(model), '--no-webui', ...flags, ...extras], {
     cwd: libraryFolder,
     // A program that was built elsewhere names another folder.
     env: { ...process.env, LD_LIBRARY_PATH: libraryFolder },

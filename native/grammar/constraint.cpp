@@ -62,7 +62,8 @@ void Constraint::rewind(size_t length) {
 std::vector<uint8_t> Constraint::bytes_after(std::span<const uint8_t> text) {
   chart_.renew_allowance();
   const State state = after_text(states_.back(), text);
-  return state == kDead ? std::vector<uint8_t>() : chart_.next_bytes(state);
+  if (state == kDead || chart_.accepts(state)) return {};
+  return chart_.next_bytes(state);
 }
 
 State Constraint::after(State state, int32_t token) {

@@ -38,7 +38,7 @@ class Constraint {
 
   [[nodiscard]] size_t length() const { return tokens_.size(); }
 
-  // The bytes that may come next if the reply goes on with `text`, in rising order. None if it may not.
+  // The bytes that may come next if the reply goes on with `text`, in rising order. None if it may end there.
   std::vector<uint8_t> bytes_after(std::span<const uint8_t> text);
 
  private:

@@ -24,7 +24,7 @@ export interface NativeConstraint {
   allows(token: number): boolean;
   /** Bit t % 32 of word t / 32 is set if token t is allowed. Empty when every token is. */
   allowed(): Uint32Array;
-  /** The bytes that may come next if the reply goes on with `text`, in rising order. None if it may not. */
+  /** The bytes that may come next if the reply goes on with `text`, in rising order. None if it may end there. */
   bytesAfter(text: Uint8Array): Uint8Array;
   /** Moves past a token that was not drawn. Throws if it is not allowed. */
   push(token: number): void;

@@ -24,6 +24,13 @@ function firstPiece(text: string): string {
   return run ? piece.slice(0, run.index + run[0].length) : piece;
 }
 
+/** Tokenises what is not the start of a text. SentencePiece puts a space before a text, and a line break takes that space. */
+export function midText(tokenize: (piece: string) => Int32Array): (piece: string) => Int32Array {
+  const lead = tokenize('\n').length > 1 ? '\n' : '';
+  const skipped = tokenize(lead).length;
+  return (piece) => tokenize(lead + piece).subarray(skipped);
+}
+
 /**
  * Tokenises a text of any length with `tokenize`, which must add no special token. It stops early once it has more
  * than `most` tokens.
@@ -35,13 +42,11 @@ export function tokenizeInPieces(
 ): Int32Array {
   const first = firstPiece(text);
   if (first === text) return tokenize(text);
-  // SentencePiece puts a space before a text. A later piece follows a line break, which takes that space.
-  const lead = tokenize('\n').length > 1 ? '\n' : '';
-  const skipped = tokenize(lead).length;
+  const tokenizeLater = midText(tokenize);
   const tokens = [...tokenize(first)];
   for (let start = first.length; start < text.length && tokens.length <= most;) {
     const piece = firstPiece(text.slice(start));
-    for (const token of tokenize(lead + piece).subarray(skipped)) tokens.push(token);
+    for (const token of tokenizeLater(piece)) tokens.push(token);
     start += piece.length;
   }
   return Int32Array.from(tokens);

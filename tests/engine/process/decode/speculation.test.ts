@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { bestDraft, CostModel } from '../../../../main/engine/process/decode/speculation/cost-model.ts';
-import { DraftModel } from '../../../../main/engine/process/decode/speculation/draft-model.ts';
-import { promptLookup } from '../../../../main/engine/process/decode/speculation/prompt-lookup.ts';
+import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free-drafters.ts';
+import { DraftModel } from '../../../../main/engine/process/decode/speculation/models/draft-model.ts';
+import { ModelDrafter } from '../../../../main/engine/process/decode/speculation/models/model-drafter.ts';
 import {
   bytes,
   fixedCosts,
@@ -17,8 +17,7 @@ const SAMPLINGS = [
   ['with penalties', { repeat_penalty: 1.2, dry_multiplier: 0.3 }],
   ['under mirostat', { mirostat: 2 }],
 ] as const;
-const draftModel = (draft, { context, limits }) => new DraftModel(draft, context, limits);
-const bestLength = (chance: number, cost) => bestDraft({ chance: () => chance, tokenMs: 0 }, cost, 15).length;
+const draftModel = (draft, { context, limits }) => new ModelDrafter(new DraftModel(draft, context, limits));
 
 // A token is a function of its logits, the seed and its position. So replies that are equal for every seed
 // have one distribution.
@@ -32,7 +31,10 @@ describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
         const request = { prompt: 'abbabaab '.repeat(5), settings: { ...settings, seed, max_tokens: 60 } };
         const plain = startBatcher(model).ask(request);
         const { ask, passes } = startBatcher(model, {
-          speculation: { drafters: [draft ? draftModel(draft, model) : promptLookup], costs: FREE_DRAFTS },
+          speculation: {
+            drafters: draft ? [draftModel(draft, model)] : freeDrafters(model.context),
+            costs: FREE_DRAFTS,
+          },
         });
         const { text, counts } = ask(request);
         expect(text).toBe(plain.text);
@@ -48,7 +50,7 @@ describe.each(['llama', 'gemma3'] as const)('on %s', async (architecture) => {
         accepted: sum.accepted + more.accepted,
       }));
 
-  test.each(SAMPLINGS)('prompt lookup changes no token, %s', (_, settings) => {
+  test.each(SAMPLINGS)('lookup changes no token, %s', (_, settings) => {
     const { guessed, accepted } = compare(null, { ...onlyLetters('ab'), ...settings });
     expect(accepted).toBeGreaterThan(0);
     expect(guessed).toBeGreaterThan(accepted);
@@ -73,7 +75,7 @@ describe('drafting switches itself off, and says so,', async () => {
 
   test('while a drafted token costs as much as a token', () => {
     const { counts } = startBatcher(model, {
-      speculation: { drafters: [promptLookup], costs: fixedCosts(1) },
+      speculation: { drafters: freeDrafters(model.context), costs: fixedCosts(1) },
     }).ask(request);
     expect(counts).toEqual({ 'speculation.lookup.paused': 1 });
   });
@@ -91,7 +93,7 @@ describe('drafting switches itself off, and says so,', async () => {
   });
 
   test('for a reply that must repeat, and on a recurrent state', async () => {
-    const speculation = { drafters: [promptLookup], costs: FREE_DRAFTS };
+    const speculation = { drafters: freeDrafters(model.context), costs: FREE_DRAFTS };
     const seeded = { ...request, settings: { ...request.settings, reproducible: true } };
     expect(startBatcher(model, { speculation }).ask(seeded).counts).toEqual({ 'speculation.off': 1 });
     expect(startBatcher(await openModel('lfm2'), { speculation }).ask(request).counts).toEqual({
@@ -168,72 +170,4 @@ describe('a draft model with a full context', async () => {
     expect(counts).toMatchObject({ 'speculation.draft.crowded-out': 1 });
     expect(counts['speculation.draft.accepted']).toBeGreaterThan(0);
   });
-});
-
-test('a draft model that cannot serve is refused', async () => {
-  const [llama, hybrid] = [await openModel('llama'), await openModel('lfm2')];
-  const start = (model, draft) => () => draftModel(draft, model);
-  expect(start(hybrid, llama.context)).toThrow(/^it has a recurrent state/);
-  expect(start(llama, hybrid.context)).toThrow(/^its draft model has a recurrent state/);
-});
-
-test('lookup follows the passage that it is copying, past a phrase that comes twice', () => {
-  const tokens = [...bytes('1: the cat sat down. 2: the cat ran off. Again, 1: the')];
-  const lookup = promptLookup.open();
-  const propose = () =>
-    Buffer.from([...(lookup.forecast({ tokens }) ? lookup.draft({ tokens }, 4) : [])]).toString();
-  tokens.length -= 3;
-  expect(propose()).toBe('the ');
-  tokens.push(...bytes('the cat '));
-  expect(propose()).toBe('sat ');
-  tokens.push(...bytes('QQ'));
-  expect(propose()).toBe('');
-});
-
-test('the length of a draft follows its tokens’ chance and price', () => {
-  expect(bestLength(0.3, fixedCosts(0.4).estimate())).toBe(0);
-  expect(bestLength(0.6, fixedCosts(0.4).estimate())).toBe(1);
-  expect(bestLength(0.99, fixedCosts(0.2).estimate())).toBe(15);
-});
-
-test('the price of a drafted token is what it adds to a plain step of as many replies', () => {
-  const costs = new CostModel();
-  expect(costs.estimate(1)).toBeUndefined();
-  costs.record(1, 0, 10);
-  for (let step = 0; step < 40; step++) costs.record(1, 4, 14);
-  expect(costs.estimate(1)?.perToken).toBeCloseTo(0.1);
-  expect(costs.estimate(2)).toBeUndefined();
-  for (let step = 0; step < 24; step++) costs.record(1, 4, 14);
-  expect(costs.estimate(1), 'a plain step is due').toBeUndefined();
-});
-
-test('steps that the machine stalled do not end drafting for the rest of a reply', () => {
-  const costs = new CostModel();
-  const drafted = () => bestLength(0.9, costs.estimate(1));
-  costs.record(1, 0, 10);
-  for (let step = 0; step < 3; step++) costs.record(1, 4, 100);
-  expect(drafted()).toBe(0);
-  for (let step = 0; step < 50; step++) costs.record(1, 0, 10);
-  expect(drafted()).toBeGreaterThan(0);
-});
-
-test.each([
-  ['only the first drafted token is dear', 0.8, (drafted) => 0.6 + 0.3 * drafted],
-  ['all drafts are dear', 0.95, (drafted) => 0.7 * drafted],
-  ['drafts are all but free', 0.8, (drafted) => 0.02 * drafted],
-  ['no drafted token pays', 0.8, (drafted) => drafted],
-])('where %s, timing comes near the best length of a draft', (_, chance, extra) => {
-  const tokensOf = (drafted: number) => (1 - chance ** (drafted + 1)) / (1 - chance);
-  const msOf = (drafted: number) => 1 + (drafted && extra(drafted));
-  const costs = new CostModel();
-  let [tokens, ms] = [0, 0];
-  for (let step = 0; step < 300; step++) {
-    const cost = costs.estimate(1);
-    const drafted = cost ? bestLength(chance, cost) : 0;
-    costs.record(1, drafted, msOf(drafted));
-    tokens += tokensOf(drafted);
-    ms += msOf(drafted);
-  }
-  const best = Math.max(...Array.from({ length: 16 }, (_, drafted) => tokensOf(drafted) / msOf(drafted)));
-  expect(tokens / ms).toBeGreaterThan(0.95 * best);
 });

@@ -1,16 +1,17 @@
-/** What verifying a drafted token is taken to cost, as a share of a plain step, until one has been timed. */
-const FIRST_COST = 0.4;
-const LEAST_COST = 0.01;
-const MOST_COST = 1.5;
+import { KalmanFilter, type Unknown } from './kalman-filter.ts';
+
+/** The drafted tokens up to each of these have a price of their own: a CPU's first rows are cheap, and a GPU has cliffs. */
+const BANDS = [1, 3, 7, 15, Infinity];
+/** What verifying a drafted token is taken to cost, as a share of a plain step, until it has been timed. */
+const FIRST_PRICE = 0.25;
+const LEAST_PRICE = 0.002;
+/** A price so high that nobody drafts is never timed again, and may come from a stall, so it drifts to FIRST_PRICE. */
+const DRIFT = 0.003;
+/** How far one timing is usually off, as a logarithm. */
+const NOISE = 0.08;
+/** Drafts of one length cannot tell a slower model from dearer drafts, so a run of them is broken by a plain step. Each run may be twice as long as the last. */
+const [FIRST_RUN, LONGEST_RUN] = [8, 256];
 const SMOOTHING = 0.25;
-/** A plain step counts as at most this many times the usual, so that one stall does not make drafts look cheap. */
-const STALL = 1.5;
-/** A cost so high that nobody drafts is never timed again, and may come from one stall, so it drifts to FIRST_COST. */
-const DRIFT = 0.03;
-/** Plain steps are the yardstick, so one is taken at least this often. */
-const LONGEST_RUN = 64;
-/** A draft must promise this much more than it costs, since both are estimates. */
-const MARGIN = 1.15;
 /** An acceptance rate follows about the last twenty drafted tokens. */
 const MEMORY = 0.95;
 const PRIOR_WEIGHT = 2;
@@ -19,13 +20,12 @@ export function smoothed(average: number | undefined, sample: number): number {
   return average === undefined ? sample : average + SMOOTHING * (sample - average);
 }
 
-/** What a token takes in a plain step, and what verifying a draft adds, in shares of that time. */
+/** What a token takes in a plain step, and what drafts add to a step, in shares of that time. */
 export interface StepCost {
   tokenMs: number;
-  /** For each drafted token. */
-  perToken: number;
-  /** Once, for a step with any draft: on a CPU the first drafted token costs far more than the next. */
-  fixed: number;
+  extra(drafted: number): number;
+  /** For a change in the number of rows. A GPU builds its graph anew, and is slow for two steps. */
+  switching: number;
 }
 
 /** What a drafter expects of the draft that it could make now. */
@@ -38,84 +38,86 @@ export interface Forecast {
   fixedMs?: number;
   /** The longest draft that it can make. */
   most?: number;
+  /** Whether it knows `most` tokens already, so that what one draft leaves out the next can have, at the same chances. */
+  isChain?: boolean;
 }
 
-/** The length of draft that gives the most tokens for the time, and its speed beside a plain step's. */
-export function bestDraft(
-  forecast: Forecast,
-  cost: StepCost,
-  most: number,
-): { length: number; speedup: number } {
-  const perToken = cost.perToken + forecast.tokenMs / cost.tokenMs;
-  const fixed = cost.fixed + (forecast.fixedMs ?? 0) / cost.tokenMs;
-  const best = { length: 0, speedup: 1 };
-  let [chance, tokens] = [1, 1];
-  for (let length = 1; length <= Math.min(most, forecast.most ?? most); length++) {
-    chance *= forecast.chance(length - 1);
-    tokens += chance;
-    const speedup = tokens / (1 + (fixed + length * perToken) * MARGIN);
-    if (speedup > best.speedup) [best.length, best.speedup] = [length, speedup];
+/**
+ * The time of a step with some number of replies: `tokenMs` times the sum of the replies, the drafted tokens at their
+ * bands' prices, and a surcharge on each of the first two steps of a new shape. `tokenMs` moves with the length of the
+ * text and the load on the machine, and the rest hardly at all, which is how one timing can inform them all.
+ */
+class CostCurve implements StepCost {
+  readonly #replies: number;
+  readonly #filter: KalmanFilter;
+
+  constructor(replies: number, plainMs: number) {
+    const price: Unknown = { value: FIRST_PRICE, spread: 0.15, shared: 0.2, wander: 0.002 };
+    const surcharge: Unknown = { value: 0, spread: 0.15, shared: 0, wander: 0.005 };
+    const logTokenMs: Unknown = { value: Math.log(plainMs / replies), spread: 0.2, shared: 0, wander: 0.015 };
+    this.#replies = replies;
+    this.#filter = new KalmanFilter([logTokenMs, surcharge, surcharge, ...BANDS.map(() => price)]);
   }
-  return best;
+
+  get tokenMs(): number {
+    return Math.exp(this.#filter.values[0] ?? 0);
+  }
+
+  get switching(): number {
+    const [, first = 0, second = 0] = this.#filter.values;
+    return Math.max(0, first + second) / this.#replies;
+  }
+
+  extra(drafted: number): number {
+    return this.#priced(amountsOf(drafted, Infinity));
+  }
+
+  /** `age` is how many steps of this shape came just before. */
+  add(drafted: number, age: number, stepMs: number): void {
+    const amounts = amountsOf(drafted, age);
+    const size = Math.max(this.#replies + this.#priced(amounts), this.#replies / 2);
+    const slopes = amounts.map((amount) => amount / size).with(0, 1);
+    this.#filter.observe(slopes, Math.log(stepMs / (this.tokenMs * size)), NOISE);
+    const { values } = this.#filter;
+    for (let index = values.length - BANDS.length; index < values.length; index++) {
+      const price = Math.max(values[index] ?? 0, LEAST_PRICE);
+      values[index] = drafted > 0 ? price : price - DRIFT * Math.max(0, price - FIRST_PRICE);
+    }
+  }
+
+  #priced(amounts: number[]): number {
+    return amounts.reduce((sum, amount, index) => sum + amount * (this.#filter.values[index] ?? 0), 0);
+  }
 }
 
-/** The line through recent steps: what each cost beyond a plain one, against how many tokens it verified. */
-class CostLine implements StepCost {
-  tokenMs: number;
-  perToken = FIRST_COST;
-  fixed = 0;
-  #means: { drafted: number; extra: number } | undefined;
-  #variance = 0;
-  #covariance = 0;
-
-  constructor(tokenMs: number) {
-    this.tokenMs = tokenMs;
-  }
-
-  addPlain(tokenMs: number): void {
-    this.tokenMs = smoothed(this.tokenMs, Math.min(tokenMs, STALL * this.tokenMs));
-    const means = this.#means;
-    if (!means || means.extra <= FIRST_COST * means.drafted) return;
-    means.extra -= DRIFT * (means.extra - FIRST_COST * means.drafted);
-    this.#covariance -= DRIFT * (this.#covariance - FIRST_COST * this.#variance);
-    this.#fit(means);
-  }
-
-  addVerifying(drafted: number, timed: number): void {
-    const extra = Math.min(Math.max(timed, LEAST_COST * drafted), MOST_COST * drafted);
-    const means = (this.#means ??= { drafted, extra });
-    const [moreDrafted, moreExtra] = [drafted - means.drafted, extra - means.extra];
-    this.#variance = smoothed(this.#variance, (1 - SMOOTHING) * moreDrafted ** 2);
-    this.#covariance = smoothed(this.#covariance, (1 - SMOOTHING) * moreDrafted * moreExtra);
-    means.drafted += SMOOTHING * moreDrafted;
-    means.extra += SMOOTHING * moreExtra;
-    this.#fit(means);
-  }
-
-  /** Drafts of one length cannot tell the fixed cost from the slope, so the slope leans to what it was. */
-  #fit({ drafted, extra }: { drafted: number; extra: number }): void {
-    const slope = (this.#covariance + this.perToken) / (this.#variance + 1);
-    this.perToken = Math.min(Math.max(slope, LEAST_COST), extra / drafted);
-    this.fixed = extra - this.perToken * drafted;
-  }
+/** How many times a step pays each of a curve's unknowns. */
+function amountsOf(drafted: number, age: number): number[] {
+  const rows = BANDS.map((end, band) => Math.max(0, Math.min(drafted, end) - (BANDS[band - 1] ?? 0)));
+  return [0, Number(age === 0), Number(age === 1), ...rows];
 }
 
 /** The cost of verifying drafts on this machine, as timed. It differs with the number of replies in a step. */
 export class CostModel {
-  readonly #byReplies = new Map<number, CostLine>();
+  readonly #byReplies = new Map<number, CostCurve>();
+  #last = { replies: 0, drafted: 0, age: 0 };
   #sincePlain = 0;
+  #run = FIRST_RUN;
 
   /** Nothing when a plain step has to be timed first. */
   estimate(replies: number): StepCost | undefined {
-    return this.#sincePlain < LONGEST_RUN ? this.#byReplies.get(replies) : undefined;
+    return this.#sincePlain < this.#run ? this.#byReplies.get(replies) : undefined;
   }
 
   record(replies: number, drafted: number, stepMs: number): void {
-    const line = this.#byReplies.get(replies);
+    const last = this.#last;
+    const age = last.replies === replies && last.drafted === drafted ? last.age + 1 : 0;
+    this.#last = { replies, drafted, age };
+    if (drafted === 0 && this.#sincePlain >= this.#run) this.#run = Math.min(2 * this.#run, LONGEST_RUN);
     this.#sincePlain = drafted > 0 ? this.#sincePlain + 1 : 0;
-    if (drafted > 0) line?.addVerifying(drafted, stepMs / line.tokenMs - replies);
-    else if (line) line.addPlain(stepMs / replies);
-    else this.#byReplies.set(replies, new CostLine(stepMs / replies));
+    if (stepMs <= 0) return;
+    const curve = this.#byReplies.get(replies);
+    if (curve) curve.add(drafted, age, stepMs);
+    else if (drafted === 0) this.#byReplies.set(replies, new CostCurve(replies, stepMs));
   }
 }
 

@@ -2,7 +2,8 @@ import { messageOf } from '../../../../support/errors.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
 import type { ContextOptions } from '../../addon/llama.ts';
 import type { Sequence } from '../kv-cache/sequence.ts';
-import { bestDraft, CostModel, type StepCost } from './cost-model.ts';
+import { CostModel, type StepCost } from './cost-model.ts';
+import { planDraft, SteadyLength, type DraftPlan } from './draft-length.ts';
 import type { Drafter, DraftRequest, DraftSession, DraftText } from './drafter.ts';
 
 export interface SpeculationOptions {
@@ -71,6 +72,7 @@ export class Speculator {
 /** One request's drafts. At each step they come from the drafter that promises the most tokens for the time. */
 export class Speculation {
   readonly #request: DraftRequest;
+  readonly #length = new SteadyLength();
   #sources: Source[];
   /** The source of the draft that is being verified. */
   #chosen: Source | undefined;
@@ -82,32 +84,49 @@ export class Speculation {
 
   /** Nothing if no draft is worth its cost. */
   draft(text: DraftText, target: Sequence, cost: StepCost, most: number): Int32Array | undefined {
-    const candidates: { source: Source; length: number; speedup: number }[] = [];
+    const candidates: { source: Source; plan: DraftPlan }[] = [];
     for (const source of this.#sources) {
-      const forecast = this.#guard(source, () => source.session.forecast(text));
+      const forecast = this.#guard(source, () => source.session.forecast(text, most));
       if (!forecast) continue;
-      const best = bestDraft(forecast, cost, most);
-      if (best.length > 0) candidates.push({ source, ...best });
-      else this.#reportPause(source.drafter);
+      const plan = planDraft(forecast, cost, most);
+      if (plan.length === 0) this.#reportPause(source.drafter);
+      candidates.push({ source, plan });
     }
-    for (const { source, length } of candidates.sort((first, second) => second.speedup - first.speedup)) {
+    for (const { source, plan } of candidates.sort(
+      (first, second) => second.plan.speedup - first.plan.speedup,
+    )) {
+      const length = this.#length.choose(plan, cost);
+      if (length === 0) break;
       this.#chosen = source;
-      const draft = this.#guard(source, () => source.session.draft(text, length, target));
-      if (draft?.length) return draft;
+      const draft = this.#guard(source, () =>
+        withinGrammar(source.session.draft(text, length, target), text),
+      );
+      if (!draft?.length) continue;
+      this.#length.hold(length);
+      return draft;
     }
+    if (candidates.length === 0) this.#length.reset();
+    this.#length.hold(0);
     return undefined;
   }
 
   /** The first `accepted` tokens of the last draft were what the target model drew. */
   accept(drafted: number, accepted: number): void {
     if (!this.#chosen) return;
-    const { name, manner } = this.#chosen.drafter;
-    const report = (kind: string, message: string, count: number): void => {
-      if (count > 0) this.#request.report({ ...info(`speculation.${name}.${kind}`, message), count });
-    };
-    report('guessed', `Tokens guessed ${manner}`, drafted);
-    report('accepted', `Tokens guessed ${manner} that the model then chose too`, accepted);
-    this.#chosen.session.accept?.(drafted, accepted);
+    const { drafter, session } = this.#chosen;
+    const places = Array.from({ length: drafted }, (_, index) => index);
+    for (const [{ name, manner }, own] of Map.groupBy(
+      places,
+      (index) => session.sourceOf?.(index) ?? drafter,
+    )) {
+      const report = (kind: string, message: string, count: number): void => {
+        if (count > 0) this.#request.report({ ...info(`speculation.${name}.${kind}`, message), count });
+      };
+      report('guessed', `Tokens guessed ${manner}`, own.length);
+      const right = own.filter((index) => index < accepted);
+      report('accepted', `Tokens guessed ${manner} that the model then chose too`, right.length);
+    }
+    session.accept?.(drafted, accepted);
   }
 
   close(): void {
@@ -130,5 +149,22 @@ export class Speculation {
   #reportPause({ name, manner }: Drafter): void {
     const message = `Guessing ${manner} is off while it would cost more time than it saves`;
     this.#request.reportOnce(info(`speculation.${name}.paused`, message));
+  }
+}
+
+/** A token that the grammar forbids cannot be drawn, so verifying it and what follows it would be wasted. */
+function withinGrammar(
+  draft: Int32Array | undefined,
+  { constraint, generated }: DraftText,
+): Int32Array | undefined {
+  if (!draft || !constraint) return draft;
+  try {
+    for (const [index, token] of draft.entries()) {
+      if (!constraint.allows(token)) return draft.subarray(0, index);
+      constraint.push(token);
+    }
+    return draft;
+  } finally {
+    constraint.rewind(generated);
   }
 }
