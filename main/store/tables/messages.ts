@@ -113,6 +113,23 @@ export function readBranch(database: Database, leafId: string | null, count = In
   return [...branch.values()].reverse();
 }
 
+/** A chat's replies that are off `branch` and have ended: the answers to its last message, then the rest, the newest first. */
+export function readOtherReplies(
+  database: Database,
+  chatId: string,
+  branch: string[],
+  count: number,
+): Message[] {
+  return statement(
+    database,
+    `SELECT id FROM messages
+     WHERE chat_id = ? AND role = 'assistant' AND status != 'streaming' AND id NOT IN (SELECT value FROM json_each(?))
+     ORDER BY parent_id IS ? DESC, rowid DESC LIMIT ?`,
+  )
+    .all(chatId, JSON.stringify(branch), branch.at(-1) ?? null, count)
+    .flatMap((row) => readBranch(database, z.object({ id: z.string() }).parse(row).id, 1));
+}
+
 /** The chat with the branch on show. If `paged`, that is cut to its last full page and what follows it. */
 export function readChat(database: Database, id: string, paged = false): Chat | undefined {
   const row = readChatRow(database, id);

@@ -12,6 +12,7 @@ export const MOST = {
   description: 100_000,
   schema: 2_000_000,
   grammar: 1_000_000,
+  prediction: 1_000_000,
 };
 
 const atMost = (most: number, what: string): { error: string; abort: true } => ({

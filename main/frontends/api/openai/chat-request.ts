@@ -10,6 +10,7 @@ import { effortSchema, thinkingAt } from '../core/settings.ts';
 import { joinText, label, listUpTo, MOST, name, refused, textOr } from '../http/fields.ts';
 import { callSchema, functionCall, readCall, toolFields, toolsOf } from './chat-tools.ts';
 import { commonFields, formatFields, formatOf, MAX_CHOICES } from './common.ts';
+import { predictionField, predictionsOf } from './prediction.ts';
 
 const NO_AUDIO = 'cannot be had: Gesso is text only';
 
@@ -47,6 +48,7 @@ export const chatRequest = commonFields.extend({
   top_logprobs: rivalCount.optional(),
   reasoning_effort: effortSchema.optional(),
   ...toolFields.shape,
+  prediction: predictionField.optional(),
   continue_final_message: z.boolean().optional(),
   modalities: z.array(z.literal('text', { error: NO_AUDIO })).optional(),
   audio: refused(NO_AUDIO),
@@ -62,6 +64,7 @@ export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
     ...(body.continue_final_message ? continuing(messages) : { messages }),
     ...toolsOf(exchange, body),
     format: formatOf(body),
+    predictions: predictionsOf(body.prediction),
     settings: {
       ...thinkingAt(body.reasoning_effort),
       ...body,

@@ -18,10 +18,12 @@ import { chatAsk, chatRequest, type ChatRequest } from './chat-request.ts';
 import { isCustom, speaksOfFunctions, writeCall } from './chat-tools.ts';
 import { extras, usageOf } from './common.ts';
 import { inputOfArguments } from './custom-tools.ts';
+import { predictionUsage, warnIfUnused } from './prediction.ts';
 
 export async function chatCompletions(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(chatRequest);
   const prepared = prepare(exchange, chatAsk(exchange, body));
+  if (body.prediction) warnIfUnused(exchange, prepared);
   const replies = await startReplies(exchange, copies(prepared, body.n), body.n);
   const head = { id: newId('chatcmpl-'), created: seconds(), model: prepared.model.name };
   if (body.stream) return stream(exchange, DATA_EVENTS, chunks(exchange, body, head, replies), openAiError);
@@ -36,7 +38,7 @@ export async function chatCompletions(exchange: Exchange): Promise<Response> {
       logprobs: logprobsOf(body, result.logprobs),
       finish_reason: finishReason(body, result),
     })),
-    usage: usageOf(results, body.n),
+    usage: usageOf(results, body.n, body.prediction && predictionUsage(results)),
     ...extras(exchange, results[0]),
   });
 }
@@ -69,7 +71,12 @@ async function* chunks(
       yield chunk(event.choice, { delta: deltaOf(body, event), logprobs });
     }
   }
-  if (withUsage) yield { ...base, choices: [], usage: usageOf(results, body.n) };
+  if (withUsage)
+    yield {
+      ...base,
+      choices: [],
+      usage: usageOf(results, body.n, body.prediction && predictionUsage(results)),
+    };
 }
 
 function deltaOf(body: ChatRequest, { piece, parts, opens }: Exclude<ReplyEvent, { type: 'done' }>): object {

@@ -56,8 +56,8 @@ export function formatOf(fields: z.infer<typeof formatFields>): Format | undefin
   return formats[0];
 }
 
-/** `n` replies in a row share a prompt, which counts once. */
-export function usageOf(results: Finished[], n: number): object {
+/** `n` replies in a row share a prompt, which counts once. `details` join those of the completion's tokens. */
+export function usageOf(results: Finished[], n: number, details?: object): object {
   const sum = (of: Finished[], count: (result: Finished) => number): number =>
     of.reduce((total, result) => total + count(result), 0);
   const prompts = results.filter((_, index) => index % n === 0);
@@ -68,7 +68,10 @@ export function usageOf(results: Finished[], n: number): object {
     completion_tokens: completion,
     total_tokens: prompt + completion,
     prompt_tokens_details: { cached_tokens: sum(prompts, ({ usage }) => usage.cached_tokens) },
-    completion_tokens_details: { reasoning_tokens: sum(results, ({ reasoningTokens }) => reasoningTokens) },
+    completion_tokens_details: {
+      reasoning_tokens: sum(results, ({ reasoningTokens }) => reasoningTokens),
+      ...details,
+    },
   };
 }
 

@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { MOST } from '../../../main/frontends/api/http/fields.ts';
+import { realModel } from '../../support/real-model.ts';
+import { HI, serveApi } from './support.ts';
+
+const { model, openai, send, watchEngine } = await serveApi([(await realModel()).path], {
+  contextLength: 512,
+});
+
+/** It is not stored, so that no reply is drafted from an earlier one. */
+const request = {
+  model,
+  temperature: 0,
+  max_tokens: 24,
+  store: false,
+  messages: [{ role: 'user', content: 'Why is the sea salty?' }],
+};
+const predicting = (content) => ({ prediction: { type: 'content', content } });
+
+test('a prediction changes no word, and the usage tells how much of it was right', async () => {
+  const plain = await openai.chat.completions.create(request);
+  const { content } = plain.choices[0].message;
+  expect(plain.usage.completion_tokens_details).toEqual({ reasoning_tokens: 0 });
+
+  const stream = await openai.chat.completions.create({
+    ...request,
+    ...predicting(content.replace(/ \S+ \S+ \S+$/, ' purple monkeys dance wildly')),
+    stream: true,
+    stream_options: { include_usage: true },
+  });
+  const chunks = await Array.fromAsync(stream);
+  expect(chunks.map(({ choices }) => choices[0]?.delta.content ?? '').join('')).toBe(content);
+  const { completion_tokens: written, completion_tokens_details: details } = chunks.at(-1).usage;
+  expect(written).toBe(plain.usage.completion_tokens);
+  expect(details.accepted_prediction_tokens).toBeGreaterThan(0);
+  expect(details.accepted_prediction_tokens + details.rejected_prediction_tokens).toBeLessThanOrEqual(
+    chunks.at(-2).timings.speculation.drafted,
+  );
+  expect(chunks.at(-2).warnings).toBeUndefined();
+});
+
+test('its parts are one text, and a reply that cannot use it says so', async () => {
+  const asked = watchEngine();
+  const parts = ['Hel', 'lo'].map((text) => ({ type: 'text', text }));
+  const { warnings, usage } = await openai.chat.completions.create({
+    ...request,
+    ...predicting(parts),
+    max_tokens: 2,
+    seed: 1,
+  });
+  expect(asked().predictions).toEqual(['Hello']);
+  expect(warnings).toEqual(['Left unused, as a reproducible reply takes one token a step: prediction.']);
+  expect(usage.completion_tokens_details).toMatchObject({
+    accepted_prediction_tokens: 0,
+    rejected_prediction_tokens: 0,
+  });
+});
+
+test.each([
+  ['a bare text', { prediction: 'Hello' }, /^prediction/],
+  ['another type', { prediction: { type: 'diff', content: 'a' } }, /^prediction\.type/],
+  ['no content', { prediction: { type: 'content' } }, /^prediction\.content is required/],
+  [
+    'too long a text',
+    predicting('a'.repeat(MOST.prediction + 1)),
+    /^prediction\.content must have at most 1,000,000 characters/,
+  ],
+])('%s is refused', async (_, fields, message) => {
+  const { status, body } = await send('/v1/chat/completions', { model, messages: HI, ...fields });
+  expect([status, body.error.message]).toEqual([400, expect.stringMatching(message)]);
+});
