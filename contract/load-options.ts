@@ -118,6 +118,7 @@ const TABLE = {
     label: 'Split over GPUs',
     help: 'Each graphics card’s share of the layers, such as 3,1.',
     flag: '--tensor-split <shares>',
+    appliesTo: ['autoregressive'],
     reloads: true,
     inPresets: 'offered',
   },

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { describeAdapters } from '../../contract/adapters.ts';
 import type { LoadPlan } from '../../contract/engine.ts';
 import { formatCount } from '../../contract/format.ts';
 import {
@@ -9,6 +10,7 @@ import {
   type LoadChange,
   type LoadOptionName,
   type LoadOptions,
+  type LoadValue,
 } from '../../contract/load-options.ts';
 import type { Model } from '../../contract/models.ts';
 import { Notice } from '../components/notice.tsx';
@@ -17,6 +19,7 @@ import { messageOf } from '../components/toasts.ts';
 import { api } from '../connection/connection.ts';
 import type { Inherited } from '../state/presets.ts';
 import { LoadRows, type LoadForm } from './load-options.tsx';
+import { ModelAdapters } from './model-adapters.tsx';
 import { TemplateEditor } from './template-editor.tsx';
 
 /** The slider's stops double from here to the trained length. */
@@ -28,13 +31,17 @@ interface Props {
   plan: LoadPlan | undefined;
 }
 
+function inWords(value: LoadValue | undefined): string {
+  if (typeof value === 'boolean') return value ? 'on' : 'off';
+  return Array.isArray(value) ? describeAdapters(value) : String(value);
+}
+
 /** Says so wherever the value that counts is not the one chosen here. */
 function noteOf(
   { model, inherited: { load, origins, preset } }: Props,
   name: LoadOptionName,
 ): string | undefined {
-  const value =
-    name === 'chatTemplate' ? 'another' : String(load[name]).replace('true', 'on').replace('false', 'off');
+  const value = name === 'chatTemplate' ? 'another' : inWords(load[name]);
   const origin = origins.load[name];
   if (origin === 'preset') return `Its preset, ${preset?.name}, sets ${value}, which wins.`;
   if (origin === 'preferences') return `${value}, as you chose for all models.`;
@@ -93,6 +100,9 @@ export function ModelLoad(props: Props): ReactNode {
           <div>
             <Notice level="error">{error}</Notice>
           </div>
+        )}
+        {names.includes('adapters') && (
+          <ModelAdapters model={model} inherited={props.inherited} form={form} />
         )}
         {names.includes('chatTemplate') && (
           <TemplateEditor model={model} note={noteOf(props, 'chatTemplate')} />

@@ -44,6 +44,11 @@ function AdapterRow({ adapter, onScale, onRemove }: RowProps): ReactNode {
   );
 }
 
+/** The field may be the last thing in sight. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 interface Props extends ControlProps<Adapter[]> {
   /** The model that a new adapter must fit. A preset has none. */
   model?: string;
@@ -109,7 +114,11 @@ export function AdapterList({ id, value, model, onChange }: Props): ReactNode {
           {pending ? 'Checking…' : onDesktop && isBlank ? 'Choose an adapter…' : 'Add adapter'}
         </Button>
       </Form>
-      {error !== null && <Notice level="error">{error}</Notice>}
+      {error !== null && (
+        <div ref={reveal} className="scroll-mb-3">
+          <Notice level="error">{error}</Notice>
+        </div>
+      )}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { describeAdapters } from '../../../contract/adapters.ts';
 import type { LoadPlan } from '../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import {
@@ -35,9 +36,9 @@ function refuseRemote({ remotes }: Services, name: string): void {
     throw new Error(`${name} runs on a remote engine, so it has no load settings here.`);
 }
 
-/** `cache-type` stands for both halves, as its flag does. */
+/** `cache-type` stands for both halves, as its flag does, and `lora` for the adapters. */
 function addReset(flag: string, earlier: LoadOptionName[] = []): LoadOptionName[] {
-  const wanted = flag.replace(/^--|-file$/g, '');
+  const wanted = flag.replace(/^--|-file$/g, '').replace(/^lora$/, 'adapters');
   const names = LOAD_OPTION_NAMES.filter((name) =>
     ['all', flagOf(name), flagOf(name).replace(/-[kv]$/, '')].includes(wanted),
   );
@@ -55,6 +56,7 @@ function describe({ model, origins }: Resolution, kind: ModelKind, plan: LoadPla
     const { flag, fallback, unset = 'automatic' } = LOAD_OPTIONS[name];
     const value = planned[name] ?? model.options[name] ?? fallback;
     if (value === undefined) return unset.toLowerCase();
+    if (Array.isArray(value)) return describeAdapters(value);
     return flag?.endsWith('<file>') ? formatCount(String(value).length, 'character') : String(value);
   };
   const rows = LOAD_OPTION_NAMES.filter((name) => appliesTo(name, kind) || name in model.options).map(
@@ -116,6 +118,8 @@ export function addLoadCommands(models: Command): void {
           throw new Error('No setting was given. `gesso models set --help` lists them.');
         }
         await library.finder.scan();
+        for (const { path } of set.adapters ?? [])
+          await services.adapters.check(path, library.get(name).path);
         await library.changeLoad(name, { set, reset: flags.reset });
         const model = library.describe(name);
         process.stderr.write(`Saved the load settings of ${model.name}.\n`);

@@ -63,10 +63,10 @@ export class Draft {
     this.set(name, value !== undefined && value <= 0 ? instead : value, key);
   }
 
-  /** Takes a count for which 0 or less lets the app choose. */
-  copyLoad(fields: Fields, key: string, name: keyof LoadOptions): void {
+  /** Takes a count for which 0 or less lets the app choose. So does the other app's `usual` one, which nobody chose. */
+  copyLoad(fields: Fields, key: string, name: keyof LoadOptions, usual?: number): void {
     const value = fields.number(key) ?? 0;
-    if (value > 0) this.setLoad(name, value, key);
+    if (value > 0 && value !== usual) this.setLoad(name, value, key);
   }
 
   bias(token: unknown, bias: unknown, key: string): void {

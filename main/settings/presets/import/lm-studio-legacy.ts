@@ -25,7 +25,6 @@ const FOREIGN_INFERENCE: Foreign = {
 };
 
 const FOREIGN_LOAD: Foreign = {
-  n_batch: [512],
   rope_freq_base: [0],
   rope_freq_scale: [0],
   f16_kv: [true],
@@ -46,6 +45,7 @@ export function fromLegacyLmStudio(fields: Fields): Draft {
 
   const load = fields.section('load_params');
   draft.copyLoad(load, 'n_ctx', 'contextLength');
+  draft.copyLoad(load, 'n_batch', 'batchSize', 512);
   copyGpuLayers(draft, load, 'n_gpu_layers');
   draft.setLoad('flashAttention', load.flag('flash_attn'));
   draft.setLoad('cacheTypeK', cacheTypeIn(load, 'cache_type_k'), 'cache_type_k');

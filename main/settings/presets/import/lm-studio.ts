@@ -85,6 +85,7 @@ function copyLoad(draft: Draft, fields: Fields): void {
   draft.copyLoad(fields, 'load.llama.cpuThreadPoolSize', 'threads');
   draft.copyLoad(fields, 'llama.cpuThreads', 'threads');
   draft.copyLoad(fields, 'load.numParallelSessions', 'parallel');
+  draft.copyLoad(fields, 'load.llama.evalBatchSize', 'batchSize', 512);
   draft.setLoad('flashAttention', fields.flag('load.llama.flashAttention'));
   for (const [name, key] of CACHE_TYPES) draft.setLoad(name, cacheTypeIn(fields, key), key);
   const key = 'load.llama.acceleration.offloadRatio';

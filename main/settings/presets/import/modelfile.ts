@@ -7,7 +7,6 @@ import { shown, shownKey, squeeze } from './values.ts';
 const FOREIGN: Foreign = {
   tfs_z: [1],
   num_keep: [4],
-  num_batch: [512],
   penalize_newline: [true],
   draft_num_predict: [],
   main_gpu: [0],
@@ -77,6 +76,7 @@ export function copyParameters(draft: Draft, fields: Fields): void {
   draft.copyPositive(fields, 'num_predict', 'max_tokens', -1);
   draft.copyLoad(fields, 'num_ctx', 'contextLength');
   draft.copyLoad(fields, 'num_thread', 'threads');
+  draft.copyLoad(fields, 'num_batch', 'batchSize', 512);
   copyGpuLayers(draft, fields, 'num_gpu');
   draft.finish(fields, FOREIGN);
 }
