@@ -160,7 +160,7 @@ TEST(masks_add_no_launch_and_no_wait_and_equal_ones_are_uploaded_once) {
   draw_each(gpu, all, row);
   const size_t unmasked_bytes = recorder.uploaded_bytes();
 
-  const std::vector<uint32_t> even(100, 0x55555555), odd(100, 0xaaaaaaaa), odd_too = odd;
+  const std::vector<uint32_t> even(100, 0x55555555), odd(100, 0xaaaaaaaa), odd_too(100, 0xaaaaaaaa);
   const std::vector<Outcome> outcomes = draw_each(
       gpu, all, row, {}, {{.allowed = even}, {.allowed = odd}, {.allowed = even}, {.allowed = odd_too}});
   for (int32_t index = 0; index < 4; ++index) EXPECT_EQUAL(outcomes[index].draw.token % 2, index % 2);

@@ -46,7 +46,7 @@ export async function expectRecordsOn(backend: string, reading: string, path: st
     expect(held.values).toEqual(Array(4).fill(items.enum.find((value) => value !== banned)));
     expect(held.kinds).toContain('reply.backtracked');
     // Later drafts depend on timings, but an engine's first is made before any has been timed.
-    if (temperature === 0) expect(free.kinds.join()).toMatch(/speculation\.[a-z-]+\.accepted/);
+    if (temperature === 0) expect(free.kinds.join()).toMatch(/speculation\.[a-z-]+\.guessed/);
   }
 }
 
