@@ -55,10 +55,12 @@
   X(ggml_build_forward_expand) \
   X(ggml_concat) \
   X(ggml_cont) \
+  X(ggml_cpy) \
   X(ggml_custom_4d) \
   X(ggml_fill_inplace) \
   X(ggml_flash_attn_ext) \
   X(ggml_free) \
+  X(ggml_gated_delta_net) \
   X(ggml_geglu) \
   X(ggml_geglu_split) \
   X(ggml_gelu_erf) \
@@ -84,6 +86,7 @@
   X(ggml_repeat_4d) \
   X(ggml_reset) \
   X(ggml_reshape_3d) \
+  X(ggml_reshape_4d) \
   X(ggml_rms_norm) \
   X(ggml_rope_ext) \
   X(ggml_scale) \

@@ -96,3 +96,28 @@ test.each<[string, (context: NativeContext) => unknown, RegExp]>([
   expect(() => misuse(context)).toThrow(message);
   expect(step([run(0, 'still works')])).toHaveLength(1);
 });
+
+test('a recurrent state rolls back once, and only straight after its own pass', async () => {
+  const { context, step } = await open('qwen35', { rollback: 3 });
+  const at = (sequence: number, position: number, ...tokens: number[]) => ({
+    sequence,
+    position,
+    tokens: Int32Array.from(tokens),
+    outputs: 1,
+  });
+  expect(context.rollback).toBe(3);
+  step([at(0, 0, 1, 2)]);
+  const [expected] = step([at(0, 2, 9)]);
+
+  step([at(1, 0, 1, 2, 3, 4)]);
+  expect(context.truncate(1, 2)).toBe(true);
+  expect(context.truncate(1, 1)).toBe(false);
+  step([at(2, 0, 7, 7, 7, 7)]);
+  expect(step([at(1, 2, 9)])).toEqual([
+    expected.map(({ token, logprob }) => ({ token, logprob: expect.closeTo(logprob, 4) })),
+  ]);
+  expect(context.truncate(2, 3)).toBe(false);
+
+  step([at(3, 0, 1, 2, 3, 4, 5)]);
+  expect(context.truncate(3, 4)).toBe(false);
+});

@@ -108,3 +108,27 @@ describe.each(['own head', 'eagle3', 'dflash'] as const)('the cache of %s', asyn
     expect(lost).toBeLessThan(0.8 * inPlace);
   });
 });
+
+test.each(['own head', 'assistant', 'eagle3', 'dflash'] as const)(
+  '%s drafts as well from copied logits',
+  async (title) => {
+    const countsWith = async (copyLogits: boolean) => {
+      const { drafting, vocabulary, name, network } = await openPair(PAIRS[title], {}, { copyLogits });
+      expect(network.context.copyReason !== null).toBe(copyLogits);
+      return countsOf([drafting(3).ask(asking(vocabulary, 0).request)], name);
+    };
+    expect(await countsWith(true)).toEqual(await countsWith(false));
+  },
+);
+
+test('a head that fails while it follows costs the reply nothing but its drafts', async () => {
+  const { drafting, vocabulary, context } = await openPair(PAIRS['own head']);
+  const { request, answer } = asking(vocabulary, 0);
+  const states = () => {
+    throw new Error('out of memory');
+  };
+  Object.defineProperty(context, 'states', { value: states });
+  const reply = drafting(3).ask(request);
+  expect(answerOf(reply)).toBe(answer);
+  expect(reply.counts['speculation.mtp.failed']).toBe(1);
+});

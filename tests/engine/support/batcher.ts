@@ -15,7 +15,7 @@ export const bytes = (text: string) => Int32Array.from(Buffer.from(text));
 
 /** In place of timings, which no test may depend on: each drafted token costs this share of a step. */
 export const fixedCosts = (perToken: number) => ({
-  estimate: () => ({ tokenMs: Infinity, perToken, fixed: 0, extra: (drafted: number) => perToken * drafted }),
+  estimate: () => ({ tokenMs: Infinity, extra: (drafted: number) => perToken * drafted, switching: 0 }),
   record: () => undefined,
 });
 export const FREE_DRAFTS = fixedCosts(0.01);
