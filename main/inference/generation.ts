@@ -137,7 +137,8 @@ export type GenerationEvent =
   | { type: 'prepared' }
   /** Only for a `rewritable` request: these take the place of all the parts so far. */
   | { type: 'rewritten'; parts: Part[] }
-  | { type: 'notice'; message: string }
+  /** `replaces` is an earlier notice that this one brings up to date. */
+  | { type: 'notice'; message: string; replaces?: string }
   /** A remote engine has fallen silent. The message holds until the next event. */
   | { type: 'waiting'; message: string }
   | { type: 'done'; result: GenerationResult };

@@ -157,6 +157,8 @@ describe.each(['llama', 'gemma3', 'lfm2'] as const)('a loop on %s', async (archi
       true,
     ]);
     expect(passes.flat().filter(({ position }) => position === 0)).toHaveLength(1);
+    // A model that goes back to checkpoints reads the reply again for the first cut alone.
+    expect(passes.flat().filter(({ position }) => position === 50).length).toBeLessThanOrEqual(2);
 
     const fresh = startBatcher(model).ask({
       prompt: prompt + STOPPED.slice(0, -1),

@@ -13,11 +13,11 @@ browserTest('a loop leaves the page and is explained, until the guard is turned 
   expect(await ask(page, 'Hi')).toBe('ha oha oha oha ');
   await page.reload();
   expect(await finishedText(page)).toBe('ha oha oha oha ');
-  await replies(page).getByText('the model kept repeating itself').waitFor();
+  await replies(page).getByText('The model kept repeating itself').waitFor();
   await expectAccessible(page);
 
   await button(page, 'Sampling').click();
-  await button(page, 'Repetition').click();
+  await button(page, /^Repetition/).click();
   await page.locator('[data-setting=loop_guard]').getByText('Off', { exact: true }).click();
   expect(await ask(page, 'Again')).toBe('ha '.repeat(100));
 });

@@ -49,7 +49,8 @@ export function foldProgress(row: Progress, event: GenerationEvent): boolean {
   if (!streaming && event.type !== 'done') return false;
   if (event.type === 'waiting') row.waiting = event.message;
   else if (row.waiting !== undefined) delete row.waiting;
-  if (event.type === 'notice') row.notices = [...row.notices, event.message];
+  if (event.type === 'notice')
+    row.notices = [...row.notices.filter((notice) => notice !== event.replaces), event.message];
   if (event.type === 'done') {
     const { usage, timings, finishReason, looped } = event.result;
     // Cancelled before the model saw it, a request has nothing to measure.

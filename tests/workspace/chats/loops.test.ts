@@ -30,12 +30,16 @@ describe('a loop in the app', () => {
   });
 
   test('that comes back ends the reply, a seeded one too, and that can be continued', async () => {
-    const { chatId, message } = await ask('Hi', { ...laughing('o'), seed: 1 });
+    const { chatId, message, result } = await ask('Hi', { ...laughing('o'), seed: 1 });
     expect(textOf(message.parts)).toBe('ha oha oha oha ');
     expect(message).toMatchObject({
       status: 'stopped',
-      notices: [REWOUND, REWOUND, REWOUND, expect.stringMatching(/kept repeating itself after 3 tries/)],
+      notices: [expect.stringMatching(/kept repeating itself/)],
     });
+    expect(result.dispatch.filter(({ kind }) => kind.startsWith('reply.loop'))).toMatchObject([
+      { kind: 'reply.loop.rewound', count: 3 },
+      { kind: 'reply.loop.stopped', count: 1 },
+    ]);
     chats.continue(chatId, message.id, model);
     const longer = await inspect(chatId);
     expect(textOf(longer.message.parts)).toBe('ha oha oha oha '.repeat(2));

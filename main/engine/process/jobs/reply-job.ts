@@ -72,8 +72,8 @@ export interface DrawEvent {
 export interface CutEvent {
   type: 'cut';
   length: number;
+  /** How many tokens all cuts have taken so far, and when the last of them was drawn. */
   dropped: number;
-  /** When the last of the dropped tokens was drawn. */
   drawnAt: number;
   /** How many times the reply had been cut before, and whether it now ends. */
   earlier: number;

@@ -69,8 +69,7 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
           reply.addToken(event.token);
           break;
         case 'cut':
-          reply.cut(event);
-          reply.notify(loopOutcome(event));
+          reply.cut(event, loopOutcome(event));
           break;
         case 'outcome':
           reply.note(event.outcome);

@@ -54,17 +54,17 @@ export function contextFullOutcome(contextLength: number): Outcome {
   return warning('context.full', message);
 }
 
+/** Each tells of all the cuts so far. */
 export function loopOutcome({ dropped, earlier, givesUp }: CutEvent): Outcome {
   if (givesUp) {
-    const tries = earlier > 1 ? `${earlier} tries` : 'a try';
     return warning(
       'reply.loop.stopped',
-      `The reply was stopped, because the model kept repeating itself after ${tries} at something else. ` +
-        'Try other words, a higher temperature or a larger model. If the repetition is wanted, turn the loop guard off.',
+      'The model kept repeating itself, so the loop guard stopped the reply and left the repetition out. ' +
+        'Try other words, a higher temperature or a larger model. If you want the repetition, turn the loop guard off.',
     );
   }
-  const cut = (again: string, what: string): string =>
-    `The model began to repeat itself${again}, so the loop guard took back ${what} and had it go on another way.`;
-  const again = ['', ' again'][earlier] ?? ' once more';
-  return info('reply.loop.rewound', cut(again, formatCount(dropped, 'token')), cut('', 'the loop'));
+  const cut = (often: string, what: string): string =>
+    `The model began to repeat itself${often}, so the loop guard took back ${what} and had it try again.`;
+  const often = earlier > 0 ? ` ${earlier + 1} times` : '';
+  return info('reply.loop.rewound', cut(often, formatCount(dropped, 'token')), cut('', 'the repetition'));
 }

@@ -177,6 +177,7 @@ export class TokenReply extends Reply {
   #looped = false;
   /** The time that went into loops. The clock of `#steps` stands still meanwhile. */
   #lostMs = 0;
+  #loopNotice: string | undefined;
 
   constructor(text: ReplyText, vocabulary: Vocabulary, promptTokens: number, caller: Caller, traced = false) {
     super(text, promptTokens, caller);
@@ -231,7 +232,10 @@ export class TokenReply extends Reply {
   }
 
   /** Takes back a loop. The text's parsers cannot go back, so they read the tokens that are left again. */
-  cut({ length, drawnAt, givesUp }: CutEvent): void {
+  cut({ length, drawnAt, givesUp }: CutEvent, outcome: Outcome): void {
+    this.note(outcome);
+    this.emit({ type: 'notice', message: outcome.message, replaces: this.#loopNotice });
+    this.#loopNotice = outcome.message;
     this.#looped = givesUp;
     this.#steps = this.#steps.filter(({ place }) => place < length);
     this.#lostMs = drawnAt - (this.#steps.at(-1)?.drawnAt ?? drawnAt);

@@ -52,8 +52,9 @@ export class ReplyTokens implements Spans {
   #cornered = false;
   /** Steps back from a place with no token left, since a token was last emitted. */
   #retreats = 0;
-  /** The places where loops were cut. */
+  /** The places where loops were cut, and how many tokens went with them. */
   readonly #cuts: number[] = [];
+  #dropped = 0;
 
   constructor(job: Job, context: Pick<NativeContext, 'piece' | 'tables'>, emit: (event: JobEvent) => void) {
     this.tokens = [...job.prompt.tokens];
@@ -124,7 +125,7 @@ export class ReplyTokens implements Spans {
   #add(event: DrawEvent): Verdict {
     const { token, error } = event.draw;
     if (error !== undefined) {
-      if (this.isAtCut) return this.#giveUp(this.generated, event);
+      if (this.isAtCut) return this.#cut({ start: this.generated, word: this.generated }, event, true);
       return this.#deadEnds.has(this.generated) ? this.#retreat() : { type: 'error', message: error };
     }
     this.tokens.push(token);
@@ -135,7 +136,7 @@ export class ReplyTokens implements Spans {
     const loop = this.#guard?.push(token);
     const start = this.#phrases && this.#search(this.#phrases, token);
     if (start !== undefined) return this.#backtrack(this.#cornered ? this.generated - 1 : start);
-    if (loop) return this.#escape(loop, event);
+    if (loop) return this.#cut(loop, event);
     this.#release(Math.min(this.#phrases?.clear ?? this.generated, this.#guard?.release() ?? this.generated));
     return this.#enforceLimits();
   }
@@ -161,38 +162,26 @@ export class ReplyTokens implements Spans {
     return 'changed';
   }
 
-  #escape({ start, word }: Loop, { drawnAt }: DrawEvent): Verdict {
-    if (this.#cuts.length === LOOP_TRIES) return this.#giveUp(start, { drawnAt });
-    const dropped = this.generated - word;
-    this.#ruleOut(word);
+  /** Draws again from the first word of a loop, or ends the reply before it once the tries are spent. */
+  #cut({ start, word }: Loop, { drawnAt }: DrawEvent, givesUp = this.#cuts.length === LOOP_TRIES): Verdict {
+    const length = givesUp ? start : word;
+    this.#dropped += this.generated - length;
+    this.#ruleOut(length);
     this.#guard?.settle();
-    this.#release(this.#phrases?.clear ?? word);
-    this.#emit({ type: 'cut', length: word, dropped, drawnAt, earlier: this.#cuts.length, givesUp: false });
-    this.#cuts.push(word);
-    return 'changed';
-  }
-
-  #giveUp(length: number, { drawnAt }: Pick<DrawEvent, 'drawnAt'>): Ending {
-    const { length: dropped } = this.#takeBack(length);
-    this.flush();
-    this.#emit({ type: 'cut', length, dropped, drawnAt, earlier: this.#cuts.length, givesUp: true });
-    return { type: 'end', reason: 'loop' };
+    this.#release(this.#phrases?.clear ?? length);
+    this.#emit({ type: 'cut', length, dropped: this.#dropped, drawnAt, earlier: this.#cuts.length, givesUp });
+    this.#cuts.push(length);
+    return givesUp ? { type: 'end', reason: 'loop' } : 'changed';
   }
 
   /** Goes back to a place, to draw there again without the token that it had. */
   #ruleOut(place: number): void {
-    const dropped = this.#takeBack(place);
-    this.#deadEnds.set(place, Int32Array.of(...(this.#deadEnds.get(place) ?? []), ...dropped.slice(0, 1)));
-  }
-
-  /** Returns the tokens that came after the first `length`. */
-  #takeBack(length: number): number[] {
-    const dropped = this.tokens.splice(this.tokens.length - (this.generated - length));
+    const dropped = this.tokens.splice(this.tokens.length - (this.generated - place));
     this.#held.length = Math.max(this.#held.length - dropped.length, 0);
-    this.generated = length;
-    for (const later of this.#deadEnds.keys()) if (later > length) this.#deadEnds.delete(later);
+    this.generated = place;
+    for (const later of this.#deadEnds.keys()) if (later > place) this.#deadEnds.delete(later);
+    this.#deadEnds.set(place, Int32Array.of(...(this.#deadEnds.get(place) ?? []), ...dropped.slice(0, 1)));
     this.#rewind();
-    return dropped;
   }
 
   /** For a place where the dead ends have left no token to draw. */
