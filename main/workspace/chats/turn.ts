@@ -21,6 +21,7 @@ import { newMessage } from '../../store/tables/messages.ts';
 import type { StoredTrace } from '../../store/tables/traces.ts';
 import { foldProgress, follow, type Listener, type Writer } from '../works/recording.ts';
 import type { Inference } from '../../inference/inference.ts';
+import { otherBranches } from './other-branches.ts';
 
 /** What a reply starts with, for the model to go on from. */
 export interface Beginning {
@@ -82,7 +83,12 @@ export class Turn implements Writer {
   async run(signal: AbortSignal, listener: Listener): Promise<GenerationResult> {
     const { database, inference } = this.#services;
     const { beginning, ...options } = this.options;
-    const request = { ...replyRequest(database, this.resolved, this.#history, beginning), ...options };
+    const predictions = otherBranches(database, options.owner, this.#history);
+    const request = {
+      ...replyRequest(database, this.resolved, this.#history, beginning),
+      predictions,
+      ...options,
+    };
     return follow(inference.generate(this.resolved.model, request, signal), (event) => {
       if (!foldProgress(this.row, event)) return;
       this.#fold(event);
