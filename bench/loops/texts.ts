@@ -72,7 +72,8 @@ export const TEXTS: Record<string, Exchange[]> = {
       'Give the truth table of a 7-input AND.',
       lines(
         128,
-        (row) => `| ${[...(row - 1).toString(2).padStart(7, '0')].join(' | ')} | ${Number(row === 128)} |`,
+        (row) =>
+          `| ${lines(7, (bit) => `${((row - 1) >> (7 - bit)) & 1}`, ' | ')} | ${Number(row === 128)} |`,
       ),
     ],
     ['Give the test results as CSV.', lines(300, (row) => `${row},passed,none,default`)],
