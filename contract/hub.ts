@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { formatBytes } from './format.ts';
 
 export const MAX_QUERY_LENGTH = 200;
 export const repoSchema = z.string().regex(/^\w[\w.-]*\/\w[\w.-]*$/, { error: 'must be owner/repo' });
@@ -46,6 +47,8 @@ export const quantizationSchema = z.object({
   common: z.boolean(),
   bytes: z.number(),
   parts: z.number(),
+  /** The file that would be downloaded with it to speed up its replies, going by names. */
+  drafter: z.object({ path: z.string(), bytes: z.number() }).nullable(),
   /** False if the repository lacks one of its parts. */
   whole: z.boolean(),
   fitsOnDisk: z.boolean(),
@@ -69,12 +72,20 @@ export const hubFitSchema = z.object({
   /** Main memory, and that of a separate graphics card. Null if nothing could be estimated. */
   availableBytes: z.number().nullable(),
   estimates: z.array(z.object({ selector: z.string(), memoryBytes: z.number(), verdict: verdictSchema })),
+  /** The selectors of those whose own file holds an MTP head. */
+  withHead: z.array(z.string()),
   /** A selector; null if none fits. */
   recommended: z.string().nullable(),
   /** Why some have no estimate. */
   caveats: z.array(z.string()),
 });
 export type HubFit = z.infer<typeof hubFitSchema>;
+
+/** The drafter that a quantisation comes with, in a few words. Its own head is known only once `fit` is. */
+export function drafterWords({ selector, drafter }: Quantization, fit: HubFit | null): string | null {
+  if (fit?.withHead.includes(selector)) return 'with its own drafter (an MTP head)';
+  return drafter && `with the drafter ${drafter.path.replace(/^.*\//, '')} (${formatBytes(drafter.bytes)})`;
+}
 
 export const hubAccessSchema = z.object({
   endpoint: z.string(),

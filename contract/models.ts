@@ -38,6 +38,8 @@ export function originOf({ foundIn, managed, source }: Model): string {
 
 export const catalogueEntrySchema = z.object({
   reference: z.string(),
+  /** The references by which earlier releases downloaded it, without a drafter. */
+  formerly: z.array(z.string()).optional(),
   title: z.string(),
   description: z.string(),
   family: familySchema,
@@ -49,7 +51,8 @@ export const catalogueEntrySchema = z.object({
 export type CatalogueEntry = z.infer<typeof catalogueEntrySchema>;
 
 /** What drafts tokens for a model to verify: one of four kinds that are trained for it, or a small model. */
-export type DrafterKind = 'mtp' | 'assistant' | 'eagle3' | 'dflash' | 'model';
+const drafterKindSchema = z.enum(['mtp', 'assistant', 'eagle3', 'dflash', 'model']);
+export type DrafterKind = z.infer<typeof drafterKindSchema>;
 
 export const DRAFTER_NAMES: Record<DrafterKind, string> = {
   mtp: 'a multi-token prediction (MTP) head',
@@ -58,3 +61,14 @@ export const DRAFTER_NAMES: Record<DrafterKind, string> = {
   dflash: 'a DFlash drafter',
   model: 'a draft model',
 };
+
+/** The drafter that a model has in its own file, or beside it. */
+export const modelDrafterSchema = z.object({
+  /** Null if it has none. */
+  kind: drafterKindSchema.nullable(),
+  /** Null for a head in the model's own file. */
+  path: z.string().nullable(),
+  /** Why each drafter that lies beside it, and would have been preferred, cannot be used. */
+  unused: z.array(z.string()),
+});
+export type ModelDrafter = z.infer<typeof modelDrafterSchema>;

@@ -70,6 +70,24 @@ export const ownSettingsSchema = z.object({
 });
 export type OwnSettings = z.infer<typeof ownSettingsSchema>;
 
+/** What the makers of a model in the catalogue recommend. */
+export const recommendedSchema = z.object({
+  settings: settingsPatchSchema,
+  /** What lies over `settings` for a reply that thinks. */
+  whenThinking: settingsPatchSchema.optional(),
+  /** False for a starter, whose first answer must not begin with minutes of thought. The API follows the template. */
+  thinksInApp: z.boolean().optional(),
+});
+export type Recommended = z.infer<typeof recommendedSchema>;
+
+/** All that a model brings to its settings. */
+export const modelSettingsSchema = ownSettingsSchema.extend({
+  recommended: recommendedSchema.optional(),
+  /** Whether it thinks when nothing says. Missing if its template cannot turn thinking on and off. */
+  thinksByDefault: z.boolean().optional(),
+});
+export type ModelSettings = z.infer<typeof modelSettingsSchema>;
+
 /**
  * The preset that applies: the one asked for, none for null, and otherwise the model's choice.
  * That choice also stands in for a preset that has been deleted.

@@ -2,16 +2,15 @@ import { existsSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import type { Family } from '../../contract/canvas.ts';
-import { formatBytes } from '../../contract/format.ts';
 import { DRAFTER_NAMES } from '../../contract/models.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { draftTraitsOf, misfitOf, type DraftTraits } from './drafters.ts';
+import { checkExtents } from './extents.ts';
 import { familyOf, poolingOf, type Pooling } from './family.ts';
-import { CutShortError, HeaderError, readHeader, readHeaderSync, type GgufHeader } from './header.ts';
+import { HeaderError, readHeader, type GgufHeader } from './header.ts';
 import { roleByHeader, type Role } from './model-files.ts';
 import { obstacleTo } from './support.ts';
 import { partEnding, partsOf } from './split.ts';
-import { tensorBytes } from './tensor-types.ts';
 
 export interface GgufSummary {
   /** The file to load; for a split model, its first part, whichever part was asked about. */
@@ -69,34 +68,6 @@ function checkMagic(start: string): void {
   );
 }
 
-function checkExtents({ tensors, dataOffset, bytes }: Part): void {
-  let end = 0;
-  for (const { name, type, elements, offset } of tensors) {
-    const length = tensorBytes(type, elements);
-    if (length === null) {
-      throw new HeaderError(
-        `stores ${name} in a format that Gesso cannot read (type ${type}). Choose another quantisation.`,
-      );
-    }
-    end = Math.max(end, dataOffset + offset + length);
-  }
-  if (end > bytes) {
-    throw new CutShortError(
-      `is cut short: the last ${formatBytes(end - bytes)} of ${formatBytes(end)} are missing. Download it again.`,
-    );
-  }
-}
-
-/** Whether a file of this size ends before its own header says that it does. */
-export function isCutShort(path: string, bytes: number): boolean {
-  try {
-    checkExtents({ ...readHeaderSync(path), bytes });
-    return false;
-  } catch (error) {
-    return error instanceof CutShortError;
-  }
-}
-
 function describeFailure(error: unknown): string {
   if (error instanceof HeaderError) return error.message;
   if (hasCode(error, 'ENOENT') || hasCode(error, 'ENOTDIR')) return 'does not exist. Check the path.';
@@ -114,7 +85,7 @@ export async function readPart(path: string): Promise<Part> {
       const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(256), position: 0 });
       checkMagic(buffer.toString('latin1', 0, bytesRead));
       const part = { ...(await readHeader(file, status.size)), bytes: status.size };
-      checkExtents(part);
+      checkExtents(part, part.bytes);
       return part;
     } finally {
       await file.close();
@@ -213,6 +184,6 @@ async function summarise(givenPath: string): Promise<GgufSummary> {
     fileType: numberIn(first, 'general.file_type'),
     trainedContextLength: numberIn(first, `${architecture}.context_length`),
     obstacle: obstacleTo(architecture, { ...first, tensors }),
-    drafting: draftTraitsOf({ ...first, tensors }),
+    drafting: draftTraitsOf([...parts.values()]),
   };
 }

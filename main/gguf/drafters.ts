@@ -59,9 +59,12 @@ export interface DraftTraits {
   offshoot: string | null;
 }
 
-/** Of a split model, `header` has the first part's metadata and every part's tensors. */
-export function draftTraitsOf(header: Omit<GgufHeader, 'dataOffset'>): DraftTraits {
-  const { metadata, arrayLengths, targetLayers, tensors } = header;
+/** Takes the headers of all a file's parts, in order. */
+export function draftTraitsOf(parts: readonly GgufHeader[]): DraftTraits {
+  const [first] = parts;
+  if (!first) throw new RangeError('A GGUF has at least one part.');
+  const { metadata, arrayLengths, targetLayers } = first;
+  const tensors = parts.flatMap((part) => part.tensors);
   const architecture = String(metadata.get('general.architecture'));
   const number = (key: string): number => Number(metadata.get(`${architecture}.${key}`) ?? 0);
   const has = (pattern: RegExp): boolean => tensors.some(({ name }) => pattern.test(name));

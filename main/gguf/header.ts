@@ -10,8 +10,6 @@ export interface TensorInfo {
   elements: number;
   /** Innermost first, so a matrix has its columns and then its rows. */
   shape: number[];
-  /** Its second dimension. */
-  rows: number;
   /** From the start of the tensor data. */
   offset: number;
 }
@@ -156,7 +154,7 @@ function readTensorInfo(cursor: Cursor): TensorInfo {
   if (dimensions > MAX_DIMENSIONS) throw damaged(`a tensor of ${dimensions} dimensions`);
   const shape = Array.from({ length: dimensions }, () => cursor.unsigned(8));
   const elements = shape.reduce((product, length) => product * length, 1);
-  return { name, shape, elements, rows: shape[1] ?? 1, type: cursor.unsigned(4), offset: cursor.unsigned(8) };
+  return { name, shape, elements, type: cursor.unsigned(4), offset: cursor.unsigned(8) };
 }
 
 function checkVersion(version: number): void {

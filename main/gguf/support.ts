@@ -72,7 +72,9 @@ function ollamaMark(architecture: string, { metadata, arrayLengths, tensors }: M
 
   if (!/^gemma(3n?|4)$/.test(architecture)) return undefined;
   const tokens = arrayLengths.get('tokenizer.ggml.tokens');
-  const isMisfit = tensors.some(({ name, rows }) => name.endsWith('token_embd.weight') && rows !== tokens);
+  const isMisfit = tensors.some(
+    ({ name, shape }) => name.endsWith('token_embd.weight') && shape[1] !== tokens,
+  );
   const isMislabelled = architecture === 'gemma4' && metadata.get('tokenizer.ggml.model') === 'llama';
   return isMisfit || isMislabelled ? 'its vocabulary is stored in another way' : undefined;
 }

@@ -1,15 +1,20 @@
+import { z } from 'zod';
 import listed from '../../resources/catalogue.json' with { type: 'json' };
-import { familySchema } from '../../contract/canvas.ts';
-import type { CatalogueEntry } from '../../contract/models.ts';
+import { catalogueEntrySchema, type CatalogueEntry } from '../../contract/models.ts';
+import { recommendedSchema, type Recommended } from '../../contract/presets.ts';
 import type { Machine } from '../support/machine.ts';
+import { parseHubReference } from './reference.ts';
 import { fits, fitsComfortably } from './room.ts';
 
 /** A first download should take minutes, and its model should answer at reading speed without a GPU. */
 const MAX_STARTER_BYTES = 3e9;
 
-type Entry = Omit<CatalogueEntry, 'fits' | 'starter'>;
+const entrySchema = catalogueEntrySchema.omit({ fits: true, starter: true }).extend({
+  recommended: recommendedSchema.optional(),
+});
+type Entry = z.infer<typeof entrySchema>;
 
-const entries: Entry[] = listed.map((entry) => ({ ...entry, family: familySchema.parse(entry.family) }));
+const entries = z.array(entrySchema).parse(listed);
 const chatEntries = entries.filter(({ family }) => family === 'autoregressive');
 
 /** What to try as a first model for chat, best first. The smallest is always among them. */
@@ -29,6 +34,19 @@ export function catalogueFor(machine: Machine): CatalogueEntry[] {
     fits: fits(machine, entry.downloadBytes),
     starter: entry === starter,
   }));
+}
+
+/** The entry that a repository holds, in whatever quantisation. */
+export function entryFor(repo: string): Entry | undefined {
+  const isThere = (reference: string): boolean =>
+    parseHubReference(reference)?.repo.toLowerCase() === repo.toLowerCase();
+  return entries.find(({ reference, formerly = [] }) => [reference, ...formerly].some(isThere));
+}
+
+/** What the makers recommend for a model that came from `source`, if that is one of the catalogue's. */
+export function recommendedFor(source: string | null): Recommended | undefined {
+  const repo = /^hf:([^:@]+)/.exec(source ?? '')?.[1];
+  return repo === undefined ? undefined : entryFor(repo)?.recommended;
 }
 
 /** The reference of the entry that these words name, such as `gemma 4 e4b`. */

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import { isCutShort } from '../gguf/check.ts';
+import { isCutShort } from '../gguf/extents.ts';
 import { partsOf } from '../gguf/split.ts';
 
 // The models folder, or a folder in it, may be a link to one that another app fills with files of the same names.
@@ -15,7 +15,7 @@ interface Download {
   addedAt: number;
 }
 
-/** The files of a model that are Gesso's to replace and delete. It writes only weights: a projector is the user's. */
+/** The files of a model that are Gesso's to replace and delete. A drafter has a receipt, and a projector is the user's. */
 export function ownedFiles({ path, managed }: Pick<Model, 'path' | 'managed'>): string[] {
   return managed ? partsOf(path) : [];
 }
@@ -23,6 +23,12 @@ export function ownedFiles({ path, managed }: Pick<Model, 'path' | 'managed'>): 
 /** Null if there is no such file, or it cannot be reached. */
 export function realPathOf(path: string): string | null {
   return existsSync(path) ? realpathSync(path) : null;
+}
+
+/** A file's size and time, in the whole seconds that a copy of the data folder keeps. Null if there is no such file. */
+export function stampOf(path: string): string | null {
+  const status = realPathOf(path) === null ? undefined : statSync(path);
+  return status ? `${status.size}@${Math.floor(status.mtimeMs / 1000)}` : null;
 }
 
 /** The real path of the folder that only Gesso fills. If the models folder is a link, nothing has this path. */

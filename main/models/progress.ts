@@ -5,7 +5,7 @@ export type TransferProgress = Pick<Transfer, 'title' | 'phase' | 'completed' | 
 
 export interface ResolveOptions {
   signal?: AbortSignal;
-  /** Never called for a model that is already there. It may be called for every chunk. */
+  /** Never called if there is nothing to fetch or to look for. It may be called for every chunk. */
   onProgress?: (progress: TransferProgress) => void;
   /** Names the folder that a download fills, for a caller that may later want it deleted. */
   onStaged?: (staging: string) => void;
@@ -22,6 +22,11 @@ export class Task {
     this.signal = signal;
     this.onStaged = onStaged;
     this.#onProgress = onProgress;
+  }
+
+  /** Whether there has been anything to download or convert. */
+  get hasBegun(): boolean {
+    return this.#progress.title !== '';
   }
 
   begin(title: string): void {

@@ -12,6 +12,7 @@ import {
   type StoredModel,
 } from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
+import { DownloadedDrafters } from './downloaded-drafters.ts';
 import { isOwnDownload, ownedFiles, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
 import { Removal } from './removal.ts';
@@ -53,13 +54,15 @@ function cameFrom({ source, path }: Model, { repo, revision, selector }: HubRefe
 export class ModelRecords {
   /** Where Gesso keeps the files that it owns. */
   readonly folder: string;
+  readonly drafters: DownloadedDrafters;
   readonly removal: Removal;
   readonly #database: Database;
 
   constructor(database: Database, folder: string) {
     this.#database = database;
     this.folder = folder;
-    this.removal = new Removal(database, folder);
+    this.drafters = new DownloadedDrafters(folder);
+    this.removal = new Removal(database, folder, this.drafters);
   }
 
   /** The added models, newest first. Then the found models, unchecked since the last scan, as there may be hundreds. */

@@ -1,20 +1,16 @@
-import { existsSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
 import { filesAt, pathsOf } from '../gguf/model-files.ts';
+import { partsOf } from '../gguf/split.ts';
 import { inTransaction, type Database } from '../store/sqlite/database.ts';
 import * as found from '../store/tables/found-models.ts';
 import { deleteHidden, saveHidden } from '../store/tables/model-folders.ts';
 import { listModels } from '../store/tables/models.ts';
 import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
-import { ownedFiles, realPathOf } from './ownership.ts';
-
-/** A file's size and time, in the whole seconds that a copy of the data folder keeps. Null if there is no such file. */
-function stampOf(path: string): string | null {
-  const status = realPathOf(path) === null ? undefined : statSync(path);
-  return status ? `${status.size}@${Math.floor(status.mtimeMs / 1000)}` : null;
-}
+import type { DownloadedDrafters } from './downloaded-drafters.ts';
+import { ownedFiles, realPathOf, stampOf } from './ownership.ts';
 
 export function hiddenReason({ path }: Pick<found.FoundRecord, 'path'>): string {
   return `${path} is hidden. Show it again under Folders on the Models screen, or with \`gesso models unhide\`.`;
@@ -27,15 +23,18 @@ export function hiddenReason({ path }: Pick<found.FoundRecord, 'path'>): string 
 export class Removal {
   readonly #database: Database;
   readonly #folder: string;
+  readonly #drafters: DownloadedDrafters;
 
-  constructor(database: Database, modelsFolder: string) {
+  constructor(database: Database, modelsFolder: string, drafters: DownloadedDrafters) {
     this.#database = database;
     this.#folder = modelsFolder;
+    this.#drafters = drafters;
   }
 
   /** The files go before anything is written: the disk may be full, and one that cannot be deleted is still listed. */
   remove(model: Model): void {
     this.#deleteFiles(model.name, this.#unused(ownedFiles(model), model.name));
+    this.#deleteDrafters(model.name, model.path, { name: model.name });
     inTransaction(this.#database, () => this.#unlist(model));
   }
 
@@ -74,9 +73,7 @@ export class Removal {
    * the model that is being added. A file that the user has put in the place of Gesso's is not the same model.
    */
   reclaim(realPath: string, isWrittenByGesso: boolean): void {
-    const entry = this.#entries().find(
-      ({ row }) => row && realPathOf(resolve(this.#folder, String(row.path))) === realPath,
-    );
+    const entry = this.#entries().find(({ row }) => row && realPathOf(this.#pathIn(row)) === realPath);
     if (entry && (isWrittenByGesso || this.#untouched(entry).length === entry.files?.length))
       this.restore(entry.id);
   }
@@ -86,6 +83,7 @@ export class Removal {
     return inTransaction(this.#database, () => {
       const entry = this.#entries().find((other) => other.id === id);
       if (entry) this.#deleteFiles(entry.name, this.#unused(this.#untouched(entry)));
+      if (entry?.row) this.#deleteDrafters(entry.name, this.#pathIn(entry.row), { id });
       store.deleteEntry(this.#database, id);
       if (!entry?.files?.length) return [];
       // Whatever another app puts at that path later is another model.
@@ -118,6 +116,22 @@ export class Removal {
       .flatMap(({ path }) => pathsOf(filesAt(resolve(this.#folder, path))))
       .map(realPathOf);
     return paths.filter((path) => !existsSync(path) || !used.includes(realPathOf(path)));
+  }
+
+  /** A downloaded drafter goes with the last model that uses it. One in the Trash counts, since it may be restored. */
+  #deleteDrafters(name: string, modelPath: string, leaving: { name?: string; id?: string }): void {
+    for (const drafter of this.#unused(this.#drafters.near(modelPath), leaving.name)) {
+      const isAwaited = this.#entries().some(
+        ({ id, row }) => id !== leaving.id && row && filesAt(this.#pathIn(row)).drafter?.[0] === drafter,
+      );
+      if (isAwaited) continue;
+      this.#deleteFiles(name, partsOf(drafter));
+      this.#drafters.forget(drafter);
+    }
+  }
+
+  #pathIn(row: NonNullable<store.Entry['row']>): string {
+    return resolve(this.#folder, String(row.path));
   }
 
   #foundFile(name: string): found.FoundRecord | undefined {

@@ -2,7 +2,7 @@ import { clsx } from 'clsx';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../contract/format.ts';
-import { VERDICTS, type HubFit, type Quantization, type Verdict } from '../../contract/hub.ts';
+import { drafterWords, VERDICTS, type HubFit, type Quantization, type Verdict } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
 import { Added } from '../downloads/added.tsx';
 import { Badge } from '../components/badge.tsx';
@@ -19,13 +19,15 @@ const COLOURS: Record<Verdict, string> = {
 
 interface ActionProps {
   quantization: Quantization;
+  /** With its drafter's. */
+  bytes: number;
   recommended: boolean;
   /** Whether its download is in the queue. */
   asked: boolean;
 }
 
-function Action({ quantization, recommended, asked }: ActionProps): ReactNode {
-  const { reference, selector, bytes, whole } = quantization;
+function Action({ quantization, bytes, recommended, asked }: ActionProps): ReactNode {
+  const { reference, selector, whole } = quantization;
   const added = useModels().some(({ source, problem }) => source === reference && problem === null);
   if (added) return <Added />;
   return (
@@ -54,6 +56,8 @@ export function QuantizationRow({
   const transfer = useTransfers().find((other) => other.reference === reference && other.phase !== 'done');
   const estimate = fit?.estimates.find((other) => other.selector === selector);
   const recommended = fit?.recommended === selector;
+  const drafter = drafterWords(quantization, fit);
+  const drafterBytes = fit?.withHead.includes(selector) ? 0 : (quantization.drafter?.bytes ?? 0);
   const warning = whole ? !fitsOnDisk && 'Too little disk space' : 'A part is missing';
   return (
     <li className="px-3 py-2">
@@ -66,6 +70,7 @@ export function QuantizationRow({
           <p className="text-xs wrap-anywhere text-muted">
             {selector}
             {parts > 1 && ` · ${parts} files`}
+            {drafter && ` · ${drafter}`}
             {warning && <span className="text-danger"> · {warning}</span>}
           </p>
         </div>
@@ -75,7 +80,12 @@ export function QuantizationRow({
             <p className="text-xs text-muted tabular-nums">{formatBytes(estimate.memoryBytes)} of memory</p>
           </div>
         )}
-        <Action quantization={quantization} recommended={recommended} asked={transfer !== undefined} />
+        <Action
+          quantization={quantization}
+          bytes={quantization.bytes + drafterBytes}
+          recommended={recommended}
+          asked={transfer !== undefined}
+        />
       </div>
       {transfer && (
         <div className="mt-2 mb-1 animate-arrive">

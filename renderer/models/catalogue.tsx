@@ -8,8 +8,9 @@ import { Added } from '../downloads/added.tsx';
 import { Badge } from '../components/badge.tsx';
 import { ROWS } from '../components/section.tsx';
 
-function CatalogueRow({ entry, added }: { entry: CatalogueEntry; added: boolean }): ReactNode {
-  const { reference, title, description, downloadBytes, fits, starter } = entry;
+function CatalogueRow({ entry, sources }: { entry: CatalogueEntry; sources: (string | null)[] }): ReactNode {
+  const { reference, formerly = [], title, description, downloadBytes, fits, starter } = entry;
+  const added = sources.includes(reference);
   return (
     <li className="flex items-center gap-6">
       <div className="min-w-0 flex-1">
@@ -21,6 +22,11 @@ function CatalogueRow({ entry, added }: { entry: CatalogueEntry; added: boolean 
           )}
         </p>
         <p className="text-pretty text-muted">{description}</p>
+        {!added && formerly.some((earlier) => sources.includes(earlier)) && (
+          <p className="text-pretty">
+            You have an earlier file of it. This one adds a drafter, for faster replies.
+          </p>
+        )}
       </div>
       {added ? (
         <Added />
@@ -45,7 +51,7 @@ export function Catalogue({ entries }: { entries: CatalogueEntry[] }): ReactNode
   return (
     <ul className={ROWS}>
       {entries.map((entry) => (
-        <CatalogueRow key={entry.reference} entry={entry} added={sources.includes(entry.reference)} />
+        <CatalogueRow key={entry.reference} entry={entry} sources={sources} />
       ))}
     </ul>
   );

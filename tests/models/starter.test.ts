@@ -31,20 +31,27 @@ test.each([
 
 test('the starter is the one that the catalogue marks', async () => {
   const { hub, library, resolve, notes } = await setUp();
-  hub.publish('unsloth/Qwen3.5-4B-GGUF', { 'Qwen3.5-4B-Q4_K_M.gguf': GGUF });
+  hub.publish('unsloth/Qwen3.5-4B-MTP-GGUF', { 'Qwen3.5-4B-Q4_K_M.gguf': GGUF });
   expect((await resolve(null)).source).toBe(library.catalogue().find(({ starter }) => starter)?.reference);
   expect(notes()).toEqual([]);
 });
 
+test('a starter that an earlier release downloaded is still the starter', async () => {
+  const { hub, resolve } = await setUp();
+  hub.publish('unsloth/Qwen3.5-4B-GGUF', { 'Qwen3.5-4B-Q4_K_M.gguf': GGUF });
+  const model = await resolve('hf:unsloth/Qwen3.5-4B-GGUF:Q4_K_M');
+  expect(await resolve(null)).toEqual(model);
+});
+
 test('each refusal is told and the next entry tried, and none is asked for again', async () => {
   const { hub, resolve, notes, reopen } = await setUp();
-  hub.refuse('unsloth/Qwen3.5-4B-GGUF');
+  hub.refuse('unsloth/Qwen3.5-4B-MTP-GGUF');
   hub.publish(REAL_REPO, checkpointFiles());
   const model = await resolve(null);
   expect(model.name).toBe('smollm2-135m-instruct');
   expect(notes()).toEqual([
-    expect.stringMatching(/refused access to unsloth\/Qwen3.5-4B-GGUF .* Trying a smaller model/),
-    expect.stringMatching(/has no model unsloth\/Qwen3.5-2B-GGUF.* Trying a smaller model/),
+    expect.stringMatching(/refused access to unsloth\/Qwen3.5-4B-MTP-GGUF .* Trying a smaller model/),
+    expect.stringMatching(/has no model unsloth\/Qwen3.5-2B-MTP-GGUF.* Trying a smaller model/),
   ]);
   hub.requests.length = 0;
   expect(await reopen().resolve(null)).toEqual(model);

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { formatBytes, formatCompact, formatCount } from '../../../contract/format.ts';
 import { FOUND_IN_TITLES, type Disk } from '../../../contract/model-folders.ts';
-import { originOf, type Model } from '../../../contract/models.ts';
+import { originOf, type DrafterKind, type Model, type ModelDrafter } from '../../../contract/models.ts';
 import type { RemoteEngine } from '../../../contract/remotes.ts';
 import { bytesHeld } from '../../../contract/trash.ts';
+import { drafterOf } from '../../gguf/drafters-beside.ts';
 import type { Finder } from '../../models/disk/finder.ts';
 import type { Services } from '../../services/services.ts';
 import { addLoadCommands } from './models-load.ts';
@@ -12,14 +13,29 @@ import { transferReporter } from './progress.ts';
 import { print, tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
-const COLUMNS: [heading: string, cell: (model: Model) => string][] = [
+type Listed = Model & { drafter: ModelDrafter };
+
+const COLUMNS: [heading: string, cell: (model: Listed) => string][] = [
   ['NAME', (model) => model.name],
   ['FAMILY', (model) => (model.embeds ? 'embedding' : model.family)],
   ['SIZE', (model) => formatBytes(model.bytes)],
   ['PARAMETERS', (model) => formatCompact(model.parameters)],
   ['QUANTISATION', (model) => model.quantization],
+  ['DRAFTER', drafterCell],
   ['FROM', placeOf],
 ];
+
+const DRAFTER_CELLS: Record<DrafterKind, string> = {
+  mtp: 'MTP head',
+  assistant: 'assistant',
+  eagle3: 'EAGLE-3',
+  dflash: 'DFlash',
+  model: 'draft model',
+};
+
+function drafterCell({ drafter: { kind, path } }: Listed): string {
+  return kind === null ? '-' : `${path === null ? 'own ' : ''}${DRAFTER_CELLS[kind]}`;
+}
 
 function placeOf(model: Model): string {
   if (model.foundIn && model.foundIn !== 'folder') return originOf(model);
@@ -27,10 +43,10 @@ function placeOf(model: Model): string {
 }
 
 function remoteRows({ url, models }: RemoteEngine): string[][] {
-  return models.map(({ name }) => [name, 'remote', '-', '-', '-', url]);
+  return models.map(({ name }) => [name, 'remote', '-', '-', '-', '-', url]);
 }
 
-function show(models: Model[], remotes: RemoteEngine[]): void {
+function show(models: Listed[], remotes: RemoteEngine[]): void {
   const rows = [
     ...models.map((model) => COLUMNS.map(([, cell]) => cell(model))),
     ...remotes.flatMap(remoteRows),
@@ -40,8 +56,10 @@ function show(models: Model[], remotes: RemoteEngine[]): void {
     return;
   }
   process.stdout.write(tabulate([COLUMNS.map(([heading]) => heading), ...rows]));
-  for (const { name, problem } of models) {
+  for (const { name, problem, drafter } of models) {
     if (problem !== null) process.stderr.write(`${name} cannot be loaded: ${problem}\n`);
+    if (drafter.kind === null)
+      for (const why of drafter.unused) process.stderr.write(`${name} has no drafter. ${why}\n`);
   }
 }
 
@@ -62,8 +80,9 @@ export function addModelsCommand(program: Command): void {
     .action(({ json }: { json?: true }) =>
       withServicesOnFullDisk(async ({ library, remotes, paths }) => {
         await library.finder.scan();
-        if (json) print(library.models.value);
-        else show(library.models.value, remotes.list.value);
+        const models = library.models.value.map((model) => ({ ...model, drafter: drafterOf(model) }));
+        if (json) print(models);
+        else show(models, remotes.list.value);
         for (const problem of library.finder.status.value.folders.flatMap(({ problems }) => problems)) {
           process.stderr.write(`${problem}\n`);
         }
@@ -125,7 +144,7 @@ export function addPullCommand(program: Command): void {
     .action((reference: string) =>
       withServices(async ({ library }, signal) => {
         try {
-          const model = await library.resolve(reference, { signal, onProgress: transferReporter() });
+          const model = await library.pull(reference, { signal, onProgress: transferReporter() });
           process.stdout.write(`${model.name}\n`);
         } catch (error) {
           if (signal.aborted) process.stderr.write('Stopped. Run the same command to carry on.\n');

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { formatBytes, formatCompact, formatCount } from '../../../contract/format.ts';
 import {
+  drafterWords,
   repoSchema,
   VERDICTS,
   type HubFit,
@@ -78,12 +79,14 @@ async function showListings(hub: Hub, query: string, flags: Flags, signal: Abort
   }
 }
 
-function quantizationRow(quantization: Quantization, { estimates, recommended }: HubFit): string[] {
+function quantizationRow(quantization: Quantization, hubFit: HubFit): string[] {
+  const { estimates, recommended } = hubFit;
   const { selector, bytes, parts, quality, whole, fitsOnDisk } = quantization;
   const estimate = estimates.find((other) => other.selector === selector);
   const notes = [
     selector === recommended && 'recommended',
     parts > 1 && `${parts} parts`,
+    drafterWords(quantization, hubFit),
     !whole && 'a part is missing',
     !fitsOnDisk && 'too little disk space',
   ];

@@ -94,6 +94,14 @@ function explainInterruption(error: unknown): unknown {
   return willPass ? new Error(`${error.message} ${KEPT}`) : error;
 }
 
+interface DownloadOptions {
+  /** Asked now and then, since other programs fill the disk too. It throws if `missingBytes` will not fit. */
+  checkDisk?: (missingBytes: number) => Promise<void>;
+  /** What the same task downloads before and after these files, so that its progress is one bar. */
+  bytesBefore?: number;
+  bytesAfter?: number;
+}
+
 /**
  * Brings `files` into `folder`, going on from whatever is there. When it returns, each one matches its hash.
  * The caller must hold a lock on the folder.
@@ -103,15 +111,15 @@ export async function downloadFiles(
   files: HubFile[],
   folder: string,
   task: Task,
-  /** Asked now and then, since other programs fill the disk too. It throws if `missingBytes` will not fit. */
-  checkDisk?: (missingBytes: number) => Promise<void>,
+  { checkDisk, bytesBefore = 0, bytesAfter = 0 }: DownloadOptions = {},
 ): Promise<void> {
   const total = totalBytes(files);
   let finished = 0;
   for (const file of files) {
     const partial = await PartialFile.open(join(folder, file.path), file);
     const report: Download['report'] = (phase) => {
-      task.advance(phase, Math.min(finished + partial.length, total), total);
+      const completed = Math.min(finished + partial.length, total);
+      task.advance(phase, bytesBefore + completed, bytesBefore + total + bytesAfter);
     };
     const checkRoom = async (): Promise<void> => checkDisk?.(total - finished - partial.length);
     try {

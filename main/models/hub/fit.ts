@@ -3,15 +3,13 @@ import type { LoadPlan } from '../../../contract/engine.ts';
 import type { HubFit, Verdict } from '../../../contract/hub.ts';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
-import { HeaderError, headerIn, type GgufHeader } from '../../gguf/header.ts';
 import { stemOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { COMFORTABLE_SHARE } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
 import type { HubClient } from './client.ts';
-import { TransientError } from './failures.ts';
 import { bitsOf } from './quality.ts';
-import type { HubFile } from './snapshot.ts';
+import { readRemoteHeaders } from './remote-header.ts';
 import { isUsual, missingParts, type Variant } from './variants.ts';
 
 /** Room for a long conversation. It is where the fit is first shown, unless the user prefers another length. */
@@ -27,6 +25,7 @@ interface Sample {
   name: string;
   headers: Uint8Array[];
   trainedContextLength: number | null;
+  hasHead: boolean;
 }
 
 export interface Samples {
@@ -42,22 +41,18 @@ function modelOf({ path }: Variant): string {
 
 async function readSample(hub: HubClient, variants: Variant[]): Promise<Sample | string> {
   const cost = (variant: Variant): number => variant.files.length + (isUsual(variant) ? 0 : 0.5);
-  const { path, files } = variants.reduce((one, other) => (cost(other) < cost(one) ? other : one));
-  const name = posix.basename(path);
-  const sample: Sample = { variants, name, headers: [], trainedContextLength: null };
-  try {
-    for (const file of files.toSorted((one, other) => one.path.localeCompare(other.path))) {
-      const { prefix, metadata } = await readRemoteHeader(hub, file);
-      sample.headers.push(prefix);
-      const trained = metadata.get(`${metadata.get('general.architecture') ?? ''}.context_length`);
-      if (typeof trained === 'number' && trained > 0) sample.trainedContextLength = trained;
-    }
-    return sample;
-  } catch (error) {
-    if (!(error instanceof HeaderError)) throw error;
-    // Its advice is for a file on the disk.
-    return `${name} ${error.message.split(/(?<=\.) /)[0] ?? ''}`;
-  }
+  const cheapest = variants.reduce((one, other) => (cost(other) < cost(one) ? other : one));
+  const read = await readRemoteHeaders(hub, cheapest);
+  if (typeof read === 'string') return read;
+  const { headers, drafting } = read;
+  const trained = headers[0]?.metadata.get(`${drafting.architecture}.context_length`);
+  return {
+    variants,
+    name: posix.basename(cheapest.path),
+    headers: headers.map(({ prefix }) => prefix),
+    trainedContextLength: typeof trained === 'number' && trained > 0 ? trained : null,
+    hasHead: drafting.hasHead,
+  };
 }
 
 export async function readSamples(hub: HubClient, variants: Variant[]): Promise<Samples> {
@@ -111,12 +106,13 @@ export async function estimateFit(
   const caveats = [...unread];
   const judged: { variant: Variant; memoryBytes: number; verdict: Verdict }[] = [];
   let availableBytes: number | null = null;
-  for (const { variants, name, headers } of samples) {
+  for (const { variants, name, headers, hasHead } of samples) {
     try {
       const plan = await planner.planHeaders({ name, headers, options: { ...options, contextLength } });
       availableBytes = plan.available.ram + separateVram(plan);
       for (const variant of variants) {
-        const memoryBytes = plan.memory.ram + plan.memory.vram - plan.weights + variant.bytes;
+        const weights = variant.bytes + (hasHead ? 0 : (variant.drafters[0]?.bytes ?? 0));
+        const memoryBytes = plan.memory.ram + plan.memory.vram - plan.weights + weights;
         judged.push({ variant, memoryBytes, verdict: verdictOf(memoryBytes, plan) });
       }
     } catch (error) {
@@ -125,42 +121,8 @@ export async function estimateFit(
   }
   const estimates = judged.map(({ variant, ...estimate }) => ({ selector: variant.selector, ...estimate }));
   const recommended = recommend(judged)?.selector ?? null;
-  return { contextLength, trainedContextLength, availableBytes, estimates, recommended, caveats };
-}
-
-/** A split model's later parts have headers of a few kilobytes, and the largest vocabularies take about 15 MB. */
-const PREFIX_BYTES = [1, 4, 8, 16, 64].map((mebibytes) => mebibytes << 20);
-
-interface RemoteHeader extends GgufHeader {
-  /** The start of the file, up to its weights. */
-  prefix: Uint8Array;
-}
-
-async function readRange(hub: HubClient, file: HubFile, start: number, end: number): Promise<Buffer> {
-  const range = `bytes=${start}-${end - 1}`;
-  const response = await hub.get(file.url, { 'accept-encoding': 'identity', range });
-  // A server that ignores the range sends the whole file, of which no more is taken than is needed.
-  const offset = response.status === 206 ? start : 0;
-  const chunks: Uint8Array[] = [];
-  let position = offset;
-  for await (const chunk of hub.body(response)) {
-    chunks.push(chunk);
-    position += chunk.length;
-    if (position >= end) return Buffer.concat(chunks).subarray(start - offset, end - offset);
-  }
-  throw new TransientError(`The header of ${file.path} ended early. Try again.`);
-}
-
-/** Reads the header of a GGUF on the hub by range requests, each going on from the last. */
-async function readRemoteHeader(hub: HubClient, file: HubFile): Promise<RemoteHeader> {
-  if (file.bytes === 0) throw new HeaderError('is empty.');
-  let prefix = Buffer.alloc(0);
-  for (const length of PREFIX_BYTES) {
-    const more = await hub.persist(() => readRange(hub, file, prefix.length, Math.min(length, file.bytes)));
-    prefix = Buffer.concat([prefix, more]);
-    if (prefix.toString('latin1', 0, 4) !== 'GGUF') throw new HeaderError('is not a GGUF file.');
-    const header = headerIn(prefix, file.bytes);
-    if (header) return { ...header, prefix: prefix.subarray(0, header.dataOffset) };
-  }
-  throw new HeaderError('has a longer header than any model has.');
+  const withHead = samples
+    .flatMap(({ variants, hasHead }) => (hasHead ? variants : []))
+    .map(({ selector }) => selector);
+  return { contextLength, trainedContextLength, availableBytes, estimates, withHead, recommended, caveats };
 }

@@ -1,30 +1,26 @@
 import { lstatSync } from 'node:fs';
 import { mkdir, utimes } from 'node:fs/promises';
-import { dirname, join, posix, sep } from 'node:path';
+import { dirname, join, normalize, posix, sep } from 'node:path';
 import type { Model } from '../../../contract/models.ts';
 import { checkGguf } from '../../gguf/check.ts';
+import { mayBeDrafter } from '../../gguf/names.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { renameFile } from '../../support/files.ts';
-import type { Machine } from '../../support/machine.ts';
 import { filesToImport } from '../convert/formats/files.ts';
 import { checkImportable, convertedBytes, importAsTask, parseQuantization } from '../convert/import.ts';
-import type { Task } from '../progress.ts';
-import type { ModelRecords } from '../records.ts';
+import { lacksDrafter } from '../downloaded-drafters.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
 import { checkDisk, describeShortfall, fits, UnavailableError } from '../room.ts';
 import { HubClient } from './client.ts';
 import { downloadFiles, KEPT, totalBytes } from './download.ts';
+import { addDrafter, withoutFailing, type Errand } from './drafter.ts';
 import type { HubSettings } from './settings.ts';
 import { listSnapshot, type HubFile } from './snapshot.ts';
 import { withStaging, type Staging } from './staging.ts';
 import { chooseVariant, findVariants, type Variant } from './variants.ts';
 
-interface Pull {
-  hub: HubClient;
-  records: ModelRecords;
-  machine: Machine;
-  task: Task;
+interface Pull extends Errand {
   reference: HubReference;
 }
 
@@ -55,15 +51,20 @@ function checkMemory({ machine, task, reference }: Pull, selector: string, model
   task.note(`${shortfall} It may not load here.`);
 }
 
-function download({ hub, records, machine, task }: Pull, files: HubFile[], staging: Staging): Promise<void> {
-  return downloadFiles(hub, files, staging.folder, task, (missingBytes) =>
-    checkDisk(machine, records.folder, `The rest of ${hub.repo}`, missingBytes),
-  );
+function download(
+  { hub, records, machine, task }: Pull,
+  files: HubFile[],
+  staging: Staging,
+  bytesAfter = 0,
+): Promise<void> {
+  return downloadFiles(hub, files, staging.folder, task, {
+    checkDisk: (missingBytes) => checkDisk(machine, records.folder, `The rest of ${hub.repo}`, missingBytes),
+    bytesAfter,
+  });
 }
 
-function planGguf(pull: Pull, variants: Variant[]): Plan {
-  const { hub, machine, reference } = pull;
-  const { selector, path, files, bytes } = chooseVariant(hub.repo, variants, reference.selector, machine);
+function planGguf(pull: Pull, { selector, path, files, bytes, drafters }: Variant): Plan {
+  const { hub } = pull;
   checkMemory(pull, selector, bytes);
   return {
     selector,
@@ -71,7 +72,7 @@ function planGguf(pull: Pull, variants: Variant[]): Plan {
     files,
     extraBytes: 0,
     async carryOut(staging: Staging): Promise<string> {
-      await download(pull, files, staging);
+      await download(pull, files, staging, drafters[0]?.bytes);
       const { obstacle } = await checkGguf(join(staging.folder, path)).catch(async (error: unknown) => {
         // It matches its hash, so downloading it again would not help.
         await staging.discard();
@@ -91,10 +92,10 @@ function planGguf(pull: Pull, variants: Variant[]): Plan {
 async function checkLayout(hub: HubClient, snapshot: HubFile[]): Promise<void> {
   const config = snapshot.find(({ path }) => path === 'config.json');
   if (!config || !snapshot.some(({ path }) => path.endsWith('.safetensors'))) {
-    throw unusableError(
-      hub.repo,
-      'it holds no GGUF model and no safetensors. Look for a GGUF version of it.',
-    );
+    const cause = snapshot.some(({ path }) => mayBeDrafter(path))
+      ? 'it holds only drafters, which speed up another model and cannot write by themselves. Download that model, and put one of these files beside it.'
+      : 'it holds no GGUF model and no safetensors. Look for a GGUF version of it.';
+    throw unusableError(hub.repo, cause);
   }
   const { text } = await hub.read(config.url);
   try {
@@ -150,15 +151,25 @@ async function follow(plan: Plan, pull: Pull): Promise<Model> {
   });
 }
 
-/** Fetches a model from the hub into the library: its GGUF if it has one, else its safetensors, converted. */
+async function pullGguf(pull: Pull, variants: Variant[]): Promise<Model> {
+  const { hub, machine, task, reference } = pull;
+  const variant = chooseVariant(hub.repo, variants, reference.selector, machine);
+  const model = await follow(planGguf(pull, variant), pull);
+  if (variant.drafters.length > 0 && lacksDrafter(model))
+    await withoutFailing(model, task, () => addDrafter(pull, model, variant, variant.bytes));
+  return model;
+}
+
+/** Fetches a model from the hub into the library: its GGUF and drafter if it has a GGUF, else its safetensors, converted. */
 export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSettings): Promise<Model> {
   const { reference, task } = request;
   const pull = { ...request, hub: new HubClient(settings, reference.repo, task.signal) };
   try {
     const snapshot = await listSnapshot(pull.hub, reference.revision);
     const variants = findVariants(snapshot);
-    const plan = variants.length > 0 ? planGguf(pull, variants) : await planImport(pull, snapshot);
-    return await follow(plan, pull);
+    return await (variants.length > 0
+      ? pullGguf(pull, variants)
+      : follow(await planImport(pull, snapshot), pull));
   } catch (error) {
     if (!hasCode(error, 'ENOSPC') && !hasCode(error, 'EDQUOT')) throw error;
     throw new Error(`The disk that holds ${request.records.folder} is full. Make room. ${KEPT}`, {
@@ -166,6 +177,26 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
     });
   } finally {
     await pull.hub.close();
+  }
+}
+
+/** Fetches the drafter of a model that was downloaded without one. Only cancelling makes it fail. */
+export async function pullDrafter(
+  model: Model,
+  request: Omit<Pull, 'hub'>,
+  settings: HubSettings,
+): Promise<void> {
+  const { reference, task } = request;
+  const hub = new HubClient(settings, reference.repo, task.signal);
+  try {
+    await withoutFailing(model, task, async () => {
+      const variants = findVariants(await listSnapshot(hub, reference.revision));
+      const variant = variants.find(({ path }) => model.path.endsWith(sep + normalize(path)));
+      if (variant?.drafters.length) await addDrafter({ ...request, hub }, model, variant);
+      else task.note(`${model.name} is here already, and ${hub.repo} has no drafter for it.`);
+    });
+  } finally {
+    await hub.close();
   }
 }
 

@@ -34,7 +34,8 @@ export function describeVariant(
   variant: Variant,
   freeDiskBytes: number,
 ): Quantization {
-  const { selector, path, bytes } = variant;
+  const { selector, path, bytes, drafters } = variant;
+  const [drafter] = drafters;
   return {
     reference: formatHubReference({ ...repository, selector }),
     selector,
@@ -42,6 +43,7 @@ export function describeVariant(
     common: COMMON.test(quantizationIn(path) ?? ''),
     bytes,
     parts: partsOf(path).length,
+    drafter: drafter ? { path: drafter.path, bytes: drafter.bytes } : null,
     whole: missingParts(variant).length === 0,
     fitsOnDisk: fitsOnDisk(freeDiskBytes, bytes),
   };

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { formatBytes } from '../../../contract/format.ts';
 import { roleByName } from '../../gguf/model-files.ts';
+import { mayBeDrafter, rankDrafters } from '../../gguf/names.ts';
 import { partsOf, stemOf } from '../../gguf/split.ts';
 import type { Machine } from '../../support/machine.ts';
 import { quantizationIn } from '../naming.ts';
@@ -8,33 +9,60 @@ import { describeShortfall, fits, fitsComfortably, UnavailableError } from '../r
 import { totalBytes } from './download.ts';
 import type { HubFile } from './snapshot.ts';
 
-/** One model that a repository offers: a GGUF, or all the parts of a split one. */
-export interface Variant {
-  /** Its quantisation where that tells it from the others, else `path`. */
-  selector: string;
+/** A GGUF in a repository, or all the parts of a split one. */
+export interface HubGguf {
   /** Of the first part. */
   path: string;
   files: HubFile[];
   bytes: number;
 }
 
+/** One model that a repository offers. */
+export interface Variant extends HubGguf {
+  /** Its quantisation where that tells it from the others, else `path`. */
+  selector: string;
+  /** The repository's drafters that may serve it, best first. */
+  drafters: HubGguf[];
+}
+
 /** Slower than Q8_0 for no gain that a reader sees, or in a layout that llama.cpp has dropped. */
 const NEVER_BY_DEFAULT = /^(B?FP?16|FP?32|(UD-)?Q8_K_XL|Q4_0_\d_\d)$/;
 
-/** Smallest first. */
-export function findVariants(files: HubFile[]): Variant[] {
-  const ggufs = files.filter(({ path }) => roleByName(path) === 'weights');
-  const models = [...Map.groupBy(ggufs, ({ path }) => stemOf(path))].map(([stem, group]) => {
+function ggufsIn(files: HubFile[]): HubGguf[] {
+  return [...Map.groupBy(files, ({ path }) => stemOf(path))].map(([stem, group]) => {
     // Some repositories hold the same model both whole and split.
     const whole = group.find(({ path }) => partsOf(path).length === 1);
     const [path] = partsOf((whole ?? group[0])?.path ?? stem);
     const parts = group.filter((file) => partsOf(path).includes(file.path));
-    return { path, files: parts, bytes: totalBytes(parts), label: quantizationIn(path) };
+    return { path, files: parts, bytes: totalBytes(parts) };
   });
+}
+
+/** A name such as `m-MTP-Q8_0.gguf` may be a whole model's, or a drafter's. A drafter is far smaller than any model. */
+function sortOut(files: HubFile[]): { models: HubGguf[]; drafters: HubGguf[] } {
+  const ggufs = ggufsIn(files.filter(({ path }) => ['weights', 'drafter'].includes(roleByName(path) ?? '')));
+  const plain = ggufs.filter(({ path }) => !mayBeDrafter(path)).map(({ bytes }) => bytes);
+  const largestDrafter = plain.length > 0 ? Math.min(...plain) / 2 : 0;
+  const { models = [], drafters = [] } = Object.groupBy(ggufs, ({ path, bytes }) =>
+    roleByName(path) === 'drafter' || (mayBeDrafter(path) && bytes < largestDrafter) ? 'drafters' : 'models',
+  );
+  return { models, drafters: drafters.filter((drafter) => missingParts(drafter).length === 0) };
+}
+
+/** Smallest first. */
+export function findVariants(files: HubFile[]): Variant[] {
+  const { models, drafters } = sortOut(files);
+  const paths = models.map(({ path }) => path);
+  const labels = paths.map(quantizationIn);
   return models
-    .map(({ label, ...model }) => {
-      const unique = label !== undefined && models.filter((other) => other.label === label).length === 1;
-      return { ...model, selector: unique ? label : model.path };
+    .map((model, index) => {
+      const label = labels[index];
+      const unique = label !== undefined && labels.filter((other) => other === label).length === 1;
+      return {
+        ...model,
+        selector: unique ? label : model.path,
+        drafters: rankDrafters(drafters, model.path, paths),
+      };
     })
     .sort((one, other) => one.bytes - other.bytes);
 }
@@ -43,7 +71,7 @@ export function isUsual({ path }: Variant): boolean {
   return !NEVER_BY_DEFAULT.test(quantizationIn(path) ?? '');
 }
 
-export function missingParts({ path, files }: Variant): string[] {
+export function missingParts({ path, files }: HubGguf): string[] {
   return partsOf(path).filter((part) => !files.some((file) => file.path === part));
 }
 

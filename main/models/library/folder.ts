@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Model } from '../../../contract/models.ts';
+import { isDrafterFile } from '../../gguf/drafters-beside.ts';
 import { mayBeModel } from '../../gguf/model-files.ts';
 import { stemOf } from '../../gguf/split.ts';
 import type { Machine } from '../../support/machine.ts';
@@ -55,7 +56,11 @@ export async function addFolder(request: Request): Promise<Model> {
   const names = await readdir(folder);
   if (names.some((name) => name.endsWith('.safetensors'))) return importFolder(request, names);
 
-  const ggufs = names.filter(mayBeModel);
+  const { models, drafters } = Object.groupBy(names.filter(mayBeModel), (name) =>
+    isDrafterFile(join(folder, name)) ? 'drafters' : 'models',
+  );
+  // Adding a drafter fails, and says what it is.
+  const ggufs = models ?? drafters ?? [];
   const [first] = ggufs;
   if (first === undefined) {
     throw new Error(

@@ -10,8 +10,9 @@ import { messageOf } from '../../support/errors.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
 import { Polled } from '../../support/polled.ts';
 import { unlessAborted } from '../../support/unless-aborted.ts';
-import { catalogueFor, starters } from '../catalogue.ts';
+import { catalogueFor, entryFor, starters } from '../catalogue.ts';
 import { Finder } from '../disk/finder.ts';
+import { lacksDrafter } from '../downloaded-drafters.ts';
 import { readHubSettings, withSavedToken, type HubSettings } from '../hub/settings.ts';
 import { Task, type ResolveOptions } from '../progress.ts';
 import { ModelRecords } from '../records.ts';
@@ -82,11 +83,21 @@ export class ModelLibrary {
    * The model that a library name, a GGUF path, a folder or a hub reference stands for, added first if need be.
    * Null asks for the starter. Whatever is already in the library resolves without the network.
    */
-  async resolve(reference: string | null, options?: ResolveOptions): Promise<Model> {
+  resolve(reference: string | null, options?: ResolveOptions): Promise<Model> {
+    return this.#resolve(reference, new Task(options));
+  }
+
+  /** As `resolve`, for somebody who asks for a download: a model that is here already gets the drafter that it lacks. */
+  async pull(reference: string | null, options?: ResolveOptions): Promise<Model> {
     const task = new Task(options);
-    task.signal.throwIfAborted();
-    const model = await (reference === null ? this.#starter(task) : this.#find(unquote(reference), task));
-    this.models.refresh();
+    const model = await this.#resolve(reference, task);
+    const source = task.hasBegun || !lacksDrafter(model) ? null : parseHubReference(model.source ?? '');
+    if (source) {
+      task.begin(titleOf(source));
+      const { pullDrafter } = await import('../hub/pull.ts');
+      const request = { reference: source, task, records: this.#records, machine: this.#machine };
+      await pullDrafter(model, request, await withSavedToken(this.hubSettings(), this.#database));
+    }
     return model;
   }
 
@@ -132,6 +143,13 @@ export class ModelLibrary {
     this.models.refresh();
   }
 
+  async #resolve(reference: string | null, task: Task): Promise<Model> {
+    task.signal.throwIfAborted();
+    const model = await (reference === null ? this.#starter(task) : this.#find(unquote(reference), task));
+    this.models.refresh();
+    return model;
+  }
+
   async #find(text: string, task: Task): Promise<Model> {
     if (text === '')
       throw new Error('No model was named. Give a library name, a GGUF path or hf:owner/repo.');
@@ -161,22 +179,23 @@ export class ModelLibrary {
   }
 
   async #pull(reference: HubReference, task: Task): Promise<Model> {
-    const entry = this.catalogue().find(
-      (known) => parseHubReference(known.reference)?.repo === reference.repo,
-    );
-    task.begin(entry?.title ?? posix.basename(reference.repo));
+    task.begin(titleOf(reference));
     const { pullModel } = await import('../hub/pull.ts');
     const request = { reference, task, records: this.#records, machine: this.#machine };
     return pullModel(request, await withSavedToken(this.hubSettings(), this.#database));
   }
 
   async #starter(task: Task): Promise<Model> {
-    const candidates = starters(this.#machine).flatMap(({ reference }) => parseHubReference(reference) ?? []);
-    const present = candidates.map((reference) => this.#records.usableFrom(reference)).find(Boolean);
+    const entries = starters(this.#machine);
+    const present = entries
+      .flatMap(({ reference, formerly = [] }) => [reference, ...formerly])
+      .flatMap((reference) => parseHubReference(reference) ?? [])
+      .map((reference) => this.#records.usableFrom(reference))
+      .find(Boolean);
     if (present) return present;
 
     let refusal: UnavailableError | undefined;
-    for (const reference of candidates) {
+    for (const reference of entries.flatMap((entry) => parseHubReference(entry.reference) ?? [])) {
       if (refusal) task.note(`${refusal.message} Trying a smaller model instead.`);
       try {
         return await this.#pull(reference, task);
@@ -197,6 +216,10 @@ export class ModelLibrary {
     const held = names.length > 0 ? `It holds ${formatNames(names)}.` : 'It is empty.';
     return new Error(`The library has no model named "${name}". ${held}`);
   }
+}
+
+function titleOf({ repo }: HubReference): string {
+  return entryFor(repo)?.title ?? posix.basename(repo);
 }
 
 /** Ollama's templates are Go's, whose fields begin with a dot. */

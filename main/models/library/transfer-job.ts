@@ -86,7 +86,7 @@ export class TransferJob implements DownloadRecord {
     };
     report({ phase: 'resolving' });
     try {
-      const { name } = await library.resolve(this.reference, {
+      const { name } = await library.pull(this.reference, {
         signal,
         // Until the hub has answered, how far an earlier run came is the best that is known.
         onProgress: (progress) => {
