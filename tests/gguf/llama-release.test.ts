@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { ROLLBACK_ARCHITECTURES } from '../../main/engine/process/load/speculation-memory.ts';
 import { LAYER_INPUT_ARCHITECTURES, MTP_ARCHITECTURES } from '../../main/gguf/drafters.ts';
 import { familyOf } from '../../main/gguf/family.ts';
 import { LLAMA_ARCHITECTURES, LLAMA_RELEASE, obstacleTo } from '../../main/gguf/support.ts';
@@ -43,6 +44,14 @@ test('Gesso and llama.cpp agree on which architectures are for diffusion', () =>
   const theirs = captures(definitionOf('llama-arch.cpp', 'bool llm_arch_is_diffusion'), /case (\w+):/g);
   const ours = LLAMA_ARCHITECTURES.filter((name) => familyOf(name, new Map()) !== 'autoregressive');
   expect(new Set(ours)).toEqual(new Set(theirs.map((id) => ARCHITECTURES.get(id))));
+});
+
+test('Gesso and llama.cpp agree on which architectures can take back a recurrent state', () => {
+  const theirs = captures(
+    definitionOf('llama-arch.cpp', 'bool llm_arch_supports_rs_rollback'),
+    /case (\w+):/g,
+  );
+  expect(new Set(ROLLBACK_ARCHITECTURES)).toEqual(new Set(theirs.map((id) => ARCHITECTURES.get(id))));
 });
 
 /** The classes of the models whose source matches. */
