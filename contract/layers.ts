@@ -1,9 +1,9 @@
 import type { Family } from './canvas.ts';
 import type { LoadOptions } from './load-options.ts';
-import type { OwnSettings, PresetValues } from './presets.ts';
+import type { Audience, ModelSettings, OwnSettings, PresetValues } from './presets.ts';
 
 /** Where a value can come from, weakest first. `request` is the chat, the command line or the API call. */
-export type Origin = 'default' | 'preferences' | 'model' | 'preset' | 'request';
+export type Origin = 'default' | 'preferences' | 'model' | 'maker' | 'preset' | 'request';
 
 /** One source of values. Unlike a preset, it may set the system prompt to nothing. */
 export interface Layer extends Partial<PresetValues> {
@@ -29,8 +29,28 @@ export function modelLayer(
   return { origin: 'model', settings, systemPrompt, load: { ...load, ...chosen } };
 }
 
+/** What a model's makers recommend for a reply that thinks, or for one that does not. The layers `above` say which. */
+export function makerLayer(
+  { recommended, thinksByDefault }: Partial<ModelSettings>,
+  audience: Audience,
+  above: readonly Partial<PresetValues>[],
+): Layer {
+  const own = audience === 'app' ? recommended?.thinksInApp : undefined;
+  // A layer's null asks for the template's default, whatever lies below it.
+  const thinking = [own, ...above.map(({ settings }) => settings?.thinking)].findLast(
+    (value) => value !== undefined,
+  );
+  const whenThinking = (thinking ?? thinksByDefault) ? recommended?.whenThinking : undefined;
+  return { origin: 'maker', settings: { ...recommended?.settings, ...whenThinking, thinking: own } };
+}
+
 export function presetLayer({ settings, systemPrompt, canvas, load }: PresetValues): Layer {
   return { origin: 'preset', settings, canvas, load, ...(systemPrompt !== '' && { systemPrompt }) };
+}
+
+/** The chat template that replaces the file's, if any of these load options has one. The last is the strongest. */
+export function templateIn(loads: readonly (LoadOptions | undefined)[]): string | undefined {
+  return loads.findLast((load) => load?.chatTemplate !== undefined)?.chatTemplate;
 }
 
 /** Lays each layer over those before it, value by value. A list or a map is one value, and is replaced whole. */

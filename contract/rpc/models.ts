@@ -14,12 +14,12 @@ import {
 } from '../hub.ts';
 import { loadChangeSchema, loadOptionsSchema } from '../load-options.ts';
 import { diskSchema } from '../model-folders.ts';
-import { catalogueEntrySchema, modelSchema } from '../models.ts';
+import { catalogueEntrySchema, modelDrafterSchema, modelSchema } from '../models.ts';
 import {
   audienceSchema,
   foundImportSchema,
   MAX_PRESET_BYTES,
-  ownSettingsSchema,
+  modelSettingsSchema,
   presetFieldsSchema,
   presetListSchema,
   presetSchema,
@@ -56,6 +56,7 @@ export const models = {
   checkAdapter: oc.input(z.object({ path: z.string(), model: z.string().optional() })).output(z.string()),
   /** The chat template in a model's file. */
   template: oc.input(modelName).output(z.string().nullable()),
+  drafter: oc.input(modelName).output(modelDrafterSchema),
   /** What the app's next load of a model would choose and take, with its default preset. */
   plan: oc.input(modelName).output(loadPlanSchema),
 };
@@ -106,7 +107,10 @@ const presetId = z.object({ presetId: z.string() });
 
 export const presets = {
   list: oc.output(eventIterator(presetListSchema)),
-  ownSettings: oc.input(z.object({ model: z.string() })).output(ownSettingsSchema),
+  /** `chatTemplate` is the one that replaces the file's, if any does. */
+  ownSettings: oc
+    .input(z.object({ model: z.string(), chatTemplate: z.string().optional() }))
+    .output(modelSettingsSchema),
   create: oc.input(presetFieldsSchema).output(presetSchema),
   /** The file's bytes, since only main can tell their encoding. */
   import: oc

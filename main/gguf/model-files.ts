@@ -11,9 +11,8 @@ export interface ModelFiles {
   weights: Shards;
   /** What drafts tokens for the model to verify. */
   drafter?: Shards;
-  /** What turns images into the model's input. The engine does not load it, nor any adapter. */
+  /** What turns images into the model's input. The engine does not load it. */
   projector?: string;
-  adapters?: string[];
 }
 
 export type Role = 'weights' | 'drafter' | 'projector' | 'adapter' | 'imatrix';
@@ -49,8 +48,8 @@ export function mayBeModel(name: string): boolean {
   return role !== null && role !== 'projector';
 }
 
-export function pathsOf({ weights, drafter, projector, adapters }: ModelFiles): string[] {
-  return [weights, drafter, projector, adapters].flatMap((paths) => paths ?? []);
+export function pathsOf({ weights, drafter, projector }: ModelFiles): string[] {
+  return [weights, drafter, projector].flatMap((paths) => paths ?? []);
 }
 
 /** The model whose weights are at `path`, with the drafter and the projector that lie beside them. */

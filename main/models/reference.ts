@@ -1,8 +1,6 @@
 import { existsSync } from 'node:fs';
 import { unescape as percentDecode } from 'node:querystring';
 
-export { expandPath, unquote } from '../support/paths.ts';
-
 /** `hf:owner/repo[@revision][:selector]` */
 export interface HubReference {
   repo: string;

@@ -1,6 +1,7 @@
 import type { Family } from '../../contract/canvas.ts';
 import { Activity } from '../activity/activity.ts';
 import type { LogOptions } from '../activity/log.ts';
+import { thinksByDefault } from '../engine/chat-template/chat-template.ts';
 import { Engine } from '../engine/supervisor/engine.ts';
 import { Planner } from '../engine/supervisor/planner.ts';
 import { filesAt } from '../gguf/model-files.ts';
@@ -9,6 +10,7 @@ import { Inference } from '../inference/inference.ts';
 import { RemoteBackend } from '../inference/remotes/remote-backend.ts';
 import { Remotes } from '../inference/remotes/remotes.ts';
 import { Adapters } from '../models/adapters/adapters.ts';
+import { recommendedFor } from '../models/catalogue.ts';
 import { Hub } from '../models/hub/hub.ts';
 import { ModelLibrary } from '../models/library/library.ts';
 import { Transfers } from '../models/library/transfers.ts';
@@ -123,7 +125,13 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
   };
   const familyOf = (name: string): Family =>
     remotes.find(name) ? 'autoregressive' : library.get(name).family;
-  const presets = new Presets({ database, chooseModel, familyOf });
+  const presets = new Presets({
+    database,
+    recommendedFor: (name) => recommendedFor(library.describe(name).source),
+    thinksByDefault,
+    chooseModel,
+    familyOf,
+  });
 
   const models = {
     preferences,

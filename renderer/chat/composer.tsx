@@ -23,6 +23,7 @@ import { useRemote } from '../state/remote.ts';
 import { showModels } from '../state/view.ts';
 import { ContextMeter } from './context-meter.tsx';
 import { LoadProgress } from './load-progress.tsx';
+import { ThinkingSwitch } from './thinking-switch.tsx';
 
 /** A preset that steers the next reply is always in sight. A newcomer, who has none, meets nothing here. */
 function ActivePreset({ chatId, model }: { chatId: string | null; model: string | undefined }): ReactNode {
@@ -95,7 +96,7 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
           onPaste={(event) => attachPasted(chatId, event)}
           onSubmit={submit}
         />
-        <div className="flex items-center gap-2 px-2 pb-2">
+        <div className="@container flex items-center gap-2 px-2 pb-2">
           <div className="flex min-w-0 items-center">
             <IconButton
               label="Attach files"
@@ -109,6 +110,7 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
             />
             <ModelPicker models={models} current={model} onChoose={chooseModel} />
           </div>
+          <ThinkingSwitch chatId={chatId} model={model} />
           {model !== undefined && !replying && <LoadProgress model={model} />}
           <ActivePreset chatId={chatId} model={model} />
           <span className="-ml-2 flex-1" />

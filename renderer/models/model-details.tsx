@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
 import { formatCount } from '../../contract/format.ts';
-import { LOAD_OPTION_NAMES } from '../../contract/load-options.ts';
+import { kindOf, LOAD_OPTION_NAMES } from '../../contract/load-options.ts';
 import { originOf, type Model } from '../../contract/models.ts';
 import { Button } from '../components/button.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
@@ -13,6 +13,7 @@ import { useRemote } from '../state/remote.ts';
 import { attempt } from '../components/toasts.ts';
 import { factsOf } from './facts.ts';
 import { MemoryMeter } from './memory-meter.tsx';
+import { DrafterLine } from './model-drafter.tsx';
 import { ModelLoad } from './model-load.tsx';
 import { usePlan } from './use-plan.ts';
 
@@ -20,6 +21,10 @@ const useDetails = create<{ name: string | null }>(() => ({ name: null }));
 
 export function showDetails(name: string): void {
   useDetails.setState({ name });
+}
+
+function close(): void {
+  useDetails.setState({ name: null });
 }
 
 /** It turns into its own undoing, since a toast would lie behind the dialog. */
@@ -66,10 +71,13 @@ function Details({ model }: { model: Model }): ReactNode {
       detail={originOf(model)}
       actions={<ResetButton model={model} />}
       className="max-w-2xl"
-      onClose={() => useDetails.setState({ name: null })}
+      onClose={close}
     >
       <div className="flex flex-col gap-3 overflow-y-auto px-5 pt-4">
         <Facts model={model} />
+        {problem === null && kindOf(model) === 'autoregressive' && (
+          <DrafterLine model={model} load={inherited.load} onDownload={close} />
+        )}
         {problem !== null && <Notice level="error">{problem}</Notice>}
         <Notices level="warning" texts={inherited.warnings} />
         <div>

@@ -35,6 +35,7 @@ export function originLabel(origin: Origin | undefined, { preset }: Inherited): 
   const labels: Partial<Record<Origin, string>> = {
     preferences: 'From Models',
     model: 'From the model',
+    maker: 'Recommended',
     preset: `From ${preset?.name ?? 'the preset'}`,
   };
   return origin && labels[origin];

@@ -1,17 +1,26 @@
 import { useEffect, useMemo } from 'react';
 import { create } from 'zustand';
 import type { Family } from '../../contract/canvas.ts';
-import { modelLayer, presetLayer, stackLayers, type Layer, type Stack } from '../../contract/layers.ts';
+import {
+  makerLayer,
+  modelLayer,
+  presetLayer,
+  stackLayers,
+  templateIn,
+  type Layer,
+  type Stack,
+} from '../../contract/layers.ts';
 import type { Model } from '../../contract/models.ts';
 import {
   presetInUse,
-  type OwnSettings,
+  type ModelSettings,
   type Preset,
   type PresetFields,
   type PresetList,
   type PresetReference,
 } from '../../contract/presets.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
+import type { SettingsPatch } from '../../contract/settings.ts';
 import { api, useConnection } from '../connection/connection.ts';
 import { createKept } from './kept.ts';
 import { useRemote } from './remote.ts';
@@ -20,7 +29,7 @@ import { attempt, messageOf, reportError } from '../components/toasts.ts';
 type Edit = PresetFields & { presetId: string };
 
 const SAVE_DELAY_MS = 300;
-const NO_OWN_SETTINGS: OwnSettings = { settings: {}, warnings: [] };
+const NO_OWN_SETTINGS: ModelSettings = { settings: {}, warnings: [] };
 
 /** The user's latest changes, shown over the stored preset until main has them. */
 const useEdit = create<{ edit: Edit | null }>(() => ({ edit: null }));
@@ -105,22 +114,23 @@ export function onNewDefault(listener: (presetId: string) => void): void {
   });
 }
 
-const useKnownOwnSettings = create<Partial<Record<string, OwnSettings>>>(() => ({}));
+const useKnownOwnSettings = create<Partial<Record<string, ModelSettings>>>(() => ({}));
 
-function useOwnSettings(model: Model | undefined): OwnSettings {
+function useOwnSettings(model: Model | undefined, chatTemplate: string | undefined): ModelSettings {
   const client = useConnection((connection) => connection.client);
   const name = model?.problem === null ? model.name : undefined;
+  const key = JSON.stringify([name, chatTemplate]);
   useEffect(() => {
     if (!client || name === undefined) return;
     void client.presets
-      .ownSettings({ model: name })
+      .ownSettings({ model: name, chatTemplate })
       .catch((error: unknown) => ({
         settings: {},
         warnings: [`The model’s own settings are not shown. ${messageOf(error)}`],
       }))
-      .then((own) => useKnownOwnSettings.setState({ [name]: own }));
-  }, [client, name]);
-  return useKnownOwnSettings((known) => (name === undefined ? undefined : known[name])) ?? NO_OWN_SETTINGS;
+      .then((own) => useKnownOwnSettings.setState({ [key]: own }));
+  }, [client, name, chatTemplate, key]);
+  return useKnownOwnSettings((known) => known[key]) ?? NO_OWN_SETTINGS;
 }
 
 /** What lies under the values being edited. */
@@ -129,10 +139,19 @@ export interface Inherited extends Stack {
   preset: Preset | undefined;
   /** About the model's own settings. */
   warnings: string[];
+  /** Undefined if its template cannot turn thinking on and off. */
+  thinksByDefault: boolean | undefined;
 }
 
-/** The layers that main will stack for this model and preset, short of the chat's or the run's own. */
-export function useInherited(model: Model | RemoteModel | undefined, reference: PresetReference): Inherited {
+/**
+ * The layers that main will stack for this model and preset, short of the chat's or the run's own.
+ * Those `settings` count only for whether the reply thinks, which decides what the makers recommend.
+ */
+export function useInherited(
+  model: Model | RemoteModel | undefined,
+  reference: PresetReference,
+  settings?: SettingsPatch,
+): Inherited {
   const preset = presetInUse(usePresets(), {
     model: model?.name ?? null,
     audience: 'app',
@@ -142,9 +161,16 @@ export function useInherited(model: Model | RemoteModel | undefined, reference: 
   // A remote model has no file to recommend settings, and is not loaded here.
   const isRemote = model !== undefined && 'engine' in model;
   const local = isRemote ? undefined : model;
-  const own = useOwnSettings(local);
+  const own = useOwnSettings(local, templateIn([load, local?.load, preset?.load]));
   const family = local?.family ?? 'autoregressive';
-  const layers: Layer[] = isRemote ? [] : [{ origin: 'preferences', load }, modelLayer(own, local?.load)];
-  const stack = stackLayers(preset ? [...layers, presetLayer(preset)] : layers, family);
-  return { ...stack, family, preset, warnings: own.warnings };
+  const chosen = preset ? [presetLayer(preset)] : [];
+  const layers: Layer[] = isRemote
+    ? []
+    : [
+        { origin: 'preferences', load },
+        modelLayer(own, local?.load),
+        makerLayer(own, 'app', [...chosen, { settings }]),
+      ];
+  const stack = stackLayers([...layers, ...chosen], family);
+  return { ...stack, family, preset, warnings: own.warnings, thinksByDefault: own.thinksByDefault };
 }

@@ -38,7 +38,7 @@ test.each([
   [
     'qwen3.5/4b',
     () => qwen35([11, 11, 10]),
-    /3 rope sections.*`gesso pull hf:unsloth\/Qwen3.5-4B-GGUF:Q4_K_M`/,
+    /3 rope sections.*`gesso pull hf:unsloth\/Qwen3.5-4B-MTP-GGUF:Q4_K_M`/,
   ],
   [
     'qwen3.5/27b',

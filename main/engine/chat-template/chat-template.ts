@@ -66,6 +66,22 @@ export class ChatTemplate {
   }
 }
 
+/** Whether a template has its model think when nothing says. Undefined if it has no switch, or does not work. */
+export function thinksByDefault(chatTemplate: string): boolean | undefined {
+  // Each name of the switch has this word, so most templates need not be compiled.
+  if (!chatTemplate.includes('thinking')) return undefined;
+  try {
+    const template = new ChatTemplate({ chatTemplate, bosText: '<s>', eosText: '</s>' });
+    const [unsaid, off] = [null, false].map((thinking) =>
+      template.attempt(PROBING, thinkingVariables(thinking)),
+    );
+    return template.hasThinkingSwitch ? unsaid?.value !== off?.value : undefined;
+  } catch {
+    // The engine reports a template that does not work, when it loads the model.
+    return undefined;
+  }
+}
+
 /** A conversation as the templates of Hugging Face take one. */
 export function nativeHistory(messages: FlatMessage[]): TemplateMessage[] {
   const names = new Map<string, string>();

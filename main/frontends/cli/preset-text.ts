@@ -39,6 +39,7 @@ export function resolutionText(resolution: Resolution): string {
     default: 'the default',
     preferences: 'your preferences',
     model: 'the model',
+    maker: 'the catalogue',
     preset: 'the preset',
     request: 'the request',
   };

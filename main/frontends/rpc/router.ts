@@ -2,6 +2,7 @@ import { implement, ORPCError, type Router as ContractImplementation } from '@or
 import type { AppInfo, Command } from '../../../contract/app.ts';
 import { contract } from '../../../contract/rpc/contract.ts';
 import { DISK_FULL } from '../../../contract/trash.ts';
+import { drafterOf } from '../../gguf/drafters-beside.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
 import { asLocal } from '../../inference/generation.ts';
 import { answerOf } from '../../models/hub/failures.ts';
@@ -91,6 +92,7 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
         const template = readHeaderSync(library.get(input.name).path).metadata.get('tokenizer.chat_template');
         return typeof template === 'string' ? template : null;
       }),
+      drafter: rpc.models.drafter.handler(({ input }) => drafterOf(library.get(input.name))),
       plan: rpc.models.plan.handler(({ input }) =>
         planner.plan(asLocal(presets.resolve({ model: input.name, audience: 'app' }).model)),
       ),
@@ -125,7 +127,9 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
     },
     presets: {
       list: rpc.presets.list.handler(({ signal }) => presets.list.watch(signal)),
-      ownSettings: rpc.presets.ownSettings.handler(({ input }) => presets.ownSettings(input.model)),
+      ownSettings: rpc.presets.ownSettings.handler(({ input }) =>
+        presets.ownSettings(input.model, input.chatTemplate),
+      ),
       create: rpc.presets.create.handler(({ input }) => presets.create(input)),
       import: rpc.presets.import.handler(({ input }) =>
         presets.import(input.fileName, Buffer.from(input.base64, 'base64')),

@@ -8,6 +8,7 @@ import { readModelLoad, saveModelLoad } from '../../store/tables/model-load.ts';
 import { listEntries } from '../../store/tables/trash.ts';
 import { messageOf } from '../../support/errors.ts';
 import { thisMachine, type Machine } from '../../support/machine.ts';
+import { expandPath, unquote } from '../../support/paths.ts';
 import { Polled } from '../../support/polled.ts';
 import { unlessAborted } from '../../support/unless-aborted.ts';
 import { catalogueFor, entryFor, starters } from '../catalogue.ts';
@@ -16,7 +17,7 @@ import { lacksDrafter } from '../downloaded-drafters.ts';
 import { readHubSettings, withSavedToken, type HubSettings } from '../hub/settings.ts';
 import { Task, type ResolveOptions } from '../progress.ts';
 import { ModelRecords } from '../records.ts';
-import { expandPath, parseHubReference, unquote, type HubReference } from '../reference.ts';
+import { parseHubReference, type HubReference } from '../reference.ts';
 import { UnavailableError } from '../room.ts';
 
 interface LibraryOptions {

@@ -3,8 +3,9 @@ import { basename } from 'node:path';
 import type { Transfer } from '../../../contract/transfers.ts';
 import { now } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
+import { unquote } from '../../support/paths.ts';
 import { SpeedMeter } from '../progress.ts';
-import { formatHubReference, parseHubReference, unquote, type HubReference } from '../reference.ts';
+import { formatHubReference, parseHubReference, type HubReference } from '../reference.ts';
 import type { DownloadRecord } from './download-records.ts';
 import type { ModelLibrary } from './library.ts';
 

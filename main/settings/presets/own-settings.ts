@@ -1,7 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Family } from '../../../contract/canvas.ts';
-import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type OwnSettings } from '../../../contract/presets.ts';
+import {
+  MAX_PRESET_BYTES,
+  PRESET_TOO_LARGE,
+  type ModelSettings,
+  type OwnSettings,
+} from '../../../contract/presets.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
@@ -12,29 +17,57 @@ import { decodePreset } from './import/text.ts';
 
 const NONE: OwnSettings = { settings: {}, warnings: [] };
 
+/** Whether a chat template thinks when nothing says. Undefined if it cannot turn thinking on and off. */
+export type ThinkingProbe = (template: string) => boolean | undefined;
+
+interface Known {
+  stamp: string;
+  own: OwnSettings;
+  template: string;
+}
+
 /** What a model's authors recommend: its GGUF's `general.sampling.*`, over a generation_config.json beside it. */
 export class OwnSettingsReader {
-  readonly #known = new Map<string, { stamp: string; own: OwnSettings }>();
+  readonly #known = new Map<string, Known>();
+  readonly #probed = new Map<string, boolean | undefined>();
+  readonly #probe: ThinkingProbe;
 
-  /** Reads again only when either file has changed. A file that cannot be read is a warning, and stops no reply. */
-  read(model: ModelChoice, family: Family): OwnSettings {
+  constructor(probe: ThinkingProbe) {
+    this.#probe = probe;
+  }
+
+  /** A file that cannot be read is a warning, and stops no reply. */
+  read(model: ModelChoice, family: Family, chatTemplate?: string): ModelSettings {
     // These settings are for drawing one token at a time. The engine reads a diffusion model's own.
     if (family !== 'autoregressive') return NONE;
     if (model.kind === 'remote') return NONE;
-    const [path] = model.files.weights;
+    const { own, template: inFile } = this.#readFiles(model.files.weights[0]);
+    const template = chatTemplate ?? inFile;
+    if (!this.#probed.has(template)) this.#probed.set(template, this.#probe(template));
+    return { ...own, thinksByDefault: this.#probed.get(template) };
+  }
+
+  /** Reads again only when either file has changed. */
+  #readFiles(path: string): Known {
     const configPath = join(dirname(path), 'generation_config.json');
     const stamp = [path, configPath].map(stampOf).join();
     const known = this.#known.get(path);
-    if (known?.stamp === stamp) return known.own;
+    if (known?.stamp === stamp) return known;
 
     const config = attempt(configPath, readConfig);
-    const header = attempt(path, () => fromGgufMetadata(readHeaderSync(path).metadata));
+    let template = '';
+    const header = attempt(path, () => {
+      const { metadata } = readHeaderSync(path);
+      template = String(metadata.get('tokenizer.chat_template') ?? '');
+      return fromGgufMetadata(metadata);
+    });
     const own = {
       settings: { ...config.settings, ...header.settings },
       warnings: [...config.warnings, ...header.warnings],
     };
-    this.#known.set(path, { stamp, own });
-    return own;
+    const read = { stamp, own, template };
+    this.#known.set(path, read);
+    return read;
   }
 }
 

@@ -4,10 +4,11 @@ import {
   NO_VALUES,
   presetSchema,
   type Audience,
-  type OwnSettings,
+  type ModelSettings,
   type Preset,
   type PresetFields,
   type PresetList,
+  type Recommended,
 } from '../../../contract/presets.ts';
 import listed from '../../../resources/presets.json' with { type: 'json' };
 import type { ModelChoice } from '../../inference/generation.ts';
@@ -17,7 +18,7 @@ import { readFoundSettings } from '../../store/tables/found-models.ts';
 import { readModelLoad } from '../../store/tables/model-load.ts';
 import * as store from '../../store/tables/presets.ts';
 import { checkedName, freeName, sameName } from './names.ts';
-import { OwnSettingsReader } from './own-settings.ts';
+import { OwnSettingsReader, type ThinkingProbe } from './own-settings.ts';
 import { resolve, type Resolution, type SettingsRequest } from './resolve.ts';
 
 const GONE = 'That preset no longer exists.';
@@ -31,16 +32,20 @@ interface PresetsOptions {
   /** Both throw for a model that is unknown or unusable. */
   chooseModel: (name: string) => ModelChoice;
   familyOf: (name: string) => Family;
+  /** What the catalogue has for a model of the library. */
+  recommendedFor: (name: string) => Recommended | undefined;
+  thinksByDefault: ThinkingProbe;
 }
 
 /** The presets, and each model's choice among them. Every call reads afresh, since other processes write too. */
 export class Presets {
   readonly list: Polled<PresetList>;
   readonly #options: PresetsOptions;
-  readonly #own = new OwnSettingsReader();
+  readonly #own: OwnSettingsReader;
 
   constructor(options: PresetsOptions) {
     this.#options = options;
+    this.#own = new OwnSettingsReader(options.thinksByDefault);
     this.list = new Polled(() => this.#read());
   }
 
@@ -48,14 +53,15 @@ export class Presets {
   resolve(request: SettingsRequest): Resolution {
     const model = this.#options.chooseModel(request.model);
     const family = this.#options.familyOf(request.model);
-    const { settings: ownSettings, ...ownValues } = this.#ownOf(model, family);
+    const own = (chatTemplate?: string): ModelSettings => this.#ownOf(model, family, chatTemplate);
     const chosenLoad = readModelLoad(this.#options.database, model.name);
-    return resolve(request, { model, family, list: this.#read(), ownSettings, ownValues, chosenLoad });
+    return resolve(request, { model, family, list: this.#read(), own, chosenLoad });
   }
 
-  ownSettings(model: string): OwnSettings {
+  /** `chatTemplate` is the one that replaces the file's, if any does. */
+  ownSettings(model: string, chatTemplate?: string): ModelSettings {
     const { chooseModel, familyOf } = this.#options;
-    return this.#ownOf(chooseModel(model), familyOf(model));
+    return this.#ownOf(chooseModel(model), familyOf(model), chatTemplate);
   }
 
   /** By name, in any letter case, or by id. */
@@ -123,11 +129,12 @@ export class Presets {
   }
 
   /** What Ollama runs a model with lies over what its file recommends. */
-  #ownOf(model: ModelChoice, family: Family): OwnSettings {
-    const file = this.#own.read(model, family);
+  #ownOf(model: ModelChoice, family: Family, chatTemplate?: string): ModelSettings {
+    const file = this.#own.read(model, family, chatTemplate);
     const app = readFoundSettings(this.#options.database, model.name);
     const warnings = [...file.warnings, ...(app?.warnings ?? [])];
-    return { ...app, settings: { ...file.settings, ...app?.settings }, warnings };
+    const recommended = model.kind === 'local' ? this.#options.recommendedFor(model.name) : undefined;
+    return { ...file, ...app, settings: { ...file.settings, ...app?.settings }, warnings, recommended };
   }
 
   #all(): Preset[] {

@@ -1,15 +1,23 @@
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
-import { modelLayer, presetLayer, stackLayers, type Layer, type Origins } from '../../../contract/layers.ts';
+import {
+  makerLayer,
+  modelLayer,
+  presetLayer,
+  stackLayers,
+  templateIn,
+  type Layer,
+  type Origins,
+} from '../../../contract/layers.ts';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import {
   presetInUse,
   type Audience,
-  type OwnSettings,
+  type ModelSettings,
   type PresetList,
   type PresetReference,
   type PresetValues,
 } from '../../../contract/presets.ts';
-import { resolveSettings, type Settings, type SettingsPatch } from '../../../contract/settings.ts';
+import { resolveSettings, type Settings } from '../../../contract/settings.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 
 export interface SettingsRequest {
@@ -44,9 +52,9 @@ export interface Sources {
   model: ModelChoice;
   family: Family;
   list: PresetList;
-  ownSettings: SettingsPatch;
-  /** The rest of what came with the model, and the load options that the user chose for it. */
-  ownValues?: Pick<OwnSettings, 'systemPrompt' | 'load'>;
+  /** What came with the model. Whether it thinks depends on its template, which a load option may replace. */
+  own: (chatTemplate: string | undefined) => ModelSettings;
+  /** The load options that the user chose for it. */
   chosenLoad?: LoadOptions;
 }
 
@@ -54,11 +62,18 @@ export interface Sources {
 export function resolve(request: SettingsRequest, sources: Sources): Resolution {
   const { model, family } = sources;
   const preset = presetInUse(sources.list, { ...request, model: model.name });
-  const layers: Layer[] = [
-    { origin: 'preferences', load: model.options },
-    modelLayer({ ...sources.ownValues, settings: sources.ownSettings }, sources.chosenLoad),
+  const chosen: Layer[] = [
     ...(preset ? [presetLayer(preset)] : []),
     { ...request.overrides, origin: 'request' },
+  ];
+  const own = sources.own(
+    templateIn([model.options, sources.chosenLoad, ...chosen.map((layer) => layer.load)]),
+  );
+  const layers: Layer[] = [
+    { origin: 'preferences', load: model.options },
+    modelLayer(own, sources.chosenLoad),
+    makerLayer(own, request.audience, chosen),
+    ...chosen,
   ];
   const { settings, systemPrompt, canvas, load, origins } = stackLayers(layers, family);
   const missing = typeof request.preset === 'string' && request.preset !== preset?.id;
