@@ -62,6 +62,7 @@ browserTest('a model’s page finds the drafter that its repository has gained, 
   await page.getByText('It has a Gemma 4 assistant in mtp-gemma-Q8_0.gguf').waitFor();
   await page.keyboard.press('Escape');
 
-  await enter(page, 'Search Hugging Face', 'acme/gemma');
+  await enter(page, 'Search Hugging Face', 'gemma');
+  await page.getByRole('list', { name: 'Results' }).getByRole('button', { name: /gemma/ }).first().click();
   await page.getByText(/with the drafter mtp-gemma-Q8_0.gguf/).waitFor();
 });
