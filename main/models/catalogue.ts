@@ -10,11 +10,16 @@ import { fits, fitsComfortably } from './room.ts';
 const MAX_STARTER_BYTES = 3e9;
 
 const entrySchema = catalogueEntrySchema.omit({ fits: true, starter: true }).extend({
+  /** Of a drafter in a file of its own. */
+  drafterBytes: z.number().default(0),
   recommended: recommendedSchema.optional(),
 });
-type Entry = z.infer<typeof entrySchema>;
+type Entry = Omit<z.infer<typeof entrySchema>, 'drafterBytes'>;
 
-const entries = z.array(entrySchema).parse(listed);
+const entries: Entry[] = z
+  .array(entrySchema)
+  .parse(listed)
+  .map(({ drafterBytes, ...entry }) => ({ ...entry, downloadBytes: entry.downloadBytes + drafterBytes }));
 const chatEntries = entries.filter(({ family }) => family === 'autoregressive');
 
 /** What to try as a first model for chat, best first. The smallest is always among them. */

@@ -76,6 +76,14 @@ test('no drafter reads the layers of an architecture that does not give them out
 });
 
 describe('the drafter beside a model', () => {
+  test.each([
+    ['qwen3', 'dflash-qwen3.gguf'],
+    ['gemma4', 'mtp-gemma4.gguf'],
+  ])('of the trained %s is %s, which llama.cpp runs with it', (model, drafter) => {
+    const folder = join(import.meta.dirname, '../engine/drafters/fixtures');
+    expect(filesAt(join(folder, `${model}.gguf`)).drafter).toEqual([join(folder, drafter)]);
+  });
+
   /** The first file is the model. */
   function chosenAmong(files: Record<string, Buffer>) {
     const folder = folderWith(files);

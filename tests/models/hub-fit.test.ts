@@ -3,6 +3,7 @@ import { afterAll, describe, expect, test, vi } from 'vitest';
 import { filesAt } from '../../main/gguf/model-files.ts';
 import { recommend, verdictOf } from '../../main/models/hub/fit.ts';
 import { openServices } from '../../main/services/services.ts';
+import { sketch } from '../gguf/drafter-files.ts';
 import { temporaryHome } from '../support/home.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { realModel } from '../support/real-model.ts';
@@ -35,6 +36,15 @@ test('the real model is sized from its first megabytes as it is on the disk, at 
   }
   expect(mock.downloads().map(({ range }) => range)).toEqual(['bytes=0-1048575', 'bytes=1048576-4194303']);
 }, 600_000);
+
+test('a quantisation’s memory counts its drafter, unless it has a head of its own', async () => {
+  const drafter = { 'mtp-m.gguf': sketch('mtp') };
+  const alone = await fitOf('acme/alone', { 'm-Q8_0.gguf': GGUF })();
+  const paired = await fitOf('acme/paired', { 'm-Q8_0.gguf': GGUF, ...drafter })();
+  expect(paired.estimates[0].memoryBytes - alone.estimates[0].memoryBytes).toBe(drafter['mtp-m.gguf'].length);
+  const whole = await fitOf('acme/whole', { 'm-Q8_0.gguf': sketch('qwenWithHead'), ...drafter })();
+  expect([paired.withHead, whole.withHead]).toEqual([[], ['Q8_0']]);
+});
 
 test('one header serves every quantisation of a model, and another model gets its own', async () => {
   const larger = Buffer.concat([GGUF, Buffer.alloc(1000)]);

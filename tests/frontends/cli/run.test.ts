@@ -49,7 +49,7 @@ it("answers Paris from the real model's repository, sampling with vectors on log
     finish_reason: 'stop',
     usage: { prompt_tokens: 37, completion_tokens: reply.tokens.length },
     timings: { prompt_ms: expect.any(Number), decode_ms: expect.any(Number), sample_ms: expect.any(Number) },
-    settings: { ...DEFAULT_SETTINGS, temperature: 0, seed: expect.any(Number) },
+    settings: { ...DEFAULT_SETTINGS, temperature: 0, top_p: 0.9, seed: expect.any(Number) },
     dispatch: expect.any(Array),
     gauges: expect.any(Object),
   });
