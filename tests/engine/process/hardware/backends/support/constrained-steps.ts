@@ -1,6 +1,7 @@
 // Writes replies under a grammar twice: a token at a time with the reference sampler, and then with drafts on CUDA.
 // It reads a list of Trials as JSON, and prints a Report for each. NVIDIA's driver has to be the double.
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
 import { resolveSettings, type SettingsPatch } from '../../../../../../contract/settings.ts';
 import { createSampler } from '../../../../../../main/engine/process/addon/addon.ts';
 import type { ConstrainedDraw } from '../../../../../../main/engine/process/addon/constraint.ts';
@@ -25,12 +26,16 @@ export interface Report {
   steps: { draws: ConstrainedDraw[]; waits: number }[];
 }
 
+/** A reply with no grammar has the first row of every step. */
+const MATE = { sequence: 0, position: 0, tokens: Int32Array.of(66), outputs: 1 };
+
 const { context, vocabulary } = await openModel('llama');
 const waitsSoFar = () => statSync(process.env.GESSO_FAKE_CUDA_WAITS ?? '').size;
 
 function openReply({ gbnf, settings }: Trial, backend: SamplerBackend, sequence: number) {
   const { config } = prepareSampler(resolveSettings({ seed: 3, ...settings }), vocabulary, backend);
   const sampler = createSampler(config, new Int32Array());
+  const mate = { sampler: createSampler(config, new Int32Array()), row: 0 };
   const network = networkOf(parseGbnf(gbnf, vocabulary));
   const spec = { ...network, shownTokens: new Int32Array(), opening: new Uint8Array() };
   const constraint = createConstraint(spec, context);
@@ -40,8 +45,9 @@ function openReply({ gbnf, settings }: Trial, backend: SamplerBackend, sequence:
     step(draft: Int32Array, banned?: Int32Array): ConstrainedDraw[] {
       const tokens = Int32Array.of(all.at(-1)?.token ?? 65, ...draft);
       context.truncate(sequence, all.length);
-      context.decode([{ sequence, position: all.length, tokens, outputs: tokens.length }]);
-      const [draws = []] = context.draw([{ sampler, row: 0, draft, banned, constraint }]);
+      context.truncate(MATE.sequence, 0);
+      context.decode([MATE, { sequence, position: all.length, tokens, outputs: tokens.length }]);
+      const [, draws = []] = context.draw([mate, { sampler, row: 1, draft, banned, constraint }]);
       all.push(...draws);
       return draws;
     },
@@ -49,7 +55,7 @@ function openReply({ gbnf, settings }: Trial, backend: SamplerBackend, sequence:
 }
 
 function run(trial: Trial): Report {
-  const [plain, drafted] = [openReply(trial, 'reference', 0), openReply(trial, 'cuda', 1)];
+  const [plain, drafted] = [openReply(trial, 'reference', 1), openReply(trial, 'cuda', 2)];
   const banned = bytes(trial.banned ?? '');
   const steps = trial.drafts.map((pattern) => {
     const draft = bytes(pattern);
@@ -66,4 +72,4 @@ function run(trial: Trial): Report {
 
 // The first draw waits for the sampler's self-test too.
 run({ gbnf: 'root ::= "a"', settings: {}, drafts: [''] });
-process.stdout.write(JSON.stringify((JSON.parse(readFileSync(0, 'utf8')) as Trial[]).map(run)));
+process.stdout.write(JSON.stringify(((await json(process.stdin)) as Trial[]).map(run)));
