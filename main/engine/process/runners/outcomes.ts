@@ -59,7 +59,7 @@ export function loopOutcome({ dropped, earlier, givesUp }: CutEvent): Outcome {
   if (givesUp) {
     return warning(
       'reply.loop.stopped',
-      'The model kept repeating itself, so the loop guard stopped the reply and left the repetition out. ' +
+      'The model kept repeating itself, so the loop guard stopped the reply. ' +
         'Try other words, a higher temperature or a larger model. If you want the repetition, turn the loop guard off.',
     );
   }
