@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { z } from 'zod';
 import { PEFT_FILES } from '../../gguf/adapter.ts';
 import { readJson, validate } from '../convert/formats/files.ts';
@@ -34,6 +35,7 @@ const BEYOND_LORA = {
 /** The others, such as PiSSA, OLoRA and LoftQ, move part of the base's weights into the adapter. */
 const LEAVE_THE_BASE_ALONE: unknown[] = [true, false, 'gaussian', 'eva', 'orthogonal', 'mica', 'nora'];
 
+const PATTERNS_TIMEOUT_MS = 2000;
 const pattern = z.string().refine(isRegExp, 'a key is no regular expression');
 
 const configSchema = z.looseObject({
@@ -70,9 +72,12 @@ export function readPeftFolder(folder: string): Delta[] {
     }
     halves.set(module, { ...halves.get(module), [String(ofLinear ?? ofEmbedding)]: tensor });
   }
-  return [...halves].map(([module, { A: a, B: b }]) => {
+  const alphas = alphasOf([...halves.keys()], config);
+  return [...halves].map(([module, { A: a, B: b }], index) => {
     if (!a || !b) throw new Error(`${module} lacks its lora_${a ? 'B' : 'A'}. Save the adapter again.`);
-    return { module, a, b, scaling: scalingOf(module, a.shape[0] ?? 0, config) };
+    // The matrices have their own rank, so `rank_pattern` need not be read.
+    const [rank = 0] = a.shape;
+    return { module, a, b, scaling: (alphas[index] ?? NaN) / (config.use_rslora ? Math.sqrt(rank) : rank) };
   });
 }
 
@@ -99,13 +104,20 @@ function readConfig(folder: string, files: string[]): Config {
   return config;
 }
 
-/** The rank is the matrices' own, so `rank_pattern` need not be read. As in PEFT, the first key that matches wins. */
-function scalingOf(module: string, rank: number, config: Config): number {
-  const [, alpha = config.lora_alpha] =
-    Object.entries(config.alpha_pattern ?? {}).find(([key]) =>
-      new RegExp(`^(.*\\.)?(${key})$`).test(module),
-    ) ?? [];
-  return alpha / (config.use_rslora ? Math.sqrt(rank) : rank);
+/** As in PEFT, the first key that matches wins. The keys are a stranger's regular expressions, so time is limited. */
+function alphasOf(modules: string[], { alpha_pattern, lora_alpha }: Config): number[] {
+  const patterns = Object.entries(alpha_pattern ?? {}).map(
+    ([key, alpha]) => [new RegExp(`^(.*\\.)?(${key})$`), alpha] as const,
+  );
+  const match = (): number[] =>
+    modules.map((module) => patterns.find(([key]) => key.test(module))?.[1] ?? lora_alpha);
+  try {
+    return runInNewContext('match()', { match }, { timeout: PATTERNS_TIMEOUT_MS }) as number[];
+  } catch (error) {
+    throw new Error(`"alpha_pattern" in ${PEFT_FILES.config} takes too long to match. Simplify its keys.`, {
+      cause: error,
+    });
+  }
 }
 
 function isRegExp(text: string): boolean {

@@ -97,6 +97,7 @@ describe('a PEFT folder', () => {
     [`changes biases, such as ${QUERY}.bias`, { tensors: { ...pairFor(QUERY), [`${QUERY}.bias`]: [32] } }],
     ['holds more than LoRA’s matrices, such as lm_head.weight', { tensors: { 'lm_head.weight': [64, 32] } }],
     ['lacks its lora_B', { tensors: { [`${QUERY}.lora_A.weight`]: [2, 32] } }],
+    ['takes too long to match', { config: { alpha_pattern: { '((.*)*)*!': 1 } } }],
     ['holds NaN or infinity', { value: NaN }],
     ['blk.0.attn_q.weight is 32 x 32, and the adapter has 48 x 2', { tensors: pairFor(QUERY, 32, 48) }],
     [
