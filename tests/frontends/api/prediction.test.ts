@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { MOST } from '../../../main/frontends/api/http/fields.ts';
+import { mockServer } from '../../inference/remotes/mock-server.ts';
 import { realModel } from '../../support/real-model.ts';
 import { HI, serveApi } from './support.ts';
 
-const { model, openai, send, watchEngine } = await serveApi([(await realModel()).path], {
+const { model, services, openai, send, watchEngine } = await serveApi([(await realModel()).path], {
   contextLength: 512,
 });
 
@@ -54,6 +55,19 @@ test('its parts are one text, and a reply that cannot use it says so', async () 
     accepted_prediction_tokens: 0,
     rejected_prediction_tokens: 0,
   });
+});
+
+test('a remote engine is not sent it, and the answer says so', async () => {
+  const mock = await mockServer('openai');
+  const [{ name }] = (await services.remotes.add({ url: mock.url, name: 'box' })).models;
+  const { warnings } = await openai.chat.completions.create({
+    model: name,
+    messages: HI,
+    ...predicting('purple monkeys'),
+  });
+  expect(warnings).toContain(`Left unused, as ${name} is on a remote engine: prediction.`);
+  expect(JSON.stringify(mock.bodies)).toContain('"Hi"');
+  expect(JSON.stringify(mock.bodies)).not.toContain('purple');
 });
 
 test.each([

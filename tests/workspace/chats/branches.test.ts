@@ -23,6 +23,16 @@ async function withoutReplies() {
 }
 
 describe('another version of a message', () => {
+  it('is drafted from the replies on other branches of its own chat, its earlier version first', async () => {
+    const services = await withoutReplies();
+    const { chats, model, requests } = services;
+    storeChat(services.database, ['Elsewhere', 'Of another chat']);
+    const { id: chatId } = storeChat(services.database, ['One', 'First', 'Two', 'Second', 'Three', 'Third']);
+    chats.regenerate(chatId, chats.get(chatId).messages[3].id, model);
+    await finishedReply(services, chatId);
+    expect(requests.map(({ predictions }) => predictions)).toEqual([['Second', 'Third']]);
+  });
+
   it('is written from the history before it, and leaves the original whole', async () => {
     const services = await testServices();
     const { chats, model } = services;

@@ -59,6 +59,16 @@ describe('under a grammar', () => {
     }
   });
 
+  test('one that takes longer to consult than a step is left alone, and that is reported', () => {
+    const costs = { ...FREE_DRAFTS, estimate: () => ({ ...FREE_DRAFTS.estimate(), tokenMs: 1e-9 }) };
+    const { ask } = startBatcher(model, { speculation: { drafters: freeDrafters(model.context), costs } });
+    expect(ask({ prompt: 'Hi', constraint, settings: { max_tokens: 40 } }).counts).toEqual({
+      'speculation.format.guessed': 1,
+      'speculation.format.accepted': 1,
+      'speculation.lookup.paused': 1,
+    });
+  });
+
   test('any drafter’s draft ends before the first token that is forbidden', () => {
     const session = { forecast: () => ({ chance: () => 1, tokenMs: 0 }), draft: () => bytes('keY: ab') };
     const { ask, passes } = drafting([{ name: 'blind', manner: 'blindly', open: () => session }]);

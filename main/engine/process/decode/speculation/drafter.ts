@@ -42,10 +42,11 @@ export interface DraftText extends Spans<readonly number[]> {
 /** One request's drafting. If `forecast` or `draft` throws, the session is closed and the reply goes on without it. */
 export interface DraftSession {
   /**
-   * Called before each step that has room for a draft of `most` tokens, so it must be cheap. Returns nothing if there is nothing to
-   * draft. Steps that prefill, and some that are timed, pass without a call.
+   * Called before each step that has room for a draft of `most` tokens, so it must be cheap beside `tokenMs`, the time
+   * of a plain token. Returns nothing if there is nothing to draft. Steps that prefill, and some that are timed, pass
+   * without a call.
    */
-  forecast(text: DraftText, most: number): Forecast | undefined;
+  forecast(text: DraftText, most: number, tokenMs: number): Forecast | undefined;
   /**
    * Called straight after `forecast`, if the cost model chose this session. Returns at most `length` tokens; with none,
    * the next best session is asked. `target` is the request's sequence, which may be another one after a pause.

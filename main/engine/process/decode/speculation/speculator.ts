@@ -86,7 +86,7 @@ export class Speculation {
   draft(text: DraftText, target: Sequence, cost: StepCost, most: number): Int32Array | undefined {
     const candidates: { source: Source; plan: DraftPlan }[] = [];
     for (const source of this.#sources) {
-      const forecast = this.#guard(source, () => source.session.forecast(text, most));
+      const forecast = this.#guard(source, () => source.session.forecast(text, most, cost.tokenMs));
       if (!forecast) continue;
       const plan = planDraft(forecast, cost, most);
       if (plan.length === 0) this.#reportPause(source.drafter);

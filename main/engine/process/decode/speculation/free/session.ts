@@ -1,3 +1,4 @@
+import { now } from '../../../../../support/clock.ts';
 import type { Job } from '../../../jobs/reply-job.ts';
 import type { Forecast } from '../cost-model.ts';
 import type { DraftRequest, DraftSession, DraftSource, DraftText } from '../drafter.ts';
@@ -15,6 +16,9 @@ const GRAMMAR_FACTS: Fact[] = ['forced', 'compact', 'inline', 'indented'];
 const LEAST_CHANCE = 0.05;
 /** A chain looks this many drafts ahead, since the best length of one draft depends on the next. */
 const DRAFTS_AHEAD = 2;
+/** A chain also ends once it has taken this share of a plain token's time. */
+const SHARE_OF_STEP = 0.5;
+const NO_DRAFT: Forecast = { chance: () => 0, tokenMs: 0, most: 0 };
 
 /** One place of a chain: all that was guessed for it, and the likeliest of those. */
 interface Link {
@@ -34,6 +38,8 @@ export class FreeSession implements DraftSession {
   #chain: Link[] = [];
   /** The length of the reply that the chain goes on from. */
   #chainStart = 0;
+  /** An ambiguous grammar can take longer to consult than the model does. Steps then go undrafted, to make that up. */
+  #owedMs = 0;
 
   constructor(
     { job, text }: DraftRequest,
@@ -47,14 +53,21 @@ export class FreeSession implements DraftSession {
     this.close = lent.close;
   }
 
-  forecast(text: DraftText, most: number): Forecast | undefined {
+  forecast(text: DraftText, most: number, tokenMs: number): Forecast | undefined {
     this.#catchUp(text);
-    this.#chainStart = text.generated;
+    [this.#chain, this.#chainStart] = [[], text.generated];
+    this.#owedMs = Math.max(0, this.#owedMs - tokenMs);
+    if (this.#owedMs > 0) return NO_DRAFT;
+    const started = now();
+    const deadline = started + SHARE_OF_STEP * tokenMs;
     try {
-      this.#chain = this.#lookup.tentatively(() => this.#guessChain(text, DRAFTS_AHEAD * (most + 1)));
+      this.#chain = this.#lookup.tentatively(() =>
+        this.#guessChain(text, DRAFTS_AHEAD * (most + 1), deadline),
+      );
     } finally {
       text.constraint?.rewind(text.generated);
     }
+    if (text.constraint) this.#owedMs = now() - started;
     const chances = this.#chain.map(({ chance }) => chance);
     // The row before an end token draws it, and nothing follows, so drafting one gains nothing.
     if (this.#job.endTokens.includes(this.#chain.at(-1)?.best.token ?? -1)) chances.pop();
@@ -86,7 +99,7 @@ export class FreeSession implements DraftSession {
     }
   }
 
-  #guessChain({ constraint }: DraftText, most: number): Link[] {
+  #guessChain({ constraint }: DraftText, most: number, deadline: number): Link[] {
     const allows = (token: number): boolean => constraint?.allows(token) ?? true;
     const chain: Link[] = [];
     let ahead = this.#forced?.ahead();
@@ -98,7 +111,7 @@ export class FreeSession implements DraftSession {
       chain.push({ ahead, guesses, ...likeliest });
       reach *= likeliest.chance;
       const { token } = likeliest.best;
-      if (this.#job.endTokens.includes(token)) break;
+      if (this.#job.endTokens.includes(token) || now() > deadline) break;
       this.#lookup.advance(token, found);
       constraint?.push(token);
       ahead &&= this.#forced?.ahead({ before: ahead, token });
