@@ -17,6 +17,7 @@ const FILE_KINDS = { code: '{js,ts,py,c,cpp,h,css,html}', Markdown: 'md', JSON: 
 const FILE_BYTES = { least: 4000, read: 12_000 };
 /** A reply is in a loop if its last tokens, deflated with the rest as a dictionary, shrink to this share. */
 const TAIL = { tokens: 512, share: 0.06 };
+const CHANGED_EVERY = 64;
 
 /** Half are asked at a low temperature, where loops vary more. */
 const questionsOf = (texts: string[]): Question[] =>
@@ -92,6 +93,14 @@ function isExact({ tokens }: Recorded): boolean {
   return tail.some((_, back) => tail.every((token, at) => token === tokens.at(at - TAIL.tokens - 1 - back)));
 }
 
+/** The reply with about one token in `CHANGED_EVERY` swapped for another of its own. */
+function disturbed({ tokens }: Recorded): number[] {
+  return tokens.map((token, index) => {
+    const noise = crc32(String(index));
+    return noise % CHANGED_EVERY === 0 ? (tokens[(noise >>> 8) % tokens.length] ?? token) : token;
+  });
+}
+
 async function realLoops(vocabulary: Vocabulary, set: string, texts: string[]): Promise<Row[]> {
   const replies = (await recorded(questionsOf(texts))).map((reply) => ({
     ...reply,
@@ -109,6 +118,12 @@ async function realLoops(vocabulary: Vocabulary, set: string, texts: string[]): 
   return [
     ...Object.entries(groups).map(([name, group]) =>
       tally(`caught, ${name}`, group, ({ alarm }) => alarm !== undefined, set),
+    ),
+    tally(
+      `caught, exact loops with 1 token in ${CHANGED_EVERY} changed`,
+      groups['exact loops'],
+      (reply) => replay(vocabulary, reply.text, disturbed(reply)).alarm !== undefined,
+      `${set}, synthetic`,
     ),
     alone('length of a loop when it is caught', 'tokens', median(dropped), set, 'median'),
   ];

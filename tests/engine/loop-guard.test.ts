@@ -70,6 +70,15 @@ describe('with a real tokeniser, the guard', async () => {
     expect(kept(order.map((index) => doubts[index]).join(''))?.length).toBeLessThan(600);
   });
 
+  test('catches sums that come back in no fixed order, in the reasoning alone', async () => {
+    const sums = [' So 17 * 3 = 51.', ' Wait, is x = 17?', ' But 51 / 3 = 17.', ' Hmm, (x + 1) = 18.'];
+    const order = await fc.sample(fc.nat(3), { seed: 1, numRuns: 200, unbiased: true });
+    const text = order.map((index) => sums[index]).join('');
+    const reasoning = { open: '<think>', close: '</think>', opened: true };
+    expect(kept(text, '', { reasoning })?.length).toBeLessThan(600);
+    expect(kept(text)).toBeUndefined();
+  });
+
   test.each([
     ['a table', lines(200, (row) => `| ${row} | free | free | free |`)],
     ['a truth table', lines(128, (row) => (row + 127).toString(2).replaceAll('', ' | '))],

@@ -10,8 +10,8 @@ const LIMITS = {
   /** Numbers and drawings, which are often all alike. */
   wordless: 2048,
 };
-/** The same for prose whose phrases come back in no fixed order. */
-const SHUFFLED_LIMIT = 280;
+/** The same where phrases come back in no fixed order. In an answer, only prose can be such a loop. */
+const SHUFFLED_LIMITS = { prose: 280, reasoning: 1024 };
 const CYCLE_GRAM = 64;
 const PHRASE_GRAM = 8;
 /** Judging reads the whole run, so a run is judged again only when it has grown by this share. */
@@ -108,8 +108,10 @@ export class LoopGuard {
     const isNumbered = countsOn(span);
     if (isNumbered && kind !== 'prose') return undefined;
 
-    // Few phrases in ever new orders are a loop in prose. Elsewhere they are a truth table, or the moves of a game.
-    const isShuffled = kind === 'prose' && !isNumbered && phrases.excess >= SHUFFLED_LIMIT;
+    // Few phrases in ever new orders may also be a truth table, or the moves of a game.
+    const elsewhere = isAnswer ? Infinity : SHUFFLED_LIMITS.reasoning;
+    const isShuffled =
+      !isNumbered && phrases.excess >= (kind === 'prose' ? SHUFFLED_LIMITS.prose : elsewhere);
     const { start, period, excess } = isShuffled ? phrases : this.#cycles.stretch(this.#floor);
     if (excess < LIMITS[kind]) return undefined;
 
