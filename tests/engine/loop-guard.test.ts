@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LoopGuard, MOST_HELD } from '../../main/engine/process/decode/rules/loop-guard.ts';
 import { Repetition } from '../../main/engine/process/decode/rules/repetition.ts';
-import { promptLookup } from '../../main/engine/process/decode/speculation/prompt-lookup.ts';
+import { freeDrafters } from '../../main/engine/process/decode/speculation/free-drafters.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { LoopWatch } from '../../main/engine/process/jobs/reply-job.ts';
 import { repetitionAskedIn } from '../../main/engine/process/prepare/loop-watch.ts';
@@ -180,7 +180,7 @@ describe.each(['llama', 'gemma3', 'lfm2'] as const)('a loop on %s', async (archi
   });
 
   test('never reaches a reader who cannot take it back, with or without drafts', () => {
-    for (const speculation of [undefined, { drafters: [promptLookup], costs: FREE_DRAFTS }]) {
+    for (const speculation of [undefined, { drafters: freeDrafters(model.context), costs: FREE_DRAFTS }]) {
       const { text } = startBatcher(model, { speculation }).ask({
         prompt,
         settings,
