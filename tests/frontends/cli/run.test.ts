@@ -48,7 +48,12 @@ it("answers Paris from the real model's repository, sampling with vectors on log
     tokens: expect.any(Array),
     finish_reason: 'stop',
     usage: { prompt_tokens: 37, completion_tokens: reply.tokens.length },
-    timings: { prompt_ms: expect.any(Number), decode_ms: expect.any(Number), sample_ms: expect.any(Number) },
+    // Whether any draft was made, and so whether `speculation` is there, depends on measured costs.
+    timings: expect.objectContaining({
+      prompt_ms: expect.any(Number),
+      decode_ms: expect.any(Number),
+      sample_ms: expect.any(Number),
+    }),
     settings: { ...DEFAULT_SETTINGS, temperature: 0, top_p: 0.9, seed: expect.any(Number) },
     dispatch: expect.any(Array),
     gauges: expect.any(Object),
