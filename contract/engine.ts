@@ -8,6 +8,14 @@ export const placementSchema = z.object({
   contextLength: z.number(),
   threads: z.number(),
   logits: z.enum(['in-place', 'copied']),
+  /** The most tokens in one step, for a model that writes token by token. */
+  batchSize: z.number().optional(),
+  /** For a mixture of experts on a GPU: its layers that have experts, and those that keep them in main memory. */
+  expertLayers: z.number().optional(),
+  cpuExperts: z.number().optional(),
+  expertCacheMb: z.number().optional(),
+  /** How many layers each GPU has, as in `25,16`, unless that is left to llama.cpp. */
+  tensorSplit: z.string().optional(),
 });
 export type Placement = z.infer<typeof placementSchema>;
 
@@ -24,6 +32,38 @@ export type EngineStatus = z.infer<typeof engineStatusSchema>;
 export const memorySchema = z.object({ ram: z.number(), vram: z.number() });
 export type Memory = z.infer<typeof memorySchema>;
 
+/** Where each part of a model's process lies. `weights` are those that are not experts. */
+const memoryPartsSchema = z.object({
+  weights: memorySchema,
+  experts: memorySchema,
+  expertCache: memorySchema,
+  context: memorySchema,
+  engine: memorySchema,
+});
+export type MemoryParts = z.infer<typeof memoryPartsSchema>;
+
+const PART_LABELS: Record<keyof MemoryParts, string> = {
+  weights: 'Weights',
+  experts: 'Experts',
+  expertCache: 'Expert cache',
+  context: 'Context',
+  engine: 'Engine',
+};
+
+/** The parts that take any room in those places. */
+export function partsIn(
+  parts: MemoryParts,
+  ...places: (keyof Memory)[]
+): { name: keyof MemoryParts; label: string; bytes: number }[] {
+  return memoryPartsSchema
+    .keyof()
+    .options.map((name) => {
+      const bytes = places.reduce((total, place) => total + parts[name][place], 0);
+      return { name, label: PART_LABELS[name], bytes };
+    })
+    .filter(({ bytes }) => bytes > 0);
+}
+
 /** What loading a model would choose and take here, worked out from its header. A choice has its load option's name. */
 export const loadPlanSchema = placementSchema.omit({ logits: true }).extend({
   trainedContextLength: z.number().nullable(),
@@ -34,6 +74,7 @@ export const loadPlanSchema = placementSchema.omit({ logits: true }).extend({
   /** The bytes of `memory` that are weights, and those that are the context and its working memory. */
   weights: z.number(),
   context: z.number(),
+  parts: memoryPartsSchema,
   /** All main memory, and what is free on the GPU. */
   available: memorySchema,
   /** Whether the GPU's memory is part of main memory. */

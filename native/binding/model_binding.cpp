@@ -30,6 +30,14 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
   if (const Napi::Value mapped = options.Get("mapped"); mapped.IsBoolean()) {
     settings.mapped = mapped.As<Napi::Boolean>();
   }
+  if (const Napi::Value pattern = options.Get("cpuTensors"); pattern.IsString()) {
+    settings.cpu_tensors = to_text(pattern);
+  }
+  if (const Napi::Value list = options.Get("gpuShares"); list.IsArray()) {
+    const auto shares = list.As<Napi::Array>();
+    for (uint32_t index = 0; index < shares.Length(); ++index)
+      settings.gpu_shares.push_back(shares.Get(index).As<Napi::Number>().FloatValue());
+  }
   if (const Napi::Value architecture = options.Get("architecture"); architecture.IsString()) {
     settings.load = [name = to_text(architecture)](const std::string& path,
                                                    const llama_model_params& params) {

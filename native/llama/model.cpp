@@ -58,6 +58,17 @@ Model::Model(const std::string& path, ModelOptions options) : model_(nullptr, ap
   // With no layers on a GPU, llama.cpp would still send large batches there, unless it is given no device.
   std::array<ggml_backend_dev_t, 1> no_devices{nullptr};
   if (options.gpu_layers == 0) params.devices = no_devices.data();
+  // A null pattern ends the list.
+  std::array<llama_model_tensor_buft_override, 2> overrides{};
+  if (!options.cpu_tensors.empty()) {
+    ggml_backend_dev_t cpu = api().ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
+    overrides[0] = {options.cpu_tensors.c_str(), api().ggml_backend_dev_buffer_type(cpu)};
+    params.tensor_buft_overrides = overrides.data();
+  }
+  if (!options.gpu_shares.empty()) {
+    options.gpu_shares.resize(api().llama_max_devices());
+    params.tensor_split = options.gpu_shares.data();
+  }
   if (!options.mapped) params.load_mode = LLAMA_LOAD_MODE_NONE;
   params.vocab_only = options.vocabulary_only;
   params.load_mtp = options.mtp;

@@ -14,6 +14,10 @@ namespace gesso::llama {
 
 struct ModelOptions {
   int32_t gpu_layers = 0;
+  // A regular expression for the names of tensors that stay in main memory. Empty matches none.
+  std::string cpu_tensors = {};
+  // Each GPU's share of the layers. Empty deals them by free memory.
+  std::vector<float> gpu_shares = {};
   // False reads the weights into memory.
   bool mapped = true;
   bool vocabulary_only = false;

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { describeAdapters } from '../../../contract/adapters.ts';
-import type { LoadPlan } from '../../../contract/engine.ts';
+import { partsIn, type LoadPlan, type Memory } from '../../../contract/engine.ts';
 import { formatBytes, formatCount } from '../../../contract/format.ts';
 import {
   appliesTo,
@@ -47,10 +47,10 @@ function addReset(flag: string, earlier: LoadOptionName[] = []): LoadOptionName[
 }
 
 function describe({ model, origins }: Resolution, kind: ModelKind, plan: LoadPlan): string {
-  const { memory, weights, context } = plan;
   const planned: Partial<Record<LoadOptionName, number | string>> = {
     ...plan,
     gpuLayers: `${plan.gpuLayers} of ${plan.totalLayers}`,
+    ...(plan.expertLayers !== undefined && { cpuExperts: `${plan.cpuExperts} of ${plan.expertLayers}` }),
   };
   const textOf = (name: LoadOptionName): string => {
     const { flag, fallback, unset = 'automatic' } = LOAD_OPTIONS[name];
@@ -62,10 +62,20 @@ function describe({ model, origins }: Resolution, kind: ModelKind, plan: LoadPla
   const rows = LOAD_OPTION_NAMES.filter((name) => appliesTo(name, kind) || name in model.options).map(
     (name) => [flagOf(name), textOf(name), SOURCES[origins.load[name] ?? 'default']],
   );
-  const total = memory.ram + memory.vram;
-  const onGpu = memory.vram > 0 ? `, ${formatBytes(memory.vram)} of it on the GPU` : '';
-  const parts = `weights ${formatBytes(weights)}, context ${formatBytes(context)}, engine ${formatBytes(total - weights - context)}`;
-  return `${tabulate([['SETTING', 'VALUE', 'FROM'], ...rows])}\n${model.name} takes about ${formatBytes(total)} of memory${onGpu}: ${parts}.\n`;
+  return `${tabulate([['SETTING', 'VALUE', 'FROM'], ...rows])}\n${describeMemory(model.name, plan)}`;
+}
+
+function describeMemory(name: string, { memory, parts }: LoadPlan): string {
+  const list = (place: keyof Memory): string =>
+    partsIn(parts, place)
+      .map(({ label, bytes }) => `${label.toLowerCase()} ${formatBytes(bytes)}`)
+      .join(', ');
+  const total = `${name} takes about ${formatBytes(memory.ram + memory.vram)} of memory`;
+  if (memory.vram === 0) return `${total}: ${list('ram')}.\n`;
+  return (
+    `${total}.\n${formatBytes(memory.vram)} is on the GPU: ${list('vram')}.\n` +
+    `${formatBytes(memory.ram)} is in main memory: ${list('ram')}.\n`
+  );
 }
 
 async function show(

@@ -1,7 +1,6 @@
 #include "models/ggml/devices.h"
 
 #include <algorithm>
-#include <functional>
 #include <stdexcept>
 
 namespace gesso::models {
@@ -23,13 +22,12 @@ std::vector<Gpu> usable_gpus() {
   }
   const auto is_integrated = [](const Gpu& gpu) { return gpu.integrated; };
   if (!std::ranges::all_of(gpus, is_integrated)) std::erase_if(gpus, is_integrated);
-  std::ranges::sort(gpus, std::greater{}, &Gpu::total_bytes);
   return gpus;
 }
 
 Device best_gpu() {
   const std::vector<Gpu> gpus = usable_gpus();
-  return gpus.empty() ? nullptr : gpus.front().device;
+  return gpus.empty() ? nullptr : std::ranges::max(gpus, {}, &Gpu::total_bytes).device;
 }
 
 bool is_cpu(Device device) { return api().ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }

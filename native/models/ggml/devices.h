@@ -22,10 +22,10 @@ struct Gpu {
   size_t total_bytes;
 };
 
-// The GPUs that llama.cpp spreads a model over, largest first: integrated ones only where there is no other.
+// The GPUs that llama.cpp spreads a model over, in its order: integrated ones only where there is no other.
 std::vector<Gpu> usable_gpus();
 
-// The first of those. Null when there is none.
+// The largest of those. Null when there is none.
 Device best_gpu();
 
 bool is_cpu(Device device);

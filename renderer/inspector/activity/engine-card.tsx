@@ -25,13 +25,18 @@ const DOTS = {
 function Facts({ model, placement }: { model: ResidentModel; placement: Placement }): ReactNode {
   const { memory, requests, unloadsAt } = model;
   const { backend, gpuLayers, totalLayers, contextLength, threads, logits } = placement;
+  const { cpuExperts = 0, expertLayers = 0, expertCacheMb = 0, tensorSplit } = placement;
   const facts = {
     'Runs on': BACKENDS[backend],
     ...(backend !== 'cpu' && { 'Layers on the GPU': `${gpuLayers} of ${totalLayers}` }),
+    ...(cpuExperts > 0 && { 'Experts on the CPU': `${cpuExperts} of ${formatCount(expertLayers, 'layer')}` }),
+    ...(expertCacheMb > 0 && { 'Expert cache': formatBytes(expertCacheMb * 1e6) }),
+    ...(tensorSplit !== undefined && { 'Layers on each GPU': tensorSplit.replaceAll(',', ', ') }),
     Threads: threads,
     Context: formatCount(contextLength, 'token'),
     Logits: logits === 'in-place' ? 'Read in place' : 'Copied',
     Memory: `About ${formatBytes(memory.ram + memory.vram)}`,
+    ...(memory.vram > 0 && { 'Of that, on the GPU': formatBytes(memory.vram) }),
     ...(requests > 0 && { Answering: formatCount(requests, 'request') }),
     ...(unloadsAt !== null && { 'Unloads if unused': CLOCK.format(unloadsAt) }),
   };

@@ -82,6 +82,15 @@ export function feedForwardMemory({ insights }: Subject, layout: Layout, tokens:
   return workingMemory(layout, 3 * width * tokens * Float32Array.BYTES_PER_ELEMENT);
 }
 
+/** What else hides there in a batch of a chosen size: the attention mask, and each expert's output and its weighting. */
+export function batchMemory(subject: Subject, layout: Layout, tokens: number): Memory {
+  const { embedding_length: width = 0, expert_used_count: used = 0 } =
+    subject.insights.ggufFileInfo.architectureMetadata;
+  const mask = layout.contextLength * Uint16Array.BYTES_PER_ELEMENT;
+  const outputs = 2 * Math.max(...[used].flat()) * width * Float32Array.BYTES_PER_ELEMENT;
+  return sum(feedForwardMemory(subject, layout, tokens), workingMemory(layout, (mask + outputs) * tokens));
+}
+
 function workingMemory({ gpuLayers }: Layout, bytes: number): Memory {
   return gpuLayers > 0 ? { ram: 0, vram: bytes } : { ram: bytes, vram: 0 };
 }

@@ -1,7 +1,14 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { LoadPlan, Memory, Placement } from '../../../../contract/engine.ts';
-import { appliesTo, kindOf, LOAD_OPTION_NAMES, type ModelKind } from '../../../../contract/load-options.ts';
+import {
+  appliesTo,
+  kindOf,
+  LOAD_OPTION_NAMES,
+  type LoadOptionName,
+  type LoadOptions,
+  type ModelKind,
+} from '../../../../contract/load-options.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import type { PoolOptions } from '../addon/llama.ts';
@@ -10,18 +17,23 @@ import { planThreads, type ThreadPlan } from '../hardware/threads/plan.ts';
 import { thisTopology } from '../hardware/threads/topology.ts';
 import type { KernelPlan } from '../jobs/kernels.ts';
 import type { Readiness } from '../jobs/messages.ts';
+import { splitOver, type Portion } from './gpu-split.ts';
 import { insightsInto } from './header.ts';
 import { planKernels } from './kernel-plan.ts';
 import type { Library } from './library.ts';
 import { NONE, sum } from './memory.ts';
+import { partsOf } from './memory-parts.ts';
 import {
   chooseLayout,
   defaultContextLength,
   planMemory,
   shortfallOf,
+  withExpertCache,
   withLongSteps,
+  type Constraints,
   type Layout,
 } from './memory-plan.ts';
+import { offloadOutcomes } from './offload-outcomes.ts';
 import { placementOutcomes } from './placement-outcomes.ts';
 import { backendMemory, processBytes } from './process-memory.ts';
 import { sizingOf, type Sizing } from './sizing.ts';
@@ -34,11 +46,13 @@ export interface Fit {
   file: GgufFileInfo;
   sizing: Sizing;
   layout: Layout;
+  /** Each GPU's part, unless the split is left to llama.cpp. */
+  split: Portion[];
   threads: ThreadPlan;
   /** None where the CPU has next to nothing to compute. */
   pool: PoolOptions | undefined;
   footprint: Footprint;
-  /** None where a GPU runs every layer. */
+  /** None where a GPU holds every weight. */
   kernels: KernelPlan | undefined;
 }
 
@@ -52,48 +66,85 @@ export interface Placed {
 }
 
 export async function fitModel(model: ModelToLoad, library: Library): Promise<Fit> {
-  const { options } = model;
-  const threads = planThreads(options, thisTopology(library.llama.cpuMathCores));
+  const threads = planThreads(model.options, thisTopology(library.llama.cpuMathCores));
   const { file, sizing } = await sizeProcess(model, library);
   const { constraints } = sizing;
-  const layout = await withLongSteps(await planMemory(options, constraints), constraints);
+  const layout = await layOut(model, constraints, planMemory);
+  const memory = await constraints.estimate(layout);
+  const split = splitOver(constraints.cards, constraints.layers, layout, memory.vram);
 
-  const onCpu = layout.gpuLayers < sizing.totalLayers;
+  const onCpu = layout.gpuLayers < sizing.totalLayers || constraints.layers.movedBytes(layout) > 0;
   const usesPool = onCpu || model.family !== 'autoregressive' || threads.cpus.length > 0;
   const footprint = {
-    memory: await constraints.estimate(layout),
+    memory,
     gpuRoom: constraints.available.vram,
     unified: constraints.unified,
     busyThreads: onCpu ? threads.count : 0,
     cores: threads.cores,
   };
   const pool = usesPool ? { threads: threads.count, cpus: threads.cpus, spin: onCpu } : undefined;
-  const fit = { model, library, file, sizing, layout, threads, pool, footprint };
+  const fit = { model, library, file, sizing, layout, split, threads, pool, footprint };
   return { ...fit, kernels: onCpu ? planKernels(fit) : undefined };
 }
 
 /** What `fitModel` would choose, and where that would throw for want of memory, why. */
 export async function planFit(model: ModelToLoad, library: Library): Promise<LoadPlan> {
+  const threads = planThreads(model.options, thisTopology(library.llama.cpuMathCores));
   const { file, sizing } = await sizeProcess(model, library);
-  const { constraints, totalLayers, weights } = sizing;
-  const layout = await withLongSteps(await chooseLayout(model.options, constraints), constraints);
+  const { constraints } = sizing;
+  const layout = await layOut(model, constraints, chooseLayout);
   const memory = await constraints.estimate(layout);
+  const split = splitOver(constraints.cards, constraints.layers, layout, memory.vram);
   const shortfall = await shortfallOf(layout, constraints);
-  const own = overhead(file, model, library, layout);
+  const engine = overhead(file, model, library, layout);
+  const adapters = adapterMemory(model, sizing, layout);
+  const weights = sizing.weights + Math.round(adapters.ram + adapters.vram);
   return {
-    contextLength: layout.contextLength,
-    gpuLayers: layout.gpuLayers,
-    backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
-    totalLayers,
-    threads: planThreads(model.options, thisTopology(library.llama.cpuMathCores)).count,
+    ...placementOf({ model, library, sizing, layout, split, threads }),
     trainedContextLength: constraints.trainedContextLength ?? null,
     parallel: sizing.step(layout).sequences ?? 1,
     memory,
     weights,
-    context: Math.max(0, memory.ram + memory.vram - weights - own.ram - own.vram),
+    context: Math.max(0, memory.ram + memory.vram - weights - engine.ram - engine.vram),
+    parts: partsOf(memory, { engine, adapters }, sizing, layout),
     available: constraints.available,
     unified: constraints.unified,
     problem: shortfall && `${model.name} would not load: ${shortfall}.`,
+  };
+}
+
+/** The expert cache and long steps get what `choose` leaves over. */
+async function layOut(
+  model: ModelToLoad,
+  constraints: Constraints,
+  choose: typeof chooseLayout,
+): Promise<Layout> {
+  const options: LoadOptions = { ...model.options };
+  for (const name of foreignOptions(model)) options[name] = undefined;
+  const layout = await withExpertCache(await choose(options, constraints), options, constraints);
+  return await withLongSteps(layout, constraints);
+}
+
+function placementOf(
+  fit: Pick<Fit, 'model' | 'library' | 'sizing' | 'layout' | 'split' | 'threads'>,
+): Omit<Placement, 'logits'> {
+  const { model, library, sizing, layout, split, threads } = fit;
+  const { experts, layers } = sizing.constraints;
+  const { contextLength, gpuLayers, cpuExperts = 0 } = layout;
+  return {
+    contextLength,
+    gpuLayers,
+    backend: gpuLayers > 0 ? library.backend : 'cpu',
+    totalLayers: sizing.totalLayers,
+    threads: threads.count,
+    ...(modelKind(model) === 'autoregressive' && { batchSize: sizing.step(layout).batchSize }),
+    ...(experts &&
+      gpuLayers > 0 && {
+        expertLayers: layers.mixtures,
+        cpuExperts,
+        expertCacheMb: Math.ceil(layers.cacheBytes(layout) / 1e6),
+      }),
+    ...(split.length > 0 && { tensorSplit: split.map((gpu) => gpu.layers).join(',') }),
   };
 }
 
@@ -104,7 +155,11 @@ async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<F
   const file = insights.ggufFileInfo;
   const sizing = await withSpeculation(sizingOf({ ...model, path, insights }, library), model, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
-    sum(await sizing.constraints.estimate(layout), overhead(file, model, library, layout));
+    sum(
+      await sizing.constraints.estimate(layout),
+      adapterMemory(model, sizing, layout),
+      overhead(file, model, library, layout),
+    );
   return { file, sizing: { ...sizing, constraints: { ...sizing.constraints, estimate } } };
 }
 
@@ -117,17 +172,21 @@ function overhead(
   return sum({ ram: processBytes(file), vram: 0 }, gpuLayers > 0 ? backendMemory(backend, options) : NONE);
 }
 
+/** Each tensor of an adapter lies where the weight that it changes does. */
+function adapterMemory(
+  { adapters = [] }: ModelToLoad,
+  { totalLayers }: Sizing,
+  { gpuLayers }: Layout,
+): Memory {
+  const bytes = adapters.reduce((total, adapter) => total + adapter.bytes, 0);
+  const vram = (bytes * gpuLayers) / totalLayers;
+  return { ram: bytes - vram, vram };
+}
+
 /** Where the model runs, and each decision and fallback on the way there. */
-export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed {
-  const { model, library, sizing, layout, threads } = fit;
-  const placement: Placement = {
-    contextLength: layout.contextLength,
-    gpuLayers: layout.gpuLayers,
-    backend: layout.gpuLayers > 0 ? library.backend : 'cpu',
-    totalLayers: sizing.totalLayers,
-    threads: threads.count,
-    logits: copyReason === null ? 'in-place' : 'copied',
-  };
+export function placeModel(fit: Fit, { copyReason, kernels, outcomes: drafting = [] }: Readiness): Placed {
+  const { model, library, sizing, threads } = fit;
+  const placement: Placement = { ...placementOf(fit), logits: copyReason === null ? 'in-place' : 'copied' };
   const outcomes = [
     ...placementOutcomes({
       name: model.name,
@@ -138,6 +197,7 @@ export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed
       defaultContextLength: defaultContextLength(sizing.constraints),
       copyReason,
     }),
+    ...(modelKind(model) === 'autoregressive' ? offloadOutcomes(fit) : []),
     ...threads.outcomes,
     fit.pool
       ? info(
@@ -146,6 +206,7 @@ export function placeModel(fit: Fit, { copyReason, kernels }: Readiness): Placed
         )
       : info('model.pool.none', 'The GPU runs every layer, so no CPU threads are kept'),
     ...(kernels?.outcomes ?? []),
+    ...drafting,
     ...unusedOptions(model),
     ...guessedTokenizer(fit),
     ...sizing.outcomes,
@@ -169,13 +230,22 @@ const KIND_NAMES: Record<ModelKind, string> = {
   embedding: 'is an embedding model',
 };
 
-export function unusedOptions({ name, family, pooling, options }: ModelToLoad): Outcome[] {
-  const kind = kindOf({ family, embeds: pooling !== undefined });
-  const unused = LOAD_OPTION_NAMES.filter(
-    (option) => options[option] !== undefined && !appliesTo(option, kind),
+function modelKind({ family, pooling }: ModelToLoad): ModelKind {
+  return kindOf({ family, embeds: pooling !== undefined });
+}
+
+/** Those that were set, and are for another kind of model. */
+function foreignOptions(model: ModelToLoad): LoadOptionName[] {
+  return LOAD_OPTION_NAMES.filter(
+    (option) => model.options[option] !== undefined && !appliesTo(option, modelKind(model)),
   );
+}
+
+export function unusedOptions(model: ModelToLoad): Outcome[] {
+  const { name, options } = model;
+  const unused = foreignOptions(model);
   if (unused.length > 0) {
-    const message = `${name} ${KIND_NAMES[kind]}, so it has no use for ${unused.join(' or ')}.`;
+    const message = `${name} ${KIND_NAMES[modelKind(model)]}, so it has no use for ${unused.join(' or ')}.`;
     return [warning('model.options.unused', message)];
   }
   if (options.draftModel === undefined || options.speculation !== false) return [];

@@ -1,6 +1,6 @@
 import type { GgufFileInfo, GgufInsights, GgufInsightsResourceRequirements } from 'node-llama-cpp';
 import { isRecord } from '../../../../contract/is-record.ts';
-import { versionOf } from '../../../gguf/model-files.ts';
+import { versionOf } from '../../../gguf/on-disk.ts';
 import { partsOf } from '../../../gguf/split.ts';
 import { importNodeLlamaCpp } from '../hardware/node-llama-cpp.ts';
 import { HeaderFile } from './header-file.ts';

@@ -1,38 +1,46 @@
-import { freemem } from 'node:os';
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import { formatBytes } from '../../../../contract/format.ts';
 import { typeName } from '../../../gguf/tensor-types.ts';
-import { thisMachine } from '../../../support/machine.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import type { Work } from '../addon/cpu-kernels.ts';
 import type { KernelPlan, Use } from '../jobs/kernels.ts';
+import { elementsOf, isExpert } from './layers.ts';
 import type { Library } from './library.ts';
 import type { Layout } from './memory-plan.ts';
+import { privateRoom } from './process-memory.ts';
 import type { Sizing } from './sizing.ts';
 import { twinOf } from './traits.ts';
 
 /** Of all memory, what one model may hold in a form that the system cannot drop. */
 const MOST_PRIVATE_SHARE = 0.8;
 
-/** A model that leaves some layers to the CPU. */
+/** A model that leaves some layers, or their experts, to the CPU. */
 interface Subject {
   model: ModelToLoad;
   library: Pick<Library, 'backend'>;
   file: GgufFileInfo;
-  sizing: Pick<Sizing, 'draftFile' | 'isMapped'>;
+  sizing: Pick<Sizing, 'draftFile' | 'isMapped' | 'totalLayers'>;
   layout: Layout;
   footprint: Footprint;
 }
 
 /** Decides how the weights will lie. The trials then choose the kernels, on the thread that loads the model. */
-export function planKernels(subject: Subject, room = roomToPack()): KernelPlan {
+export function planKernels(subject: Subject, room = privateRoom(MOST_PRIVATE_SHARE)): KernelPlan {
   const { model, library, file, sizing, layout, footprint } = subject;
   const tensors = file.fullTensorInfo ?? [];
-  const weights = weightsByWork([...tensors, ...(sizing.draftFile?.fullTensorInfo ?? [])]);
-  if (model.options.flashAttention !== false) weights.attention = Math.max(0, ...Object.values(weights));
+  const hasLayers = layout.gpuLayers < sizing.totalLayers;
+  const weights = weightsByWork(
+    hasLayers
+      ? [...tensors, ...(sizing.draftFile?.fullTensorInfo ?? [])]
+      : tensors.filter(({ name }) => isExpert(name)),
+  );
+  if (hasLayers && model.options.flashAttention !== false)
+    weights.attention = Math.max(0, ...Object.values(weights));
+  // With no weights to its name, it is tested and never timed.
+  if (hasLayers && tensors.some(({ name }) => /\.ssm_(beta|ba)/.test(name))) weights['delta net'] = 0;
 
   const need = footprint.memory.ram + (footprint.unified ? footprint.memory.vram : 0);
   const isMapped = sizing.isMapped?.(layout) !== false && !twinOf(file.metadata.general.architecture);
@@ -44,7 +52,7 @@ export function planKernels(subject: Subject, room = roomToPack()): KernelPlan {
   const outcomes: Outcome[] = [];
   if (isBesideGpu) {
     const message =
-      "Gesso does not pack the weights of the CPU's layers, so that the GPU can read prompts with them";
+      'Gesso does not pack the weights in main memory, so that the GPU can read prompts with them';
     outcomes.push(info('kernels.beside-gpu', message));
   } else if (!fits && tensors.some(({ ggmlType }) => typeName(ggmlType) in loadAddon().offeredKernels())) {
     const message = `${model.name} needs ${formatBytes(need)} of memory, and ${formatBytes(room)} is available. Its weights stay in their file, which is slower. Close other programs, or choose a smaller model.`;
@@ -67,18 +75,11 @@ function useOf({ family, pooling }: ModelToLoad, isBesideGpu: boolean): Use {
   return isBesideGpu ? 'replies' : 'chats';
 }
 
-/** macOS counts its cache of files as used, so there the free memory says nothing. */
-function roomToPack(): number {
-  const available = process.platform === 'darwin' ? Infinity : freemem() + process.memoryUsage.rss();
-  return Math.min(available, thisMachine().memoryBytes * MOST_PRIVATE_SHARE);
-}
-
 function weightsByWork(tensors: NonNullable<GgufFileInfo['fullTensorInfo']>): Record<Work, number> {
   const weights: Record<Work, number> = {};
   for (const { name, ggmlType, dimensions } of tensors) {
     const work = typeName(ggmlType) + (name.includes('exps.') ? ' expert' : '');
-    weights[work] =
-      (weights[work] ?? 0) + dimensions.reduce<number>((count, length) => count * Number(length), 1);
+    weights[work] = (weights[work] ?? 0) + elementsOf(dimensions);
   }
   return weights;
 }

@@ -87,7 +87,8 @@ export function denoiserSetup(fit: Fit, family: DiffusionFamily, vocabulary: Voc
 }
 
 function modelSetup(fit: Fit): ModelSetup {
-  const { model, file, sizing, layout, pool } = fit;
+  const { model, file, sizing, layout, split, pool } = fit;
+  const { layers } = sizing.constraints;
   const { files, family, options } = model;
   const { batchSize, rows, sequences = 1 } = sizing.step(layout);
   const context = {
@@ -99,13 +100,19 @@ function modelSetup(fit: Fit): ModelSetup {
     flashAttention: options.flashAttention,
     copyLogits: copiesLogits(),
     preciseCache: family !== 'autoregressive' && options.flashAttention === false && isUnrounded(file),
+    expertCacheBytes: layers.cacheBytes(layout),
     adapters: model.adapters,
     ...cacheTypesFor(model, file),
   };
   const [path] = files.weights;
   return {
     path,
-    weights: { gpuLayers: layout.gpuLayers, mapped: sizing.isMapped?.(layout) },
+    weights: {
+      gpuLayers: layout.gpuLayers,
+      cpuTensors: layers.movedTensors(layout),
+      gpuShares: split.map((gpu) => gpu.layers),
+      mapped: sizing.isMapped?.(layout),
+    },
     context,
     pool,
     kernels: fit.kernels,

@@ -1,6 +1,8 @@
+import { freemem } from 'node:os';
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Memory, Placement } from '../../../../contract/engine.ts';
 import type { LoadOptions } from '../../../../contract/load-options.ts';
+import { thisMachine } from '../../../support/machine.ts';
 
 // Fitted to `bench memory`, on Linux. A change to the engine's heap flags or its threads moves them.
 const BASE_BYTES = 200e6;
@@ -22,6 +24,15 @@ export function vocabularyOf({ metadata }: GgufFileInfo): { tokens: number; merg
 export function processBytes(file: GgufFileInfo): number {
   const { tokens, merges } = vocabularyOf(file);
   return BASE_BYTES + tokens * BYTES_PER_TOKEN + merges * BYTES_PER_MERGE;
+}
+
+/**
+ * What this process may hold in a form that the system cannot drop: what is free, up to a `share` of all memory.
+ * macOS counts its cache of files as used, so there the free memory says nothing.
+ */
+export function privateRoom(share: number): number {
+  const available = process.platform === 'darwin' ? Infinity : freemem() + process.memoryUsage.rss();
+  return Math.min(available, thisMachine().memoryBytes * share);
 }
 
 /** What a back end takes for itself once a layer is on the GPU. */

@@ -3,13 +3,14 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory } from '../../../../contract/engine.ts';
 import { readHeaderSync } from '../../../gguf/header.ts';
 import { obstacleTo } from '../../../gguf/support.ts';
-import { thisMachine } from '../../../support/machine.ts';
+import { COMFORTABLE_SHARE, thisMachine } from '../../../support/machine.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { Neighbours } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
 import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
 import {
+  batchMemory,
   contextMemory,
   feedForwardMemory,
   memoryOf,
@@ -17,10 +18,12 @@ import {
   type Step,
   type Subject,
 } from './context-memory.ts';
+import { cardsOf } from './gpu-split.ts';
+import { Layers } from './layers.ts';
 import type { Library } from './library.ts';
 import { NONE, sum } from './memory.ts';
 import type { Constraints, Layout } from './memory-plan.ts';
-import { backendMemory } from './process-memory.ts';
+import { backendMemory, privateRoom } from './process-memory.ts';
 import { twinOf } from './traits.ts';
 
 /** A step cannot be interrupted, so on a CPU prompts are read in smaller ones. */
@@ -32,12 +35,17 @@ const MOST_MASKED_ROWS = 512;
 /** Most embedding models read a text in one pass too. */
 const LONGEST_DEFAULT_EMBEDDING_CONTEXT = 8192;
 
+/** node-llama-cpp keeps back this share of a GPU, for what an estimate misses and for other programs. */
+const SPARE_SHARE = 0.08;
+const LEAST_SPARE_BYTES = 500e6;
+
 /** What a model needs of this machine. */
 export interface Sizing {
   constraints: Constraints;
   totalLayers: number;
-  /** The bytes of its tensors. */
+  /** The bytes of its tensors, with and without a drafter's. */
   weights: number;
+  ownWeights: number;
   /** The GPUs that it may use. */
   gpus: string[];
   outcomes: Outcome[];
@@ -59,31 +67,40 @@ export function sizingOf(subject: Subject, library: Library): Sizing {
   const machine = {
     available: { ram: thisMachine().memoryBytes, vram },
     unified: backend === 'metal' || gpus.some((gpu) => gpu.integrated),
+    cards: writesTokens(subject) ? cardsOf(gpus, vram, subject.options.tensorSplit) : undefined,
   };
   return subject.family === 'uniform'
     ? ownGraph(subject, library, machine)
     : llamaGraph(subject, library, machine);
 }
 
-/** The estimate counts the back end's own memory, which this process has already taken from what is free. */
+function writesTokens({ family, pooling }: Subject): boolean {
+  return family === 'autoregressive' && !pooling;
+}
+
+/**
+ * The estimate counts the back end's own memory, which this process has already taken from what is free. A card that
+ * other programs have mostly filled keeps back no more than a card as small as the rest would.
+ */
 function roomOn(
   gpu: Parameters<typeof gpuRoom>[0],
   { neighbours }: Subject,
   { llama, backend }: Library,
 ): number {
   const freeBytes = gpu.freeBytes + backendMemory(backend).vram;
-  return Math.max(0, gpuRoom({ ...gpu, freeBytes }, neighbours) - llama.vramPaddingSize);
+  const room = gpuRoom({ ...gpu, freeBytes }, neighbours);
+  return Math.max(0, room - Math.min(llama.vramPaddingSize, Math.max(LEAST_SPARE_BYTES, SPARE_SHARE * room)));
 }
 
-export function usualStepFor({ contextLength, gpuLayers }: Layout): number {
-  return Math.min(contextLength, (gpuLayers > 0 ? GPU_STEPS : CPU_STEPS).usual);
+export function usualStepFor({ contextLength, gpuLayers, batchSize }: Layout): number {
+  return Math.min(contextLength, batchSize ?? (gpuLayers > 0 ? GPU_STEPS : CPU_STEPS).usual);
 }
 
 function longStepFor({ contextLength, gpuLayers }: Layout): number {
   return Math.min(contextLength, (gpuLayers > 0 ? GPU_STEPS : CPU_STEPS).long);
 }
 
-type Machine = Pick<Constraints, 'available' | 'unified'>;
+type Machine = Pick<Constraints, 'available' | 'unified' | 'cards'>;
 
 function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizing {
   const { family, pooling, insights, options } = subject;
@@ -96,6 +113,7 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     throw new Error(`it has only ${trainContextSize} positions. Choose a context no longer than that`);
   }
 
+  const layers = new Layers(file, totalLayers);
   const slots = slotsFor(file, options);
   const step = (layout: Layout): Step => {
     const { contextLength } = layout;
@@ -109,8 +127,15 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
   };
   // Metal takes all of a mapped file from its first tensor on the GPU to its last, and the output layer usually
   // comes first. So leaving layers to the CPU would free nothing.
-  const isMapped = ({ gpuLayers }: Layout): boolean =>
-    library.backend !== 'metal' || gpuLayers === 0 || gpuLayers >= totalLayers;
+  const isMappedOnMetal = (layout: Layout): boolean =>
+    layout.gpuLayers === 0 || (layout.gpuLayers >= totalLayers && layers.movedBytes(layout) === 0);
+  // Experts that are read lie in pinned memory, from which a card copies them several times as fast.
+  const pinnable = privateRoom(COMFORTABLE_SHARE);
+  const pinsExperts = (layout: Layout): boolean =>
+    layers.cacheBytes(layout) > 0 ||
+    (!machine.unified && layers.movedBytes(layout) > 0 && layers.cpuBytes(layout) <= pinnable);
+  const isMapped = (layout: Layout): boolean =>
+    library.backend === 'metal' ? isMappedOnMetal(layout) : !pinsExperts(layout);
   const estimate = async (layout: Layout): Promise<Memory> => {
     // llama.cpp cannot size a file with a head that it does not know, and such a model is small.
     if (family === 'masked-lm') return { ram: 2 * insights.modelSize, vram: 0 };
@@ -119,14 +144,27 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
       useMmap: isMapped(layout),
     });
     const context = await contextMemory(subject, layout, step(layout));
+    const moved = layers.movedBytes(layout);
+    const copies = machine.unified ? 0 : layers.uploadBytes(layout) + layers.cacheBytes(layout);
     return sum(
       memoryOf(weights),
+      { ram: moved, vram: copies - moved },
       context,
+      layout.batchSize === undefined ? NONE : batchMemory(subject, layout, usualStepFor(layout)),
       layout.longSteps
         ? feedForwardMemory(subject, layout, longStepFor(layout) - usualStepFor(layout))
         : NONE,
       family === 'masked' ? maskedExtras(file, layout, totalLayers) : NONE,
     );
+  };
+  // Without flash attention, a step's memory is its tokens times the context's, for every head.
+  const takesLongSteps = writesTokens(subject) && options.flashAttention !== false;
+  const experts = {
+    uploads: !machine.unified,
+    // Elsewhere the cache has never been timed.
+    cachesByDefault: library.backend === 'cuda' && !machine.unified && !machine.cards,
+    // Each step of a prompt copies nearly every expert, however few its tokens.
+    batchSize: takesLongSteps && !machine.unified ? GPU_STEPS.long : undefined,
   };
   const constraints = {
     ...machine,
@@ -134,15 +172,16 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     longestContext: pooling && trainContextSize,
     longestDefaultContext: longestDefaultContext(subject),
     offloadableLayers: library.backend === 'cpu' ? 0 : totalLayers,
+    layers,
+    experts: writesTokens(subject) && library.backend !== 'cpu' && layers.mixtures > 0 ? experts : undefined,
     estimate,
-    // Without flash attention, a step's memory is its tokens times the context's, for every head.
-    longStepMargin:
-      family === 'autoregressive' && !pooling && options.flashAttention !== false
-        ? (layout: Layout): Memory => spareLogits(subject, layout, step(layout))
-        : undefined,
+    longStepMargin: takesLongSteps
+      ? (layout: Layout): Memory => spareLogits(subject, layout, step(layout))
+      : undefined,
   };
   const gpus = library.gpus.map(({ name }) => name);
-  return { constraints, totalLayers, weights: insights.modelSize, gpus, outcomes: [], step, isMapped };
+  const weights = insights.modelSize;
+  return { constraints, totalLayers, weights, ownWeights: weights, gpus, outcomes: [], step, isMapped };
 }
 
 function longestDefaultContext({ family, pooling }: Subject): number | undefined {
@@ -178,13 +217,14 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
   const gpu = fault ? null : offered;
   const message = `DiffusionGemma runs on the slower CPU, because on ${offered?.name} ${fault}. A newer GPU driver may mend that.`;
 
-  const [largest] = gpu ? addon.listGpus() : [];
+  const [largest] = gpu ? addon.listGpus().sort((one, other) => other.totalBytes - one.totalBytes) : [];
   const vram = largest ? roomOn(largest, subject, library) : 0;
   const constraints = {
     available: { ...machine.available, vram },
     unified: machine.unified,
     trainedContextLength,
     offloadableLayers: gpu ? layers : 0,
+    layers: new Layers(insights.ggufFileInfo, layers),
     estimate: (layout: Layout): Promise<Memory> =>
       Promise.resolve(
         addon.estimateDiffusionGemma(path, { ...layout, batchSize: usualStepFor(layout), flashAttention }),
@@ -194,6 +234,7 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
     constraints,
     totalLayers: layers,
     weights: insights.modelSize,
+    ownWeights: insights.modelSize,
     gpus: gpu ? [gpu.name] : [],
     outcomes: fault ? [warning('model.gpu-check.failed', message)] : [],
     step: (layout) => ({ batchSize: usualStepFor(layout), rows: canvasLength }),

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
+import type { GgufFileInfo } from 'node-llama-cpp';
 import { expect, test } from 'vitest';
+import { Layers } from '../../../../main/engine/process/load/layers.ts';
 import { openLibrary } from '../../../../main/engine/process/load/library.ts';
 import { planMemory, type Constraints } from '../../../../main/engine/process/load/memory-plan.ts';
 import {
@@ -18,6 +20,7 @@ function machine(ram: number, vram: number | null, unified = false): Constraints
     offloadableLayers: vram === null ? 0 : 10,
     available: { ram: ram * GB, vram: (vram ?? 0) * GB },
     unified,
+    layers: new Layers({ architectureMetadata: {} } as GgufFileInfo, 10),
     estimate: ({ contextLength, gpuLayers }) => {
       const bytes = (5 + contextLength / 8192) * GB;
       return Promise.resolve({ ram: (bytes * (10 - gpuLayers)) / 10, vram: (bytes * gpuLayers) / 10 });
