@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { formatCount } from '../../contract/format.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
 import { filesAt } from '../../main/gguf/model-files.ts';
+import { usedOnCards } from '../gpu/experts/card.ts';
 import type { Row } from '../support/suite.ts';
 import { estimateRow, fill } from './compare.ts';
 import { sizeableModel, type WeightType } from './models.ts';
@@ -24,13 +24,6 @@ const CASES: Case[] = [
   ['qwen3', { contextLength: 2048, flashAttention: false }],
   ['llama', { contextLength: 16_384 }, 'F16'],
 ];
-
-/** By every program, so the cards must be otherwise idle. */
-function usedOnCards(): number {
-  const query = ['--query-gpu=memory.used', '--format=csv,noheader,nounits'];
-  const mebibytes = execFileSync('nvidia-smi', query, { encoding: 'utf8' }).trim().split('\n');
-  return mebibytes.reduce((sum, used) => sum + Number(used) * 2 ** 20, 0);
-}
 
 async function measure([name, options, type = 'Q8_0']: Case): Promise<Row> {
   const model = { name, files: filesAt(await sizeableModel(name, type)), options };
