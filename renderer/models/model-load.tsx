@@ -52,7 +52,8 @@ function placeholderOf({ model, inherited, plan }: Props, name: LoadOptionName):
   if (model.load?.[name] !== undefined) return undefined;
   const planned: LoadOptions = { ...plan };
   const automatic = planned[name] ?? LOAD_OPTIONS[name].fallback;
-  return inherited.load[name]?.toString() ?? (automatic === undefined ? undefined : `Auto: ${automatic}`);
+  if (inherited.load[name] !== undefined) return inWords(inherited.load[name]);
+  return automatic === undefined ? undefined : `Auto: ${inWords(automatic)}`;
 }
 
 function ContextSlider({ model, plan, onChange }: Props & Pick<LoadForm, 'onChange'>): ReactNode {

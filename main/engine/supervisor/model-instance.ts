@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
 import { loadKey } from '../../../contract/load-options.ts';
 import { filesOfAdapter } from '../../gguf/adapter.ts';
-import { versionOf, type FileVersion } from '../../gguf/model-files.ts';
+import { versionOf, type FileVersion } from '../../gguf/on-disk.ts';
 import type { Shards } from '../../gguf/split.ts';
 import type { LocalModel } from '../../inference/generation.ts';
 import type { Footprint } from '../protocol/calls.ts';

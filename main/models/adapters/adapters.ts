@@ -4,7 +4,7 @@ import { glob, mkdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { checkFit, filesOfAdapter, peftFolderAt, readAdapter, readBase } from '../../gguf/adapter.ts';
-import { versionOf } from '../../gguf/model-files.ts';
+import { versionOf } from '../../gguf/on-disk.ts';
 import { renameFile } from '../../support/files.ts';
 import { entryPoint, VERSION } from '../../support/installation.ts';
 import { expandPath, isRelative, unquote } from '../../support/paths.ts';

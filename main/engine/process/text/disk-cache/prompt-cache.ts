@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Outcome } from '../../../../../contract/activity.ts';
-import { versionOf } from '../../../../gguf/model-files.ts';
+import { versionOf } from '../../../../gguf/on-disk.ts';
 import { partsOf } from '../../../../gguf/split.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import { LLAMA_RELEASE } from '../../../../gguf/support.ts';
