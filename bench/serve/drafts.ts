@@ -12,7 +12,7 @@ import { startGesso, startPeer, type Served, type Server } from './servers.ts';
 import type { Race } from './table.ts';
 import { CALLS, CHATS, EDITS, SCHEMAS, WARM_UP, type Task } from './tasks.ts';
 
-const [OURS, PLAIN, PEER] = ['Gesso', 'no speculation', 'llama-server'];
+const [OURS, PLAIN, PEER] = ['Gesso', 'no speculation', 'llama-server'] as const;
 /** Its n-gram modes draft 48 tokens or more by default, which on a CPU costs more than it saves. */
 const NGRAM_MODES = {
   'ngram-simple 3, 3': '--spec-type ngram-simple --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3',
