@@ -55,6 +55,7 @@ test('an adapter changes the reply, is counted in memory, and is not applied to 
   }
   const [plain, adapted] = [await run(0), await run(1)];
   expect(adapted.text).not.toBe(plain.text);
+  expect(adapted.ram - plain.ram).toBeCloseTo(readFileSync(one).length, 0);
 });
 
 test("beside packed weights and Gesso's kernels, an adapter does what it does with llama.cpp's", async () => {
