@@ -2,7 +2,7 @@
  * What each fact about a guess adds to the log-odds that the model draws it, before anything has been learnt. These
  * were fitted to replies by SmolLM2-1.7B (edits, JSON, tool calls and chat), and to edits from the history of this code.
  */
-export const PRIOR = {
+const PRIOR = {
   any: -2.4,
   // How many tokens before it are the same where it was found.
   match1: 0.8,
