@@ -26,7 +26,7 @@ export interface Recorded extends Question {
 export async function ask(questions: Question[], guarded: boolean): Promise<GenerationResult[]> {
   const engine = new Engine({ activity: new Activity() });
   const contextLength = AT_ONCE * (MOST_TOKENS + 128);
-  const options = { contextLength, parallel: AT_ONCE, speculation: false, threads: 1 };
+  const options = { contextLength, parallel: AT_ONCE, speculation: false };
   const model = { ...(await realModel()), options };
   const reply = ({ text, temperature }: Question): Promise<GenerationResult> => {
     const patch = { temperature, seed: 1, reproducible: false, max_tokens: MOST_TOKENS, loop_guard: guarded };
