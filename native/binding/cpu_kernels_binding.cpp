@@ -13,15 +13,17 @@ namespace gesso::binding {
 namespace {
 
 using llama::cpu::kAttention;
+using llama::cpu::kDeltaNet;
 using llama::cpu::KernelChoice;
 using llama::cpu::kPackedTypes;
 using llama::cpu::Work;
 
 std::string name_of(Work work) {
   if (work == kAttention) return "attention";
+  if (work == kDeltaNet) return "delta net";
   std::string name = llama::api().ggml_get_type_traits(work.type)->type_name;
   for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return work.is_experts ? name + " expert" : name;
+  return work.op == GGML_OP_MUL_MAT_ID ? name + " expert" : name;
 }
 
 // All our kernels, for the widest instruction set that the processor has.
@@ -30,6 +32,7 @@ KernelChoice best_kernels(int32_t threads) {
   const auto first = [](const auto& list) { return list.empty() ? nullptr : list.front(); };
   return {.products = first(kernels::supported_product_kernels()),
           .attention = first(kernels::supported_attention_kernels()),
+          .delta_net = first(kernels::supported_delta_net_kernels()),
           .threads = threads};
 }
 
@@ -38,12 +41,12 @@ std::vector<std::pair<Work, const char*>> offered_work() {
   const KernelChoice best = best_kernels(1);
   std::vector<std::pair<Work, const char*>> offered;
   if (best.products != nullptr) {
-    for (const bool is_experts : {false, true}) {
-      for (const ggml_type type : kPackedTypes)
-        offered.emplace_back(Work{type, is_experts}, best.products->name);
+    for (const ggml_op op : {GGML_OP_MUL_MAT, GGML_OP_MUL_MAT_ID}) {
+      for (const ggml_type type : kPackedTypes) offered.emplace_back(Work{op, type}, best.products->name);
     }
   }
   if (best.attention != nullptr) offered.emplace_back(kAttention, best.attention->name);
+  if (best.delta_net != nullptr) offered.emplace_back(kDeltaNet, best.delta_net->name);
   return offered;
 }
 
@@ -68,11 +71,12 @@ void use_kernels(const Napi::CallbackInfo& info) {
   KernelChoice choice = best_kernels(to_integer(options.Get("threads")));
   choice.weight_types = choice.expert_types = 0;
   for (size_t index = 0; index < kPackedTypes.size(); ++index) {
-    if (is_ours({kPackedTypes[index]})) choice.weight_types |= 1U << index;
-    if (is_ours({kPackedTypes[index], /*is_experts=*/true})) choice.expert_types |= 1U << index;
+    if (is_ours({GGML_OP_MUL_MAT, kPackedTypes[index]})) choice.weight_types |= 1U << index;
+    if (is_ours({GGML_OP_MUL_MAT_ID, kPackedTypes[index]})) choice.expert_types |= 1U << index;
   }
   if ((choice.weight_types | choice.expert_types) == 0) choice.products = nullptr;
   if (!is_ours(kAttention)) choice.attention = nullptr;
+  if (!is_ours(kDeltaNet)) choice.delta_net = nullptr;
   const auto read_switch = [&](const char* name, bool& value) {
     if (const Napi::Value given = options.Get(name); given.IsBoolean()) value = given.As<Napi::Boolean>();
   };

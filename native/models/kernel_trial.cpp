@@ -1,9 +1,11 @@
 #include "models/kernel_trial.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <random>
 #include <stdexcept>
@@ -19,6 +21,7 @@ namespace gesso::models {
 namespace {
 
 using llama::cpu::kAttention;
+using llama::cpu::kDeltaNet;
 using llama::cpu::KernelChoice;
 using llama::cpu::Work;
 
@@ -45,7 +48,8 @@ Operand timed_operand(Work work, int64_t threads) {
   if (work == kAttention) return {true, GGML_TYPE_F16, {kHeadSize, kTimedCells, shares, 1}};
   // The flush takes the code out of the caches too, and fetching that again would outweigh a smaller matrix.
   const int64_t rows = 1024 * (shares + 3);
-  return {false, work.type, work.is_experts ? Shape{2048, rows / 4, kExperts, 1} : Shape{2048, rows, 1, 1}};
+  return {false, work.type,
+          work.op == GGML_OP_MUL_MAT_ID ? Shape{2048, rows / 4, kExperts, 1} : Shape{2048, rows, 1, 1}};
 }
 
 // Holds for what is made during its life.
@@ -79,6 +83,76 @@ void fill_at_random(ggml_tensor* tensor, uint32_t seed) {
   for (size_t at = 0; at < bytes.size(); at += run.size())
     std::copy_n(run.data(), std::min(run.size(), bytes.size() - at), &bytes[at]);
   api().ggml_backend_tensor_set(tensor, bytes.data(), 0, bytes.size());
+}
+
+std::span<const float> floats_of(const ggml_tensor* tensor) {
+  return {static_cast<const float*>(tensor->data), api().ggml_nbytes(tensor) / sizeof(float)};
+}
+
+double relative_gap(std::span<const float> found, std::span<const float> expected) {
+  double largest = 0;
+  double squares = 0;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    const double gap = std::abs(found[index] - expected[index]);
+    if (std::isnan(gap)) return std::numeric_limits<double>::infinity();
+    largest = std::max(largest, gap);
+    squares += expected[index] * expected[index];
+  }
+  return largest / std::sqrt(squares / static_cast<double>(expected.size()));
+}
+
+// The output of a delta net, and then its cache. The first sequence begins from a snapshot of its own, and
+// the second from a state that the first overwrites.
+std::vector<float> try_delta_net(const KernelChoice& choice) {
+  constexpr int64_t kSize = 32;
+  constexpr int64_t kHeads = 4;
+  constexpr int64_t kTokens = 3;
+  constexpr int64_t kSequences = 2;
+  constexpr int64_t kSnapshots = 2;
+  constexpr int64_t kState = kSize * kSize * kHeads;
+  constexpr std::array<int32_t, kSequences> kSources{kSequences, 0};
+  const llama::Api& call = api();
+  const Choosing choosing(choice);
+
+  TensorGroup group(cpu_device(), 7);
+  const auto per_head = [&](int64_t size, int64_t heads) {
+    return group.add(GGML_TYPE_F32, {size, heads, kTokens, kSequences});
+  };
+  const std::array inputs{
+      per_head(kSize, kHeads / 2), per_head(kSize, kHeads / 2),
+      per_head(kSize, kHeads),     per_head(1, kHeads),
+      per_head(1, kHeads),         group.add(GGML_TYPE_F32, {kState, kSequences * kSnapshots, 1, 1})};
+  const auto [queries, keys, values, gates, betas, cache] = inputs;
+  ggml_tensor* sources = group.add(GGML_TYPE_I32, {kSequences, 1, 1, 1});
+  group.allocate();
+  for (uint32_t seed = 0; ggml_tensor* input : inputs) fill_at_random(input, ++seed);
+  call.ggml_backend_tensor_set(sources, kSources.data(), 0, sizeof kSources);
+
+  const auto owned = make_context(kGraphSize, call.ggml_graph_overhead_custom(kGraphSize, /*grads=*/false));
+  ggml_context* context = owned.get();
+  ggml_tensor* states = call.ggml_reshape_4d(context, call.ggml_get_rows(context, cache, sources), kSize,
+                                             kSize, kHeads, kSequences);
+  ggml_tensor* net =
+      call.ggml_gated_delta_net(context, queries, keys, values, gates, betas, states, kSnapshots);
+  const auto snapshots_in = [&](ggml_tensor* tensor, size_t offset) {
+    return call.ggml_view_3d(context, tensor, kState, kSequences, kSnapshots, cache->nb[1],
+                             kSequences * cache->nb[1], offset);
+  };
+  ggml_tensor* output =
+      call.ggml_cont(context, call.ggml_view_1d(context, net, std::ssize(floats_of(values)), 0));
+  call.ggml_set_output(output);
+  ggml_cgraph* graph = call.ggml_new_graph_custom(context, kGraphSize, /*grads=*/false);
+  call.ggml_build_forward_expand(
+      graph, call.ggml_cpy(context, snapshots_in(net, call.ggml_nbytes(values)), snapshots_in(cache, 0)));
+  call.ggml_build_forward_expand(graph, output);
+
+  Scheduler scheduler(nullptr, choice.threads, 2 * kGraphSize);
+  scheduler.prepare(graph);
+  scheduler.compute(graph);
+  std::vector<float> results;
+  for (const ggml_tensor* tensor : {output, cache})
+    std::ranges::copy(floats_of(tensor), std::back_inserter(results));
+  return results;
 }
 
 template <typename Action>
@@ -142,7 +216,7 @@ class KernelTrial::Side {
   std::span<const float> result_for(int64_t rows) {
     prepare(rows);
     run();
-    return {static_cast<const float*>(result_->data), api().ggml_nbytes(result_) / sizeof(float)};
+    return floats_of(result_);
   }
 
  private:
@@ -182,27 +256,20 @@ KernelTrial::KernelTrial(const KernelChoice& ours) : choice_(ours) {}
 KernelTrial::~KernelTrial() = default;
 
 double KernelTrial::difference(Work work) {
+  if (work == kDeltaNet)
+    return relative_gap(try_delta_net(choice_), try_delta_net({.threads = choice_.threads}));
   const Shape cache{kHeadSize, 256, 2, 1};
   const std::vector<Operand> operands =
       work == kAttention
           ? std::vector<Operand>{{true, GGML_TYPE_F16, cache}, {true, GGML_TYPE_Q8_0, cache}}
-          : std::vector<Operand>{{false, work.type, {768, 37, work.is_experts ? kExperts : 1, 1}}};
+          : std::vector<Operand>{
+                {false, work.type, {768, 37, work.op == GGML_OP_MUL_MAT_ID ? kExperts : 1, 1}}};
   double worst = 0;
   for (const Operand& operand : operands) {
     const auto ours = Side::open(operand, choice_);
     const auto plain = Side::open(operand, {.threads = choice_.threads, .packs = false});
     for (const int64_t rows : {1, 23}) {
-      const std::span<const float> found = ours->result_for(rows);
-      const std::span<const float> expected = plain->result_for(rows);
-      double largest = 0;
-      double squares = 0;
-      for (size_t index = 0; index < expected.size(); ++index) {
-        const double gap = std::abs(found[index] - expected[index]);
-        if (std::isnan(gap)) return std::numeric_limits<double>::infinity();
-        largest = std::max(largest, gap);
-        squares += expected[index] * expected[index];
-      }
-      worst = std::max(worst, largest / std::sqrt(squares / static_cast<double>(expected.size())));
+      worst = std::max(worst, relative_gap(ours->result_for(rows), plain->result_for(rows)));
     }
   }
   return worst;
@@ -210,6 +277,7 @@ double KernelTrial::difference(Work work) {
 
 KernelTrial::Times KernelTrial::time(Work work, int32_t rows) {
   if (rows < 1 || rows > kTimedCells) throw std::invalid_argument("A trial takes from 1 to 512 rows.");
+  if (work == kDeltaNet) throw std::invalid_argument("A trial does not time the delta net.");
   if (timed_ != work) {
     timed_.reset();
     const Operand operand = timed_operand(work, choice_.threads);

@@ -33,6 +33,8 @@ struct Avx2 : Prefetches {
     return _mm256_cvtph_ps(_mm_set1_epi16(static_cast<int16_t>(bits)));
   }
   static void store(float* values, Vector a) { _mm256_storeu_ps(values, a); }
+  static void stream(float* values, Vector a) { _mm256_stream_ps(values, a); }
+  static void finish_streams() { _mm_sfence(); }
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+v"(a));

@@ -39,6 +39,8 @@ struct Avx512 : Prefetches {
     return _mm512_cvtph_ps(_mm256_set1_epi16(static_cast<int16_t>(bits)));
   }
   static void store(float* values, Vector a) { _mm512_storeu_ps(values, a); }
+  static void stream(float* values, Vector a) { _mm512_stream_ps(values, a); }
+  static void finish_streams() { _mm_sfence(); }
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+v"(a));

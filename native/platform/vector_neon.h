@@ -30,6 +30,8 @@ struct Neon : Prefetches {
   }
   static Vector splat_f16(uint16_t bits) { return vcvt_f32_f16(vreinterpret_f16_u16(vdup_n_u16(bits))); }
   static void store(float* values, Vector a) { vst1q_f32(values, a); }
+  static void stream(float* values, Vector a) { store(values, a); }
+  static void finish_streams() {}
   static Vector held(Vector a) {
 #ifdef __GNUC__
     __asm__("" : "+w"(a));

@@ -42,6 +42,10 @@ struct Portable {
   }
   static Vector splat_f16(uint16_t bits) { return splat(widen_f16(bits)); }
   static void store(float* values, Vector a) { std::memcpy(values, a.data(), sizeof a); }
+  // Stores past the caches, at an address that is a multiple of the size of a vector.
+  static void stream(float* values, Vector a) { store(values, a); }
+  // Other threads may read what was streamed only after this.
+  static void finish_streams() {}
   // A hint that an address will soon be read.
   static void prefetch(uintptr_t /*address*/) {}
   // The same, into the first-level cache.

@@ -1,4 +1,5 @@
 import { loadAddon } from './addon/addon.ts';
+import { isProduct } from './addon/cpu-kernels.ts';
 import { checkDiffusionGemmaOnGpu } from './addon/diffusion-gemma-check.ts';
 import { samplerEnvironment } from '../../sampler/environment.ts';
 import type { Kernels, SelfTestResult } from '../../sampler/types.ts';
@@ -63,13 +64,13 @@ function testCpuKernels(): SelfTestResult[] {
   const addon = loadAddon();
   const trial = new addon.KernelTrial(1, true);
   const offered = Object.entries(addon.offeredKernels());
-  const groups = Map.groupBy(offered, ([work]) => (work === 'attention' ? work : 'products'));
+  const groups = Map.groupBy(offered, ([work]) => (isProduct(work) ? 'products' : work.replace(' ', '-')));
   return [...groups].map(([group, kernels]) => {
     const faults = kernels.flatMap(([work]) => {
       const fault = selfTestFault(trial, work);
       return fault === null ? [] : `${work}: ${fault}`;
     });
-    const types = new Set(kernels.map(([work]) => work.split(' ')[0]));
+    const types = new Set(kernels.map(([work]) => work.replace(' expert', '')));
     const agreement = `${kernels[0]?.[1]} matches llama.cpp for ${[...types].join(', ')}`;
     return { name: `kernels.${group}`, passed: faults.length === 0, detail: faults.join('; ') || agreement };
   });

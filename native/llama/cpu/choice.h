@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/attention/kernels.h"
+#include "kernels/delta_net/kernels.h"
 #include "kernels/products/kernels.h"
 
 namespace gesso::llama::cpu {
@@ -16,6 +17,8 @@ struct KernelChoice {
   uint32_t expert_types = ~0U;
   // Null leaves attention to ggml.
   const kernels::AttentionKernels* attention = nullptr;
+  // Null leaves the delta net, and the windows of its convolution, to ggml.
+  const kernels::DeltaNetKernels* delta_net = nullptr;
   // How many threads pack weights as they load.
   int32_t threads = 1;
   // Whether weights are packed as they load, by us or by ggml. They are then private memory, which the system

@@ -2,6 +2,7 @@
 
 #include <ggml-backend-impl.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -13,28 +14,30 @@ struct Counters {
   std::atomic<uint64_t> ggml;
 };
 
-// By twice the type, plus one for experts.
-std::array<Counters, 2 * GGML_TYPE_COUNT + 1> counters;
+constexpr std::array kOps{GGML_OP_MUL_MAT, GGML_OP_MUL_MAT_ID, kAttention.op, kDeltaNet.op};
 
-bool multiplies_weights(const ggml_tensor& node) {
-  return (node.op == GGML_OP_MUL_MAT || node.op == GGML_OP_MUL_MAT_ID) && node.src[0]->buffer != nullptr &&
-         node.src[0]->buffer->usage == GGML_BACKEND_BUFFER_USAGE_WEIGHTS;
+// Each of kOps in turn has one for each type.
+std::array<Counters, GGML_TYPE_COUNT * kOps.size()> counters;
+
+bool are_weights(const ggml_tensor& tensor) {
+  return tensor.buffer != nullptr && tensor.buffer->usage == GGML_BACKEND_BUFFER_USAGE_WEIGHTS;
 }
 
 }  // namespace
 
 void count_node(const ggml_tensor& node, bool is_ours) {
-  const bool attends = node.op == GGML_OP_FLASH_ATTN_EXT;
-  if (!attends && !multiplies_weights(node)) return;
-  const size_t type = attends ? kAttention.type : node.src[0]->type;
-  Counters& counter = counters[2 * type + (node.op == GGML_OP_MUL_MAT_ID ? 1 : 0)];
+  const size_t op = std::ranges::find(kOps, node.op) - kOps.begin();
+  const bool multiplies = node.op == GGML_OP_MUL_MAT || node.op == GGML_OP_MUL_MAT_ID;
+  if (op == kOps.size() || (multiplies && !are_weights(*node.src[0]))) return;
+  const Work work = multiplies ? Work{node.op, node.src[0]->type} : Work{node.op};
+  Counters& counter = counters[op * GGML_TYPE_COUNT + work.type];
   (is_ours ? counter.ours : counter.ggml).fetch_add(1, std::memory_order_relaxed);
 }
 
 std::vector<WorkCount> work_counts() {
   std::vector<WorkCount> counts;
   for (size_t index = 0; index < counters.size(); ++index) {
-    const Work work{static_cast<ggml_type>(index / 2), index % 2 == 1};
+    const Work work{kOps[index / GGML_TYPE_COUNT], static_cast<ggml_type>(index % GGML_TYPE_COUNT)};
     const WorkCount count{work, counters[index].ours, counters[index].ggml};
     if (count.ours + count.ggml > 0) counts.push_back(count);
   }

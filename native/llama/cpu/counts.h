@@ -5,19 +5,19 @@
 #include <cstdint>
 #include <vector>
 
-// Counts, for the whole process, whose kernels computed the CPU's products of weights and its flash
-// attention.
+// Counts, for the whole process, whose kernels computed the CPU's products of weights, its flash
+// attention and its delta nets.
 namespace gesso::llama::cpu {
 
-// A kind of work: the products of weights of one type, or kAttention.
+// A kind of work: an operation and, for a product, the type of its weights.
 struct Work {
-  ggml_type type;
-  // ggml multiplies experts with other kernels than it does a single matrix.
-  bool is_experts = false;
+  ggml_op op;
+  ggml_type type = GGML_TYPE_F32;
 
   bool operator==(const Work&) const = default;
 };
-constexpr Work kAttention{GGML_TYPE_COUNT};
+constexpr Work kAttention{GGML_OP_FLASH_ATTN_EXT};
+constexpr Work kDeltaNet{GGML_OP_GATED_DELTA_NET};
 
 struct WorkCount {
   Work work;

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/delta_net/delta_net.h"
 #include "llama/cpu/attention_node.h"
+#include "llama/cpu/convolution.h"
 #include "llama/cpu/counts.h"
+#include "llama/cpu/nodes.h"
 #include "llama/cpu/packed_weights.h"
 
 namespace gesso::llama::cpu {
@@ -15,19 +18,6 @@ namespace {
 constexpr size_t kMostStepsPerNode = 3;
 // One thread quantises this many activations in about the time that all would take to wait for each other.
 constexpr int64_t kFewActivations = 16384;
-
-template <typename Element>
-Element* element(const ggml_tensor& tensor, int64_t i0, int64_t i1, int64_t i2 = 0, int64_t i3 = 0) {
-  const auto& stride = tensor.nb;
-  return reinterpret_cast<Element*>(static_cast<char*>(tensor.data) + i0 * stride[0] + i1 * stride[1] +
-                                    i2 * stride[2] + i3 * stride[3]);
-}
-
-int64_t rows_of(const ggml_tensor& tensor) { return tensor.ne[1] * tensor.ne[2] * tensor.ne[3]; }
-
-bool runs(const ggml_tensor& node) {
-  return (node.flags & GGML_TENSOR_FLAG_COMPUTE) != 0 && rows_of(node) > 0;
-}
 
 bool share_activations(const ggml_tensor& first, const ggml_tensor& second, const KernelChoice& choice) {
   return first.src[1] == second.src[1] && first.src[2] == second.src[2] &&
@@ -54,12 +44,28 @@ ggml_cgraph* KernelGraph::from(const ggml_cgraph& graph, const KernelChoice& cho
   choice_ = choice;
   masks_arranged_ = 0;
   for (Mask& mask : masks_) mask.arranged_for = nullptr;
+  delta_nets_.clear();
+  if (choice.delta_net != nullptr) delta_nets_ = DeltaNetNodes::find_in(graph);
+  auto delta_net = delta_nets_.begin();
   for (ggml_tensor* node : nodes) {
     if (!runs(*node)) {
       nodes_.push_back(node);
       continue;
     }
-    if (choice.attention != nullptr && is_supported_attention(*node)) {
+    if (delta_net != delta_nets_.end() && delta_net->includes(*node)) {
+      // The kernel has written what the last of the three nodes would copy.
+      if (node->op == GGML_OP_CPY) {
+        ++delta_net;
+      } else {
+        add_step(node->op == GGML_OP_GET_ROWS ? &KernelGraph::gather_states : &KernelGraph::advance_states,
+                 node)
+            .delta_net = &*delta_net;
+      }
+    } else if (choice.delta_net != nullptr && is_supported_convolution(*node)) {
+      add_step(&KernelGraph::convolve, node);
+    } else if (choice.delta_net != nullptr && stores_windows(*node)) {
+      add_step(&KernelGraph::store_windows, node);
+    } else if (choice.attention != nullptr && is_supported_attention(*node)) {
       add_attention(node);
     } else if (is_our_product(*node, choice)) {
       add_product(node);
@@ -165,6 +171,22 @@ void KernelGraph::arrange_mask(Step& step, int32_t thread, int32_t threads) {
 
 void KernelGraph::attend(Step& step, int32_t thread, int32_t /*threads*/) {
   step.attention->attend(attention_operands(*step.node), step.progress, thread);
+}
+
+void KernelGraph::gather_states(Step& step, int32_t thread, int32_t threads) {
+  step.delta_net->gather(thread, threads);
+}
+
+void KernelGraph::advance_states(Step& step, int32_t /*thread*/, int32_t threads) {
+  kernels::advance(*choice_.delta_net, step.delta_net->operands(), step.progress, threads);
+}
+
+void KernelGraph::convolve(Step& step, int32_t thread, int32_t threads) {
+  cpu::convolve(*step.node, thread, threads);
+}
+
+void KernelGraph::store_windows(Step& step, int32_t thread, int32_t threads) {
+  cpu::store_windows(*step.node, thread, threads);
 }
 
 }  // namespace gesso::llama::cpu

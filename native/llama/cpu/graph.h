@@ -10,6 +10,7 @@
 #include "kernels/products/activations.h"
 #include "llama/api.h"
 #include "llama/cpu/choice.h"
+#include "llama/cpu/delta_net_nodes.h"
 
 namespace gesso::llama::cpu {
 
@@ -32,6 +33,7 @@ class KernelGraph {
     void (KernelGraph::*run)(Step& step, int32_t thread, int32_t threads);
     ggml_tensor* node;
     kernels::Attention* attention;
+    DeltaNetNodes* delta_net;
     alignas(64) std::atomic<int64_t> progress = 0;
   };
 
@@ -52,6 +54,10 @@ class KernelGraph {
   void look_up(Step& step, int32_t thread, int32_t threads);
   void arrange_mask(Step& step, int32_t thread, int32_t threads);
   void attend(Step& step, int32_t thread, int32_t threads);
+  void gather_states(Step& step, int32_t thread, int32_t threads);
+  void advance_states(Step& step, int32_t thread, int32_t threads);
+  void convolve(Step& step, int32_t thread, int32_t threads);
+  void store_windows(Step& step, int32_t thread, int32_t threads);
 
   KernelChoice choice_;
   std::unique_ptr<ggml_cgraph> copy_;
@@ -69,6 +75,8 @@ class KernelGraph {
   // Most models have a mask for each kind of layer. Where each layer has its own, the oldest gives way.
   std::array<Mask, 4> masks_;
   size_t masks_arranged_ = 0;
+
+  std::vector<DeltaNetNodes> delta_nets_;
 };
 
 }  // namespace gesso::llama::cpu

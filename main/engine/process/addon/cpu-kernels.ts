@@ -1,5 +1,9 @@
-/** A kind of work: `attention`, or the products of the weights of one type, such as `Q4_K` or `Q4_K expert`. */
+/** A kind of work: `attention`, `delta net`, or the products of the weights of one type, such as `Q4_K` or `Q4_K expert`. */
 export type Work = string;
+
+export function isProduct(work: Work): boolean {
+  return work !== 'attention' && work !== 'delta net';
+}
 
 export interface Sides {
   ours: number;
@@ -26,7 +30,7 @@ interface KernelOptions extends Partial<Packing> {
 export interface KernelTrial {
   /** The largest difference between their results, as a share of the results' root mean square. */
   difference(work: Work): number;
-  /** In milliseconds, from cold caches. */
+  /** In milliseconds, from cold caches. The delta net is not timed. */
   time(work: Work, rows: number): Sides;
   /** The milliseconds in which the pool's threads all meet. */
   meetingTime(): number;

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../../../../contract/activity.ts';
 import { info } from '../../../../support/outcomes.ts';
 import { loadAddon } from '../../addon/addon.ts';
-import type { Sides, Work } from '../../addon/cpu-kernels.ts';
+import { isProduct, type Sides, type Work } from '../../addon/cpu-kernels.ts';
 import type { Cause, KernelChoice } from '../../jobs/kernels.ts';
 
 const REASONS: Record<Cause | 'no-kernel' | 'shape', string> = {
@@ -62,7 +62,10 @@ export function describeCounts(
 }
 
 function describe(work: Work[]): string {
-  const types = work.filter((each) => each !== 'attention');
+  const types = work.filter(isProduct);
   const products = types.length > 0 ? [`the products of ${LIST.format(types)} weights`] : [];
-  return [...(types.length < work.length ? ['attention'] : []), ...products].join(' and ');
+  const others = work
+    .filter((each) => !isProduct(each))
+    .map((each) => (each === 'attention' ? each : `the ${each}`));
+  return LIST.format([...others, ...products]);
 }

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadAddon } from '../../../../../main/engine/process/addon/addon.ts';
 import { chooseKernels } from '../../../../../main/engine/process/hardware/kernels/choice.ts';
+import { KernelReport } from '../../../../../main/engine/process/hardware/kernels/report.ts';
 import { fitModel } from '../../../../../main/engine/process/load/fit.ts';
 import { planKernels } from '../../../../../main/engine/process/load/kernel-plan.ts';
 import { loadEmbedder } from '../../../../../main/engine/process/load/load-embedder.ts';
@@ -70,6 +71,18 @@ test('an engine says whose kernels ran, and the load option turns ours off', asy
   };
   expect(await kernelsOf()).toEqual(['kernels.gesso']);
   expect(await kernelsOf({ cpuKernels: false })).toEqual(['kernels.ggml.off']);
+});
+
+test.for([
+  [{}, 'kernels.gesso'],
+  [{ cpuKernels: false }, 'kernels.ggml.off'],
+] as const)("with %o, a hybrid's delta net is named by %s alone", async ([options, kind]) => {
+  const fit = await fitOf(await randomModel('qwen35moe'), options);
+  const report = new KernelReport(chooseKernels(planKernels(fit)));
+  readTokens(fit.model.files.weights[0]);
+  expect(report.outcomes().filter(({ message }) => message.includes('the delta net'))).toMatchObject([
+    { kind },
+  ]);
 });
 
 test.for([
