@@ -21,7 +21,7 @@ const PROMPT_TOKENS = 32;
 const PLACES = {
   cpu: {
     model: 'random-2b-mtp-*',
-    gpuLayers: 0,
+    onGpu: false,
     replyTokens: 128,
     trialTokens: 32,
     rounds: 6,
@@ -29,7 +29,7 @@ const PLACES = {
   },
   gpu: {
     model: 'random-9b-mtp-*',
-    gpuLayers: 99,
+    onGpu: true,
     replyTokens: 512,
     trialTokens: 256,
     rounds: 6,
@@ -49,7 +49,6 @@ async function timeReply({ address }: Server, { prompt, reply }: Script): Promis
 /** Its engine loads the stand-in for acceptance, which no other process that starts from here should. */
 async function startSynthetic(
   model: Served,
-  gpuLayers: number,
   home: string,
   scripts: Script[],
   acceptance: number,
@@ -61,7 +60,7 @@ async function startSynthetic(
     [ACCEPTANCE_VARIABLE]: String(acceptance),
   };
   process.env = { ...env, ...synthetic, NODE_OPTIONS: `--import ${hook.href}` };
-  const starting = startGesso(model, home, ['--speculation', '--gpu-layers', String(gpuLayers)]);
+  const starting = startGesso(model, home, ['--speculation']);
   process.env = env;
   return starting;
 }
@@ -70,32 +69,27 @@ export const suite: Suite = async ({ quick, parts = ['cpu'], rounds: wanted, pee
   const rows: Row[] = [];
   using home = scratchFolder();
   for (const [part, place] of Object.entries(PLACES).filter(([name]) => parts.includes(name))) {
-    const { llama, folder, backend } = await openLibrary({ useGpu: place.gpuLayers > 0 });
-    if (place.gpuLayers > 0 && backend === 'cpu') throw new Error('The part "gpu" needs a GPU.');
+    const { llama, folder, backend } = await openLibrary({ useGpu: place.onGpu });
+    if (place.onGpu && backend === 'cpu') throw new Error('The part "gpu" needs a GPU.');
     const program = peer === undefined ? await buildLlamaServer(folder) : resolve(peer);
     const rounds = wanted ?? (quick ? 2 : place.rounds);
     const scripts = await englishPassages(rounds + 1, PROMPT_TOKENS, place.replyTokens);
     for (const [name, make] of modelsMatching([place.model])) {
       const model = {
         path: await make(),
+        onGpu: place.onGpu,
         options: { contextLength: 4096, threads: defaultThreads(llama), parallel: 4 },
       };
       const start = (flags: string[]): Promise<Server> =>
-        startPeer(model, program, folder, [
-          '--gpu-layers',
-          String(place.gpuLayers),
-          '--parallel',
-          '1',
-          ...flags,
-        ]);
+        startPeer(model, program, folder, ['--parallel', '1', ...flags]);
       say(`Finding llama-server's best configuration for ${name}`);
-      const configurationAt = await bestPeer(start, { ...place, onGpu: place.gpuLayers > 0 });
+      const configurationAt = await bestPeer(start, place);
 
       for (const acceptance of ACCEPTANCES) {
         say(`Timing ${name} at ${acceptance}`);
         const { title, flags, note } = configurationAt(acceptance);
         await using servers = new AsyncDisposableStack();
-        const ours = await startSynthetic(model, place.gpuLayers, join(home.path, part), scripts, acceptance);
+        const ours = await startSynthetic(model, join(home.path, part), scripts, acceptance);
         servers.defer(ours.stop);
         const theirs = await start(flags);
         servers.defer(theirs.stop);
