@@ -15,7 +15,7 @@ const LAYERS: Record<string, string> = {
   'main/engine': 'process supervisor > chat-template protocol',
   'main/engine/process': '. > runners > load > decode prepare text > hardware > jobs > formats > addon',
   'main/engine/process/decode': '. > batching denoising > rules speculation > kv-cache',
-  'main/engine/process/decode/speculation': 'models > .',
+  'main/engine/process/decode/speculation': 'free models > .',
   'main/engine/process/formats': 'reply > tools > schema > grammar > .',
   'main/engine/process/hardware': 'gpu kernels threads > .',
   'main/engine/process/prepare': '. > canvas > prompt',

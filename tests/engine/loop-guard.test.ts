@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LoopGuard, MOST_HELD } from '../../main/engine/process/decode/rules/loop-guard.ts';
 import { Repetition } from '../../main/engine/process/decode/rules/repetition.ts';
-import { freeDrafters } from '../../main/engine/process/decode/speculation/free-drafters.ts';
+import { freeDrafters } from '../../main/engine/process/decode/speculation/free/free-drafters.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { LoopWatch } from '../../main/engine/process/jobs/reply-job.ts';
 import { repetitionAskedIn } from '../../main/engine/process/prepare/loop-watch.ts';

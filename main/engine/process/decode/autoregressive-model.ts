@@ -6,7 +6,7 @@ import { loadAddon } from '../addon/addon.ts';
 import type { NativeContext } from '../addon/llama.ts';
 import type { AutoregressiveSetup } from '../jobs/setup.ts';
 import type { BatcherOptions } from './batching/batcher.ts';
-import { freeDrafters } from './speculation/free-drafters.ts';
+import { freeDrafters } from './speculation/free/free-drafters.ts';
 import { Head } from './speculation/models/head.ts';
 import { ModelDrafter } from './speculation/models/model-drafter.ts';
 import { openNetwork, targetOptions } from './speculation/models/open.ts';

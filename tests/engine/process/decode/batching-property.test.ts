@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
 import { createSampler } from '../../../../main/engine/process/addon/addon.ts';
-import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free-drafters.ts';
+import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free/free-drafters.ts';
 import { parseGbnf } from '../../../../main/engine/process/formats/grammar/gbnf.ts';
 import { networkOf } from '../../../../main/engine/process/formats/grammar/network.ts';
 import { prepareSampler } from '../../../../main/sampler/sampler.ts';

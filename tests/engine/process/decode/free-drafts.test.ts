@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { resolveSettings } from '../../../../contract/settings.ts';
-import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free-drafters.ts';
+import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free/free-drafters.ts';
 import {
   EarlierReplies,
   MOST_REMEMBERED,

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free-drafters.ts';
+import { freeDrafters } from '../../../../main/engine/process/decode/speculation/free/free-drafters.ts';
 import { DraftModel } from '../../../../main/engine/process/decode/speculation/models/draft-model.ts';
 import { ModelDrafter } from '../../../../main/engine/process/decode/speculation/models/model-drafter.ts';
 import {

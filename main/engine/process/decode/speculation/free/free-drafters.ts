@@ -1,10 +1,10 @@
-import { isFromApi } from '../../jobs/queue.ts';
-import type { Job } from '../../jobs/reply-job.ts';
-import type { Drafter, DraftRequest, DraftSession } from './drafter.ts';
-import { EarlierReplies } from './free/earlier-replies.ts';
-import type { Speller } from './free/forced-tokens.ts';
-import { Odds } from './free/odds.ts';
-import { FreeSession, LOOKUP } from './free/session.ts';
+import { isFromApi } from '../../../jobs/queue.ts';
+import type { Job } from '../../../jobs/reply-job.ts';
+import type { Drafter, DraftRequest, DraftSession } from '../drafter.ts';
+import { EarlierReplies } from './earlier-replies.ts';
+import type { Speller } from './forced-tokens.ts';
+import { Odds } from './odds.ts';
+import { FreeSession, LOOKUP } from './session.ts';
 
 /** The drafters that run no model, for one loaded model. */
 export function freeDrafters(target: Speller): Drafter[] {
