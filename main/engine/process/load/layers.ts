@@ -35,6 +35,7 @@ export class Layers {
   readonly #mixtures: Layer[];
   /** Of a layer's experts, the share that one token uses, and one more for llama.cpp's spare slot. */
   readonly #tokenShare: number;
+  readonly #largestExpertTensor: number = 0;
 
   constructor({ fullTensorInfo: tensors = [], architectureMetadata }: GgufFileInfo, totalLayers: number) {
     const shape = architectureMetadata as Partial<
@@ -47,8 +48,10 @@ export class Layers {
     for (const { name, ggmlType, dimensions } of tensors) {
       const block = Number(/^blk\.(\d+)\./.exec(name)?.[1]);
       const layer = name === `${output}.weight` ? this.#all.at(-1) : block < blocks && this.#all[block];
-      if (layer)
-        layer[isExpert(name) ? 'experts' : 'dense'] += tensorBytes(ggmlType, elementsOf(dimensions)) ?? 0;
+      if (!layer) continue;
+      const bytes = tensorBytes(ggmlType, elementsOf(dimensions)) ?? 0;
+      layer[isExpert(name) ? 'experts' : 'dense'] += bytes;
+      if (isExpert(name)) this.#largestExpertTensor = Math.max(this.#largestExpertTensor, bytes);
     }
     this.#mixtures = this.#all.filter(({ experts }) => experts > 0);
     this.#tokenShare = Math.min(1, ((Number(shape.expert_used_count) || 0) + 1) / (shape.expert_count ?? 1));
@@ -80,9 +83,9 @@ export class Layers {
     return bytesOf(this.#all) - bytesOf(this.onGpu(offload));
   }
 
-  /** For a large batch, one layer's experts at a time are copied to the GPU. */
+  /** For a large batch, the moved experts are copied to the GPU, one tensor at a time. */
   uploadBytes(offload: Offload): number {
-    return Math.max(0, ...this.#moved(offload).map(({ experts }) => experts));
+    return this.#moved(offload).length > 0 ? this.#largestExpertTensor : 0;
   }
 
   /** A cache has no use for more room than the experts take. */

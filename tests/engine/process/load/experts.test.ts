@@ -152,7 +152,7 @@ describe('left to Gesso', () => {
   });
 
   test('the long batch goes before a layer does, and layers go only after every expert', async () => {
-    expect(await plan({ cards: [3.9] }, { contextLength: 16_384 })).toMatchObject({
+    expect(await plan({ cards: [3.4] }, { contextLength: 16_384 })).toMatchObject({
       gpuLayers: 42,
       batchSize: 512,
     });
