@@ -4,12 +4,12 @@ import { say } from '../scripts/support/script.ts';
 import { writeFullSize } from '../tests/native/diffusion-gemma/support/full-size.ts';
 import { canvasRows } from './gpu/canvas.ts';
 import { decodeRows } from './gpu/decode.ts';
-import { holdCardTo } from './gpu/experts/card.ts';
-import { Placements } from './gpu/experts/placements.ts';
+import { Placements } from './gpu/experts.ts';
 import { writeDecodeModel } from './gpu/model.ts';
 import { loadGpuBenchAddon } from './gpu/native.ts';
 import { Q4_K_M, shapedModel } from './serve/shaped-model.ts';
 import { QWEN_35, qwen35 } from './serve/shapes.ts';
+import { holdCardTo } from './support/card.ts';
 import { buildLlamaServer } from './support/llama-server.ts';
 import { scratchFolder, type Row, type Suite, type SuiteOptions } from './support/suite.ts';
 

@@ -3,7 +3,7 @@ import type { LoadOptions } from '../../contract/load-options.ts';
 import { Activity } from '../../main/activity/activity.ts';
 import { Engine } from '../../main/engine/supervisor/engine.ts';
 import { filesAt } from '../../main/gguf/model-files.ts';
-import { usedOnCards } from '../gpu/experts/card.ts';
+import { usedOnCards } from '../support/card.ts';
 import type { Row } from '../support/suite.ts';
 import { estimateRow, fill } from './compare.ts';
 import { sizeableModel, type WeightType } from './models.ts';
@@ -11,7 +11,7 @@ import { residentBytes } from './resident.ts';
 
 const FILLED = 1900;
 
-type Case = [Parameters<typeof sizeableModel>[0], LoadOptions, WeightType?];
+type Case = [Parameters<typeof sizeableModel>[0], Omit<LoadOptions, 'adapters'>, WeightType?];
 
 const CASES: Case[] = [
   ['qwen3', { contextLength: 2048 }],

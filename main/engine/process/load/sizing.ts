@@ -54,7 +54,7 @@ export interface Sizing {
   isMapped?(layout: Layout): boolean;
   draftFile?: GgufFileInfo;
   /** How many of a draft model's layers go to the GPU. */
-  draftLayers?(layout: Layout): number;
+  draftLayers?: (layout: Layout) => number;
 }
 
 export function sizingOf(subject: Subject, library: Library): Sizing {

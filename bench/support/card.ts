@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { buildNative } from '../../../scripts/native/build.ts';
+import { buildNative } from '../../scripts/native/build.ts';
 
 const SOURCES = [
-  'bench/gpu/experts/hold.cpp',
+  'bench/support/hold_card.cpp',
   'native/sampler/gpu/cuda/driver.cpp',
   'native/platform/shared_library.cpp',
 ];

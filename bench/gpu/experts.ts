@@ -2,17 +2,17 @@
 // each placement is timed in turn, on the same prompts.
 import { GgufInsights, readGgufFileInfo } from 'node-llama-cpp';
 import { z } from 'zod';
-import { formatBytes } from '../../../contract/format.ts';
-import { Layers } from '../../../main/engine/process/load/layers.ts';
-import type { Library } from '../../../main/engine/process/load/library.ts';
-import { vocabularyOf } from '../../../main/engine/process/load/process-memory.ts';
-import { say } from '../../../scripts/support/script.ts';
-import { seededRandom } from '../../../tests/sampler/support/peer.ts';
-import { streamReply } from '../../serve/request.ts';
-import { startGesso, startPeer, type Served, type Server } from '../../serve/servers.ts';
-import { median } from '../../support/statistics.ts';
-import { alone, type Row } from '../../support/suite.ts';
-import type { HeldCard } from './card.ts';
+import { formatBytes } from '../../contract/format.ts';
+import { Layers } from '../../main/engine/process/load/layers.ts';
+import type { Library } from '../../main/engine/process/load/library.ts';
+import { vocabularyOf } from '../../main/engine/process/load/process-memory.ts';
+import { say } from '../../scripts/support/script.ts';
+import { seededRandom } from '../../tests/sampler/support/peer.ts';
+import { streamReply } from '../serve/request.ts';
+import { startGesso, startPeer, type Served, type Server } from '../serve/servers.ts';
+import type { HeldCard } from '../support/card.ts';
+import { median } from '../support/statistics.ts';
+import { alone, type Row } from '../support/suite.ts';
 
 const MIB = 2 ** 20;
 /** llama-server's default batch, and the one that Gesso takes for experts in main memory. */
@@ -67,8 +67,10 @@ export class Placements {
   /** Gesso's own placement beside each of llama-server's, and beside whole layers. */
   async besidePeer(): Promise<Row[]> {
     const ours = await this.#timeGesso('automatic');
-    const others = [await this.#timeGesso('whole layers', '--cpu-experts', '0'), await this.#timePeer([])];
+    const others: Timing[] = [];
     for (const batch of BATCHES) others.push(...(await this.#timePeerAt(batch)));
+    // These two map their weights, and take ten times as long.
+    others.push(await this.#timeGesso('whole layers', '--cpu-experts', '0'), await this.#timePeer([]));
     return this.#rows(ours, others);
   }
 
@@ -119,7 +121,9 @@ export class Placements {
     try {
       const timing = await this.#time(`Gesso, ${name}`, server);
       const resident = residentSchema.parse(await (await fetch(`${server.address}/api/ps`)).json());
-      return { ...timing, estimate: resident.models[0].size_vram };
+      const estimate = resident.models[0].size_vram;
+      say(`Its estimate was ${formatBytes(estimate)}`);
+      return { ...timing, estimate };
     } finally {
       await server.stop();
     }
