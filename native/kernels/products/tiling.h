@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "kernels/products/formats.h"
 #include "kernels/products/interleaving.h"
@@ -21,6 +22,9 @@ namespace {
 
 using platform::unroll;
 
+template <int32_t kValue>
+using Count = std::integral_constant<int32_t, kValue>;
+
 template <typename V, typename F>
 class Tiling {
  public:
@@ -30,7 +34,7 @@ class Tiling {
     // One token's totals stay in registers. In memory, each group would wait for the store of the last.
     float own[kRows];
     std::memcpy(own, totals, sizeof own);
-    sweep(tile, groups, activations, std::integral_constant<int32_t, 1>{}, own);
+    sweep(tile, groups, activations, Count<1>{}, own);
     std::memcpy(totals, own, sizeof own);
   }
 
@@ -59,11 +63,7 @@ class Tiling {
         // Unpacked once, the weights stay in registers for every token.
         WeightGroup<V> weights[V::kPanels];
         unroll<V::kPanels>([&](auto panel) { unpack({tile, panel * V::kWidth}, group, weights[panel]); });
-        int32_t token = 0;
-        for (; token + V::kTokens <= tokens; token += V::kTokens) {
-          accumulate<V::kTokens>(weights, activations + token, totals + token * kRows);
-        }
-        for (; token < tokens; ++token) accumulate<1>(weights, activations + token, totals + token * kRows);
+        accumulate_all(weights, activations, tokens, totals);
         activations += tokens;
       });
     }
@@ -76,6 +76,24 @@ class Tiling {
         weights.codes[step] = V::to_unsigned(weights.codes[step]);
     });
     F::scales(block, group, weights);
+  }
+
+  static void accumulate_all(const WeightGroup<V>* weights, const ActivationGroup* activations, auto tokens,
+                             float* totals) {
+    int32_t token = 0;
+    const auto take = [&](auto count) {
+      accumulate<decltype(count)::value>(weights, activations + token, totals + token * kRows);
+      token += count;
+    };
+    if constexpr (V::kTokens == 2 && std::is_same_v<decltype(tokens), int32_t>) {
+      // A token that is left over would cost nearly as much as a pair, so it joins the last one.
+      const int32_t paired = tokens % 2 == 0 ? tokens : tokens - 3;
+      while (token < paired) take(Count<2>{});
+      if (token < tokens) take(Count<3>{});
+    } else {
+      while (token + V::kTokens <= tokens) take(Count<V::kTokens>{});
+      while (token < tokens) take(Count<1>{});
+    }
   }
 
   template <int32_t kTokens>
