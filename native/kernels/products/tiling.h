@@ -83,16 +83,15 @@ class Tiling {
     int32_t token = 0;
     const auto take = [&](auto count) {
       accumulate<decltype(count)::value>(weights, activations + token, totals + token * kRows);
-      token += count;
     };
     if constexpr (V::kTokens == 2 && std::is_same_v<decltype(tokens), int32_t>) {
       // A token that is left over would cost nearly as much as a pair, so it joins the last one.
       const int32_t paired = tokens % 2 == 0 ? tokens : tokens - 3;
-      while (token < paired) take(Count<2>{});
+      for (; token < paired; token += 2) take(Count<2>{});
       if (token < tokens) take(Count<3>{});
     } else {
-      while (token + V::kTokens <= tokens) take(Count<V::kTokens>{});
-      while (token < tokens) take(Count<1>{});
+      for (; token + V::kTokens <= tokens; token += V::kTokens) take(Count<V::kTokens>{});
+      for (; token < tokens; ++token) take(Count<1>{});
     }
   }
 

@@ -11,8 +11,8 @@ namespace {
 
 enum Source { kQueries, kKeys, kValues, kGates, kBetas, kStates, kSources };
 
-const ggml_tensor& owner_of(const ggml_tensor& tensor) {
-  return tensor.view_src != nullptr ? *tensor.view_src : tensor;
+const ggml_tensor* owner_of(const ggml_tensor* tensor) {
+  return tensor->view_src != nullptr ? tensor->view_src : tensor;
 }
 
 int64_t stride(const ggml_tensor& tensor, int32_t dimension) {
@@ -27,7 +27,7 @@ int64_t state_size(const ggml_tensor& net) {
 // ggml has checked the types and the other sizes. Kimi's gate for each column stays with it.
 bool is_supported_net(const ggml_tensor& net) {
   if (net.op != GGML_OP_GATED_DELTA_NET || !runs(net)) return false;
-  const auto [size, heads, tokens, sequences] = net.src[kValues]->ne;
+  const auto& [size, heads, tokens, sequences] = net.src[kValues]->ne;
   const int64_t key_heads = net.src[kKeys]->ne[1];
   return size % kernels::kBandRows == 0 && size <= kernels::kLargestDeltaHead &&
          has_shape(*net.src[kQueries], {size, key_heads, tokens, sequences}) &&
@@ -46,7 +46,7 @@ bool gathers_states(const ggml_tensor& gather, const ggml_tensor& net) {
 // Whether `store` copies each snapshot that `net` makes to a row of its own.
 bool stores_snapshots(const ggml_tensor& store, const ggml_tensor& net) {
   if (store.op != GGML_OP_CPY || !runs(store)) return false;
-  const auto [size, heads, tokens, sequences] = net.src[kValues]->ne;
+  const auto& [size, heads, tokens, sequences] = net.src[kValues]->ne;
   const int64_t snapshots = std::min<int64_t>(tokens, net.op_params[0]);
   return api().ggml_is_contiguous(store.src[0]) &&
          store.src[0]->data == element<float>(net, 0, tokens * sequences) && has_rows_of_floats(store) &&
@@ -78,14 +78,14 @@ std::optional<DeltaNetNodes> DeltaNetNodes::around(const ggml_cgraph& graph, int
   const ggml_tensor& store = *graph.nodes[last];
   if (!stores_snapshots(store, net) || !is_sole_reader(graph, index, *store.src[0], store)) return {};
 
-  const ggml_tensor& cache = owner_of(store);
+  const ggml_tensor& cache = *owner_of(&store);
   const auto is_in_cache = [&](const ggml_tensor* tensor) {
     return overlap(bytes_of(*tensor), bytes_of(cache));
   };
   if (std::any_of(net.src, net.src + kSources, is_in_cache)) return {};
 
   DeltaNetNodes nodes;
-  const ggml_tensor& gather = owner_of(*net.src[kStates]);
+  const ggml_tensor& gather = *owner_of(net.src[kStates]);
   int32_t first = index - 1;
   for (; first >= 0 && graph.nodes[first] != &gather; --first) {
     const ggml_tensor* node = graph.nodes[first];
@@ -93,7 +93,7 @@ std::optional<DeltaNetNodes> DeltaNetNodes::around(const ggml_cgraph& graph, int
     if (!is_view(*node) && is_in_cache(node)) nodes.overwritten_.push_back(bytes_of(*node));
   }
   // The store keeps the cache alive for as long as the kernel reads it.
-  if (first < 0 || !gathers_states(gather, net) || &owner_of(*gather.src[0]) != &cache ||
+  if (first < 0 || !gathers_states(gather, net) || owner_of(gather.src[0]) != &cache ||
       !is_sole_reader(graph, first, *net.src[kStates], net))
     return {};
 

@@ -79,9 +79,10 @@ Result result_of(const DeltaNetScene& scene, const Method& method) {
   DeltaNet net = scene.net();
   net.snapshots = {result.cache.data(), std::min(shape.snapshots, shape.tokens), stride * shape.sequences,
                    stride};
-  std::vector<const float*> states;
+  std::vector<const float*> states(shape.sequences);
   for (int64_t sequence = 0; sequence < shape.sequences; ++sequence)
-    states.push_back(&result.cache[((sequence + 1) % shape.snapshots * shape.sequences + sequence) * stride]);
+    states[sequence] =
+        &result.cache[((sequence + 1) % shape.snapshots * shape.sequences + sequence) * stride];
   net.states = states.data();
   net.output = result.output.data();
   method(net);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <random>
+#include <span>
 
 #include "../../sampler/harness.h"
 #include "../attention_scene.h"
