@@ -133,8 +133,8 @@ ggml_tensor* Context::trim_head_graph(ggml_context* context, ggml_cgraph* graph,
 }
 
 void Context::cut_vocabulary(int32_t tokens) {
-  if (!is_head_ || !states_ || tokens < 1) throw std::invalid_argument("Only a head scores fewer tokens.");
-  if (std::exchange(wanted_tokens_, tokens) != tokens) states_->forget_graph();
+  if (!is_head_ || tokens < 1) throw std::invalid_argument("Only a head scores fewer tokens.");
+  wanted_tokens_ = tokens;
 }
 
 void Context::forward(std::span<const Run> runs) {

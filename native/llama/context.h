@@ -83,7 +83,7 @@ class Context {
   // A pass of the model's encoder, whose results are then the hidden states.
   void encode(std::span<const float> embeddings, int32_t count);
 
-  // From now on a head scores only this many of the first tokens, where its graph allows that.
+  // From its next graph on, a head scores only this many of the first tokens, where its graph allows that.
   void cut_vocabulary(int32_t tokens);
   // How many tokens the last graph scored.
   [[nodiscard]] int32_t scored_tokens() const { return scored_tokens_; }

@@ -39,9 +39,4 @@ void HiddenStates::read(std::span<float> rows) const {
   }
 }
 
-void HiddenStates::forget_graph() const {
-  api().llama_set_embeddings_nextn(context_, true, !options_.outputs_only);
-  api().llama_set_embeddings_nextn(context_, true, options_.outputs_only);
-}
-
 }  // namespace gesso::llama

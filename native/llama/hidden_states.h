@@ -30,9 +30,6 @@ class HiddenStates {
   // Fills `rows` with the first rows of the last pass. Waits for it.
   void read(std::span<float> rows) const;
 
-  // Makes llama.cpp build its next graph anew, although the batch may have the same shape.
-  void forget_graph() const;
-
  private:
   llama_context* context_;
   StateOptions options_;

@@ -63,7 +63,9 @@ test.each(['F32', 'Q8_0'] as const)(
       const sampler = createSampler(prepareSampler(settings, vocabulary).config, new Int32Array());
       const embeddings = Float32Array.from({ length: 2 * WIDTH }, (_, index) => Math.sin(index));
       context.truncate(0, 0);
-      context.decode([{ sequence: 0, position: 1, tokens: Int32Array.of(5, 200), outputs: 1, embeddings }]);
+      // A pass of another shape, so that llama.cpp builds the next one's graph anew.
+      context.decode([{ sequence: 0, position: 0, tokens: Int32Array.of(1, 2), outputs: 0, embeddings }]);
+      context.decode([{ sequence: 0, position: 2, tokens: Int32Array.of(5, 200), outputs: 1, embeddings }]);
       return context.draw([{ sampler, row: 0 }])[0][0].logprobs.final.top;
     }
     const whole = likeliest([]);

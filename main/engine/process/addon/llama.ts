@@ -126,7 +126,7 @@ export interface NativeContext {
   states(): Float32Array;
   /** Runs the model's encoder on `count` rows. `states` then gives its results. */
   encode(embeddings: Float32Array, count: number): void;
-  /** From now on a head scores only this many of the first tokens, where its graph allows that. */
+  /** From its next pass of a new shape on, a head scores only this many of the first tokens, where it can. */
   cutVocabulary(tokens: number): void;
   /** How many tokens its last pass scored. */
   readonly scoredTokens: number;

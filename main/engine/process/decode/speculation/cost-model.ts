@@ -12,9 +12,6 @@ const NOISE = 0.08;
 /** Drafts of one length cannot tell a slower model from dearer drafts, so a run of them is broken by a plain step. Each run may be twice as long as the last. */
 const [FIRST_RUN, LONGEST_RUN] = [8, 256];
 const SMOOTHING = 0.25;
-/** An acceptance rate follows about the last twenty drafted tokens. */
-const MEMORY = 0.95;
-const PRIOR_WEIGHT = 2;
 
 export function smoothed(average: number | undefined, sample: number): number {
   return average === undefined ? sample : average + SMOOTHING * (sample - average);
@@ -118,25 +115,5 @@ export class CostModel {
     const curve = this.#byReplies.get(replies);
     if (curve) curve.add(drafted, age, stepMs);
     else if (drafted === 0) this.#byReplies.set(replies, new CostCurve(replies, stepMs));
-  }
-}
-
-/** How often drafted tokens of one kind have lately been accepted. */
-export class AcceptanceRate {
-  readonly #prior: number;
-  #hits = 0;
-  #trials = 0;
-
-  constructor(prior: number) {
-    this.#prior = prior;
-  }
-
-  get chance(): number {
-    return (this.#hits + PRIOR_WEIGHT * this.#prior) / (this.#trials + PRIOR_WEIGHT);
-  }
-
-  record(hit: boolean): void {
-    this.#hits = this.#hits * MEMORY + Number(hit);
-    this.#trials = this.#trials * MEMORY + 1;
   }
 }

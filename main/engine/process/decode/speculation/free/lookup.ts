@@ -1,5 +1,5 @@
 import type { Job } from '../../../jobs/reply-job.ts';
-import { AcceptanceRate } from '../cost-model.ts';
+import { AcceptanceRate } from '../acceptance-rate.ts';
 import type { Fact, Guess } from './odds.ts';
 import { BREAK, LONGEST_MATCH, SuffixIndex } from './suffix-index.ts';
 
@@ -63,7 +63,7 @@ export class Lookup {
   /** By the token at which each began. A renaming makes the same edit again and again. */
   readonly #edits = new Map<number, Edit>();
   /** How often the reply has gone on with a passage of the prompt or a prediction. */
-  readonly #fidelity = new AcceptanceRate(0.9);
+  readonly #fidelity = new AcceptanceRate({ prior: { chance: 0.9 }, weight: 2, memory: 20 });
   #trails: readonly Trail[] = [];
 
   constructor({ prompt, predictions = [] }: Job, earlier: SuffixIndex) {

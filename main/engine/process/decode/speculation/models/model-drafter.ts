@@ -5,7 +5,8 @@ import { createSampler } from '../../../addon/addon.ts';
 import type { NativeContext } from '../../../addon/llama.ts';
 import { commonPrefixLength } from '../../../jobs/spans.ts';
 import type { Sequence } from '../../kv-cache/sequence.ts';
-import { AcceptanceRate, smoothed, type Forecast } from '../cost-model.ts';
+import { AcceptanceRate } from '../acceptance-rate.ts';
+import { smoothed, type Forecast } from '../cost-model.ts';
 import type { Drafter, DraftRequest, DraftSession, DraftText } from '../drafter.ts';
 
 /** A model that is not being chosen is tried again after this many steps, then twice as many, and so on. */
@@ -15,6 +16,9 @@ const HOPEFUL_CHANCE = 0.9;
 const FIRST_CHANCE = 0.7;
 /** Acceptance falls with a token's depth in its draft. Tokens deeper than this share one rate. */
 const DEPTHS = 4;
+/** A model's acceptance is steady, and a rate that followed its luck would keep changing the length of its drafts. */
+const OF_DRAFTER = { weight: 4, memory: 500 };
+const OF_REQUEST = { weight: 40, memory: 100 };
 /** A draft that had more than this many tokens to catch up on says little of what the next will cost. */
 const USUAL_BACKLOG = 16;
 
@@ -44,14 +48,18 @@ export class ModelDrafter implements Drafter {
   readonly name: string;
   readonly manner: string;
   readonly network: DraftNetwork;
-  /** Of all requests, by depth. Each new request starts from them. */
-  readonly rates = Array.from({ length: DEPTHS }, () => new AcceptanceRate(FIRST_CHANCE));
+  /** Of all requests, by depth. A depth that has not been tried is taken to be like the one before. */
+  readonly rates: AcceptanceRate[] = [];
   passMs: number | undefined;
 
   constructor(network: DraftNetwork) {
     this.name = network.name;
     this.manner = network.manner;
     this.network = network;
+    while (this.rates.length < DEPTHS) {
+      const prior = this.rates.at(-1) ?? { chance: FIRST_CHANCE };
+      this.rates.push(new AcceptanceRate({ prior, ...OF_DRAFTER }));
+    }
   }
 
   open(request: DraftRequest): DraftSession {
@@ -72,14 +80,14 @@ class ModelSession implements DraftSession {
   constructor(drafter: ModelDrafter, request: DraftRequest) {
     this.#drafter = drafter;
     this.#request = request;
-    this.#rates = drafter.rates.map(({ chance }) => new AcceptanceRate(chance));
+    this.#rates = drafter.rates.map((prior) => new AcceptanceRate({ prior, ...OF_REQUEST }));
   }
 
   /** Only a verified draft tells how good the model is, so an unused model turns hopeful now and then. */
   forecast(): Forecast {
     const { passMs = 0, network } = this.#drafter;
     const floor = ++this.#stepsUnused >= this.#retryInterval ? HOPEFUL_CHANCE : 0;
-    const chance = (index: number): number => Math.max(floor, rateAt(this.#rates, index).chance);
+    const chance = (index: number): number => Math.max(floor, rateAt(this.#rates, index)?.chance ?? 0);
     return network.block === undefined
       ? { chance, tokenMs: passMs }
       : { chance, tokenMs: 0, fixedMs: passMs, most: network.block };
@@ -119,7 +127,7 @@ class ModelSession implements DraftSession {
 
   accept(drafted: number, accepted: number): void {
     for (let index = 0; index < Math.min(drafted, accepted + 1); index++) {
-      for (const rates of [this.#rates, this.#drafter.rates]) rateAt(rates, index).record(index < accepted);
+      for (const rates of [this.#rates, this.#drafter.rates]) rateAt(rates, index)?.record(index < accepted);
     }
   }
 
@@ -155,6 +163,6 @@ class ModelSession implements DraftSession {
   }
 }
 
-function rateAt(rates: AcceptanceRate[], index: number): AcceptanceRate {
-  return rates[Math.min(index, DEPTHS - 1)] ?? new AcceptanceRate(0);
+function rateAt(rates: AcceptanceRate[], index: number): AcceptanceRate | undefined {
+  return rates[Math.min(index, DEPTHS - 1)];
 }

@@ -8,7 +8,7 @@ const GRAIN = 256;
 const SHORTEST = 8192;
 /** Scoring the whole vocabulary slows a reply about as much as missing this share of its tokens would. */
 const WHOLE_COST = 0.3;
-/** A change makes llama.cpp plan its graph again, so it must promise this much. */
+/** On a GPU a change slows the head's next passes, so it must promise this much. */
 const WORTH_CHANGING = 0.015;
 /** The shares that are missed follow about this many tokens. */
 const MEMORY = 256;
