@@ -86,6 +86,13 @@ describe('an imported preset', () => {
     ]);
   });
 
+  test('leaves out a draft model on the network, and keeps one that is named', () => {
+    const drafting = (draftModel: string) => read(JSON.stringify({ gessoPreset: 1, load: { draftModel } }));
+    expect(drafting('small')).toMatchObject({ load: { draftModel: 'small' }, warnings: [] });
+    const { load, warnings } = drafting('//files.invalid/share/a.gguf');
+    expect([load, warnings]).toEqual([{}, [expect.stringContaining('a place on the network')]]);
+  });
+
   test('keeps an adapter that is not on this computer, and says so', () => {
     expect(naming([{ path: 'Q:\\loras\\a.gguf', scale: '0,5' }])).toMatchObject({
       load: { adapters: [{ path: 'Q:\\loras\\a.gguf', scale: 0.5 }] },

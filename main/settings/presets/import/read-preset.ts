@@ -4,7 +4,6 @@ import { isRecord } from '../../../../contract/is-record.ts';
 import { MAX_PRESET_BYTES, PRESET_TOO_LARGE, type PresetFields } from '../../../../contract/presets.ts';
 import { messageOf } from '../../../support/errors.ts';
 import { entryPoint } from '../../../support/installation.ts';
-import { placeAdapters } from './adapters.ts';
 import type { Draft } from './draft.ts';
 import { Fields } from './fields.ts';
 import { fromGenerationConfig, GENERATION_CONFIG_KEYS, TRANSFORMERS_ONLY } from './generation-config.ts';
@@ -15,6 +14,7 @@ import { fromLmStudio } from './lm-studio.ts';
 import { refuseLookalike } from './lookalikes.ts';
 import { looksLikeModelfile } from './modelfile-syntax.ts';
 import { fromModelfile } from './modelfile.ts';
+import { checkDraftModel, placeAdapters } from './named-files.ts';
 import { fromMasterExport, fromSillyTavern, fromSystemPrompt } from './sillytavern.ts';
 import { decodePreset, withoutFence, withPlainSpaces } from './text.ts';
 import { fromTextGen, TEXTGEN_KEYS } from './textgen.ts';
@@ -52,6 +52,7 @@ export function readPreset(fileName: string, bytes: Uint8Array, folder?: string)
     const { text, warnings } = decodePreset(bytes);
     const { source, draft } = recognise(withoutFence(text));
     placeAdapters(draft, folder);
+    checkDraftModel(draft);
     const { name = '', description, systemPrompt, settings, canvas, load } = draft;
     return {
       name: name.trim() || nameOf(fileName),

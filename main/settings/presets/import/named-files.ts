@@ -1,3 +1,4 @@
+// The files that an imported preset names: its adapters and its draft model.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ABSOLUTE_PATH, MOST_ADAPTERS, type Adapter } from '../../../../contract/adapters.ts';
@@ -10,6 +11,14 @@ import { asNumber, shown } from './values.ts';
 const ON_NETWORK = /^([/\\]{2}|[/\\]\?\?|file:\/\/(?![/\\][^/\\]))/i;
 
 const ADD_IT = 'Add it under Loading, in the preset’s settings';
+const NOT_ON_NETWORK = `an imported preset may not name a place on the network. ${ADD_IT}`;
+
+export function checkDraftModel(draft: Draft): void {
+  const { draftModel = '' } = draft.load;
+  if (!ON_NETWORK.test(unquote(draftModel))) return;
+  draft.leaveOut('draftModel', draftModel, NOT_ON_NETWORK);
+  delete draft.load.draftModel;
+}
 
 /**
  * Gives a draft the adapters that its file names. A relative path starts at `folder`, where the file lies, if that is
@@ -44,7 +53,7 @@ function adapterIn(entry: unknown, folder: string | undefined): Adapter | string
   const path = typeof written === 'string' ? unquote(written) : '';
   if (path === '') return 'it names no file';
   if (scale === undefined) return `its scale, ${shown(amount)}, is not a plain number`;
-  if (ON_NETWORK.test(path)) return `an imported preset may not name a place on the network. ${ADD_IT}`;
+  if (ON_NETWORK.test(path)) return NOT_ON_NETWORK;
   if (ABSOLUTE_PATH.test(path)) return { path, scale };
   if (!isRelative(path)) return { path: expandPath(path), scale };
   if (folder !== undefined) return { path: resolve(folder, path), scale };
