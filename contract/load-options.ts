@@ -207,9 +207,9 @@ const TABLE = {
   draftModel: {
     schema: z.string().min(1),
     label: 'Draft model',
-    help: 'A small model of the same family, by name or path, to make the guesses.',
+    help: 'What makes the guesses, by name or path: a small model of the same family, or a drafter.',
     flag: '--draft-model <model>',
-    unset: 'None',
+    unset: 'The model’s own, if it has one',
     appliesTo: ['autoregressive'],
     reloads: true,
     inPresets: 'offered',

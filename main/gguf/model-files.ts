@@ -4,8 +4,6 @@ import { modelNamedBy } from './names.ts';
 import { namesIn } from './on-disk.ts';
 import { partsOf, type Shards } from './split.ts';
 
-export { versionOf, type FileVersion } from './on-disk.ts';
-
 /** The files that make up a model. */
 export interface ModelFiles {
   weights: Shards;

@@ -153,14 +153,15 @@ async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<F
   const [path] = model.files.weights;
   const insights = await insightsInto(path, library, model.headerFolder);
   const file = insights.ggufFileInfo;
-  const sizing = await withSpeculation(sizingOf({ ...model, path, insights }, library), model, library);
+  const sizing = sizingOf({ ...model, path, insights }, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
     sum(
       await sizing.constraints.estimate(layout),
       adapterMemory(model, sizing, layout),
       overhead(file, model, library, layout),
     );
-  return { file, sizing: { ...sizing, constraints: { ...sizing.constraints, estimate } } };
+  const whole = { ...sizing, constraints: { ...sizing.constraints, estimate } };
+  return { file, sizing: await withSpeculation(whole, model, library) };
 }
 
 function overhead(

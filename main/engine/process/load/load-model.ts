@@ -15,7 +15,6 @@ import { Preparer } from '../text/preparer.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import { placeModel, type Fit, type Placed } from './fit.ts';
 import { usualStepFor } from './sizing.ts';
-import { speculationSetup } from './speculation.ts';
 import { traitsOf, twinOf } from './traits.ts';
 
 /** The text thread's part of a model that writes text. */
@@ -74,7 +73,7 @@ export function autoregressiveSetup(fit: Fit): AutoregressiveSetup {
     kind: 'autoregressive',
     ...modelSetup(fit),
     usualStep: usualStepFor(fit.layout),
-    ...speculationSetup(fit.model, fit.sizing, fit.layout),
+    speculation: fit.sizing.speculation?.(fit.layout),
     cache: folder === undefined || capBytes === 0 ? undefined : { folder, capBytes, keepsApi, key },
   };
 }

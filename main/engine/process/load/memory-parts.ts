@@ -15,7 +15,9 @@ export function partsOf(
   const onGpu = layers.onGpu(layout);
   const placed = (bytes: number, vram: number): Memory => ({ ram: Math.max(0, bytes - vram), vram });
   const experts = placed(layers.expertBytes, expertBytesOf(onGpu));
-  const drafterOnGpu = sizing.draftLayers?.(layout) ? sizing.weights - sizing.ownWeights : 0;
+  const drafterOnGpu = sizing.speculation?.(layout).drafter?.gpuLayers
+    ? sizing.weights - sizing.ownWeights
+    : 0;
   const denseOnGpu = onGpu.reduce((bytes, { dense }) => bytes + dense, drafterOnGpu);
   const weights = sum(placed(sizing.weights - layers.expertBytes, denseOnGpu), adapters);
   const expertCache = { ram: 0, vram: layers.cacheBytes(layout) };

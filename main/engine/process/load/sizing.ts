@@ -8,7 +8,7 @@ import { warning } from '../../../support/outcomes.ts';
 import type { Neighbours } from '../../protocol/calls.ts';
 import { loadAddon } from '../addon/addon.ts';
 import { checkDiffusionGemmaOnGpu } from '../addon/diffusion-gemma-check.ts';
-import { ROWS_PER_SLOT, slotsFor } from '../jobs/setup.ts';
+import { ROWS_PER_SLOT, slotsFor, type SpeculationSetup } from '../jobs/setup.ts';
 import {
   batchMemory,
   contextMemory,
@@ -53,8 +53,8 @@ export interface Sizing {
   /** Whether llama.cpp may map the file, and need not read it into memory. */
   isMapped?(layout: Layout): boolean;
   draftFile?: GgufFileInfo;
-  /** How many of a draft model's layers go to the GPU. */
-  draftLayers?: (layout: Layout) => number;
+  /** None where the model does not speculate. */
+  speculation?: (layout: Layout) => SpeculationSetup;
 }
 
 export function sizingOf(subject: Subject, library: Library): Sizing {

@@ -5,6 +5,7 @@ import { tensorBytes } from '../../../gguf/tensor-types.ts';
 import { ENCODER_ROWS, HEAD_BATCH, HEAD_SPARE_CELLS, type DrafterSetup } from '../jobs/setup.ts';
 import type { Step } from './context-memory.ts';
 import type { Insights } from './header.ts';
+import { elementsOf } from './layers.ts';
 import { NONE, sum } from './memory.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
@@ -78,10 +79,6 @@ export function headMemory(head: DrafterSetup, file: GgufFileInfo, layout: Layou
     // The states lie in llama.cpp's buffer, and in the backlog.
     placed(HOST_ARRAYS * hostRows * row + 2 * batchSize * head.stateWidth * FLOAT, false),
   );
-}
-
-function elementsOf(dimensions: readonly (number | bigint)[]): number {
-  return dimensions.reduce<number>((count, length) => count * Number(length), 1);
 }
 
 function placed(bytes: number, onGpu: boolean): Memory {

@@ -3,74 +3,125 @@ import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Memory } from '../../../../contract/engine.ts';
 import { loadValue } from '../../../../contract/load-options.ts';
 import type { DraftTraits } from '../../../gguf/drafters.ts';
+import { warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
-import type { AutoregressiveSetup, BlockTraits, DrafterSetup } from '../jobs/setup.ts';
-import { insightsInto } from './header.ts';
+import type { BlockTraits, DrafterSetup, SpeculationSetup } from '../jobs/setup.ts';
+import { insightsInto, type Insights } from './header.ts';
 import type { Library } from './library.ts';
 import { NONE, sum } from './memory.ts';
-import type { Layout } from './memory-plan.ts';
+import { chooseLayout, shortfallOf, type Layout } from './memory-plan.ts';
 import { sizingOf, type Sizing } from './sizing.ts';
-import { headMemory, snapshotMemory } from './speculation-memory.ts';
+import { headMemory, ROLLBACK_ARCHITECTURES, snapshotMemory } from './speculation-memory.ts';
 
 /** Each token costs a copy of every slot's state, and few drafts are accepted beyond this, but for DFlash's. */
 const ROLLBACK = 4;
 const BLOCK_ROLLBACK = 7;
 const USUAL_BLOCK = 16;
+/** How well a model fits, from worst to best: not at all, with layers on the CPU, and wholly where it is wanted. */
+const [REFUSED, SPLIT, WHOLE] = [0, 1, 2];
 
-/** Adds the snapshots and the drafter to a model's sizing. */
-export async function withSpeculation(sizing: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
-  if (!speculates(model)) return sizing;
-  const target = await insightsInto(model.files.weights[0], library, model.headerFolder);
-  const path = model.files.drafter?.[0];
-  const own = path === undefined ? undefined : await insightsInto(path, library, model.headerFolder);
-  const whole =
-    path !== undefined && own && model.drafter?.kind === 'model'
-      ? sizingOf({ ...model, path, insights: own, adapters: undefined }, library)
-      : undefined;
-  const drafting = {
-    ...sizing,
-    weights: sizing.weights + (own?.modelSize ?? 0),
-    draftFile: own?.ggufFileInfo,
-    // A drafter goes to the GPU only if all of its model does.
-    draftLayers: ({ gpuLayers }: Layout): number =>
-      gpuLayers < sizing.totalLayers ? 0 : (own ?? target).totalLayers,
-  };
-
-  const estimate = async (layout: Layout): Promise<Memory> => {
-    const step = sizing.step(layout);
-    const { rollback = 0, drafter } = speculationSetup(model, drafting, layout).speculation ?? {};
-    // An MTP layer in the model's own file is its last, and so the first to go to the GPU.
-    const place = {
-      contextLength: layout.contextLength,
-      gpuLayers: own ? drafting.draftLayers(layout) : layout.gpuLayers,
-    };
-    const head = drafter && !whole ? headMemory(drafter, (own ?? target).ggufFileInfo, place, step) : NONE;
-    return sum(
-      await sizing.constraints.estimate(layout),
-      snapshotMemory(target, layout, rollback * (step.sequences ?? 1)),
-      (await whole?.constraints.estimate(place)) ?? head,
-    );
-  };
-  return { ...drafting, constraints: { ...sizing.constraints, estimate } };
+/** What speculation may take. */
+interface Allowance {
+  rollback: number;
+  drafter: DraftTraits | undefined;
 }
 
-export function speculationSetup(
+/**
+ * Adds snapshots and the drafter to a model's sizing. Layers on the CPU would lose more than guesses gain, so where
+ * the model fits only without some of that, speculation takes less.
+ */
+export async function withSpeculation(bare: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
+  const { family, pooling, options } = model;
+  if (family !== 'autoregressive' || pooling !== undefined || !loadValue(options, 'speculation')) return bare;
+  const standingOf = async ({ constraints }: Sizing): Promise<number> => {
+    const layout = await chooseLayout(options, constraints);
+    if (await shortfallOf(layout, constraints)) return REFUSED;
+    return layout.gpuLayers < Math.min(options.gpuLayers ?? Infinity, constraints.offloadableLayers)
+      ? SPLIT
+      : WHOLE;
+  };
+  if (!canTakeBack(await insightsInto(model.files.weights[0], library, model.headerFolder))) {
+    if (options.draftModel === undefined) return { ...bare, speculation: () => ({ rollback: 0 }) };
+    throw new Error('its recurrent state cannot take back a wrong guess. Use no draft model');
+  }
+  const [most, ...lesser] = allowancesOf(model);
+  const full = await sizingWith(most, bare, model, library);
+  const standing = await standingOf(full);
+  const best = standing === WHOLE ? WHOLE : await standingOf(bare);
+  if (standing >= best) return full;
+
+  for (const allowance of lesser) {
+    const sizing = await sizingWith(allowance, bare, model, library);
+    if ((await standingOf(sizing)) < best) continue;
+    const loss =
+      most.drafter && !allowance.drafter ? 'runs without its drafter' : 'guesses fewer tokens ahead';
+    const message = `${model.name} ${loss}, for want of memory. A shorter context or fewer requests at once would leave more.`;
+    return { ...sizing, outcomes: [...sizing.outcomes, warning('model.speculation.reduced', message)] };
+  }
+  return full;
+}
+
+function canTakeBack({ isRecurrent, isHybrid, ggufFileInfo }: Insights): boolean {
+  return (
+    !(isRecurrent || isHybrid) || ROLLBACK_ARCHITECTURES.includes(ggufFileInfo.metadata.general.architecture)
+  );
+}
+
+/** From the most to the least. A drafter that the user named is never left out. */
+function allowancesOf({ drafter, options }: ModelToLoad): [Allowance, ...Allowance[]] {
+  const rollback = drafter?.kind === 'dflash' ? BLOCK_ROLLBACK : ROLLBACK;
+  const shorter = [2, 1].map((rollback) => ({ rollback, drafter }));
+  const without = [2, 1, 0].map((rollback) => ({ rollback, drafter: undefined }));
+  return [{ rollback, drafter }, ...shorter, ...(options.draftModel === undefined ? without : [])];
+}
+
+async function sizingWith(
+  { rollback, drafter: traits }: Allowance,
+  bare: Sizing,
   model: ModelToLoad,
-  { draftFile, draftLayers }: Sizing,
-  layout: Layout,
-): Pick<AutoregressiveSetup, 'speculation'> {
-  if (!speculates(model)) return {};
-  const drafter = model.drafter && {
-    ...shapeOf(model.drafter, draftFile),
-    path: model.files.drafter?.[0],
-    gpuLayers: draftLayers?.(layout) ?? 0,
-    isNamed: model.options.draftModel !== undefined,
-  };
-  return { speculation: { rollback: drafter?.block ? BLOCK_ROLLBACK : ROLLBACK, drafter } };
-}
+  library: Library,
+): Promise<Sizing> {
+  const target = await insightsInto(model.files.weights[0], library, model.headerFolder);
+  const path = traits && model.files.drafter?.[0];
+  const own = path === undefined ? undefined : await insightsInto(path, library, model.headerFolder);
+  const holder = own ?? target;
+  const whole =
+    path !== undefined && traits?.kind === 'model'
+      ? sizingOf({ ...model, path, insights: holder, adapters: undefined }, library)
+      : undefined;
 
-function speculates({ family, pooling, options }: ModelToLoad): boolean {
-  return family === 'autoregressive' && pooling === undefined && loadValue(options, 'speculation');
+  const speculation = ({ gpuLayers }: Layout): SpeculationSetup => ({
+    rollback,
+    drafter: traits && {
+      ...shapeOf(traits, own?.ggufFileInfo),
+      path,
+      // A drafter goes to the GPU only if all of its model does. An MTP layer in the model's file is the first to go.
+      gpuLayers: own ? (gpuLayers < bare.totalLayers ? 0 : own.totalLayers) : gpuLayers,
+      isNamed: model.options.draftModel !== undefined,
+    },
+  });
+  const drafterMemory = async (layout: Layout): Promise<Memory> => {
+    const { drafter } = speculation(layout);
+    if (!drafter) return NONE;
+    const { contextLength, batchSize } = layout;
+    const place = { contextLength, batchSize, gpuLayers: drafter.gpuLayers };
+    return whole
+      ? await whole.constraints.estimate(place)
+      : headMemory(drafter, holder.ggufFileInfo, place, bare.step(layout));
+  };
+  const estimate = async (layout: Layout): Promise<Memory> =>
+    sum(
+      await bare.constraints.estimate(layout),
+      snapshotMemory(target, layout, rollback * (bare.step(layout).sequences ?? 1)),
+      await drafterMemory(layout),
+    );
+  return {
+    ...bare,
+    weights: bare.weights + (own?.modelSize ?? 0),
+    draftFile: own?.ggufFileInfo,
+    speculation,
+    constraints: { ...bare.constraints, estimate },
+  };
 }
 
 /** `file` is the drafter's own, if it has one. */
