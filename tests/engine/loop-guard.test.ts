@@ -3,11 +3,14 @@ import { describe, expect, test } from 'vitest';
 import { LoopGuard, MOST_HELD } from '../../main/engine/process/decode/rules/loop-guard.ts';
 import { Repetition } from '../../main/engine/process/decode/rules/repetition.ts';
 import { freeDrafters } from '../../main/engine/process/decode/speculation/free/free-drafters.ts';
+import { parseGbnf } from '../../main/engine/process/formats/grammar/gbnf.ts';
+import { networkOf } from '../../main/engine/process/formats/grammar/network.ts';
 import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
 import type { LoopWatch } from '../../main/engine/process/jobs/reply-job.ts';
 import { repetitionAskedIn } from '../../main/engine/process/prepare/loop-watch.ts';
 import { cpuLibrary } from '../support/denoiser.ts';
 import { END_TOKEN, laughing } from '../support/looping.ts';
+import { seededBytes } from '../support/random-blocks.ts';
 import { realModel } from '../support/real-model.ts';
 import { bytes, FREE_DRAFTS, openModel, startBatcher } from './support/batcher.ts';
 
@@ -16,6 +19,11 @@ const watching = (changes: Partial<LoopWatch> = {}, question = ''): LoopWatch =>
   reasoning: null,
   ...repetitionAskedIn(question),
   ...changes,
+});
+const grammar = (gbnf: string, vocabulary: Vocabulary) => ({
+  ...networkOf(parseGbnf(gbnf, vocabulary)),
+  shownTokens: new Int32Array(),
+  opening: new Uint8Array(),
 });
 const lines = (count: number, line: (number: number) => string) =>
   Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join('');
@@ -107,17 +115,21 @@ describe('with a real tokeniser, the guard', async () => {
     ).toBeUndefined();
   });
 
-  test.each(['Do not repeat yourself.', 'What is 170 times 230?', 'Solve 16x + 150 = 0 for the fox.'])(
-    'takes no request for repetition from: %s',
-    (question) => {
-      expect(
-        kept(
-          lines(150, () => LINE),
-          question,
-        ),
-      ).toBe(`${LINE}\n`);
-    },
-  );
+  test.each([
+    'Do not repeat yourself.',
+    'What is 170 times 230?',
+    'Solve 16x + 150 = 0 for the fox.',
+    'Explique-le encore une fois.',
+    '¿Por qué llueve a veces?',
+    'Объясни ещё раз.',
+  ])('takes no request for repetition from: %s', (question) => {
+    expect(
+      kept(
+        lines(150, () => LINE),
+        question,
+      ),
+    ).toBe(`${LINE}\n`);
+  });
 
   test('keeps the rounds that were asked for, of a model that cannot stop', () => {
     expect(
@@ -179,6 +191,23 @@ describe.each(['llama', 'gemma3', 'lfm2'] as const)('a loop on %s', async (archi
     );
   });
 
+  test('late in a reply is cut without reading all of that again', () => {
+    const { ask, passes } = startBatcher(model);
+    const opening = Array.from(seededBytes('opening', 600), (byte) =>
+      String.fromCharCode(97 + (byte % 26)),
+    ).join('');
+    const constraint = grammar(`root ::= "${opening.replaceAll(/.{6}/g, '$& ')}" [a-z ]*`, model.vocabulary);
+    const { events } = ask({
+      prompt: 'Hi',
+      turnBoundary: 1,
+      settings: { ...settings, max_tokens: 1000 },
+      constraint,
+      loops: watching(),
+    });
+    expect(events.find(({ type }) => type === 'cut').length).toBeGreaterThan(690);
+    expect(passes.flat().filter(({ position }) => position === 1).length).toBeLessThanOrEqual(1);
+  });
+
   test('never reaches a reader who cannot take it back, with or without drafts', () => {
     for (const speculation of [undefined, { drafters: freeDrafters(model.context), costs: FREE_DRAFTS }]) {
       const { text } = startBatcher(model, { speculation }).ask({
@@ -219,6 +248,22 @@ describe('beside the other rules, the guard', async () => {
     const settings = { ...others, logit_bias: { ...Object.fromEntries(banned), 104: 0 }, max_tokens: 900 };
     const { text, end } = startBatcher(model).ask({ prompt, settings, loops: watching({ retracts: false }) });
     expect([text, end]).toEqual([expect.stringMatching(/^h{1,500}$/), { type: 'end', reason: 'loop' }]);
+  });
+
+  test('lets a list that a format forces come to its end', async () => {
+    const long = await openModel('llama', { length: 2048 });
+    const item = JSON.stringify(JSON.stringify({ a: [1, 2], name: 'none' }));
+    const constraint = grammar(`root ::= "[" ${item} ("," ${item})* "]"`, long.vocabulary);
+    const settings = { temperature: 0, max_tokens: 1900, logit_bias: { [','.charCodeAt(0)]: 100 } };
+    const { text, end } = startBatcher(long).ask({
+      prompt,
+      settings,
+      constraint,
+      loops,
+      endTokens: [END_TOKEN],
+    });
+    expect(end).toEqual({ type: 'end', reason: 'end-token' });
+    expect(JSON.parse(text.slice(0, -1)).at(-1)).toEqual({ a: [1, 2], name: 'none' });
   });
 
   test('keeps banned phrases out of the way that it takes', () => {

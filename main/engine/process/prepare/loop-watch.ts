@@ -9,6 +9,9 @@ const MOST_GIVEN = 100_000;
 
 /** "Times" in other languages. Whatever word stands before it may be a number. */
 const TIMES = String.raw`(fois|veces|vezes|volte|keer|gånger|ganger|gange|kertaa|razy|krát|kez|kere|defa|kali|lần|раза?|разів|φορές|פעמים|مرة|مرات|بار|बार)(?!\p{L})`;
+/** Except these, which make "sometimes", "once more", "this time" and the like. */
+const NO_NUMBERS =
+  'a|às|as|des|une|la|le|cette|chaque|prochaine|première|dernière|alle|deze|een|nog|bir|bu|ещё|еще|как|этот|один|каждый';
 const COUNT_IN_DIGITS = new RegExp(
   [
     String.raw`\d[\s-]?(${TIMES}|(times|copies|repetitions|mal)\b|ครั้ง|[次遍回번])(?!\s?\d)`,
@@ -22,7 +25,7 @@ const COUNT_IN_WORDS = new RegExp(
     String.raw`(teen|ty|ten|eleven|twelve|dozen|hundred|thousand|million)([\s-]\w+)? times`,
     String.raw`(zehn|zig|ßig|hundert|tausend) ?mal`,
     String.raw`[十百千万][一二三四五六七八九]?[次遍回]`,
-    String.raw`(?<!\d)\s${TIMES}`,
+    String.raw`(?<!\d|(^|\P{L})(${NO_NUMBERS}))\s${TIMES}`,
   ].join('|'),
   'u',
 );

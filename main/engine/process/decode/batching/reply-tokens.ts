@@ -66,7 +66,9 @@ export class ReplyTokens implements Spans {
     this.constraint = job.constraint && createConstraint(job.constraint, context);
     this.#phrases = job.bans && new BannedPhrases(job.bans.phrases);
     this.#budget = job.thinking && new ThinkingBudget(job.thinking);
-    this.#guard = job.loops && new LoopGuard(job.loops, (token) => context.piece(token, true));
+    this.#guard =
+      job.loops &&
+      new LoopGuard(job.loops, (token) => context.piece(token, true), job.constraint !== undefined);
   }
 
   /** How many more tokens the reply may have. */
@@ -78,6 +80,11 @@ export class ReplyTokens implements Spans {
   /** Whether the last tokens may be the start of a banned phrase. */
   get isHolding(): boolean {
     return this.#held.length > 0 && (this.#phrases?.clear ?? Infinity) < this.generated;
+  }
+
+  /** Whether they may be part of a loop. */
+  get isRepeating(): boolean {
+    return this.#guard?.isRepeating ?? false;
   }
 
   /** Whether the next token is drawn in place of a loop. No later loop is cut before it. */

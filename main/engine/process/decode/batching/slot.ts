@@ -13,8 +13,9 @@ import type { Sequence } from '../kv-cache/sequence.ts';
 import type { DraftBudget, Speculation, Speculator } from '../speculation/speculator.ts';
 import { ReplyTokens, type Ending, type StepTimes } from './reply-tokens.ts';
 
-/** The most tokens that a model with checkpoints prefills again, to take back a banned phrase. */
-const BOOKMARK_INTERVAL = 32;
+/** About the most tokens that a model with checkpoints prefills again, to take back a banned phrase or a loop. */
+const PHRASE_BOOKMARKS = 32;
+const LOOP_BOOKMARKS = 512;
 /** A prefix that two conversations share is likely to come a third time, if it is as long as a system prompt. */
 const LONG_PREFIX = 64;
 /** The disk is asked if this many tokens are still to prefill, and a file is loaded if it saves as many. */
@@ -274,17 +275,19 @@ export class Slot implements Ticket {
   /** Takes the checkpoint that is due, if one is, and returns the length at which the next may be. */
   #checkpoint(sequence: Sequence): number {
     const { length } = sequence;
-    const { tokens, generated, isHolding, isAtCut } = this.#reply;
+    const { tokens, generated, isHolding, isRepeating, isAtCut } = this.#reply;
+    const { bans, loops } = this.job;
     if (this.#stops.includes(length)) sequence.checkpoint();
     const stop = this.#stops.find((candidate) => candidate > length) ?? tokens.length;
-    if (!isAtCut && (!this.job.bans || isHolding)) return stop;
+    if (!isAtCut && (!(bans ?? loops) || isHolding || isRepeating)) return stop;
 
     // To draw a token again, the model must run over the one before it again.
     const last = tokens.length - 1;
-    const isDue = generated === 0 || isAtCut;
+    const isDue = isAtCut || (bans !== undefined && generated === 0);
     if (length < last) return isDue ? Math.min(stop, last) : stop;
-    const since = length - (sequence.bookmarked ?? -Infinity);
-    if (length > 0 && since >= (isDue ? 1 : BOOKMARK_INTERVAL)) sequence.bookmark();
+    const since = length - (sequence.bookmarked ?? 0);
+    const isStale = bans ? since >= PHRASE_BOOKMARKS : Math.min(since, generated) >= LOOP_BOOKMARKS;
+    if (isDue ? since > 0 : isStale) sequence.bookmark();
     return stop;
   }
 

@@ -38,6 +38,7 @@ export interface Loop {
 export class LoopGuard {
   readonly #watch: LoopWatch;
   readonly #piece: (token: number) => Uint8Array;
+  readonly #hasFormat: boolean;
   readonly #cycles = new Repetition(CYCLE_GRAM);
   readonly #phrases = new Repetition(PHRASE_GRAM);
   /** Each token's bytes, one character each, and whether its line so far holds nothing but an item's number. */
@@ -51,9 +52,16 @@ export class LoopGuard {
   /** The reply's length when it was last judged. */
   #judged = 0;
 
-  constructor(watch: LoopWatch, piece: (token: number) => Uint8Array) {
+  /** `hasFormat` says that a grammar holds the reply. */
+  constructor(watch: LoopWatch, piece: (token: number) => Uint8Array, hasFormat = false) {
+    this.#hasFormat = hasFormat;
     this.#watch = watch;
     this.#piece = piece;
+  }
+
+  /** Whether the last tokens have come before, and so may be part of a loop. */
+  get isRepeating(): boolean {
+    return this.#spellings.length - this.#run >= PHRASE_GRAM;
   }
 
   /** Adds a token. Returns the loop that the reply is now known to be in, if any. */
@@ -119,7 +127,22 @@ export class LoopGuard {
     const { count, countOfGiven } = this.#watch;
     const wanted = period * (isGiven ? countOfGiven : isAnswer ? count : 0);
     if (this.#spellings.length - this.#run < 2 * wanted) return undefined;
-    return this.#cut(Math.max(start, this.#run + wanted - period, this.#shown), period);
+    const from = Math.max(start, this.#run + wanted - period, this.#shown);
+    const comma = this.#hasFormat && kind !== 'prose' ? this.#outermostComma(from, period) : undefined;
+    return comma === undefined ? this.#cut(from, period) : { start: comma, word: comma };
+  }
+
+  /** A format forces an item's first word. Its real choice is between the comma before the item and the list's end. */
+  #outermostComma(from: number, period: number): number | undefined {
+    let [depth, least] = [0, Infinity];
+    let place: number | undefined;
+    for (const [offset, spelling] of this.#spellings.slice(from, from + period).entries()) {
+      for (const character of spelling) {
+        depth += Number('[{'.includes(character)) - Number(']}'.includes(character));
+        if (character === ',' && depth < least) [least, place] = [depth, from + offset];
+      }
+    }
+    return place;
   }
 
   /** A run often starts with the last words of the sentence before, and another token there would garble those. */
