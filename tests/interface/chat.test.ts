@@ -139,3 +139,25 @@ browserTest('long thoughts unfold where they are, to be read from their start', 
   await button(page, 'Jump to the end').waitFor();
   expect((await button(page, 'Thoughts').boundingBox()).y).toBe(closed.y);
 });
+
+browserTest('the footer says what guessing ahead gained, where that is worth saying', async () => {
+  const { page, services } = await serveApp();
+  const saving = (saved_ms: number) => ({
+    usage: { prompt_tokens: 5, cached_tokens: 0, completion_tokens: 41 },
+    timings: {
+      prompt_ms: 1,
+      decode_ms: 1000,
+      sample_ms: 1,
+      speculation: { drafted: 30, accepted: 24, saved_ms },
+    },
+  });
+  scriptReplies(services, { content: 'Quick.', result: saving(800) });
+  await ask(page, 'One');
+  scriptReplies(services, { content: 'Slow.', result: saving(30) });
+  await ask(page, 'Two');
+  await page.reload();
+  await replies(page).nth(1).getByText('40 tokens/s · 41 tokens').waitFor();
+  expect(await replies(page).first().innerText()).toContain(
+    '40 tokens/s · 1.8 times as fast by guessing ahead',
+  );
+});

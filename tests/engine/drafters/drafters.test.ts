@@ -1,10 +1,10 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { resolveSettings } from '../../../contract/settings.ts';
 import { Sequence } from '../../../main/engine/process/decode/kv-cache/sequence.ts';
 import { ModelDrafter } from '../../../main/engine/process/decode/speculation/models/model-drafter.ts';
 import { commonPrefixLength } from '../../../main/engine/process/jobs/spans.ts';
 import { prepareSampler } from '../../../main/sampler/sampler.ts';
-import { bytes } from '../support/batcher.ts';
+import { bytes, FREE_DRAFTS } from '../support/batcher.ts';
 import peer from './fixtures/peer.json' with { type: 'json' };
 import { PAIRS } from './fixtures/task.ts';
 import { asking, countsOf, openPair } from './support.ts';
@@ -131,4 +131,44 @@ test('a head that fails while it follows costs the reply nothing but its drafts'
   const reply = drafting(3).ask(request);
   expect(answerOf(reply)).toBe(answer);
   expect(reply.counts['speculation.mtp.failed']).toBe(1);
+});
+
+test("requests that only fit by sharing a prompt share it in a head's cache too", async () => {
+  const { drafting } = await openPair(PAIRS['own head'], { parallel: 4, batchSize: 512 });
+  const { submit, finish, replyTo } = drafting(3);
+  const settings = { temperature: 0, max_tokens: 20 };
+  const ids = [...'ABCD'].map((letter) =>
+    submit({ prompt: `${'1234567890'.repeat(48)}${letter}12`, turnBoundary: 480, settings }),
+  );
+  finish();
+  for (const { counts } of ids.map(replyTo)) {
+    expect(Object.keys(counts)).toContain('speculation.mtp.guessed');
+    expect(Object.keys(counts)).not.toContain('speculation.mtp.crowded-out');
+  }
+});
+
+test('on a hybrid, no reply goes on making drafts that another keeps from being verified', async () => {
+  const { start, drafters, network, vocabulary } = await openPair(PAIRS['own head']);
+  const own = drafters.at(-1);
+  const open = (request) =>
+    Object.assign(own.open(request), {
+      forecast: () => ({ chance: () => 1 - request.job.id, tokenMs: 0, most: 3 }),
+    });
+  const proposals = vi.spyOn(network, 'propose');
+  const { submit, step } = start({ speculation: { drafters: [{ ...own, open }], costs: FREE_DRAFTS } });
+  for (const seed of [0, 1]) submit(asking(vocabulary, seed).request);
+  step(30);
+  expect(proposals.mock.calls.length).toBeLessThan(4);
+});
+
+test('a draft model forgets an erased chat', async () => {
+  const { drafting, network, vocabulary } = await openPair(PAIRS['draft model']);
+  const { request } = asking(vocabulary, 0);
+  const { ask, batcher } = drafting(3, {});
+  ask({ ...request, owner: 'chat' });
+  const unread = () =>
+    network.backlog({ tokens: [...request.prompt], media: [] }, { id: 0, provenance: { owner: 'chat' } });
+  expect(unread()).toBe(1);
+  batcher.forget(['chat']);
+  expect(unread()).toBe(request.prompt.length);
 });

@@ -32,7 +32,13 @@ export async function openPair(
   function drafting(most: number, more = {}) {
     const forecast = () => ({ chance: () => 1, tokenMs: 0, most });
     const open = (request) => Object.assign(own.open(request), { forecast });
-    return start({ speculation: { drafters: [{ ...own, open }], costs: FREE_DRAFTS }, ...more });
+    return start({
+      speculation: {
+        drafters: [{ ...own, open, forget: (owners) => own.forget(owners) }],
+        costs: FREE_DRAFTS,
+      },
+      ...more,
+    });
   }
   return { ...loaded, drafters, name: own?.name, network: own?.network, start, drafting };
 }

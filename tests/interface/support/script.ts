@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { textParts } from '../../../contract/parts.ts';
-import { cancelledResult, type GenerationEvent } from '../../../main/inference/generation.ts';
+import {
+  cancelledResult,
+  type GenerationEvent,
+  type GenerationResult,
+} from '../../../main/inference/generation.ts';
 import type { Services } from '../../../main/services/services.ts';
 
 /** Cuts text into pieces about as long as a model's tokens. */
@@ -13,6 +17,7 @@ interface Script {
   reasoning?: string;
   notice?: string;
   intervalMs?: number;
+  result?: Partial<GenerationResult>;
   /** Writes the text again and again until it is stopped, so that no test has to outrun it. */
   endless?: boolean;
 }
@@ -38,7 +43,11 @@ export function scriptReplies({ engine }: Pick<Services, 'engine'>, script: Scri
     }
     yield {
       type: 'done',
-      result: { ...cancelledResult(), finishReason: signal?.aborted ? 'cancelled' : 'stop' },
+      result: {
+        ...cancelledResult(),
+        ...script.result,
+        finishReason: signal?.aborted ? 'cancelled' : 'stop',
+      },
     };
   };
 }

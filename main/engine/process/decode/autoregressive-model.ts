@@ -36,7 +36,12 @@ export function openAutoregressive(
   if (!drafter) return { context, options, outcomes: [] };
   const name = DRAFTER_NAMES[drafter.kind];
   try {
-    const network = openNetwork(drafter, { model, context, limits: { ...limits, batchSize: usualStep } });
+    const network = openNetwork(drafter, {
+      model,
+      context,
+      gpuShares: setup.weights.gpuShares,
+      limits: { ...limits, batchSize: usualStep },
+    });
     drafters.push(new ModelDrafter(network));
     const follower = network instanceof Head ? network : undefined;
     return {

@@ -45,6 +45,7 @@ export class Batcher {
   readonly #follower: Follower | undefined;
   /** Of the last step that had no prefill. */
   #stepMs = Infinity;
+  #draftedLeast: number | undefined;
 
   constructor(context: NativeContext, options: BatcherOptions) {
     const { limits, emit, send, speculation, disk, usualStep = limits.batchSize, clock = now } = options;
@@ -137,7 +138,7 @@ export class Batcher {
     const { speculator } = this.#shared;
     const plannedAt = now();
     const budget = speculator?.budget(slots.length);
-    const drafts = budget ? draftsOf(slots, budget, this.#lockstep) : [];
+    const drafts = budget ? this.#drafts(slots, budget) : [];
     const runs = slots.map((slot, index) => slot.plan(1, drafts[index]));
     const started = now();
     const yardstick =
@@ -148,6 +149,23 @@ export class Batcher {
     for (const { draft } of runs) drafted += draft?.length ?? 0;
     speculator?.costs.record(runs.length, drafted, ended - started);
     this.#stepMs = ended - plannedAt;
+  }
+
+  /** Only runs of one length share a pass of a recurrent model, so there every draft is cut to the shortest. */
+  #drafts(slots: Slot[], budget: DraftBudget): (Int32Array | undefined)[] {
+    if (this.#lockstep === 'none') return slots.map((slot) => slot.draft(budget));
+    const drafts = new Map<Slot, Int32Array | undefined>();
+    let { most } = budget;
+    // The reply that drafted least is likely to again, and asking it first spares the others their longer drafts.
+    const least = slots.filter(({ id }) => id === this.#draftedLeast);
+    for (const slot of new Set([...least, ...slots])) {
+      const draft = slot.draft({ ...budget, most });
+      const length = draft?.length ?? 0;
+      if (length < most) [most, this.#draftedLeast] = [length, slot.id];
+      if (most === 0) return [];
+      drafts.set(slot, draft);
+    }
+    return slots.map((slot) => drafts.get(slot)?.subarray(0, most));
   }
 
   /** Returns false if the KV cache was full, and the rest of the step must be planned afresh. */
@@ -210,18 +228,6 @@ export class Batcher {
       run.slot.accept(run, draws, { forwardMs, sampleMs: sampleMs / draws.length, drawnAt, speculation });
     }
   }
-}
-
-/** Only runs of one length share a pass of a recurrent model, so there every draft is cut to the shortest. */
-function draftsOf(slots: Slot[], budget: DraftBudget, lockstep: Lockstep): (Int32Array | undefined)[] {
-  if (lockstep === 'none') return slots.map((slot) => slot.draft(budget));
-  let { most } = budget;
-  const drafts = slots.map((slot) => {
-    const draft = slot.draft({ ...budget, most });
-    most = draft?.length ?? 0;
-    return draft;
-  });
-  return most > 0 ? drafts.map((draft) => draft?.subarray(0, most)) : [];
 }
 
 /**

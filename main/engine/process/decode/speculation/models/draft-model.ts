@@ -56,6 +56,12 @@ export class DraftModel implements DraftNetwork {
     return true;
   }
 
+  forget(owners: readonly string[]): void {
+    for (const sequence of this.#sequences) {
+      if (owners.some((owner) => owner === sequence.provenance.owner)) sequence.clear();
+    }
+  }
+
   #mirrorOf({ id, provenance }: Drafting['target']): Sequence {
     const sequence = this.#sequences[id];
     if (!sequence) throw new Error('it has fewer sequences than the model');

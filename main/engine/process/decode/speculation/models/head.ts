@@ -28,8 +28,8 @@ export class Head implements DraftNetwork, Follower {
   readonly #target: NativeContext;
   readonly #shortlist: Shortlist;
   readonly #lags = new Map<number, Lag>();
-  /** A failure while following must not end the replies of that pass, so it is thrown at the next draft. */
-  #failure: { error: unknown } | undefined;
+  /** Why the head forgot a sequence. That must not end a reply, so it is told at the sequence's next draft. */
+  readonly #losses = new Map<number, { error: unknown } | 'no room'>();
 
   constructor(graph: HeadGraph, target: NativeContext) {
     this.name = graph.name;
@@ -43,13 +43,14 @@ export class Head implements DraftNetwork, Follower {
 
   /** Earlier states are read only now, so that a prompt's first token does not wait for the head. */
   follow(runs: readonly Run[]): void {
-    try {
-      const { width, outputsOnly } = this.#graph;
-      const states = this.#target.states();
-      let row = 0;
-      for (const { sequence, position, tokens, outputs } of runs) {
-        const count = outputsOnly ? outputs : tokens.length;
-        const fresh = states.subarray(row * width, (row += count) * width);
+    const { width, outputsOnly } = this.#graph;
+    let states: Float32Array | undefined;
+    let end = 0;
+    for (const { sequence, position, tokens, outputs } of runs) {
+      const count = outputsOnly ? outputs : tokens.length;
+      end += count * width;
+      this.#guard(sequence, () => {
+        const fresh = (states ??= this.#target.states()).subarray(end - count * width, end);
         const start = position + tokens.length - count;
         const known = this.#lags.get(sequence);
         const continues = known !== undefined && known.start + known.tokens.length === start;
@@ -62,32 +63,36 @@ export class Head implements DraftNetwork, Follower {
           states: joined(lag.states, fresh),
           isBlank: false,
         });
-      }
-    } catch (error) {
-      this.#failure = { error };
-      for (const { sequence } of runs) this.#restart(sequence);
+      });
     }
   }
 
   truncate(sequence: number, length: number): void {
     const lag = this.#lags.get(sequence);
+    if (length === 0) this.#losses.delete(sequence);
     if (!lag || length === 0) this.#restart(sequence);
     else if (length > lag.start) this.#lags.set(sequence, this.#slice(lag, 0, length - lag.start));
     else this.#resumeAt(sequence, length);
   }
 
+  /** The backlog is read first, or each sequence would read it into cells of its own. */
   share(source: number, target: number): void {
     const lag = this.#lags.get(source);
     if (!lag) return;
-    this.context.share(source, target);
-    this.#lags.set(target, { ...lag, sequence: target });
+    this.#guard(source, () => {
+      this.#catchUp(lag);
+      this.context.share(source, target);
+      this.#lags.set(target, { ...lag, sequence: target });
+    });
   }
 
   save(sequence: number, mostBytes: number): Uint8Array<ArrayBuffer> | undefined {
     const lag = this.#lags.get(sequence);
     if (!lag || !this.#graph.hasCache) return undefined;
-    this.#catchUp(lag);
-    return this.context.save(sequence, mostBytes) ?? undefined;
+    return this.#guard(sequence, () => {
+      this.#catchUp(lag);
+      return this.context.save(sequence, mostBytes) ?? undefined;
+    });
   }
 
   load(sequence: number, length: number, state: Uint8Array): void {
@@ -100,9 +105,10 @@ export class Head implements DraftNetwork, Follower {
   }
 
   propose({ text, target, length, request, draw }: Drafting): boolean {
-    const failure = this.#failure;
-    this.#failure = undefined;
-    if (failure) throw failure.error;
+    const loss = this.#losses.get(target.id);
+    this.#losses.delete(target.id);
+    if (loss === 'no room') return false;
+    if (loss) throw loss.error;
     const lag = this.#lags.get(target.id);
     const token = text.tokens.at(-1);
     if (!lag?.tokens.length || lag.isBlank || token === undefined) return true;
@@ -116,7 +122,7 @@ export class Head implements DraftNetwork, Follower {
       return false;
     }
     // The cache keeps what rests on the target's own states, and drops what rests on guesses.
-    context.truncate(target.id, end + this.#graph.offset);
+    this.#cut(target.id, end);
     this.#lags.set(target.id, this.#slice(lag, lag.tokens.length));
     if (context.scoredTokens < context.vocabularySize) {
       const message = `Guessing ${this.manner} scores only the commonest tokens, which is faster`;
@@ -129,16 +135,34 @@ export class Head implements DraftNetwork, Follower {
   #catchUp(lag: Lag): void {
     const count = lag.tokens.length - this.#graph.lookahead;
     if (count <= 0) return;
-    if (!this.#graph.read(lag, count)) this.context.truncate(lag.sequence, 0);
+    if (!this.#graph.read(lag, count)) {
+      this.context.truncate(lag.sequence, 0);
+      this.#losses.set(lag.sequence, 'no room');
+    }
     Object.assign(lag, this.#slice(lag, count));
   }
 
   #resumeAt(sequence: number, length: number): void {
-    const { lookahead, offset, width } = this.#graph;
+    const { lookahead, width } = this.#graph;
     const start = length - lookahead;
-    this.context.truncate(sequence, start + offset);
+    this.#cut(sequence, start);
     const [tokens, states] = [new Array<number>(lookahead).fill(0), new Float32Array(lookahead * width)];
     this.#lags.set(sequence, { sequence, start, tokens, states, isBlank: true });
+  }
+
+  /** Drops the cells of the states from `position` on, or else all: a cache with recurrent cells may refuse less. */
+  #cut(sequence: number, position: number): void {
+    if (!this.context.truncate(sequence, position + this.#graph.offset)) this.context.truncate(sequence, 0);
+  }
+
+  #guard<Result>(sequence: number, work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#restart(sequence);
+      this.#losses.set(sequence, { error });
+      return undefined;
+    }
   }
 
   #restart(sequence: number): void {

@@ -33,7 +33,7 @@ export interface Drafting {
 }
 
 /** A network that drafts: a small model, or a head on the target's hidden states. */
-export interface DraftNetwork extends Pick<Drafter, 'name' | 'manner'> {
+export interface DraftNetwork extends Pick<Drafter, 'name' | 'manner' | 'forget'> {
   readonly context: NativeContext;
   /** For one that drafts a whole block in one pass: how many tokens that holds. */
   readonly block?: number;
@@ -64,6 +64,10 @@ export class ModelDrafter implements Drafter {
 
   open(request: DraftRequest): DraftSession {
     return new ModelSession(this, request);
+  }
+
+  forget(owners: readonly string[]): void {
+    this.network.forget?.(owners);
   }
 }
 
@@ -158,7 +162,7 @@ class ModelSession implements DraftSession {
 
   #reportNoRoom(): void {
     const { name, manner } = this.#drafter;
-    const message = `Guessing ${manner} waits for room in its context`;
+    const message = `Guessing ${manner} ran out of room in its context, and may do worse for a while`;
     this.#request.reportOnce(info(`speculation.${name}.crowded-out`, message));
   }
 }

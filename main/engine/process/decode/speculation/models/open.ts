@@ -14,6 +14,8 @@ import { Head } from './head.ts';
 export interface Target {
   model: NativeModel;
   context: NativeContext;
+  /** A drafter keeps to the GPUs that its target uses. */
+  gpuShares: number[] | undefined;
   /** Its batch is the most tokens that a drafter should read in one pass. */
   limits: ContextOptions;
 }
@@ -28,7 +30,10 @@ export function targetOptions({ rollback, drafter }: SpeculationSetup): Partial<
 export function openNetwork(drafter: DrafterSetup, target: Target): DraftModel | Head {
   const { kind, path, gpuLayers } = drafter;
   const addon = loadAddon();
-  const model = path === undefined ? target.model : addon.loadModel(path, { gpuLayers, mtp: kind === 'mtp' });
+  const model =
+    path === undefined
+      ? target.model
+      : addon.loadModel(path, { gpuLayers, gpuShares: target.gpuShares, mtp: kind === 'mtp' });
   const { length, batchSize, sequences, threads, flashAttention, copyLogits } = target.limits;
   const { preciseCache, keyType, valueType } = target.limits;
   const cache = { length, sequences, flashAttention, preciseCache, keyType, valueType };
