@@ -5,6 +5,10 @@ import { freshTokens } from '../serve/texts.ts';
 /** A step costs the same whatever is accepted, so one acceptance serves to time it. */
 const TRIAL_ACCEPTANCE = 0.7;
 
+const SAMPLING_ON_GPU = ['--backend-sampling'];
+/** Otherwise the model's idle threads spin on the cores that the head needs. */
+const NO_SPINNING = ['--poll', '0'];
+
 interface Trials {
   depths: number[];
   trialTokens: number;
@@ -13,20 +17,20 @@ interface Trials {
 
 interface Configuration {
   depth: number;
-  samplesOnGpu: boolean;
+  extras: string[];
 }
 
 const chances = (depth: number, acceptance: number): number[] =>
   Array.from({ length: depth }, (_, index) => acceptance ** (index + 1));
 
-function flagsOf({ depth, samplesOnGpu }: Configuration, acceptance: number): string[] {
+function flagsOf({ depth, extras }: Configuration, acceptance: number): string[] {
   const drafts = ['--spec-type', 'draft-mtp', '--spec-draft-n-max', String(depth), '--spec-draft-p-min', '0'];
   const synthetic = ['--spec-synth-rates', chances(depth, acceptance).join(',')];
-  return [...(depth > 0 ? [...drafts, ...synthetic] : []), ...(samplesOnGpu ? ['--backend-sampling'] : [])];
+  return [...(depth > 0 ? [...drafts, ...synthetic] : []), ...extras];
 }
 
-const titleOf = ({ depth, samplesOnGpu }: Configuration): string =>
-  (depth > 0 ? `drafts of ${depth}` : 'no drafts') + (samplesOnGpu ? ', sampled on the GPU' : '');
+const titleOf = ({ depth, extras }: Configuration): string =>
+  (depth > 0 ? `drafts of ${depth}` : 'no drafts') + (extras.length > 0 ? `, ${extras.join(' ')}` : '');
 
 async function stepMs({ address }: Server, tokens: number): Promise<number> {
   const body = JSON.stringify({
@@ -48,12 +52,12 @@ export async function bestPeer(
   { depths, trialTokens, onGpu }: Trials,
 ): Promise<(acceptance: number) => { title: string; flags: string[]; note: string }> {
   const timed: (Configuration & { ms: number })[] = [];
-  for (const samplesOnGpu of onGpu ? [false, true] : [false]) {
+  for (const extras of [[], onGpu ? SAMPLING_ON_GPU : NO_SPINNING]) {
     for (const depth of [0, ...depths]) {
-      const server = await start(flagsOf({ depth, samplesOnGpu }, TRIAL_ACCEPTANCE));
+      const server = await start(flagsOf({ depth, extras }, TRIAL_ACCEPTANCE));
       try {
         await stepMs(server, trialTokens / 4);
-        timed.push({ depth, samplesOnGpu, ms: await stepMs(server, trialTokens) });
+        timed.push({ depth, extras, ms: await stepMs(server, trialTokens) });
       } finally {
         await server.stop();
       }
