@@ -41,11 +41,18 @@ export function catalogueFor(machine: Machine): CatalogueEntry[] {
   }));
 }
 
+function isIn(repo: string, reference: string): boolean {
+  return parseHubReference(reference)?.repo.toLowerCase() === repo.toLowerCase();
+}
+
 /** The entry that a repository holds, in whatever quantisation. */
 export function entryFor(repo: string): Entry | undefined {
-  const isThere = (reference: string): boolean =>
-    parseHubReference(reference)?.repo.toLowerCase() === repo.toLowerCase();
-  return entries.find(({ reference, formerly = [] }) => [reference, ...formerly].some(isThere));
+  return entries.find(({ reference }) => isIn(repo, reference)) ?? successorOf(repo);
+}
+
+/** The entry that has left this repository for one whose file has a drafter. */
+export function successorOf(repo: string): Entry | undefined {
+  return entries.find(({ formerly = [] }) => formerly.some((reference) => isIn(repo, reference)));
 }
 
 /** What the makers recommend for a model that came from `source`, if that is one of the catalogue's. */

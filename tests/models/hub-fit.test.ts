@@ -37,6 +37,20 @@ test('the real model is sized from its first megabytes as it is on the disk, at 
   expect(mock.downloads().map(({ range }) => range)).toEqual(['bytes=0-1048575', 'bytes=1048576-4194303']);
 }, 600_000);
 
+test('one header tells the small models of a name from drafters', async () => {
+  const files = {
+    'm-BF16.gguf': sketch('qwen', { floats: 65_536 }),
+    'm-MTP-Q4_K_M.gguf': sketch('qwenWithHead'),
+    'm-MTP-Q6_K.gguf': sketch('qwenWithHead', { floats: 9216 }),
+    'm-eagle3-Q8_0.gguf': sketch('eagle3'),
+  };
+  mock.publish('acme/mixed', files);
+  mock.requests.length = 0;
+  const listed = await hub.quantizations({ repo: 'acme/mixed', revision: null });
+  expect(listed.map(({ selector }) => selector)).toEqual(['Q4_K_M', 'Q6_K', 'BF16']);
+  expect(mock.downloads()).toHaveLength(2);
+});
+
 test('a quantisation’s memory counts its drafter, unless it has a head of its own', async () => {
   const drafter = { 'mtp-m.gguf': sketch('mtp') };
   const alone = await fitOf('acme/alone', { 'm-Q8_0.gguf': GGUF })();

@@ -3,14 +3,12 @@ import type { LoadPlan } from '../../../contract/engine.ts';
 import type { HubFit, Verdict } from '../../../contract/hub.ts';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
-import { stemOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { COMFORTABLE_SHARE } from '../../support/machine.ts';
-import { quantizationIn } from '../naming.ts';
 import type { HubClient } from './client.ts';
 import { bitsOf } from './quality.ts';
 import { readRemoteHeaders } from './remote-header.ts';
-import { isUsual, missingParts, type Variant } from './variants.ts';
+import { isUsual, missingParts, modelOf, type Variant } from './variants.ts';
 
 /** Room for a long conversation. It is where the fit is first shown, unless the user prefers another length. */
 const USUAL_CONTEXT = 8192;
@@ -31,12 +29,6 @@ interface Sample {
 export interface Samples {
   samples: Sample[];
   caveats: string[];
-}
-
-/** What the files of one model have in common. */
-function modelOf({ path }: Variant): string {
-  const name = posix.basename(stemOf(path)).toUpperCase();
-  return name.replace(quantizationIn(path) ?? '', '').replaceAll(/[^\p{L}\p{N}]/gu, '');
 }
 
 async function readSample(hub: HubClient, variants: Variant[]): Promise<Sample | string> {

@@ -98,11 +98,11 @@ export class Hub {
   }
 
   async #list({ repo, revision }: Repository, signal: AbortSignal | undefined): Promise<Variant[]> {
-    const [{ listSnapshot }, { findVariants }] = await Promise.all([
+    const [{ listSnapshot }, { readVariants }] = await Promise.all([
       import('./snapshot.ts'),
-      import('./variants.ts'),
+      import('./remote-header.ts'),
     ]);
-    return findVariants(await this.#connect(repo, signal, (hub) => listSnapshot(hub, revision)));
+    return this.#connect(repo, signal, async (hub) => readVariants(hub, await listSnapshot(hub, revision)));
   }
 
   async #connect<T>(

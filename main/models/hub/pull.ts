@@ -7,6 +7,7 @@ import { mayBeDrafter } from '../../gguf/names.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { renameFile } from '../../support/files.ts';
+import { successorOf } from '../catalogue.ts';
 import { filesToImport } from '../convert/formats/files.ts';
 import { checkImportable, convertedBytes, importAsTask, parseQuantization } from '../convert/import.ts';
 import { lacksDrafter } from '../downloaded-drafters.ts';
@@ -15,10 +16,11 @@ import { checkDisk, describeShortfall, fits, UnavailableError } from '../room.ts
 import { HubClient } from './client.ts';
 import { downloadFiles, KEPT, totalBytes } from './download.ts';
 import { addDrafter, withoutFailing, type Errand } from './drafter.ts';
+import { readVariants } from './remote-header.ts';
 import type { HubSettings } from './settings.ts';
 import { listSnapshot, type HubFile } from './snapshot.ts';
 import { withStaging, type Staging } from './staging.ts';
-import { chooseVariant, findVariants, type Variant } from './variants.ts';
+import { chooseVariant, type Variant } from './variants.ts';
 
 interface Pull extends Errand {
   reference: HubReference;
@@ -166,7 +168,7 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
   const pull = { ...request, hub: new HubClient(settings, reference.repo, task.signal) };
   try {
     const snapshot = await listSnapshot(pull.hub, reference.revision);
-    const variants = findVariants(snapshot);
+    const variants = await readVariants(pull.hub, snapshot);
     return await (variants.length > 0
       ? pullGguf(pull, variants)
       : follow(await planImport(pull, snapshot), pull));
@@ -180,6 +182,13 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
   }
 }
 
+function describeNoDrafter({ name }: Model, repo: string): string {
+  const none = `${name} is here already, and ${repo} has no drafter for it.`;
+  const entry = successorOf(repo);
+  if (!entry) return none;
+  return `${none} ${entry.title} in the catalogue is the same model with a drafter. Download it there, or with \`gesso pull ${entry.reference}\`.`;
+}
+
 /** Fetches the drafter of a model that was downloaded without one. Only cancelling makes it fail. */
 export async function pullDrafter(
   model: Model,
@@ -190,10 +199,10 @@ export async function pullDrafter(
   const hub = new HubClient(settings, reference.repo, task.signal);
   try {
     await withoutFailing(model, task, async () => {
-      const variants = findVariants(await listSnapshot(hub, reference.revision));
+      const variants = await readVariants(hub, await listSnapshot(hub, reference.revision));
       const variant = variants.find(({ path }) => model.path.endsWith(sep + normalize(path)));
       if (variant?.drafters.length) await addDrafter({ ...request, hub }, model, variant);
-      else task.note(`${model.name} is here already, and ${hub.repo} has no drafter for it.`);
+      else task.note(describeNoDrafter(model, hub.repo));
     });
   } finally {
     await hub.close();

@@ -4,7 +4,7 @@ import { HeaderError, headerIn, type GgufHeader } from '../../gguf/header.ts';
 import type { HubClient } from './client.ts';
 import { TransientError } from './failures.ts';
 import type { HubFile } from './snapshot.ts';
-import type { HubGguf } from './variants.ts';
+import { findVariants, samplesInDoubt, type HubGguf, type Variant } from './variants.ts';
 
 /** A split model's later parts have headers of a few kilobytes, and the largest vocabularies take about 15 MB. */
 const PREFIX_BYTES = [1, 4, 8, 16, 64].map((mebibytes) => mebibytes << 20);
@@ -58,4 +58,14 @@ export async function readRemoteHeaders(
     // Its advice is for a file on the disk.
     return `${posix.basename(path)} ${error.message.split(/(?<=\.) /)[0] ?? ''}`;
   }
+}
+
+/** The models among a repository's files. Where a name and a size leave it in doubt, the header decides. */
+export async function readVariants(hub: HubClient, files: HubFile[]): Promise<Variant[]> {
+  const confirmed: HubGguf[] = [];
+  for (const sample of samplesInDoubt(files)) {
+    const read = await readRemoteHeaders(hub, sample);
+    if (typeof read !== 'string' && read.drafting.kind === 'model') confirmed.push(sample);
+  }
+  return findVariants(files, confirmed);
 }

@@ -38,20 +38,37 @@ function ggufsIn(files: HubFile[]): HubGguf[] {
   });
 }
 
-/** A name such as `m-MTP-Q8_0.gguf` may be a whole model's, or a drafter's. A drafter is far smaller than any model. */
-function sortOut(files: HubFile[]): { models: HubGguf[]; drafters: HubGguf[] } {
+/** What the files of one model have in common. */
+export function modelOf({ path }: HubGguf): string {
+  const name = posix.basename(stemOf(path)).toUpperCase();
+  return name.replace(quantizationIn(path) ?? '', '').replaceAll(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** A name such as `m-MTP-Q8_0.gguf` may be a whole model's, or a drafter's. It is in doubt if the file is also small. */
+function sortOut(files: HubFile[]): Partial<Record<'models' | 'drafters' | 'doubtful', HubGguf[]>> {
   const ggufs = ggufsIn(files.filter(({ path }) => ['weights', 'drafter'].includes(roleByName(path) ?? '')));
   const plain = ggufs.filter(({ path }) => !mayBeDrafter(path)).map(({ bytes }) => bytes);
   const largestDrafter = plain.length > 0 ? Math.min(...plain) / 2 : 0;
-  const { models = [], drafters = [] } = Object.groupBy(ggufs, ({ path, bytes }) =>
-    roleByName(path) === 'drafter' || (mayBeDrafter(path) && bytes < largestDrafter) ? 'drafters' : 'models',
-  );
-  return { models, drafters: drafters.filter((drafter) => missingParts(drafter).length === 0) };
+  return Object.groupBy(ggufs, ({ path, bytes }) => {
+    if (roleByName(path) === 'drafter') return 'drafters';
+    return mayBeDrafter(path) && bytes < largestDrafter ? 'doubtful' : 'models';
+  });
 }
 
-/** Smallest first. */
-export function findVariants(files: HubFile[]): Variant[] {
-  const { models, drafters } = sortOut(files);
+/** The files whose headers settle every doubt. A header costs megabytes, so the largest of a name speaks for all. */
+export function samplesInDoubt(files: HubFile[]): HubGguf[] {
+  const { doubtful = [] } = sortOut(files);
+  return [...Map.groupBy(doubtful.filter(isComplete), modelOf).values()].map((group) =>
+    group.reduce((one, other) => (other.bytes > one.bytes ? other : one)),
+  );
+}
+
+/** Smallest first. `confirmed` are the samples in doubt that have proved to be models. */
+export function findVariants(files: HubFile[], confirmed: HubGguf[] = []): Variant[] {
+  const { models = [], drafters: named = [], doubtful = [] } = sortOut(files);
+  const isModel = (gguf: HubGguf): boolean => confirmed.some((sample) => modelOf(sample) === modelOf(gguf));
+  models.push(...doubtful.filter(isModel));
+  const drafters = [...named, ...doubtful.filter((gguf) => !isModel(gguf))].filter(isComplete);
   const paths = models.map(({ path }) => path);
   const labels = paths.map(quantizationIn);
   return models
@@ -73,6 +90,10 @@ export function isUsual({ path }: Variant): boolean {
 
 export function missingParts({ path, files }: HubGguf): string[] {
   return partsOf(path).filter((part) => !files.some((file) => file.path === part));
+}
+
+function isComplete(gguf: HubGguf): boolean {
+  return missingParts(gguf).length === 0;
 }
 
 function list(variants: Variant[]): string {
