@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import { drafterOf, ggufsNear } from '../gguf/drafters-beside.ts';
+import { drafterOf } from '../gguf/drafters-beside.ts';
 import { isCutShort } from '../gguf/extents.ts';
 import { versionOf } from '../gguf/on-disk.ts';
 import { partsOf } from '../gguf/split.ts';
@@ -36,9 +36,9 @@ export class DownloadedDrafters {
     rmSync(this.#receiptOf(path), { force: true });
   }
 
-  /** Those that lie near a model, as they were downloaded. */
-  near(modelPath: string): string[] {
-    return ggufsNear(modelPath).filter((path) => this.#isUntouched(path));
+  /** Those of these files that are as they were downloaded. */
+  among(paths: string[]): string[] {
+    return paths.filter((path) => this.#isUntouched(path));
   }
 
   /** What is left of a download is Gesso's too, and of no use to anybody. */

@@ -1,16 +1,26 @@
-import { existsSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
+import { ggufsNear } from '../gguf/drafters-beside.ts';
 import { filesAt, pathsOf } from '../gguf/model-files.ts';
 import { partsOf } from '../gguf/split.ts';
 import { inTransaction, type Database } from '../store/sqlite/database.ts';
 import * as found from '../store/tables/found-models.ts';
 import { deleteHidden, saveHidden } from '../store/tables/model-folders.ts';
+import { listModelLoads } from '../store/tables/model-load.ts';
 import { listModels } from '../store/tables/models.ts';
+import { readPreferences } from '../store/tables/preferences.ts';
+import { listPresetLoads } from '../store/tables/presets.ts';
 import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
 import type { DownloadedDrafters } from './downloaded-drafters.ts';
 import { ownedFiles, realPathOf, stampOf } from './ownership.ts';
+
+/** The model that is going, and so no longer counts as using a file: a listed one by name, or one in the Trash by id. */
+interface Leaving {
+  name?: string;
+  id?: string;
+}
 
 export function hiddenReason({ path }: Pick<found.FoundRecord, 'path'>): string {
   return `${path} is hidden. Show it again under Folders on the Models screen, or with \`gesso models unhide\`.`;
@@ -33,8 +43,9 @@ export class Removal {
 
   /** The files go before anything is written: the disk may be full, and one that cannot be deleted is still listed. */
   remove(model: Model): void {
-    this.#deleteFiles(model.name, this.#unused(ownedFiles(model), model.name));
-    this.#deleteDrafters(model.name, model.path, { name: model.name });
+    const leaving = { name: model.name };
+    this.#deleteFiles(model.name, this.#unused(ownedFiles(model), leaving));
+    this.#deleteDrafters(model.name, this.#draftersOf(model), leaving);
     inTransaction(this.#database, () => this.#unlist(model));
   }
 
@@ -45,7 +56,11 @@ export class Removal {
       path: relative(this.#folder, part),
       stamp: stampOf(part),
     }));
-    const bytes = files.some(({ stamp }) => stamp !== null) ? model.bytes : 0;
+    // A drafter that several models share is counted once, with the last of them to come here.
+    const drafterBytes = this.#unused(this.#draftersOf(model), { name })
+      .flatMap((drafter) => partsOf(drafter))
+      .reduce((sum, part) => sum + statSync(part).size, 0);
+    const bytes = (files.some(({ stamp }) => stamp !== null) ? model.bytes : 0) + drafterBytes;
     const item = { kind: 'model', name, detail: source ?? path, bytes } as const;
     return inTransaction(this.#database, () =>
       store.insertEntry(this.#database, item, { ...this.#unlist(model), files }),
@@ -82,13 +97,26 @@ export class Removal {
   erase(id: string): string[] {
     return inTransaction(this.#database, () => {
       const entry = this.#entries().find((other) => other.id === id);
-      if (entry) this.#deleteFiles(entry.name, this.#unused(this.#untouched(entry)));
-      if (entry?.row) this.#deleteDrafters(entry.name, this.#pathIn(entry.row), { id });
+      if (entry) this.#deleteFiles(entry.name, this.#unused(this.#untouched(entry), { id }));
+      if (entry?.row) {
+        const drafters = this.#draftersOf({
+          path: this.#pathIn(entry.row),
+          load: entry.settings.loads[0]?.[1],
+        });
+        this.#deleteDrafters(entry.name, drafters, { id });
+      }
       store.deleteEntry(this.#database, id);
       if (!entry?.files?.length) return [];
       // Whatever another app puts at that path later is another model.
       if (entry.hidden !== undefined) deleteHidden(this.#database, entry.hidden);
       return entry.files.map(({ path }) => join(this.#folder, path)).filter(realPathOf);
+    });
+  }
+
+  /** Deletes a drafter that has just arrived, if the model that it was for has gone meanwhile and no other uses it. */
+  dropIfUnused(drafter: string): void {
+    inTransaction(this.#database, () => {
+      this.#deleteDrafters(drafter, [drafter], {});
     });
   }
 
@@ -108,19 +136,38 @@ export class Removal {
     });
   }
 
-  /** The paths that no listed model uses, directly or through a link. The model named `leaving` does not count. */
-  #unused(paths: string[], leaving?: string): string[] {
+  /** The paths that no listed model uses and no setting names, directly or through a link. */
+  #unused(paths: string[], leaving: Leaving): string[] {
     if (paths.length === 0) return [];
     const used = [...listModels(this.#database), ...found.listFoundModels(this.#database)]
-      .filter(({ name }) => name !== leaving)
+      .filter(({ name }) => name !== leaving.name)
       .flatMap(({ path }) => pathsOf(filesAt(resolve(this.#folder, path))))
+      .concat(this.#namedDraftFiles(leaving))
       .map(realPathOf);
     return paths.filter((path) => !existsSync(path) || !used.includes(realPathOf(path)));
   }
 
+  /** What any load options name as their draft model. Those in the Trash count, since they may be restored. */
+  #namedDraftFiles(leaving: Leaving): string[] {
+    const database = this.#database;
+    const listed = [...listModelLoads(database)].filter(([name]) => name !== leaving.name);
+    const trashed = this.#entries().flatMap(({ id, settings }) => (id === leaving.id ? [] : settings.loads));
+    const ofModels = [...listed, ...trashed].map(([, options]) => options);
+    return [...ofModels, ...listPresetLoads(database), readPreferences(database).load].flatMap(
+      ({ draftModel }) => (draftModel === undefined ? [] : partsOf(draftModel)),
+    );
+  }
+
+  /** The downloaded drafters that may go with a model. None goes with a found one, which is only hidden. */
+  #draftersOf({ path, load, foundIn }: Pick<Model, 'path' | 'load' | 'foundIn'>): string[] {
+    if (foundIn) return [];
+    const named = load?.draftModel === undefined ? [] : [partsOf(resolve(load.draftModel))[0]];
+    return this.#drafters.among([...new Set([...ggufsNear(path), ...named])]);
+  }
+
   /** A downloaded drafter goes with the last model that uses it. One in the Trash counts, since it may be restored. */
-  #deleteDrafters(name: string, modelPath: string, leaving: { name?: string; id?: string }): void {
-    for (const drafter of this.#unused(this.#drafters.near(modelPath), leaving.name)) {
+  #deleteDrafters(name: string, drafters: string[], leaving: Leaving): void {
+    for (const drafter of this.#unused(drafters, leaving)) {
       const isAwaited = this.#entries().some(
         ({ id, row }) => id !== leaving.id && row && filesAt(this.#pathIn(row)).drafter?.[0] === drafter,
       );

@@ -1,11 +1,15 @@
 import { existsSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { filesAt } from '../../main/gguf/model-files.ts';
 import type { TransferProgress } from '../../main/models/progress.ts';
+import { openDatabase } from '../../main/store/format/open.ts';
+import { writePreferences } from '../../main/store/tables/preferences.ts';
+import { markPresetDeleted, savePreset } from '../../main/store/tables/presets.ts';
+import { listTrash } from '../../main/store/tables/trash.ts';
 import { sketch } from '../gguf/drafter-files.ts';
 import { gesso } from '../support/home.ts';
-import { filesIn, folderWith, holds, setUp } from './fixtures.ts';
+import { filesIn, fileWith, folderWith, holds, setUp } from './fixtures.ts';
 
 const Q4 = 'hf:acme/gemma:Q4_K_M';
 const Q8 = 'hf:acme/gemma:Q8_0';
@@ -20,6 +24,12 @@ async function withRepository(options: Parameters<typeof setUp>[0] = {}) {
   publish({ [`MTP/${DRAFTER}`]: drafter, 'MTP/mtp-gemma-BF16.gguf': sketch('assistant', { floats: 256 }) });
   const pull = (reference: string) => library.pull(reference, { onProgress: (step) => progress.push(step) });
   return { ...context, model, drafter, publish, pull, path: join(folder, 'acme/gemma/MTP', DRAFTER) };
+}
+
+function databaseIn(home: string) {
+  const database = openDatabase(join(home, 'test.db'));
+  onTestFinished(() => void database.close());
+  return database;
 }
 
 describe('a download', () => {
@@ -41,6 +51,26 @@ describe('a download', () => {
     publish({ 'gemma-assistant-Q8_0.gguf': drafter });
     await pull(Q8);
     expect(filesIn(folder)).toEqual(['gemma-Q8_0.gguf', 'gemma-assistant-Q8_0.gguf']);
+  });
+
+  test.each([':Q4_K_M', ':qwen-MTP-Q4_K_M.gguf', ''])(
+    'takes a small file that is named like a drafter for the model that it is, asked for as "%s"',
+    async (selector) => {
+      const { hub, library, folder } = await setUp();
+      hub.publish('acme/qwen', {
+        'qwen-BF16.gguf': sketch('qwen', { floats: 65_536 }),
+        'qwen-MTP-Q4_K_M.gguf': sketch('qwenWithHead'),
+      });
+      await library.pull(`hf:acme/qwen${selector}`);
+      expect(filesIn(folder)).toEqual(['qwen-MTP-Q4_K_M.gguf']);
+    },
+  );
+
+  test('from a repository that the catalogue has left names the one with a drafter', async () => {
+    const { hub, library, pull, notes } = await withRepository();
+    hub.publish('unsloth/Qwen3.5-2B-GGUF', { 'qwen-Q4_K_M.gguf': sketch('qwen') });
+    await pull((await library.pull('hf:unsloth/Qwen3.5-2B-GGUF')).name);
+    expect(notes()).toEqual([expect.stringContaining('`gesso pull hf:unsloth/Qwen3.5-2B-MTP-GGUF:Q4_K_M`')]);
   });
 
   test('passes over a drafter that does not fit, and says so if none does', async () => {
@@ -159,6 +189,63 @@ describe('a downloaded drafter', () => {
     expect(filesAt(restored).drafter).toEqual([path]);
     library.erase(await library.trash(name));
     expect(filesIn(folder)).toEqual([]);
+  });
+
+  test('stays for another model that names it, in the Trash too, and goes with that', async () => {
+    const { pull, library, path, folder } = await withRepository();
+    const other = await pull(fileWith('other.gguf', sketch('gemma')));
+    await library.changeLoad(other.name, { set: { draftModel: path } });
+    await library.remove((await pull(Q4)).name);
+    expect(filesIn(folder)).toEqual([DRAFTER]);
+    const id = await library.trash(other.name);
+    await library.remove((await pull(Q4)).name);
+    expect(filesIn(folder)).toEqual([DRAFTER]);
+    library.erase(id);
+    expect(filesIn(folder)).toEqual([]);
+  });
+
+  test.each(['a preset', 'a preset in the Trash', 'the preferences'])('stays if named by %s', async (by) => {
+    const { pull, library, path, folder, home } = await withRepository();
+    const database = databaseIn(home);
+    const load = { draftModel: path };
+    const blank = {
+      description: '',
+      systemPrompt: '',
+      settings: {},
+      canvas: {},
+      warnings: [],
+      builtIn: false,
+    };
+    if (by === 'the preferences') writePreferences(database, { load });
+    else savePreset(database, { ...blank, id: 'quick', name: 'Quick', load });
+    if (by === 'a preset in the Trash') markPresetDeleted(database, 'quick', Date.now());
+    library.erase(await library.trash((await pull(Q4)).name));
+    expect(filesIn(folder)).toEqual([DRAFTER]);
+  });
+
+  test.each([
+    ['remove', []],
+    ['trash', ['gemma-Q4_K_M.gguf', DRAFTER]],
+  ] as const)('that arrives after `%s` has taken its model leaves %j', async (verb, left) => {
+    const { hub, library, model, folder } = await withRepository();
+    hub.faults.push({}, {}, { holdAt: 100 });
+    const held = Promise.withResolvers<undefined>();
+    const onProgress = ({ completed }: TransferProgress) =>
+      completed === model.length + 100 && held.resolve(undefined);
+    const pulling = library.pull(Q4, { onProgress });
+    await held.promise;
+    await library[verb]('gemma');
+    hub.release();
+    await pulling;
+    expect(filesIn(folder)).toEqual(left);
+  });
+
+  test('counts in the Trash once, in the size of the last model that uses it', async () => {
+    const { pull, library, home, model, drafter } = await withRepository();
+    const [one, other] = [await pull(Q4), await pull(Q8)];
+    const ids = [await library.trash(one.name), await library.trash(other.name)];
+    const sizes = new Map(listTrash(databaseIn(home)).map(({ id, bytes }) => [id, bytes]));
+    expect(ids.map((id) => sizes.get(id))).toEqual([model.length, model.length + drafter.length]);
   });
 
   test('is told from one that the user has put there, which stays', async () => {

@@ -81,6 +81,7 @@ export async function addDrafter(
       records.drafters.record(destination, join(staging.folder, key));
       await mkdir(dirname(destination), { recursive: true });
       for (const part of partsOf(key)) await renameFile(join(staging.folder, part), join(folder, part));
+      records.removal.dropIfUnused(destination);
     }
     await staging.discard();
   });

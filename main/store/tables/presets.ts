@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { canvasSettingsSchema } from '../../../contract/canvas.ts';
-import { loadOptionsSchema } from '../../../contract/load-options.ts';
+import { loadOptionsSchema, type LoadOptions } from '../../../contract/load-options.ts';
 import {
   presetReferenceSchema,
   type Audience,
@@ -45,6 +45,15 @@ export function listPresets(database: Database): Preset[] {
     .prepare(`SELECT ${COLUMNS} FROM presets WHERE deleted_at IS NULL ORDER BY name COLLATE NOCASE`)
     .all()
     .map(presetOf);
+}
+
+/** Of every preset, deleted or not. */
+export function listPresetLoads(database: Database): LoadOptions[] {
+  return database
+    .prepare('SELECT load FROM presets')
+    .pluck()
+    .all()
+    .map((load) => rowSchema.shape.load.parse(load));
 }
 
 export function readDeletedPreset(database: Database, id: string): Preset | undefined {
