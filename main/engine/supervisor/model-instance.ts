@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Placement, ResidentModel } from '../../../contract/engine.ts';
-import { loadKey } from '../../../contract/load-options.ts';
+import { loadKey, loadValue } from '../../../contract/load-options.ts';
 import { filesOfAdapter } from '../../gguf/adapter.ts';
 import { versionOf, type FileVersion } from '../../gguf/on-disk.ts';
 import type { Shards } from '../../gguf/split.ts';
@@ -73,7 +73,7 @@ export class ModelInstance {
       !this.outdated &&
       name === model.name &&
       files.weights[0] === model.files.weights[0] &&
-      files.drafter?.[0] === model.files.drafter?.[0] &&
+      foundDrafterOf(this.model) === foundDrafterOf(model) &&
       loadKey(options, 'reloads') === loadKey(model.options, 'reloads')
     );
   }
@@ -132,6 +132,12 @@ export class ModelInstance {
       unloadsAt: this.#idleTimer ? this.lastUsed + this.#idleMinutes * 60_000 : null,
     };
   }
+}
+
+/** The drafter that lies beside a model, if its options let it be used. */
+function foundDrafterOf({ files, options }: LocalModel): string | undefined {
+  const isUsed = loadValue(options, 'speculation') && options.draftModel === undefined;
+  return isUsed ? files.drafter?.[0] : undefined;
 }
 
 /** A file that was deleted counts as unchanged: its mapping stays as it was. */

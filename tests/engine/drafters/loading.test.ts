@@ -41,6 +41,19 @@ test('without speculation, no drafter is loaded', async () => {
   expect(reply.timings.speculation).toBeUndefined();
 });
 
+test.each([
+  ['reloads a model that will use it', {}, true],
+  ['leaves a model that does not guess ahead', { speculation: false }, false],
+  ['leaves a model that was given another', { draftModel: PAIRS['draft model'].drafter }, false],
+])('a drafter that arrives %s', async (_, options, reloads) => {
+  const { engine, model } = startEngine(PAIRS.eagle3.target, { ...EXACT, ...options });
+  const { weights } = model.files;
+  await engine.load({ ...model, files: { weights } });
+  const { pid } = engine;
+  await engine.load({ ...model, files: { weights, drafter: [PAIRS.eagle3.drafter] } });
+  expect(engine.pid !== pid).toBe(reloads);
+});
+
 test('a drafter that llama.cpp refuses is a warning if it was found, and an error if it was named', async () => {
   const { model, beside } = downloaded(PAIRS.assistant);
   const file = await readRawGguf(PAIRS.assistant.drafter);
