@@ -10,6 +10,7 @@ import {
 import { startEngineEarly } from '../../engine/supervisor/spawn-engine.ts';
 import type { Services } from '../../services/services.ts';
 import { readApiKey, readApiSettings } from '../../store/tables/api-settings.ts';
+import type { Naming } from '../api/core/served-models.ts';
 import { checkExposure, LOOPBACK } from '../api/http/access.ts';
 import { wholeNumber } from './input.ts';
 import { addLoadFlags, loadOptionsFromFlags } from './load-flags.ts';
@@ -47,6 +48,7 @@ export function addServeCommand(program: Command): void {
 
 /** Serves until Ctrl-C or SIGTERM, with what was set in the app and what the flags add to it. */
 async function serve(flags: ServeFlags): Promise<void> {
+  const loads = loadsFrom(flags);
   const endUnusedEngine = flags.model === undefined ? undefined : startEngineEarly();
   await withServices(async (services, signal) => {
     const saved = readApiSettings(services.database);
@@ -63,7 +65,7 @@ async function serve(flags: ServeFlags): Promise<void> {
       fallback,
       origins: [...saved.origins, ...(flags.allowOrigin ?? [])],
       aliases: [...(flags.alias ?? []), ...saved.aliases],
-      load: loadOptionsFromFlags(flags),
+      ...loads,
     };
     const server = await startApiServer(services, {
       host: flags.host,
@@ -74,6 +76,20 @@ async function serve(flags: ServeFlags): Promise<void> {
     if (!signal.aborted) await once(signal, 'abort');
     await server.close();
   }).finally(endUnusedEngine);
+}
+
+/** Adapters and a draft model suit one model, so they go to that of `-m` alone. */
+function loadsFrom(flags: ServeFlags): Pick<Naming, 'load' | 'fallbackLoad'> {
+  const given = loadOptionsFromFlags(flags);
+  const { adapters, draftModel, ...shared } = given;
+  if (flags.model !== undefined) return { load: shared, fallbackLoad: { adapters, draftModel } };
+  if (adapters?.length) {
+    throw new Error(
+      '--lora needs -m, since an adapter fits only the model that it was trained on. ' +
+        'Name that model, or save the adapter for it with `gesso models set`.',
+    );
+  }
+  return { load: given };
 }
 
 /** Fetches and loads the model of `-m`, so that a server that answers at all is ready. */

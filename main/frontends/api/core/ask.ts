@@ -34,11 +34,17 @@ export function resolveFor(
     services: { presets },
     record,
   } = exchange;
-  const overrides = { ...overridesIn(fields), load: models.load };
+  const overrides = overridesIn(fields);
   const { preset: reference } = fields;
   const preset = reference === undefined ? undefined : refusing('preset', () => presets.find(reference).id);
   record.model = models.find(asked, purpose).name;
-  const resolution = presets.resolve({ model: record.model, audience: 'api', preset, overrides });
+  const load = models.loadFor(record.model);
+  const resolution = presets.resolve({
+    model: record.model,
+    audience: 'api',
+    preset,
+    overrides: { ...overrides, load },
+  });
   for (const notice of resolution.notices) exchange.warn(notice);
   if (resolution.family === 'autoregressive') {
     exchange.leaveUnused(Object.keys(overrides.canvas), `${record.model} is not a diffusion model`);

@@ -12,6 +12,8 @@ export interface Naming {
   fallback?: string;
   /** Overrides how every model is loaded. */
   load?: LoadOptions;
+  /** Lies over `load` for the fallback alone. */
+  fallbackLoad?: LoadOptions;
 }
 
 export interface ServedModel {
@@ -37,8 +39,10 @@ export class ServedModels {
     this.#naming = naming;
   }
 
-  get load(): LoadOptions {
-    return this.#naming().load ?? {};
+  /** The load options that override those of the model with this name. */
+  loadFor(name: string): LoadOptions {
+    const { load, fallback, fallbackLoad } = this.#naming();
+    return { ...load, ...(name === fallback && fallbackLoad) };
   }
 
   /** The usable models, then the aliases that are names and not patterns. */
