@@ -4,20 +4,20 @@ import { LOAD_OPTIONS } from '../../contract/load-options.ts';
 import type { Model } from '../../contract/models.ts';
 import { Row } from '../components/section.tsx';
 import { AdapterList } from '../settings/adapter-list.tsx';
-import type { Inherited } from '../state/presets.ts';
+import { useInherited } from '../state/presets.ts';
 import type { LoadForm } from './load-options.tsx';
 
 interface Props {
   model: Model;
-  inherited: Inherited;
   form: LoadForm;
 }
 
 /** A model's own adapters. Those that came with it, as from Ollama, are listed until the user changes them. */
-export function ModelAdapters({ model, inherited, form }: Props): ReactNode {
+export function ModelAdapters({ model, form }: Props): ReactNode {
   const { label, help } = LOAD_OPTIONS.adapters;
-  const isOwn = inherited.origins.load.adapters === 'model';
-  const value = model.load?.adapters ?? (isOwn ? inherited.load.adapters : undefined) ?? [];
+  // Without the default preset, whose adapters would hide the model's.
+  const { load, origins } = useInherited(model, null);
+  const value = (origins.load.adapters === 'model' ? load.adapters : undefined) ?? [];
   // Only Ollama's models bring adapters, which it takes an empty list to override.
   const onChange = (adapters: Adapter[]): void =>
     form.onChange(

@@ -102,9 +102,7 @@ export function ModelLoad(props: Props): ReactNode {
             <Notice level="error">{error}</Notice>
           </div>
         )}
-        {names.includes('adapters') && (
-          <ModelAdapters model={model} inherited={props.inherited} form={form} />
-        )}
+        {names.includes('adapters') && <ModelAdapters model={model} form={form} />}
         {names.includes('chatTemplate') && (
           <TemplateEditor model={model} note={noteOf(props, 'chatTemplate')} />
         )}

@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { FIXTURES } from '../models/adapters/support.ts';
+import { folderWith, GGUF } from '../models/fixtures.ts';
+import { environmentOf, inOllama } from '../models/other-apps.ts';
 import { randomAdapter } from '../support/adapter.ts';
 import { roomyModel, testServices } from '../support/services.ts';
 import { browserTest, servePage } from './support/app.ts';
@@ -56,3 +59,31 @@ browserTest(
     await expect.poll(saved, PATIENCE).toBeUndefined();
   },
 );
+
+browserTest('an Ollama tag keeps its adapter when one is added, though its preset has others', async () => {
+  const [own, added] = [
+    await randomAdapter(await roomyModel()),
+    await randomAdapter(await roomyModel(), { seed: 'b' }),
+  ];
+  const user = folderWith();
+  inOllama(user, 'library/tuned/latest', { model: GGUF, adapter: readFileSync(own) });
+  const services = await testServices();
+  const { library, presets } = services;
+  const { page } = await servePage(services);
+  for (const [name, value] of Object.entries(environmentOf(user))) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await library.finder.scan();
+  const load = { adapters: [{ path: added, scale: 2 }] };
+  presets.choose('tuned', 'app', presets.create({ name: 'Loud', load }).id);
+
+  await button(page, 'Models').click();
+  await page.locator('[aria-label="Details and settings"][aria-description="tuned"]').click();
+  const row = page.getByRole('dialog').locator('[data-setting=adapters]');
+  await row.getByText('Its preset, Loud').waitFor();
+  await expect.poll(() => row.getByRole('listitem').count(), PATIENCE).toBe(1);
+  await row.getByRole('textbox', { name: 'Adapters' }).fill(added);
+  await row.getByRole('textbox', { name: 'Adapters' }).press('Enter');
+  await expect
+    .poll(() => library.get('tuned').load?.adapters?.map(({ path }) => path), PATIENCE)
+    .toEqual([expect.stringContaining('sha256-'), added]);
+});
