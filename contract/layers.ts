@@ -29,19 +29,34 @@ export function modelLayer(
   return { origin: 'model', settings, systemPrompt, load: { ...load, ...chosen } };
 }
 
-/** What a model's makers recommend for a reply that thinks, or for one that does not. The layers `above` say which. */
-export function makerLayer(
-  { recommended, thinksByDefault }: Partial<ModelSettings>,
+/** Makers tune a penalty to their own filters and window. A preset brings its own, so it gets none of theirs. */
+const PENALTIES_LEFT_OUT = {
+  repeat_penalty: undefined,
+  frequency_penalty: undefined,
+  presence_penalty: undefined,
+};
+
+/**
+ * What a model's makers recommend, under the generation_config.json that the user may have put beside it. The layers
+ * `above` say whether the reply thinks, and whether a preset is in use.
+ */
+export function makerLayers(
+  { recommended, configured, thinksByDefault }: Partial<ModelSettings>,
   audience: Audience,
-  above: readonly Partial<PresetValues>[],
-): Layer {
-  const own = audience === 'app' ? recommended?.thinksInApp : undefined;
+  above: readonly Layer[],
+): Layer[] {
+  if (!recommended) return [];
+  const own = audience === 'app' ? recommended.thinksInApp : undefined;
   // A layer's null asks for the template's default, whatever lies below it.
   const thinking = [own, ...above.map(({ settings }) => settings?.thinking)].findLast(
     (value) => value !== undefined,
   );
-  const whenThinking = (thinking ?? thinksByDefault) ? recommended?.whenThinking : undefined;
-  return { origin: 'maker', settings: { ...recommended?.settings, ...whenThinking, thinking: own } };
+  const whenThinking = (thinking ?? thinksByDefault) ? recommended.whenThinking : undefined;
+  const leftOut = above.some(({ origin }) => origin === 'preset') ? PENALTIES_LEFT_OUT : undefined;
+  return [
+    { origin: 'maker', settings: { ...recommended.settings, ...whenThinking, ...leftOut, thinking: own } },
+    { origin: 'model', settings: configured },
+  ];
 }
 
 export function presetLayer({ settings, systemPrompt, canvas, load }: PresetValues): Layer {

@@ -83,6 +83,8 @@ export type Recommended = z.infer<typeof recommendedSchema>;
 /** All that a model brings to its settings. */
 export const modelSettingsSchema = ownSettingsSchema.extend({
   recommended: recommendedSchema.optional(),
+  /** What a generation_config.json beside it states, if it has one. */
+  configured: settingsPatchSchema.optional(),
   /** Whether it thinks when nothing says. Missing if its template cannot turn thinking on and off. */
   thinksByDefault: z.boolean().optional(),
 });

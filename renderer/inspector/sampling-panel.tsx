@@ -16,7 +16,7 @@ export function SamplingPanel({ chatId }: { chatId: string | null }): ReactNode 
   const options = useChatOptions(chatId);
   const current = useCurrentModel();
   const model = useChatModels().find(({ name }) => name === current);
-  const inherited = useInherited(model, options?.preset, options?.settings);
+  const inherited = useInherited(model, options?.preset, { origin: 'request', settings: options?.settings });
   const unsent = useUnsent(model, { ...inherited.settings, ...options?.settings });
   if (!options) return null;
 

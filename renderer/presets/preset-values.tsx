@@ -51,7 +51,7 @@ export function PresetValues({ preset }: { preset: Preset }): ReactNode {
   const { id, systemPrompt, settings, canvas, load } = preset;
   const current = useCurrentModel();
   const model = useChatModels().find(({ name }) => name === current);
-  const inherited = useInherited(model, null, settings);
+  const inherited = useInherited(model, null, { origin: 'preset', settings });
   const change = (fields: PresetFields): void => changePreset(id, fields);
   // The sampling temperature and seed serve a canvas too.
   const canvasNames = CANVAS_SETTING_NAMES.filter((name) => !(name in DEFAULT_SETTINGS) || name in canvas);

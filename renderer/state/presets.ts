@@ -2,7 +2,7 @@ import { useEffect, useMemo } from 'react';
 import { create } from 'zustand';
 import type { Family } from '../../contract/canvas.ts';
 import {
-  makerLayer,
+  makerLayers,
   modelLayer,
   presetLayer,
   stackLayers,
@@ -20,7 +20,6 @@ import {
   type PresetReference,
 } from '../../contract/presets.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
-import type { SettingsPatch } from '../../contract/settings.ts';
 import { api, useConnection } from '../connection/connection.ts';
 import { createKept } from './kept.ts';
 import { useRemote } from './remote.ts';
@@ -145,12 +144,12 @@ export interface Inherited extends Stack {
 
 /**
  * The layers that main will stack for this model and preset, short of the chat's or the run's own.
- * Those `settings` count only for whether the reply thinks, which decides what the makers recommend.
+ * The `edited` layer counts only towards what the makers recommend.
  */
 export function useInherited(
   model: Model | RemoteModel | undefined,
   reference: PresetReference,
-  settings?: SettingsPatch,
+  edited?: Layer,
 ): Inherited {
   const preset = presetInUse(usePresets(), {
     model: model?.name ?? null,
@@ -169,7 +168,7 @@ export function useInherited(
     : [
         { origin: 'preferences', load },
         modelLayer(own, local?.load),
-        makerLayer(own, 'app', [...chosen, { settings }]),
+        ...makerLayers(own, 'app', edited ? [...chosen, edited] : chosen),
       ];
   const stack = stackLayers([...layers, ...chosen], family);
   return { ...stack, family, preset, warnings: own.warnings, thinksByDefault: own.thinksByDefault };

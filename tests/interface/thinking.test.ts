@@ -46,6 +46,23 @@ browserTest(
   },
 );
 
+browserTest('the makers’ penalty shows in a chat, and not in a preset', async () => {
+  const services = await servicesWithStarter();
+  services.preferences.update({ model: services.starter });
+  const { page } = await servePage(services);
+  await button(page, 'Sampling').click();
+  await button(page, /^Repetition/).click();
+  await expect.poll(() => field(page, 'Presence penalty').inputValue(), PATIENCE).toBe('1.5');
+
+  await button(page, 'Presets').click();
+  await button(page, 'New').click();
+  const editor = page.getByRole('region', { name: 'Settings' });
+  const shown = (name: string) => editor.getByRole('textbox', { name, exact: true }).inputValue();
+  await expect.poll(() => shown('Temperature'), PATIENCE).toBe('0.7');
+  await button(editor, /^Repetition/).click();
+  expect(await shown('Presence penalty')).toBe('0');
+});
+
 browserTest('a model’s page finds the drafter that its repository has gained, and names it', async () => {
   const services = await servicesWithStarter();
   const weights = { 'gemma-Q8_0.gguf': sketch('gemma') };

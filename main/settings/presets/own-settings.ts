@@ -22,7 +22,7 @@ export type ThinkingProbe = (template: string) => boolean | undefined;
 
 interface Known {
   stamp: string;
-  own: OwnSettings;
+  own: ModelSettings;
   template: string;
 }
 
@@ -64,6 +64,7 @@ export class OwnSettingsReader {
     const own = {
       settings: { ...config.settings, ...header.settings },
       warnings: [...config.warnings, ...header.warnings],
+      configured: config === NONE ? undefined : config.settings,
     };
     const read = { stamp, own, template };
     this.#known.set(path, read);

@@ -1,6 +1,6 @@
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
 import {
-  makerLayer,
+  makerLayers,
   modelLayer,
   presetLayer,
   stackLayers,
@@ -72,7 +72,7 @@ export function resolve(request: SettingsRequest, sources: Sources): Resolution 
   const layers: Layer[] = [
     { origin: 'preferences', load: model.options },
     modelLayer(own, sources.chosenLoad),
-    makerLayer(own, request.audience, chosen),
+    ...makerLayers(own, request.audience, chosen),
     ...chosen,
   ];
   const { settings, systemPrompt, canvas, load, origins } = stackLayers(layers, family);

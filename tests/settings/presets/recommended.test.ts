@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Audience } from '../../../contract/presets.ts';
 import { DEFAULT_SETTINGS, type SettingsPatch } from '../../../contract/settings.ts';
@@ -33,7 +35,7 @@ test('the makers’ settings lie over the file’s, and under a preset and the r
     audience: 'app',
     overrides: { settings: { top_p: 0.5 } },
   });
-  expect(settings).toMatchObject({ ...THINKING, top_k: 5, top_p: 0.5, xtc_threshold: 0.25 });
+  expect(settings).toMatchObject({ temperature: 1, min_p: 0, top_k: 5, top_p: 0.5, xtc_threshold: 0.25 });
   expect(origins.settings).toMatchObject({
     xtc_threshold: 'model',
     temperature: 'maker',
@@ -43,6 +45,33 @@ test('the makers’ settings lie over the file’s, and under a preset and the r
   expect((await gesso(['preset', 'show', '-m', starter], { home })).stdout).toMatch(
     /^temperature +the catalogue +1$/m,
   );
+});
+
+test('no preset gets the makers’ penalty', async () => {
+  const { presets, starter } = await servicesWithStarter();
+  presets.create({ name: 'Imported', settings: { repeat_penalty: 1.1, repeat_last_n: -1 } });
+  const penalties = presets.list.value.presets.map(({ id, name }) => [
+    name,
+    presets.resolve({ model: starter, audience: 'api', preset: id }).settings.presence_penalty,
+  ]);
+  expect(Object.fromEntries(penalties)).toEqual({
+    Imported: 0,
+    Precise: 0,
+    Balanced: 0,
+    Storyteller: 0,
+    Brainstorm: 0.3,
+    Repeatable: 0,
+  });
+});
+
+test('a generation_config.json beside the model lies over the makers’ settings', async () => {
+  const metadata = { 'general.sampling.temp': 0.3, 'general.sampling.top_k': 7 };
+  const { presets, library, starter } = await servicesWithStarter(undefined, { metadata });
+  const config = join(dirname(library.get(starter).path), 'generation_config.json');
+  writeFileSync(config, '{"temperature": 0.4, "presence_penalty": 0}');
+  const { settings, origins } = presets.resolve({ model: starter, audience: 'app' });
+  expect(settings).toMatchObject({ ...DIRECT, temperature: 0.4, presence_penalty: 0 });
+  expect(origins.settings).toMatchObject({ temperature: 'model', presence_penalty: 'model', top_k: 'maker' });
 });
 
 test.each([
