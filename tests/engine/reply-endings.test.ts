@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { textOf } from '../../contract/parts.ts';
 import { ReplyText } from '../../main/engine/process/formats/reply/reply-text.ts';
 import { fittingPrompt } from '../../main/engine/process/prepare/prompt/request-prompt.ts';
-import { TokenReply } from '../../main/engine/process/text/reply.ts';
+import { TokenReply } from '../../main/engine/process/text/token-reply.ts';
 import { toolResult } from '../../main/inference/generation.ts';
 import { user } from '../support/engine.ts';
 import { byKind, toolCall } from '../support/parts.ts';

@@ -6,7 +6,8 @@ import type { Job, JobEvent } from '../jobs/reply-job.ts';
 import type { Fit } from '../load/fit.ts';
 import { autoregressiveSetup, openTextModel } from '../load/load-model.ts';
 import { Decoder } from '../text/decoder.ts';
-import { TokenReply, type Caller } from '../text/reply.ts';
+import type { Caller } from '../text/reply.ts';
+import { TokenReply } from '../text/token-reply.ts';
 import {
   constraintOutcomes,
   contextFullOutcome,
