@@ -26,7 +26,10 @@ const turn = (text: string) => ({ prompt: `${text}>`, turnBoundary: text.length 
 const CAP = 1 << 24;
 
 function openCache(path: string, folder: string, capBytes = CAP, key = '') {
-  return new PromptCache({ path, gpuLayers: 0, context: { length: 1024 } }, { folder, capBytes, key });
+  return new PromptCache(
+    { path, weights: { gpuLayers: 0 }, context: { length: 1024 } },
+    { folder, capBytes, key },
+  );
 }
 
 function startWithEmptyDisk(model, capBytes = CAP) {

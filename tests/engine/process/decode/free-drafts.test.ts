@@ -102,7 +102,7 @@ describe('with a real vocabulary', () => {
       job,
       text,
       report: (each) => outcomes.push(each),
-      reportOnce() {},
+      reportOnce: () => undefined,
     });
     const drawn: string[] = [];
     let wasted = 0;
