@@ -25,7 +25,8 @@ std::span<float> logits_of(const sampler::Row& row) {
 }  // namespace
 
 MaskedContext::MaskedContext(std::shared_ptr<const Model> model, ContextOptions options, int32_t mask_token)
-    : mask_token_(checked_token(*model, mask_token)), context_(std::move(model), bidirectional(options)) {}
+    : mask_token_(checked_token(*model, mask_token)),
+      context_(std::move(model), bidirectional(std::move(options))) {}
 
 void MaskedContext::forward(int32_t position, std::span<const int32_t> tokens,
                             std::span<const int32_t> rows) {
