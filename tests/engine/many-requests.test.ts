@@ -82,6 +82,6 @@ test('a draft model of another family is refused', async () => {
     draftModel: (await realModel()).path,
   });
   await expect(ask('Hello')).rejects.toThrow(
-    /^Cannot load test-model: its draft model has another vocabulary/,
+    /^The draft model cannot be used: .* its vocabulary has 49152 tokens, and the model’s has 259\.$/,
   );
 });
