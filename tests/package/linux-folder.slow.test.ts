@@ -70,7 +70,7 @@ describe.runIf(process.platform === 'linux')(
         .flatMap(
           (path) =>
             readFileSync(path, 'utf8').match(
-              /(?<=^import .*from ['"]|\bimport\(['"])(@[\w-]+\/)?\w[\w:.-]*/gm,
+              /(?<=^import .*from ['"]|[^.\w]import\(['"])(@[\w-]+\/)?\w[\w:.-]*/gm,
             ) ?? [],
         );
       expect(imported).toEqual(expect.arrayContaining(['better-sqlite3', '@orpc/server']));
