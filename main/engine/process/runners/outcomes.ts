@@ -54,7 +54,7 @@ export function contextFullOutcome(contextLength: number): Outcome {
   return warning('context.full', message);
 }
 
-/** Each tells of all the cuts so far. */
+/** A cut's outcome tells of all the reply's cuts so far. */
 export function loopOutcome({ dropped, earlier, givesUp }: CutEvent): Outcome {
   if (givesUp) {
     return warning(

@@ -82,7 +82,7 @@ export class ReplyTokens implements Spans {
     return this.#held.length > 0 && (this.#phrases?.clear ?? Infinity) < this.generated;
   }
 
-  /** Whether they may be part of a loop. */
+  /** Whether the last tokens may be part of a loop. */
   get isRepeating(): boolean {
     return this.#guard?.isRepeating ?? false;
   }

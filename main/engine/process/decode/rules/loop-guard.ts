@@ -3,7 +3,7 @@ import { Repetition, type Stretch } from './repetition.ts';
 
 /** The excess, in tokens, that makes a loop. `npm run bench -- loops` measures these. */
 const LIMITS = {
-  /** It is more than a long refrain has. */
+  /** A long refrain stays under this limit. */
   prose: 200,
   /** Code, tables, figures, and words that the user gave. */
   structured: 640,
