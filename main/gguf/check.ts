@@ -6,7 +6,7 @@ import { DRAFTER_NAMES } from '../../contract/models.ts';
 import { hasCode, messageOf } from '../support/errors.ts';
 import { draftTraitsOf, misfitOf, type DraftTraits } from './drafters.ts';
 import { checkExtents } from './extents.ts';
-import { familyOf, poolingOf, type Pooling } from './family.ts';
+import { familyOf, poolingOf, writesTokens, type Pooling } from './family.ts';
 import { HeaderError, readHeader, type GgufHeader } from './header.ts';
 import { roleByHeader, type Role } from './model-files.ts';
 import { obstacleTo } from './support.ts';
@@ -151,8 +151,7 @@ export async function checkGguf(path: string): Promise<GgufSummary> {
 /** The same for a file that is to draft for `target`: a drafter of any kind, or a small model. */
 export async function checkDrafter(path: string, target: GgufSummary): Promise<GgufSummary> {
   const summary = await summarise(path);
-  const writes = summary.family === 'autoregressive' && !summary.pooling;
-  const misfit = writes
+  const misfit = writesTokens(summary)
     ? misfitOf(summary.drafting, target.drafting)
     : 'it does not write text token by token';
   if (misfit === null) return summary;

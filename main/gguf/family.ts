@@ -26,3 +26,8 @@ export type Pooling = NonNullable<(typeof POOLINGS)[number]>;
 export function poolingOf(architecture: string, metadata: GgufHeader['metadata']): Pooling | undefined {
   return POOLINGS[Number(metadata.get(`${architecture}.pooling_type`))];
 }
+
+/** Whether a model writes text token by token: it neither denoises nor embeds. */
+export function writesTokens({ family, pooling }: { family: Family; pooling?: Pooling }): boolean {
+  return family === 'autoregressive' && pooling === undefined;
+}

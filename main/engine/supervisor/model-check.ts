@@ -1,8 +1,9 @@
 import type { Outcome } from '../../../contract/activity.ts';
 import { describeAdapters } from '../../../contract/adapters.ts';
-import { kindOf, loadValue } from '../../../contract/load-options.ts';
+import { loadValue } from '../../../contract/load-options.ts';
 import { checkFit, readAdapter, readBase } from '../../gguf/adapter.ts';
 import { checkDrafter, checkGguf, type GgufSummary } from '../../gguf/check.ts';
+import { writesTokens } from '../../gguf/family.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
@@ -33,7 +34,7 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
   const { cacheFolder, findingsPath, headerFolder } = surroundings;
   const target = await checkGguf(model.files.weights[0]);
   const { family, pooling } = target;
-  const isAutoregressive = kindOf({ family, embeds: pooling !== undefined }) === 'autoregressive';
+  const isAutoregressive = writesTokens(target);
   const speculates = isAutoregressive && loadValue(model.options, 'speculation');
   const drafting = speculates ? await chooseDrafter(model, target, surroundings) : {};
   const adapting = isAutoregressive ? await checkAdapters(model, surroundings) : {};

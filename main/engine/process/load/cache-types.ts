@@ -1,5 +1,6 @@
 import type { GgmlType, GgufFileInfo } from 'node-llama-cpp';
 import { cacheConflict, isQuantised, loadValue, type CacheType } from '../../../../contract/load-options.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import { typeNumber } from '../../../gguf/tensor-types.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 
@@ -22,8 +23,9 @@ interface Attention {
  * The chosen types, as ggml numbers them. It refuses what llama.cpp would, since a dry run that fails is
  * replaced by a guess without a word.
  */
-export function cacheTypesFor({ family, pooling, options }: ModelToLoad, file: GgufFileInfo): CacheTypes {
-  if (family !== 'autoregressive' || pooling) return {};
+export function cacheTypesFor(model: ModelToLoad, file: GgufFileInfo): CacheTypes {
+  if (!writesTokens(model)) return {};
+  const { options } = model;
   const conflict = cacheConflict(options);
   if (conflict) throw new Error(conflict);
 

@@ -1,9 +1,10 @@
 import type { GgufInsightsResourceRequirements } from 'node-llama-cpp';
 import type { Memory } from '../../../../contract/engine.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
 import { cacheTypesFor } from './cache-types.ts';
 import type { Insights } from './header.ts';
-import { excess, NONE, sum } from './memory.ts';
+import { excess, NONE, placed, sum } from './memory.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
 
@@ -65,8 +66,9 @@ export async function contextMemory(subject: Subject, layout: Layout, step: Step
 }
 
 /** A dry run has a row of logits for every token of a batch, and our context only for the rows that it reads. */
-export function spareLogits({ family, pooling, insights }: Subject, layout: Layout, step: Step): Memory {
-  if (family !== 'autoregressive' || pooling) return NONE;
+export function spareLogits(subject: Subject, layout: Layout, step: Step): Memory {
+  if (!writesTokens(subject)) return NONE;
+  const { insights } = subject;
   const row = vocabularyOf(insights.ggufFileInfo).tokens * Float32Array.BYTES_PER_ELEMENT;
   return workingMemory(layout, Math.max(0, step.batchSize - step.rows) * row);
 }
@@ -82,7 +84,7 @@ export function feedForwardMemory({ insights }: Subject, layout: Layout, tokens:
   return workingMemory(layout, 3 * width * tokens * Float32Array.BYTES_PER_ELEMENT);
 }
 
-/** What else hides there in a batch of a chosen size: the attention mask, and each expert's output and its weighting. */
+/** What dry runs miss of a batch of a chosen size: its feed-forward layers, its attention mask and its experts' outputs. */
 export function batchMemory(subject: Subject, layout: Layout, tokens: number): Memory {
   const { embedding_length: width = 0, expert_used_count: used = 0 } =
     subject.insights.ggufFileInfo.architectureMetadata;
@@ -92,5 +94,5 @@ export function batchMemory(subject: Subject, layout: Layout, tokens: number): M
 }
 
 function workingMemory({ gpuLayers }: Layout, bytes: number): Memory {
-  return gpuLayers > 0 ? { ram: 0, vram: bytes } : { ram: bytes, vram: 0 };
+  return placed(bytes, gpuLayers > 0);
 }

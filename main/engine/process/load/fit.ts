@@ -9,6 +9,7 @@ import {
   type LoadOptions,
   type ModelKind,
 } from '../../../../contract/load-options.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
 import type { PoolOptions } from '../addon/llama.ts';
@@ -137,7 +138,7 @@ function placementOf(
     backend: gpuLayers > 0 ? library.backend : 'cpu',
     totalLayers: sizing.totalLayers,
     threads: threads.count,
-    ...(modelKind(model) === 'autoregressive' && { batchSize: sizing.step(layout).batchSize }),
+    ...(writesTokens(model) && { batchSize: sizing.step(layout).batchSize }),
     ...(experts &&
       gpuLayers > 0 && {
         expertLayers: layers.mixtures,
@@ -198,7 +199,7 @@ export function placeModel(fit: Fit, { copyReason, kernels, outcomes: drafting =
       defaultContextLength: defaultContextLength(sizing.constraints),
       copyReason,
     }),
-    ...(modelKind(model) === 'autoregressive' ? offloadOutcomes(fit) : []),
+    ...(writesTokens(model) ? offloadOutcomes(fit) : []),
     ...threads.outcomes,
     fit.pool
       ? info(
@@ -235,7 +236,7 @@ function modelKind({ family, pooling }: ModelToLoad): ModelKind {
   return kindOf({ family, embeds: pooling !== undefined });
 }
 
-/** Those that were set, and are for another kind of model. */
+/** The load options that were set, and are for another kind of model. */
 function foreignOptions(model: ModelToLoad): LoadOptionName[] {
   return LOAD_OPTION_NAMES.filter(
     (option) => model.options[option] !== undefined && !appliesTo(option, modelKind(model)),

@@ -1,6 +1,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import { formatBytes } from '../../../../contract/format.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import { typeName } from '../../../gguf/tensor-types.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { Footprint, ModelToLoad } from '../../protocol/calls.ts';
@@ -39,7 +40,7 @@ export function planKernels(subject: Subject, room = privateRoom(MOST_PRIVATE_SH
   );
   if (hasLayers && model.options.flashAttention !== false)
     weights.attention = Math.max(0, ...Object.values(weights));
-  // With no weights to its name, it is tested and never timed.
+  // The delta net counts as having no weights, so its kernel is tested but never timed.
   if (hasLayers && tensors.some(({ name }) => /\.ssm_(beta|ba)/.test(name))) weights['delta net'] = 0;
 
   const need = footprint.memory.ram + (footprint.unified ? footprint.memory.vram : 0);
@@ -70,8 +71,8 @@ export function planKernels(subject: Subject, room = privateRoom(MOST_PRIVATE_SH
   };
 }
 
-function useOf({ family, pooling }: ModelToLoad, isBesideGpu: boolean): Use {
-  if (family !== 'autoregressive' || pooling !== undefined) return 'batches';
+function useOf(model: ModelToLoad, isBesideGpu: boolean): Use {
+  if (!writesTokens(model)) return 'batches';
   return isBesideGpu ? 'replies' : 'chats';
 }
 

@@ -3,6 +3,7 @@ import { tensorBytes } from '../../../gguf/tensor-types.ts';
 
 /** The routed experts. A shared expert serves every token, and stays with its layer. */
 const EXPERTS = String.raw`\.ffn_(up|down|gate|gate_up)_(ch)?exps`;
+const EXPERT_TENSOR = new RegExp(EXPERTS);
 
 /** What of a model lies on the GPU. */
 export interface Offload {
@@ -22,7 +23,7 @@ interface Layer {
 }
 
 export function isExpert(tensorName: string): boolean {
-  return new RegExp(EXPERTS).test(tensorName);
+  return EXPERT_TENSOR.test(tensorName);
 }
 
 export function elementsOf(dimensions: readonly (number | bigint)[]): number {

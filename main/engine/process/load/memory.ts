@@ -2,6 +2,10 @@ import type { Memory } from '../../../../contract/engine.ts';
 
 export const NONE: Memory = { ram: 0, vram: 0 };
 
+export function placed(bytes: number, onGpu: boolean): Memory {
+  return onGpu ? { ram: 0, vram: bytes } : { ram: bytes, vram: 0 };
+}
+
 export function sum(...parts: Memory[]): Memory {
   return parts.reduce((total, { ram, vram }) => ({ ram: total.ram + ram, vram: total.vram + vram }), NONE);
 }

@@ -1,6 +1,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { Memory } from '../../../../contract/engine.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import { readHeaderSync } from '../../../gguf/header.ts';
 import { obstacleTo } from '../../../gguf/support.ts';
 import { COMFORTABLE_SHARE, thisMachine } from '../../../support/machine.ts';
@@ -72,10 +73,6 @@ export function sizingOf(subject: Subject, library: Library): Sizing {
   return subject.family === 'uniform'
     ? ownGraph(subject, library, machine)
     : llamaGraph(subject, library, machine);
-}
-
-function writesTokens({ family, pooling }: Subject): boolean {
-  return family === 'autoregressive' && !pooling;
 }
 
 /**

@@ -6,7 +6,7 @@ import { ENCODER_ROWS, HEAD_BATCH, HEAD_SPARE_CELLS, type DrafterSetup } from '.
 import type { Step } from './context-memory.ts';
 import type { Insights } from './header.ts';
 import { elementsOf } from './layers.ts';
-import { NONE, sum } from './memory.ts';
+import { NONE, placed, sum } from './memory.ts';
 import type { Layout } from './memory-plan.ts';
 import { vocabularyOf } from './process-memory.ts';
 
@@ -79,8 +79,4 @@ export function headMemory(head: DrafterSetup, file: GgufFileInfo, layout: Layou
     // The states lie in llama.cpp's buffer, and in the backlog.
     placed(HOST_ARRAYS * hostRows * row + 2 * batchSize * head.stateWidth * FLOAT, false),
   );
-}
-
-function placed(bytes: number, onGpu: boolean): Memory {
-  return onGpu ? { ram: 0, vram: bytes } : { ram: bytes, vram: 0 };
 }

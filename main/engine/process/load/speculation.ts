@@ -2,6 +2,7 @@
 import type { GgufFileInfo } from 'node-llama-cpp';
 import type { Memory } from '../../../../contract/engine.ts';
 import { loadValue } from '../../../../contract/load-options.ts';
+import { writesTokens } from '../../../gguf/family.ts';
 import type { DraftTraits } from '../../../gguf/drafters.ts';
 import { warning } from '../../../support/outcomes.ts';
 import type { ModelToLoad } from '../../protocol/calls.ts';
@@ -31,8 +32,8 @@ interface Allowance {
  * the model fits only without some of that, speculation takes less.
  */
 export async function withSpeculation(bare: Sizing, model: ModelToLoad, library: Library): Promise<Sizing> {
-  const { family, pooling, options } = model;
-  if (family !== 'autoregressive' || pooling !== undefined || !loadValue(options, 'speculation')) return bare;
+  const { options } = model;
+  if (!writesTokens(model) || !loadValue(options, 'speculation')) return bare;
   const standingOf = async ({ constraints }: Sizing): Promise<number> => {
     const layout = await chooseLayout(options, constraints);
     if (await shortfallOf(layout, constraints)) return REFUSED;
