@@ -2,6 +2,7 @@ import type { Outcome } from '../../contract/activity.ts';
 import type { CanvasSettings, Segment } from '../../contract/canvas.ts';
 import type { ReplyEvent } from '../../contract/chats.ts';
 import type { FinishReason, Timings, Usage } from '../../contract/engine.ts';
+import type { Picture } from '../../contract/images.ts';
 import type { LoadOptions } from '../../contract/load-options.ts';
 import { partsOf, textOf, textParts, type Part, type PartOf } from '../../contract/parts.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
@@ -40,7 +41,7 @@ export interface Tool<Schema = unknown> {
 
 export type ToolCall = PartOf<'tool-call'>;
 
-/** A `tool` message holds tool results, and no other message does. */
+/** A `tool` message holds tool results, each followed by its images. No other message holds a result. */
 export interface PromptMessage {
   role: 'system' | 'user' | 'assistant' | 'tool';
   parts: Part[];
@@ -50,6 +51,8 @@ export interface PromptMessage {
 export interface FlatMessage {
   role: PromptMessage['role'];
   content: string;
+  /** Only where it has an image: its text and its images, in order. */
+  pieces?: PartOf<'text' | 'image'>[];
   reasoning?: string;
   toolCalls?: ToolCall[];
   /** The call that a `tool` message answers. */
@@ -76,6 +79,8 @@ export interface SpeltLogprobs extends TokenText {
 
 export interface GenerationRequest {
   messages: PromptMessage[];
+  /** Each picture that the messages name, once. */
+  pictures?: Picture[];
   settings: Settings;
   /** For a diffusion model. With segments `messages` may be empty, and the reply is the whole canvas. */
   canvas?: { settings: CanvasSettings; segments: Segment[] };
@@ -160,23 +165,53 @@ export function toolResult(callId: string, text: string): PromptMessage {
 /** Each tool result becomes a message of its own. */
 export function flatten(messages: readonly PromptMessage[]): FlatMessage[] {
   return messages.flatMap(({ role, parts }): FlatMessage | FlatMessage[] => {
-    if (parts.some(({ type }) => type === 'image' || type === 'file'))
-      throw new RequestError('invalid', 'A prompt cannot hold an image or a file. Give its text instead.');
-    if (role === 'tool')
-      return partsOf(parts, 'tool-result').map(({ callId, text }) => ({
-        role,
-        content: text,
-        toolCallId: callId,
-      }));
+    if (parts.some(({ type }) => type === 'file'))
+      throw new RequestError('invalid', 'A prompt cannot hold a file. Give its text instead.');
+    if (role === 'tool') return resultsIn(parts);
     const reasoning = textOf(parts, 'reasoning');
     const toolCalls = partsOf(parts, 'tool-call');
     return {
       role,
-      content: textOf(parts),
+      ...contentOf(parts),
       ...(reasoning && { reasoning }),
       ...(toolCalls.length > 0 && { toolCalls }),
     };
   });
+}
+
+function resultsIn(parts: readonly Part[]): FlatMessage[] {
+  const results: { callId: string; parts: Part[] }[] = [];
+  for (const part of parts) {
+    if (part.type === 'tool-result') results.push({ callId: part.callId, parts: textParts(part.text) });
+    if (part.type !== 'image') continue;
+    const result = results.at(-1);
+    if (!result) throw new RequestError('invalid', `The image ${part.name} must follow a tool's result.`);
+    result.parts.push(part);
+  }
+  return results.map((result) => ({ role: 'tool', ...contentOf(result.parts), toolCallId: result.callId }));
+}
+
+function contentOf(parts: readonly Part[]): Pick<FlatMessage, 'content' | 'pieces'> {
+  const pieces = parts.filter((part) => part.type === 'text' || part.type === 'image');
+  return { content: textOf(parts), ...(pieces.some(({ type }) => type === 'image') && { pieces }) };
+}
+
+export function imagesIn(messages: readonly PromptMessage[]): PartOf<'image'>[] {
+  return messages.flatMap(({ parts }) => partsOf(parts, 'image'));
+}
+
+export function pictureOf(
+  { pictures }: Pick<GenerationRequest, 'pictures'>,
+  { hash, name }: PartOf<'image'>,
+): Picture {
+  const picture = pictures?.find((candidate) => candidate.hash === hash);
+  if (!picture) throw new RequestError('invalid', `The image ${name} is missing. Attach it again.`);
+  return picture;
+}
+
+export function cannotSee(model: string): RequestError {
+  const message = `${model} cannot see images. Choose a model that can, or leave the image out.`;
+  return new RequestError('invalid', message);
 }
 
 /** The result of a request that was cancelled before the model saw it. */

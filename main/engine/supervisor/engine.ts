@@ -4,6 +4,8 @@ import { checkGguf } from '../../gguf/check.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
 import {
   cancelledResult,
+  cannotSee,
+  imagesIn,
   type GenerationEvent,
   type GenerationRequest,
   type LocalModel,
@@ -72,6 +74,7 @@ export class Engine implements LocalBackend {
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
+    if (imagesIn(request.messages).length > 0) throw cannotSee(model.name);
     let isDone = false;
     for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
       isDone = event.type === 'done';
