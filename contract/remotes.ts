@@ -18,6 +18,8 @@ export const remoteModelSchema = z.object({
   /** What the server calls it. */
   id: z.string(),
   contextLength: z.number().nullable(),
+  /** Whether it can see. Null if its server does not say, and pictures are then sent. */
+  vision: z.boolean().nullable().default(null),
 });
 export type RemoteModel = z.infer<typeof remoteModelSchema>;
 

@@ -1,5 +1,4 @@
-import { z } from 'zod';
-import type { NewRemote, RemoteEngine, RemoteKind, RemoteModel } from '../../../contract/remotes.ts';
+import type { NewRemote, RemoteEngine, RemoteModel } from '../../../contract/remotes.ts';
 import { resolveSettings, type SettingsPatch } from '../../../contract/settings.ts';
 import { readKey, removeKey, saveRemoteKey } from '../../store/keys/keys.ts';
 import { inTransaction, type Database } from '../../store/sqlite/database.ts';
@@ -9,27 +8,8 @@ import { messageOf } from '../../support/errors.ts';
 import { Polled } from '../../support/polled.ts';
 import { parseAddress, type Address } from './address.ts';
 import { DIALECTS } from './dialects.ts';
+import { listModels } from './listing.ts';
 import { mapSettings } from './settings.ts';
-
-const SILENCE_MS = 10_000;
-
-const OWNERS = new Map<unknown, RemoteKind>([
-  ['llamacpp', 'llama-server'],
-  ['vllm', 'vllm'],
-  ['sglang', 'sglang'],
-]);
-
-const length = z.number().positive().optional().catch(undefined);
-const listSchema = z.object({
-  data: z.array(
-    z.object({
-      id: z.string(),
-      owned_by: z.unknown().optional(),
-      max_model_len: length,
-      meta: z.object({ n_ctx: length }).nullish().catch(null),
-    }),
-  ),
-});
 
 /** The user's remote engines. Every call reads afresh, since other processes write too. */
 export class Remotes {
@@ -174,34 +154,4 @@ function withoutKey({ name, url, kind, key, models, problem }: store.RemoteRecor
 
 function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
-}
-
-/** A server's models, and which server it says that it is. */
-async function listModels(
-  address: Address,
-  signal?: AbortSignal,
-): Promise<{ kind: RemoteKind; models: RemoteModel[] }> {
-  // Loaded late, to keep start-up light.
-  const { Http, KeyError } = await import('./http.ts');
-  const http = new Http(address, SILENCE_MS, signal);
-  const { data } = await http.json('models', listSchema);
-  const kind = OWNERS.get(data[0]?.owned_by) ?? 'generic';
-  if (kind === 'llama-server') {
-    // It lists its models to anybody, so the key is tried on a route that asks for it.
-    await http.json('../props', z.unknown()).catch((error: unknown) => {
-      if (error instanceof KeyError) throw error;
-    });
-  }
-
-  const models = data.map(({ id, max_model_len, meta }) => {
-    const isAmbiguous = data.some((other) => other.id !== id && shortName(other.id) === shortName(id));
-    const name = `${isAmbiguous ? id : shortName(id)}@${address.name}`;
-    return { name, engine: address.name, id, contextLength: max_model_len ?? meta?.n_ctx ?? null };
-  });
-  return { kind, models };
-}
-
-/** A model is often known by its repository, or by the whole path of its file. */
-function shortName(id: string): string {
-  return id.replace(/^.*[/\\](?=.)/, '').replace(/\.gguf$/i, '');
 }
