@@ -10,6 +10,9 @@ export const VERSION = (require('#package.json') as { version: string }).version
 
 export const ADDON_PATH = join(ROOT, 'build', 'gesso.node');
 
+/** A second addon, which is opened only to read a picture. */
+export const PROJECTOR_ADDON_PATH = join(ROOT, 'build', 'projector.node');
+
 export const RENDERER_FOLDER = join(ROOT, 'dist', 'renderer');
 
 export const NOTICES_PATH = join(ROOT, 'dist', 'THIRD-PARTY-NOTICES.txt');

@@ -1,6 +1,7 @@
 import type { CanvasReduction, CanvasRequest, Draw, NativeSampler } from '../../../sampler/types.ts';
 import type { NativeConstraint } from './constraint.ts';
 import type { ModelOptions } from './model-options.ts';
+import type { ProjectorHost } from './projector-addon.ts';
 
 export interface VocabularyTables {
   /** Token i is `bytes.subarray(offsets[i], offsets[i + 1])`. A control token is spelt out. */
@@ -77,6 +78,10 @@ export interface Run {
   outputs: number;
   /** A row for each token. With NO_TOKEN for a token, the model takes the row alone. */
   embeddings?: Float32Array;
+  /** For a picture's cells, theirs from its chunk. `position` is then the chunk's, even if the run is a later part of it. */
+  coordinates?: Int32Array;
+  /** Whether its tokens see each other. Such a run is alone in its step. */
+  bidirectional?: boolean;
 }
 
 export const NO_TOKEN = -1;
@@ -210,6 +215,8 @@ export interface LlamaAddon {
     openReply: boolean,
   ): string | null;
   loadModel(path: string, options: ModelOptions): NativeModel;
+  /** With `model`, it includes the model that this process has loaded from that path. */
+  projectorHost(model?: string): ProjectorHost;
   Context: new (model: NativeModel, options: ContextOptions) => NativeContext;
   MaskedContext: new (model: NativeModel, options: ContextOptions, maskToken: number) => NativeMaskedContext;
   Embedder: new (
