@@ -3,7 +3,6 @@ import type { Occupancy } from '../../../protocol/calls.ts';
 import { Canvas, type CanvasEvent, type CanvasJob } from '../../jobs/canvas-job.ts';
 import type { Failure } from '../../jobs/messages.ts';
 import { inSameScope, Queue } from '../../jobs/queue.ts';
-import { refuseMedia } from '../../jobs/spans.ts';
 import type { Denoiser } from './denoiser.ts';
 import { denoise, seededNoise, type Noise, type Passes } from './loop.ts';
 
@@ -34,7 +33,6 @@ export class CanvasScheduler {
   }
 
   submit(job: CanvasJob): void {
-    refuseMedia(job.prompt);
     this.#queue.add(job, this.#running ? 0 : 1);
   }
 
