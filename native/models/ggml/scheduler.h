@@ -14,6 +14,11 @@ class Scheduler {
   // `gpu` may be null. No graph may have more than `graph_size` tensors.
   Scheduler(Device gpu, int32_t threads, size_t graph_size);
 
+  // Null without a GPU.
+  [[nodiscard]] ggml_backend_t gpu_backend() const {
+    return backends_.size() > 1 ? backends_[0].get() : nullptr;
+  }
+
   // The memory that `reserve` would take for this graph.
   Memory measure(ggml_cgraph* graph);
   // Takes the memory now, so that a graph up to this size cannot fail for lack of it later.
