@@ -11,7 +11,7 @@ import { ROOT } from '../../main/support/installation.ts';
 const LAYERS: Record<string, string> = {
   bench: '. > app canvas gpu loops memory mtp parsers sampler stream threads > decode serve > support',
   contract: 'markdown rpc > .',
-  main: 'frontends > services > workspace > models > engine settings > inference > gguf sampler store > activity > support',
+  main: 'frontends > services > workspace > images models > engine settings > inference > gguf sampler store > activity > support',
   'main/engine': 'process supervisor > chat-template protocol',
   'main/engine/process': '. > runners > load > decode prepare text > hardware > jobs > formats > addon',
   'main/engine/process/decode': '. > batching denoising > rules speculation > kv-cache',
@@ -23,6 +23,7 @@ const LAYERS: Record<string, string> = {
   'main/frontends': 'cli > desktop > web > . rpc > api',
   'main/frontends/api': '. > anthropic ollama openai > core > http',
   'main/frontends/api/openai': 'responses > .',
+  'main/images': 'decoder > .',
   'main/inference': 'remotes > .',
   'main/models': 'library > adapters disk hub > convert > .',
   'main/models/convert': '. > tokenizer > formats',
