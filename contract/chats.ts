@@ -63,8 +63,13 @@ export type ContextUse = z.infer<typeof contextUseSchema>;
 
 /** News of the reply that is being written. It has this form all the way from the engine to the page. */
 export const replyEventSchema = z.discriminatedUnion('type', [
-  /** How much of the prompt the model has read. */
-  z.object({ type: z.literal('reading'), completed: z.number(), total: z.number() }),
+  /** How much of the prompt the model has read, and whether it is encoding a picture now. */
+  z.object({
+    type: z.literal('reading'),
+    completed: z.number(),
+    total: z.number(),
+    picture: z.literal(true).optional(),
+  }),
   /** A change to a diffusion model's canvas. */
   z.object({ type: z.literal('frame'), frame: frameSchema }),
   z.object({

@@ -14,6 +14,7 @@ import { pins } from './migrations/012-pins.ts';
 import { keys } from './migrations/012-keys.ts';
 import { searchOrder } from './migrations/012-search-order.ts';
 import { parts } from './migrations/013-parts.ts';
+import { pictures } from './migrations/014-pictures.ts';
 
 /** A file's `user_version` is how many of these it has had. Append only, and never edit a released one. */
 export const MIGRATIONS: readonly string[] = [
@@ -30,4 +31,5 @@ export const MIGRATIONS: readonly string[] = [
   traces,
   trash + pins + keys + searchOrder,
   parts,
+  pictures,
 ];

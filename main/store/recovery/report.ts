@@ -34,6 +34,8 @@ const NOUNS: Partial<Record<string, Noun>> = {
   messages: ['message', 'messages'],
   attachments: ['attached file', 'attached files'],
   message_attachments: ['link to an attached file', 'links to attached files'],
+  pictures: ['image', 'images'],
+  message_pictures: ['link to an image', 'links to images'],
   traces: ['token trace', 'token traces'],
   canvases: ['canvas', 'canvases'],
   runs: ['canvas run', 'canvas runs'],
