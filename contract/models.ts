@@ -13,6 +13,10 @@ export const modelSchema = z.object({
   family: familySchema,
   /** Whether it turns texts into vectors, and writes none. */
   embeds: z.boolean(),
+  /** Whether it can see images, which it does through its projector. */
+  vision: z.boolean().optional(),
+  /** The path of that projector. */
+  projector: z.string().optional(),
   parameters: z.number(),
   quantization: z.string(),
   trainedContextLength: z.number().nullable(),

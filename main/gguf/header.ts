@@ -31,6 +31,7 @@ export class HeaderError extends Error {}
 export class CutShortError extends HeaderError {}
 
 const FIRST_READ_BYTES = 1 << 22;
+const LEADING_BYTES = 1 << 16;
 const MAX_HEADER_BYTES = 1 << 28;
 const DEFAULT_ALIGNMENT = 32;
 const MAX_DIMENSIONS = 4;
@@ -128,8 +129,11 @@ function readLayers(cursor: Cursor): number[] {
   return Array.from({ length }, () => cursor.int32());
 }
 
-function readMetadata(cursor: Cursor, count: number): Omit<GgufHeader, 'tensors' | 'dataOffset'> {
-  const metadata: GgufHeader['metadata'] = new Map();
+function readMetadata(
+  cursor: Cursor,
+  count: number,
+  metadata: GgufHeader['metadata'] = new Map(),
+): Omit<GgufHeader, 'tensors' | 'dataOffset'> {
   const arrayLengths = new Map<string, number>();
   let targetLayers: number[] = [];
   for (let index = 0; index < count; index++) {
@@ -163,13 +167,18 @@ function checkVersion(version: number): void {
   throw new HeaderError(`is ${kind}, which Gesso cannot read. Look for another copy of the model.`);
 }
 
-function parseHeader(bytes: Buffer): GgufHeader {
-  const cursor = new Cursor(bytes);
+function readCounts(cursor: Cursor): { tensorCount: number; keyCount: number } {
   cursor.skip('GGUF'.length);
   checkVersion(cursor.unsigned(4));
   const tensorCount = cursor.unsigned(8);
   const keyCount = cursor.unsigned(8);
   if (Math.max(tensorCount, keyCount) > MAX_ENTRIES) throw damaged('more entries than any model has');
+  return { tensorCount, keyCount };
+}
+
+function parseHeader(bytes: Buffer): GgufHeader {
+  const cursor = new Cursor(bytes);
+  const { tensorCount, keyCount } = readCounts(cursor);
   const values = readMetadata(cursor, keyCount);
   const tensors: TensorInfo[] = [];
   while (tensors.length < tensorCount) tensors.push(readTensorInfo(cursor));
@@ -220,4 +229,20 @@ export function readHeaderSync(path: string): GgufHeader {
   } finally {
     closeSync(file);
   }
+}
+
+/** The values at the very start of a file. Converters write a model's name and shape there, before its vocabulary. */
+export function readLeadingMetadata(path: string): GgufHeader['metadata'] {
+  const metadata: GgufHeader['metadata'] = new Map();
+  const buffer = Buffer.allocUnsafe(LEADING_BYTES);
+  const file = openSync(path, 'r');
+  try {
+    const cursor = new Cursor(buffer.subarray(0, readSync(file, buffer, { position: 0 })));
+    readMetadata(cursor, readCounts(cursor).keyCount, metadata);
+  } catch (error) {
+    if (!(error instanceof BeyondBuffer)) throw error;
+  } finally {
+    closeSync(file);
+  }
+  return metadata;
 }

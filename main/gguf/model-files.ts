@@ -1,7 +1,6 @@
-import { basename, dirname, join } from 'node:path';
+import type { Model } from '../../contract/models.ts';
 import { draftersBeside } from './drafters-beside.ts';
-import { modelNamedBy } from './names.ts';
-import { namesIn } from './on-disk.ts';
+import { projectorsBeside } from './projectors-beside.ts';
 import { partsOf, type Shards } from './split.ts';
 
 /** The files that make up a model. */
@@ -9,7 +8,7 @@ export interface ModelFiles {
   weights: Shards;
   /** What drafts tokens for the model to verify. */
   drafter?: Shards;
-  /** What turns images into the model's input. The engine does not load it. */
+  /** What turns images into the model's input. The engine loads it at the first image. */
   projector?: string;
 }
 
@@ -52,25 +51,15 @@ export function pathsOf({ weights, drafter, projector }: ModelFiles): string[] {
 
 /** The model whose weights are at `path`, with the drafter and the projector that lie beside them. */
 export function filesAt(path: string): ModelFiles {
+  return filesOf({ path, projector: projectorsBeside(path).fitting });
+}
+
+/** The same for a model of the library, which knows its projector. */
+export function filesOf({ path, projector }: Pick<Model, 'path' | 'projector'>): ModelFiles {
   const { fitting } = draftersBeside(path);
-  const projector = projectorBeside(path);
   return {
     weights: partsOf(path),
     ...(fitting && { drafter: partsOf(fitting.path) }),
     ...(projector !== undefined && { projector }),
   };
-}
-
-/** A projector that names no model, such as `mmproj-F16.gguf`, counts only in a folder that holds one model. */
-function projectorBeside(path: string): string | undefined {
-  const { projector = [], weights = [] } = Object.groupBy(
-    namesIn(dirname(path)),
-    (name) => roleByName(name) ?? 'other',
-  );
-  if (projector.length === 0) return undefined;
-  const model = modelNamedBy(basename(path));
-  const unnamed = projector.find((name) => modelNamedBy(name) === '');
-  const isAlone = unnamed !== undefined && weights.every((name) => modelNamedBy(name) === model);
-  const name = projector.find((other) => modelNamedBy(other) === model) ?? (isAlone ? unnamed : undefined);
-  return name && join(dirname(path), name);
 }

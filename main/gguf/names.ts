@@ -3,6 +3,11 @@ import { stemOf } from './split.ts';
 
 // What publishers' names say of a model's files, on the disk and in a repository alike. A header has the last word.
 
+export interface Sized {
+  path: string;
+  bytes: number;
+}
+
 const anyOf = (words: string, flags = 'i'): RegExp =>
   new RegExp(`(?<![a-z0-9])(${words})(?![a-z0-9])`, flags);
 
@@ -20,9 +25,11 @@ const DRAFTER_FOLDER = new RegExp(`^(${DRAFTERS})$`, 'i');
 const VARIANT_WORDS = anyOf(`mmproj|model|${DRAFTERS}|${QUANTIZATIONS}`, 'gi');
 
 /** The same for all the files of one model. Empty for a name such as `mmproj-F16.gguf`. */
-export function modelNamedBy(name: string): string {
+function modelNamedBy(name: string): string {
   return stemOf(name).replaceAll(VARIANT_WORDS, '').replaceAll(/[-._]/g, '').toLowerCase();
 }
+
+const nameOf = (path: string): string => modelNamedBy(basename(path));
 
 /** Whether a folder of this name, such as `MTP`, holds the drafters of the models above it. */
 export function isDrafterFolder(name: string): boolean {
@@ -50,14 +57,12 @@ export function homesOf(modelPath: string): string[] {
  * The drafters that may serve a model, best first. One that names the model comes first, and one that names a
  * neighbour is left out. A draft takes as long as its weights take to read, so the smallest of four bits or more wins.
  */
-export function rankDrafters<Drafter extends { path: string; bytes: number }>(
+export function rankDrafters<Drafter extends Sized>(
   drafters: Drafter[],
   modelPath: string,
   neighbours: readonly string[],
 ): Drafter[] {
-  const nameOf = (path: string): string => modelNamedBy(basename(path));
   const model = nameOf(modelPath);
-  const others = new Set(neighbours.map(nameOf).filter((name) => name !== model && name !== ''));
   const homes = homesOf(modelPath);
   const places = ({ path }: Drafter): string[] => {
     const folder = dirname(path);
@@ -71,8 +76,52 @@ export function rankDrafters<Drafter extends { path: string; bytes: number }>(
     (drafter) => places(drafter).length,
     ({ bytes }) => bytes,
   ];
-  return drafters
-    .filter((drafter) => places(drafter).some((place) => homes.includes(place)))
+  const near = drafters.filter((drafter) => places(drafter).some((place) => homes.includes(place)));
+  return rank(near, modelPath, neighbours, costs);
+}
+
+export function mayBeProjector(path: string): boolean {
+  return /mmproj.*\.gguf$/i.test(basename(path));
+}
+
+/** Best first. F32 sees no better than F16 at twice the size, and few processors compute in BF16. */
+const PROJECTOR_TYPES = [anyOf('fp?16'), anyOf('bf16'), anyOf('q8_0'), anyOf('fp?32'), /./];
+
+/** How a projector's name speaks of a model: in full, in part or not at all (`mmproj-F16.gguf`), or of another. */
+export function claimOf(projectorPath: string, modelPath: string): 'full' | 'partial' | 'other' {
+  const [named, model] = [nameOf(projectorPath), nameOf(modelPath)];
+  if (named === model && named !== '') return 'full';
+  return model.includes(named) ? 'partial' : 'other';
+}
+
+/** The projectors that may serve a model, the one that says most of its name first. One that names a neighbour is left out. */
+export function rankProjectors<Projector extends Sized>(
+  projectors: Projector[],
+  modelPath: string,
+  neighbours: readonly string[],
+): Projector[] {
+  return rank(projectors, modelPath, neighbours, [
+    ({ path }) => (claimOf(path, modelPath) === 'other' ? 1 : -nameOf(path).length),
+    ({ path }) => Number(dirname(path) !== dirname(modelPath)),
+    ({ path }) => PROJECTOR_TYPES.findIndex((type) => type.test(basename(path))),
+    ({ bytes }) => -bytes,
+  ]);
+}
+
+/** Whether two files' names are those of one model, in whatever quantisations. */
+export function nameOneModel(one: string, other: string): boolean {
+  return nameOf(one) === nameOf(other);
+}
+
+/** Leaves out the files that name a neighbour, and sorts the others by the first cost in which they differ. */
+function rank<File extends Sized>(
+  files: File[],
+  modelPath: string,
+  neighbours: readonly string[],
+  costs: ((file: File) => number)[],
+): File[] {
+  const others = new Set(neighbours.map(nameOf)).difference(new Set([nameOf(modelPath), '']));
+  return files
     .filter(({ path }) => !others.has(nameOf(path)))
     .sort((one, other) => costs.map((cost) => cost(one) - cost(other)).find(Boolean) ?? 0);
 }

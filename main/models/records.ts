@@ -12,6 +12,7 @@ import {
   type StoredModel,
 } from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
+import { projectorsBeside } from '../gguf/projectors-beside.ts';
 import { DownloadedDrafters } from './downloaded-drafters.ts';
 import { isOwnDownload, ownedFiles, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
@@ -37,6 +38,11 @@ function problemOf({ path, bytes, managed, source }: ModelRecord): string | null
   // A user's own file may be replaced by a newer one at any time.
   const changed = managed && parts.reduce((sum, part) => sum + (sizeOf(part) ?? 0), 0) !== bytes;
   return changed ? `${path} has changed since Gesso saved it. ${cure}` : null;
+}
+
+function withProjector(model: Model): Model {
+  const { fitting } = projectorsBeside(model.path);
+  return { ...model, vision: fitting !== undefined, ...(fitting !== undefined && { projector: fitting }) };
 }
 
 function sameText(one: string | null, other: string | null): boolean {
@@ -67,14 +73,14 @@ export class ModelRecords {
 
   /** The added models, newest first. Then the found models, unchecked since the last scan, as there may be hundreds. */
   list(): Model[] {
-    return this.#withLoads([...this.#own(), ...found.listFoundModels(this.#database)]);
+    return this.#withLoads([...this.#own(), ...found.listFoundModels(this.#database).map(withProjector)]);
   }
 
   /** A found model's name may end in `:latest`, which Ollama's clients add. */
   named(name: string): Model | undefined {
     const own = this.#own((model) => sameText(model.name, name));
     const others = found.listFoundModels(this.#database, name.replace(/:latest$/i, '')).map((model) => ({
-      ...model,
+      ...withProjector(model),
       problem: model.problem ?? problemOf({ ...model, source: null }),
     }));
     return this.#withLoads([...own, ...others])[0];
@@ -130,7 +136,7 @@ export class ModelRecords {
         const isDownload = stored.managed && stored.source !== null;
         const managed = isDownload ? isOwnDownload({ ...stored, addedAt }, this.folder) : stored.managed;
         const record = { ...stored, managed };
-        return { ...record, problem: problemOf(record) };
+        return withProjector({ ...record, problem: problemOf(record) });
       });
   }
 

@@ -1,8 +1,8 @@
 import { existsSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Model } from '../../contract/models.ts';
-import { ggufsNear } from '../gguf/drafters-beside.ts';
 import { filesAt, pathsOf } from '../gguf/model-files.ts';
+import { ggufsNear } from '../gguf/on-disk.ts';
 import { partsOf } from '../gguf/split.ts';
 import { inTransaction, type Database } from '../store/sqlite/database.ts';
 import * as found from '../store/tables/found-models.ts';

@@ -4,7 +4,7 @@ import type { LogOptions } from '../activity/log.ts';
 import { thinksByDefault } from '../engine/chat-template/chat-template.ts';
 import { Engine } from '../engine/supervisor/engine.ts';
 import { Planner } from '../engine/supervisor/planner.ts';
-import { filesAt } from '../gguf/model-files.ts';
+import { filesOf } from '../gguf/model-files.ts';
 import type { ModelChoice } from '../inference/generation.ts';
 import { Inference } from '../inference/inference.ts';
 import { RemoteBackend } from '../inference/remotes/remote-backend.ts';
@@ -114,7 +114,7 @@ function assemble(paths: DataPaths, activity: Activity, store: Store): Services 
     return {
       kind: 'local',
       name: model.name,
-      files: filesAt(model.path),
+      files: filesOf(model),
       options: preferences.current.value.load,
     };
   };

@@ -1,4 +1,4 @@
-// Files with the headers of models and their drafters, and a few bytes of weights. None of them can be run.
+// Files with the headers of models, their drafters and their projectors, and a few bytes of weights. None of them can be run.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { typed, writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
@@ -6,8 +6,9 @@ import { folderWith } from '../models/fixtures.ts';
 
 export interface Sketch {
   architecture: string;
+  title?: string;
   /** Without the architecture's prefix. */
-  keys?: Record<string, number | number[]>;
+  keys?: Record<string, string | number | number[]>;
   tensors?: string[];
   tokens?: number;
   /** Of each tensor. */
@@ -35,20 +36,30 @@ export const SKETCHES = {
     keys: { ...SHAPE, embedding_length: 32, target_hidden_size: 64, target_layers: [1, 4, 7] },
   },
   dflash: { architecture: 'dflash', keys: { ...SHAPE, target_layers: [2, 6] } },
+  projector: {
+    architecture: 'clip',
+    keys: { projector_type: 'qwen3vl_merger', 'vision.embedding_length': 32, 'vision.projection_dim': 64 },
+    tensors: ['v.patch_embd.weight'],
+  },
 } satisfies Record<string, Sketch>;
 
 export function sketch(name: keyof typeof SKETCHES, changes: Partial<Sketch> = {}) {
   const base: Sketch = SKETCHES[name];
-  const { architecture, tensors = [TRUNK], tokens = 100, floats = 64 } = { ...base, ...changes };
+  const { architecture, title, tensors = [TRUNK], tokens = 100, floats = 64 } = { ...base, ...changes };
   const keys = Object.entries({ ...base.keys, ...changes.keys }).map(([key, value]) => [
     `${architecture}.${key}`,
-    Array.isArray(value) ? typed.int32s(value) : typed.uint32(value),
+    Array.isArray(value)
+      ? typed.int32s(value)
+      : typeof value === 'string'
+        ? typed.string(value)
+        : typed.uint32(value),
   ]);
   const path = join(folderWith(), 'sketch.gguf');
   writeGguf(
     path,
     {
       'general.architecture': typed.string(architecture),
+      'general.name': typed.string(title),
       'tokenizer.ggml.tokens': typed.strings(Array.from({ length: tokens }, (_, id) => String(id))),
       ...Object.fromEntries(keys),
     },
