@@ -10,6 +10,7 @@ import { Task } from '../../main/models/progress.ts';
 import { ROOT } from '../../main/support/installation.ts';
 
 export const REAL_REPO = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+export const VISION_REPO = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 export const MASKED_LM_REPO = 'google-bert/bert-base-uncased';
 
 const CACHE = join(ROOT, '.cache', 'real-model');
@@ -73,6 +74,9 @@ export async function imported(repo: string, quantization: Quantization) {
 
 /** A real chat model. */
 export const realModel = () => imported(REAL_REPO, 'Q8_0');
+
+/** A real model that can see. `files.projector` is its projector. */
+export const realVisionModel = () => imported(VISION_REPO, 'Q8_0');
 
 /** BERT, a real masked language model for gap filling. */
 export const realMaskedLm = () => imported(MASKED_LM_REPO, 'F16');

@@ -5,7 +5,7 @@ import { dimensions } from './formats/config.ts';
 import { FILES, validate } from './formats/files.ts';
 import { typed, type Metadata } from './formats/gguf-writer.ts';
 import { generalMetadata } from './metadata.ts';
-import { planParts, type Blueprint, type Conversion, type Part, type PlannedTensor } from './plan.ts';
+import { biased, planParts, type Blueprint, type Conversion, type Part, type PlannedTensor } from './plan.ts';
 import { wordPieceMetadata } from './tokenizer/wordpiece.ts';
 import { transcode } from './transcode.ts';
 
@@ -63,10 +63,6 @@ function modernize(checkpoint: Checkpoint): Checkpoint {
 
 function partsOf(config: BertConfig): Part[] {
   const { hidden_size: width, intermediate_size: inner, vocab_size: vocabulary } = config;
-  const biased = (source: string, target: string, ...shape: number[]): Part[] => [
-    { source: `${source}.weight`, target: `${target}.weight`, shape },
-    { source: `${source}.bias`, target: `${target}.bias`, shape: shape.slice(0, 1) },
-  ];
   const table = (source: string, target: string, rows: number): Part => ({
     source: `bert.embeddings.${source}_embeddings.weight`,
     target: `${target}.weight`,

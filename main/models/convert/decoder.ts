@@ -1,4 +1,4 @@
-import { readCheckpoint } from './formats/checkpoint.ts';
+import { readCheckpoint, type Checkpoint } from './formats/checkpoint.ts';
 import { parseConfig, type ModelConfig } from './formats/config.ts';
 import { diffusionMetadata } from './formats/diffusion.ts';
 import type { Tensor } from './formats/gguf-writer.ts';
@@ -8,9 +8,13 @@ import { planTensors, type Blueprint, type Conversion } from './plan.ts';
 import { tokenizerMetadata } from './tokenizer/tokenizer.ts';
 
 /** A model with the Llama or a Qwen layout, whether it is autoregressive or was trained on to denoise. */
-export function decoderBlueprint({ folder, name, quantization }: Conversion, json: unknown): Blueprint {
+export function decoderBlueprint(
+  { folder, name, quantization }: Conversion,
+  json: unknown,
+  checkpoint?: Checkpoint,
+): Blueprint {
   const config = parseConfig(json, name);
-  const plan = planTensors(config, readCheckpoint(folder), quantization);
+  const plan = planTensors(config, checkpoint ?? readCheckpoint(folder), quantization);
   const generation = readGenerationConfig(folder);
   const metadata = {
     ...generalMetadata(config.layout.architecture, name, quantization),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { glob, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -7,9 +8,10 @@ import { renameFile } from '../../support/files.ts';
 import { entryPoint } from '../../support/installation.ts';
 import type { Task } from '../progress.ts';
 import { parseBertConfig } from './bert.ts';
-import { isBert, parseConfig } from './formats/config.ts';
+import { designOf, parseConfig } from './formats/config.ts';
 import type { Quantization } from './formats/encodings.ts';
-import type { Conversion } from './plan.ts';
+import { projectorBeside, type Conversion } from './plan.ts';
+import { parseSmolVlmConfig } from './smolvlm.ts';
 
 export interface ImportRequest extends Conversion {
   signal?: AbortSignal | undefined;
@@ -17,28 +19,34 @@ export interface ImportRequest extends Conversion {
   onProgress?: ((completedBytes: number, totalBytes: number) => void) | undefined;
 }
 
+const PARSERS = { bert: parseBertConfig, smolvlm: parseSmolVlmConfig, decoder: parseConfig };
+
 /** Throws unless this parsed config.json describes a model that can be imported. It needs no weights. */
-export function checkImportable(config: unknown, name: string): void {
-  if (isBert(config)) parseBertConfig(config);
-  else parseConfig(config, name);
+export function checkImportable(config: unknown, name: string): { vision: boolean } {
+  const design = designOf(config);
+  PARSERS[design](config, name);
+  return { vision: design === 'smolvlm' };
 }
 
 /**
- * Converts a folder of safetensors to one GGUF file, on a thread of its own.
- * `destination` is replaced whole or left as it was. An abort rejects with the signal's reason.
+ * Converts a folder of safetensors to a GGUF file, and to a projector beside it if the model can see, on a thread of its
+ * own. `destination` is replaced whole or left as it was. An abort rejects with the signal's reason.
  */
 export async function importSafetensors(request: ImportRequest): Promise<void> {
   const { signal, destination } = request;
   signal?.throwIfAborted();
   const partial = `${destination}.${randomUUID()}.partial`;
+  const projector = projectorBeside(partial);
   try {
     await mkdir(dirname(destination), { recursive: true });
     await convertInWorker({ ...request, destination: partial });
     signal?.throwIfAborted();
+    // First, so that a model which is there is never without it.
+    if (existsSync(projector)) await renameFile(projector, projectorBeside(destination));
     await renameFile(partial, destination);
   } catch (error) {
     // Why the import failed matters more than why there was no file to remove.
-    await rm(partial).catch(() => undefined);
+    for (const leftover of [partial, projector]) await rm(leftover).catch(() => undefined);
     signal?.throwIfAborted();
     throw new Error(`Cannot import ${request.name}: ${explain(error, destination)}`, { cause: error });
   }

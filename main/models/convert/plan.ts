@@ -1,3 +1,4 @@
+import { basename, dirname, join } from 'node:path';
 import { formatCount } from '../../../contract/format.ts';
 import type { Checkpoint } from './formats/checkpoint.ts';
 import type { ModelConfig } from './formats/config.ts';
@@ -14,6 +15,14 @@ export interface Part extends Partial<Pick<PlannedTensor, 'headRows'>> {
   shape: number[];
   /** A matrix that llama.cpp reads only as F32. */
   exact?: true;
+}
+
+/** A module's weight, and its bias. */
+export function biased(source: string, target: string, ...shape: number[]): Part[] {
+  return [
+    { source: `${source}.weight`, target: `${target}.weight`, shape },
+    { source: `${source}.bias`, target: `${target}.bias`, shape: shape.slice(0, 1) },
+  ];
 }
 
 /** What becomes of one tensor of the checkpoint. */
@@ -124,10 +133,17 @@ export interface Conversion {
   name: string;
 }
 
+/** Where a conversion writes the projector of a model that can see. It is named for the model's file, but is always F16. */
+export function projectorBeside(destination: string): string {
+  return join(dirname(destination), `mmproj-${basename(destination).replace(/-Q8_0\.gguf$/, '-F16.gguf')}`);
+}
+
 /** All that a GGUF will hold, checked before any of it is written. */
 export interface Blueprint {
   metadata: Metadata;
   /** Tensors that follow from config.json alone. */
   computed: Tensor[];
   plan: PlannedTensor[];
+  /** The second GGUF of a model that can see. */
+  projector?: Blueprint;
 }

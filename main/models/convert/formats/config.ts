@@ -18,6 +18,7 @@ const identity = z.object({
 });
 
 const BERT = 'BertForMaskedLM';
+const SMOLVLM = ['Idefics3ForConditionalGeneration', 'SmolVLMForConditionalGeneration'];
 
 /** What every transformer's config.json states. */
 export const dimensions = z.object({
@@ -54,8 +55,10 @@ export interface ModelConfig extends z.output<typeof fields> {
   diffusion: Diffusion | null;
 }
 
-export function isBert(json: unknown): boolean {
-  return classOf(json) === BERT;
+export function designOf(json: unknown): 'bert' | 'smolvlm' | 'decoder' {
+  const className = classOf(json);
+  if (className === BERT) return 'bert';
+  return SMOLVLM.includes(className) ? 'smolvlm' : 'decoder';
 }
 
 /** Reads config.json, and refuses a model that llama.cpp would compute differently from transformers. */
@@ -92,7 +95,7 @@ function chooseLayout(className: string): Layout {
   if (layout) return layout;
   throw new Error(
     `${FILES.config} names the architecture ${className}, and only these can be imported: ` +
-      `${[...LAYOUTS.keys(), BERT].join(', ')}. Look for a GGUF version of the model.`,
+      `${[...LAYOUTS.keys(), ...SMOLVLM, BERT].join(', ')}. Look for a GGUF version of the model.`,
   );
 }
 

@@ -17,6 +17,13 @@ export const FILES = {
   shardIndex: 'model.safetensors.index.json',
 } as const;
 
+/** What a model that can see has besides. Its chat template may be in the last of these alone. */
+export const PROCESSOR_FILES = {
+  processor: 'processor_config.json',
+  images: 'preprocessor_config.json',
+  chatTemplate: 'chat_template.json',
+} as const;
+
 /** What an import reads in place of a missing tokenizer.json. */
 export const SPLIT_TOKENIZER = {
   vocabulary: 'vocab.json',
@@ -51,6 +58,7 @@ export function filesToImport(repoPaths: string[]): string[] {
   const single = singleWeightsIn(repoPaths);
   const wanted = new Set<string>([
     ...Object.values(FILES).filter((file) => single === undefined || file !== FILES.shardIndex),
+    ...Object.values(PROCESSOR_FILES),
     ...(repoPaths.includes(FILES.tokenizer) ? [] : Object.values(SPLIT_TOKENIZER)),
     ...(single === undefined
       ? weightsIn(repoPaths).filter((path) => path.startsWith('model') && SHARD.test(path))

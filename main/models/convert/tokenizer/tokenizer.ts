@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { ModelConfig } from '../formats/config.ts';
-import { FILES, readJson, readText, SPLIT_TOKENIZER, validate } from '../formats/files.ts';
+import { FILES, PROCESSOR_FILES, readJson, readText, SPLIT_TOKENIZER, validate } from '../formats/files.ts';
 import { typed, type Metadata } from '../formats/gguf-writer.ts';
 import { byteLevelMetadata, QWEN2 } from './byte-level.ts';
 import {
@@ -39,10 +39,19 @@ export function tokenizerMetadata(folder: string, config: ModelConfig, endIds: n
   };
 }
 
+function readProcessorTemplate(folder: string): string | undefined {
+  const file = PROCESSOR_FILES.chatTemplate;
+  return validate(file, z.object({ chat_template: z.string().optional() }), readJson(folder, file) ?? {})
+    .chat_template;
+}
+
 /** As in transformers, the template's own file wins over tokenizer_config.json. */
 function chatTemplateMetadata(folder: string, settings: TokenizerSettings): Metadata {
   const given =
-    readText(folder, FILES.chatTemplate)?.replaceAll('\r\n', '\n') ?? settings.chat_template ?? [];
+    readText(folder, FILES.chatTemplate)?.replaceAll('\r\n', '\n') ??
+    settings.chat_template ??
+    readProcessorTemplate(folder) ??
+    [];
   const templates = typeof given === 'string' ? [{ name: 'default', template: given }] : given;
   const metadata: Metadata = {};
   const names: string[] = [];
