@@ -1,9 +1,12 @@
+import { basename, join } from 'node:path';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import { openAutoregressive } from '../../../main/engine/process/decode/autoregressive-model.ts';
 import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
 import { fitModel } from '../../../main/engine/process/load/fit.ts';
 import { autoregressiveSetup } from '../../../main/engine/process/load/load-model.ts';
 import { checkModel } from '../../../main/engine/supervisor/model-check.ts';
+import { folderWith } from '../../models/fixtures.ts';
+import { readRawGguf, writeRawGguf } from '../../native/diffusion-gemma/support/raw-gguf.ts';
 import { cpuLibrary } from '../../support/denoiser.ts';
 import { bytes, FREE_DRAFTS, startBatcher } from '../support/batcher.ts';
 import { problem } from './fixtures/task.ts';
@@ -41,6 +44,22 @@ export async function openPair(
     });
   }
   return { ...loaded, drafters, name: own?.name, network: own?.network, start, drafting };
+}
+
+/**
+ * A copy of a model with its F16 weights widened. ggml rounds the input of an F16 product to 16 bits too, which lets
+ * batch mates move a log-probability by a thousandth, and so break a near tie.
+ */
+export async function inSinglePrecision(path: string) {
+  const file = await readRawGguf(path);
+  for (const [name, { type, shape, pieces }] of file.tensors) {
+    if (type !== 'F16') continue;
+    const values = Float32Array.from(new Float16Array(Uint8Array.from(Buffer.concat([...pieces])).buffer));
+    file.tensors.set(name, { type: 'F32', shape, pieces: [new Uint8Array(values.buffer)] });
+  }
+  const copy = join(folderWith(), basename(path));
+  writeRawGguf(copy, file);
+  return copy;
 }
 
 /** A greedy request for a problem, of whose answer the first `given` tokens are in the prompt. */

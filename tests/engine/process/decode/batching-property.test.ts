@@ -9,7 +9,7 @@ import { prepareSampler } from '../../../../main/sampler/sampler.ts';
 import { FULL } from '../../../support/full.ts';
 import { randomModel } from '../../../support/random-model.ts';
 import { PAIRS } from '../../drafters/fixtures/task.ts';
-import { openPair } from '../../drafters/support.ts';
+import { inSinglePrecision, openPair } from '../../drafters/support.ts';
 import {
   bytes,
   FREE_DRAFTS,
@@ -114,7 +114,9 @@ const random = (architecture: Architecture) => async (sequences: number) => {
 };
 const paired = (files) => async (parallel: number) => {
   const exact = { preciseCache: true, batchSize: 32 };
-  const pair = await openPair(await files(), { contextLength: 256, parallel, flashAttention: false }, exact);
+  const { target, drafter } = await files();
+  const options = { contextLength: 256, parallel, flashAttention: false };
+  const pair = await openPair({ target: await inSinglePrecision(target), drafter }, options, exact);
   return { ...pair, drafters: () => [...freeDrafters(pair.context), pair.drafters.at(-1)] };
 };
 const hybrids = async () => ({
