@@ -77,6 +77,7 @@ describe('timing', () => {
       8,
     );
     expect(costs.estimate(1).switching).toBeGreaterThan(0.3);
+    expect(write(0.8, msOf, costs).lengths[0], 'a first step has nothing to keep to').toBeGreaterThan(0);
   });
 
   test('puts a slower model down to the model, and not to its drafts', () => {

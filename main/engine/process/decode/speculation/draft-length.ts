@@ -61,10 +61,12 @@ function alongChain(times: number[], reach: number[]): DraftPlan {
 
 /** Where a change of length has a cost, a reply keeps to its length until that has lost it as much. */
 export class SteadyLength {
-  #held = 0;
+  /** Nothing before a reply's first step, whose shape is new whatever its length. */
+  #held: number | undefined;
   #lost = 0;
 
   choose(plan: DraftPlan, { switching }: StepCost): number {
+    if (this.#held === undefined) return plan.length;
     this.#lost = plan.length === this.#held ? 0 : this.#lost + plan.lossAt(this.#held);
     // Plain steps that give way to a draft will have to be returned to.
     return this.#lost < (this.#held === 0 ? 3 : 1) * switching ? this.#held : plan.length;
