@@ -142,6 +142,10 @@ function chooseFormat(source: TemplateSource, override?: string): { format: Form
   const withNoTools = jinja(chatTemplate, source, []);
   if (!faultOf(withNoTools)) return { format: withNoTools, outcomes };
 
+  // Some templates of models that see take a message's content only as a list of parts.
+  const withParts = jinja(chatTemplate, source, null, (text) => [{ type: 'text', text }]);
+  if (!faultOf(withParts)) return { format: withParts, outcomes };
+
   const format = builtIn(chatTemplate, source);
   if (override || faultOf(format)) throw failure;
   const message = `The model's chat template could not be run (${fault.message}), so llama.cpp's built-in format for its family is used. Replies may differ a little.`;
@@ -149,7 +153,12 @@ function chooseFormat(source: TemplateSource, override?: string): { format: Form
 }
 
 /** The variables are those that transformers passes. A role is ours, and may be part of a control token. */
-function jinja(source: string, { bosText, eosText }: TemplateSource, noTools: null | []): Format {
+function jinja(
+  source: string,
+  { bosText, eosText }: TemplateSource,
+  noTools: null | [],
+  contentOf = (text: string): unknown => text,
+): Format {
   const defaults = {
     bos_token: MarkedText.own(bosText),
     eos_token: MarkedText.own(eosText),
@@ -161,7 +170,11 @@ function jinja(source: string, { bosText, eosText }: TemplateSource, noTools: nu
       ...defaults,
       ...variables,
       tools: variables?.tools ?? noTools,
-      messages: messages.map((message) => ({ ...message, role: MarkedText.own(message.role) })),
+      messages: messages.map((message) => ({
+        ...message,
+        role: MarkedText.own(message.role),
+        content: contentOf(message.content),
+      })),
       add_generation_prompt: openReply,
     });
 }

@@ -61,6 +61,7 @@ export async function perform(call: Call, caller: Caller<CallEvent>): Promise<vo
       });
       break;
     case 'forget':
+      runner?.vision?.encoded.forget(call.input);
       await runner?.decoder?.forget(call.input);
       break;
     case 'replay':

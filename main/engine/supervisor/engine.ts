@@ -4,8 +4,6 @@ import { checkGguf } from '../../gguf/check.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
 import {
   cancelledResult,
-  cannotSee,
-  imagesIn,
   type GenerationEvent,
   type GenerationRequest,
   type LocalModel,
@@ -19,6 +17,7 @@ import type { Calls, Occupancy } from '../protocol/calls.ts';
 import type { Diagnosis } from '../protocol/diagnosis.ts';
 import { CpuScheduler } from './cpu-scheduler.ts';
 import { EngineProcess } from './engine-process.ts';
+import { checkSight } from './model-check.ts';
 import { ModelPool, overwrittenMessage, type PoolOptions } from './model-pool.ts';
 
 /** How often a reply under way looks whether its model's file has been written over. */
@@ -74,7 +73,7 @@ export class Engine implements LocalBackend {
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
-    if (imagesIn(request.messages).length > 0) throw cannotSee(model.name);
+    await checkSight(model, request);
     let isDone = false;
     for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
       isDone = event.type === 'done';
@@ -88,6 +87,7 @@ export class Engine implements LocalBackend {
   }
 
   async countTokens(model: LocalModel, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
+    await checkSight(model, request);
     for await (const count of this.#call(model, 'count', request, signal)) return count;
     throw cancelled(signal);
   }

@@ -7,7 +7,8 @@ import { writesTokens } from '../../gguf/family.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
-import type { LocalModel } from '../../inference/generation.ts';
+import { cannotSee, imagesIn, type GenerationRequest, type LocalModel } from '../../inference/generation.ts';
+import { RequestError } from '../../inference/request-error.ts';
 import type { AdapterToLoad, ModelToLoad } from '../protocol/calls.ts';
 
 export interface Surroundings {
@@ -47,6 +48,19 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
     model: { ...model, files, drafter, adapters, family, pooling, cacheFolder, findingsPath, headerFolder },
     outcomes: [drafting.outcome ?? [], adapting.outcome ?? []].flat(),
   };
+}
+
+/** Refuses an image that the model cannot see, before any model is loaded or evicted for it. */
+export async function checkSight(
+  { name, files, options }: LocalModel,
+  { messages }: GenerationRequest,
+): Promise<void> {
+  if (imagesIn(messages).length === 0) return;
+  if (files.projector === undefined || !writesTokens(await checkGguf(files.weights[0])))
+    throw cannotSee(name);
+  if (loadValue(options, 'vision')) return;
+  const message = `${name} cannot see images, since "See images" is off in its load options. Turn that on (--vision), or leave the image out.`;
+  throw new RequestError('invalid', message);
 }
 
 /** A drafter that the user named must work. One that was only found beside the weights never stops a load. */

@@ -83,7 +83,7 @@ describe.each(['own head', 'eagle3', 'dflash'] as const)('the cache of %s', asyn
       const target = carry(sequences[0], sequences[1]);
       run(target, request.prompt.subarray(-2, -1));
       const sampler = prepareSampler(resolveSettings({ temperature: 0 }), vocabulary).config;
-      const job = { sampler, prompt: { tokens: request.prompt }, endTokens: [] };
+      const job = { sampler, prompt: { tokens: request.prompt, media: [] }, endTokens: [] };
       const text = { tokens, media: [], generated: 0 };
       const draft = new ModelDrafter(head).open({ job, text }).draft(text, 3, target);
       right += commonPrefixLength(draft, bytes(answer));

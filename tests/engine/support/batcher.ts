@@ -4,6 +4,7 @@ import type { ContextOptions, Run } from '../../../main/engine/process/addon/lla
 import { Batcher, type BatcherOptions } from '../../../main/engine/process/decode/batching/batcher.ts';
 import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
 import type { Job, JobEvent } from '../../../main/engine/process/jobs/reply-job.ts';
+import { spansOf, type PromptPart } from '../../../main/engine/process/jobs/spans.ts';
 import { prepareSampler } from '../../../main/sampler/sampler.ts';
 import { cpuLibrary } from '../../support/denoiser.ts';
 import { randomModel, type RandomModelOptions } from '../../support/random-model.ts';
@@ -35,10 +36,17 @@ export function onlyLetters(letters: string, vocabularySize = 259): SettingsPatc
 }
 
 export interface Request extends Partial<Omit<Job, 'prompt'>> {
-  prompt: string | Int32Array;
+  prompt: string | Int32Array | (string | PromptPart)[];
   turnBoundary?: number;
   settings?: SettingsPatch;
 }
+
+export const promptOf = (prompt: Request['prompt']) =>
+  spansOf(
+    ...(Array.isArray(prompt) ? prompt : [prompt]).map((part) =>
+      typeof part === 'string' ? bytes(part) : part,
+    ),
+  );
 
 /** A 32-bit cache and no flash attention, so that batch mates move a logit too little to change a token. */
 const LIMITS: ContextOptions = {
@@ -88,7 +96,7 @@ export function startBatcher(
     const sampler = prepareSampler(resolved, vocabulary).config;
     batcher.submit({
       id,
-      prompt: { tokens: typeof prompt === 'string' ? bytes(prompt) : prompt, media: [], turnBoundary },
+      prompt: { ...promptOf(prompt), turnBoundary },
       shorterPrompt: null,
       sampler,
       endTokens: [],

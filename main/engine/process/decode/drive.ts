@@ -4,7 +4,7 @@ import { RequestError } from '../../../inference/request-error.ts';
 import { now } from '../../../support/clock.ts';
 import { messageOf } from '../../../support/errors.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
-import type { FromDecodeThread, JobMail, Pace, ToDecodeThread } from '../jobs/messages.ts';
+import type { FromDecodeThread, JobMail, MediaRows, Pace, ToDecodeThread } from '../jobs/messages.ts';
 import type { Ticket } from '../jobs/queue.ts';
 import { buffersOf, discard, type Snapshot } from '../jobs/snapshot.ts';
 
@@ -27,6 +27,8 @@ interface Loop<Job> {
   /** What the job has prefilled stays in the KV cache, for another job to reuse. */
   cancel(id: number): void;
   step(): void;
+  /** For a loop whose prompts may hold media. */
+  supply?(id: number, rows: MediaRows): void;
   /** The prompt cache's commands, for a loop that has one. */
   restore?(id: number, snapshot: Snapshot | null): void;
   forget?(owners: readonly string[]): void;
@@ -57,6 +59,7 @@ export function drive<Job extends Ticket>(port: MessagePort, outbox: Outbox<unkn
     else if (command.type === 'cancel') loop.cancel(command.id);
     else if (command.type === 'count') post({ type: 'answer', value: loop.occupancy });
     else if (command.type === 'stand-by') standsBy = command.on;
+    else if (command.type === 'supply') loop.supply?.(command.id, command.rows);
     else if (command.type === 'restore') {
       loop.restore?.(command.id, command.snapshot);
       if (command.snapshot) discard(command.snapshot);

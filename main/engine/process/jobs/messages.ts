@@ -5,6 +5,16 @@ import type { Occupancy } from '../../protocol/calls.ts';
 import type { KernelChoice } from './kernels.ts';
 import type { CacheNote, Snapshot } from './snapshot.ts';
 
+/** What the model reads in place of a media span's cells. */
+export interface MediaRows {
+  hash: string;
+  /** A row for each cell, and its four coordinates. */
+  embeddings: Float32Array;
+  coordinates: Int32Array;
+  /** Whether the cells see each other, and so must be read in one pass. */
+  bidirectional: boolean;
+}
+
 /** How many cells of a prompt need no prefill. `lost` more matched, but the model could not rewind to them. */
 export interface Reuse {
   reused: number;
@@ -37,7 +47,9 @@ export type ToDecodeThread<Work> =
   /** The chats were erased. Answered with null. */
   | { type: 'forget'; owners: string[] }
   /** Follows a `wanted`. Null when the disk has nothing to offer. */
-  | { type: 'restore'; id: number; snapshot: Snapshot | null };
+  | { type: 'restore'; id: number; snapshot: Snapshot | null }
+  /** Follows a `media-wanted`. */
+  | { type: 'supply'; id: number; rows: MediaRows };
 
 /** A `patient` event may go with those of the next steps. */
 export type Pace = 'usual' | 'patient';

@@ -8,6 +8,7 @@ import type { ReplyStart } from '../formats/reply/reply-text.ts';
 import type { CanvasJob } from './canvas-job.ts';
 import type { Job } from './reply-job.ts';
 import type { Traits } from './setup.ts';
+import type { PromptPart } from './spans.ts';
 
 export interface PreparerSetup {
   path: string;
@@ -16,7 +17,15 @@ export interface PreparerSetup {
   contextLength: number;
 }
 
-export type Order = { request: GenerationRequest } & (
+/** What stands for a picture in a prompt: its media spans, and the model's own markers around them. */
+export type PictureLayout = readonly PromptPart[];
+
+export interface LaidOutRequest extends GenerationRequest {
+  /** By the pictures' hashes. */
+  layouts?: ReadonlyMap<string, PictureLayout>;
+}
+
+export type Order = { request: LaidOutRequest } & (
   | { task: 'reply'; sampler: LoadOptions['sampler'] }
   | { task: 'canvas'; sampler: LoadOptions['sampler']; traits: Traits }
   | { task: 'count' | 'countCanvas' }

@@ -4,7 +4,7 @@ import type { Draw, Gauges, SamplerConfig } from '../../../sampler/types.ts';
 import type { ConstraintSpec } from '../addon/constraint.ts';
 import type { Failure, Reuse } from './messages.ts';
 import type { Provenance, Ticket } from './queue.ts';
-import type { Spans } from './spans.ts';
+import type { MediaSpan, Spans } from './spans.ts';
 
 export interface ThinkingLimit {
   /** The most tokens between the two markers. */
@@ -83,7 +83,9 @@ export interface CutEvent {
 /** A job's last event is an `end`, an `error`, or the last before it was cancelled. Only a `cut` takes tokens back. */
 export type JobEvent =
   | ({ type: 'started' } & Reuse)
-  | { type: 'reading'; completed: number; total: number }
+  | { type: 'reading'; completed: number; total: number; picture?: true }
+  /** The job waits for a `supply` command with the span's rows. */
+  | { type: 'media-wanted'; id: number; span: MediaSpan }
   | { type: 'shortened' }
   | DrawEvent
   | CutEvent

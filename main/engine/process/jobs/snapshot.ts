@@ -16,6 +16,8 @@ export interface Snapshot extends Spans<Int32Array<ArrayBuffer>>, Pick<Provenanc
   checkpoints: Checkpoint[] | null;
   /** A draft head's KV cache. */
   draftState?: Uint8Array<ArrayBuffer>;
+  /** With this key it is no sequence, but an encoded picture: it has no tokens, and its state is the rows. */
+  picture?: string;
 }
 
 export type CacheNote =

@@ -1,5 +1,4 @@
 // A prompt is spans of tokens and of media. This file alone compares two prompts and cuts one into batches.
-import { RequestError } from '../../../inference/request-error.ts';
 
 /** An image or a sound, which the model takes as embeddings. */
 export interface Media {
@@ -20,21 +19,27 @@ export interface MediaSpan extends Media {
 export interface Spans<Tokens extends ArrayLike<number> = ArrayLike<number>> {
   /** One entry for each cell: a token, or MEDIA_CELL. */
   readonly tokens: Tokens;
-  /** In rising order. */
+  /** In rising order. In a KV cache that has read only part of the last, that reaches beyond `tokens`. */
   readonly media: readonly MediaSpan[];
 }
 
 const MEDIA_CELL = -1;
 
-export function spansOf(...parts: (ArrayLike<number> | Media)[]): Spans<Int32Array<ArrayBuffer>> {
-  const size = (part: (typeof parts)[number]): number => ('hash' in part ? part.cells : part.length);
-  const tokens = new Int32Array(parts.reduce((sum, part) => sum + size(part), 0)).fill(MEDIA_CELL);
+/** Some tokens, or one span of media. */
+export type PromptPart = ArrayLike<number> | Media;
+
+export function cellsOf(parts: readonly PromptPart[]): number {
+  return parts.reduce((sum, part) => sum + ('hash' in part ? part.cells : part.length), 0);
+}
+
+export function spansOf(...parts: PromptPart[]): Spans<Int32Array<ArrayBuffer>> {
+  const tokens = new Int32Array(cellsOf(parts)).fill(MEDIA_CELL);
   const media: MediaSpan[] = [];
   let start = 0;
   for (const part of parts) {
     if ('hash' in part) media.push({ ...part, start });
     else tokens.set(part, start);
-    start += size(part);
+    start += cellsOf([part]);
   }
   return { tokens, media };
 }
@@ -74,9 +79,14 @@ export function overlap(
   prompt: Spans,
 ): Overlap {
   const most = Math.min(sharedCells(held, prompt), prompt.tokens.length - 1);
-  const shared = prompt.media.find(({ start, cells }) => start < most && most < start + cells)?.start ?? most;
+  const shared = spanAt(prompt, most)?.start ?? most;
   if (!checkpoints || shared === held.tokens.length) return { shared, reach: shared };
   return { shared, reach: checkpoints.findLast(({ length }) => length <= shared)?.length ?? 0 };
+}
+
+/** The media span that a cell is part of. */
+export function spanAt({ media }: Spans, cell: number): MediaSpan | undefined {
+  return media.find(({ start, cells }) => start <= cell && cell < start + cells);
 }
 
 /** The media spans that lie wholly within the first `length` cells. */
@@ -84,26 +94,27 @@ export function mediaWithin({ media }: Spans, length: number): readonly MediaSpa
   return media.filter(({ start, cells }) => start + cells <= length);
 }
 
-/** Where a batch that begins at cell `from` ends: after at most `room` tokens, or after one whole media span. */
+/** Where a batch that begins at cell `from` ends. It has at most `room` cells: all tokens, or all of one media span. */
 export function batchEnd({ tokens, media }: Spans, from: number, room: number): number {
   for (const { start, cells } of media) {
-    if (start >= from) return start === from ? start + cells : Math.min(from + room, start);
+    if (from < start + cells) return Math.min(from + room, from < start ? start : start + cells);
   }
   return Math.min(from + room, tokens.length);
 }
 
-/** The position at which the model sees a cell that is a token or begins a media span. */
+/** The position at which the model sees a token, or at which the media span that holds the cell begins. */
 export function positionOf({ media }: Spans, cell: number): number {
   let position = cell;
-  for (const { start, cells, positions } of media) if (start < cell) position += positions - cells;
+  for (const { start, cells, positions } of media) {
+    if (start < cell) position += start + cells <= cell ? positions - cells : start - cell;
+  }
   return position;
 }
 
-/** A batch of the addon holds only tokens, and a media span would need embeddings. */
-export function refuseMedia({ media }: Spans): void {
-  if (media.length === 0) return;
-  throw new RequestError(
-    'invalid',
-    'The prompt holds an image or a sound, and Gesso reads only text. Remove it.',
-  );
+/** For what knows only tokens: a sampler's penalties, and a draft model. */
+export function withoutMedia<Tokens extends Int32Array | readonly number[]>({
+  tokens,
+  media,
+}: Spans<Tokens>): Tokens {
+  return media.length === 0 ? tokens : (tokens.filter((token) => token !== MEDIA_CELL) as Tokens);
 }

@@ -7,7 +7,7 @@ import { prepareSampler } from '../../../sampler/sampler.ts';
 import { warning } from '../../../support/outcomes.ts';
 import { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
-import type { ReplyPlan } from '../jobs/plans.ts';
+import type { LaidOutRequest, ReplyPlan } from '../jobs/plans.ts';
 import type { Job } from '../jobs/reply-job.ts';
 import { foreignSettings } from './canvas/settings.ts';
 import { loopWatch } from './loop-watch.ts';
@@ -21,7 +21,7 @@ import { replyConstraint } from './reply-constraint.ts';
 /** Turns a request into a job for an autoregressive model, or throws if it must be refused. */
 export function planReply(
   prompts: PromptBuilder,
-  request: GenerationRequest,
+  request: LaidOutRequest,
   backend: LoadOptions['sampler'],
 ): ReplyPlan {
   const { vocabulary } = prompts;

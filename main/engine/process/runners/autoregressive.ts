@@ -1,11 +1,17 @@
 import { drawOutcomes } from '../../../sampler/outcomes.ts';
-import type { GenerationRequest } from '../../../inference/generation.ts';
+import { imagesIn, type GenerationRequest } from '../../../inference/generation.ts';
 import { ReplyText } from '../formats/reply/reply-text.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
+import { imageBudget } from '../jobs/image-budget.ts';
 import type { Job, JobEvent } from '../jobs/reply-job.ts';
+import type { AutoregressiveSetup } from '../jobs/setup.ts';
+import { withoutMedia } from '../jobs/spans.ts';
 import type { Fit } from '../load/fit.ts';
-import { autoregressiveSetup, openTextModel } from '../load/load-model.ts';
+import { autoregressiveSetup, openTextModel, type TextModel } from '../load/load-model.ts';
 import { Decoder } from '../text/decoder.ts';
+import { EncodedPictures } from '../text/pictures/encoded-pictures.ts';
+import { RequestPictures } from '../text/pictures/request-pictures.ts';
+import { Vision, type VisionSetup } from '../text/pictures/vision.ts';
 import type { Caller } from '../text/reply.ts';
 import { TokenReply } from '../text/token-reply.ts';
 import {
@@ -19,12 +25,20 @@ import { TextRunner, type Runner } from './runner.ts';
 
 /** Runs a model that writes one token at a time. */
 export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements Runner {
+  readonly vision: Vision | undefined;
+
   static async load(fit: Fit, onProgress: (fraction: number) => void): Promise<AutoregressiveRunner> {
     // The weights load while this thread reads the vocabulary. If that fails, its error is the one to tell.
-    const decoder = new Decoder<Job, JobEvent>(autoregressiveSetup(fit), onProgress);
+    const setup = autoregressiveSetup(fit);
+    const decoder = new Decoder<Job, JobEvent>(setup, onProgress);
     decoder.ready.catch(() => undefined);
     const complete = openTextModel(fit, new Vocabulary(fit.model.files.weights[0]));
-    return new AutoregressiveRunner(complete(await decoder.ready), decoder);
+    return new AutoregressiveRunner(complete(await decoder.ready), decoder, visionSetup(fit, setup));
+  }
+
+  constructor(model: TextModel, decoder: Decoder<Job, JobEvent>, vision: VisionSetup | undefined) {
+    super(model, decoder);
+    this.vision = vision && new Vision(vision, new EncodedPictures(decoder.cache));
   }
 
   async generate(request: GenerationRequest, caller: Caller): Promise<void> {
@@ -32,7 +46,11 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
     const { settings } = request;
 
     // A preparing thread renders and tokenises the prompt, and builds the sampler and the grammar.
-    const plan = await preparer.run({ task: 'reply', request, sampler }, caller.signal);
+    const pictures = this.#picturesOf(request);
+    const plan = await preparer.run(
+      { task: 'reply', request: pictures?.request ?? request, sampler },
+      caller.signal,
+    );
     if (!plan) return;
     const { job } = plan;
     const promptTokens = job.prompt.tokens.length;
@@ -49,7 +67,8 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
     // The decode thread prefills the prompt and draws tokens. The reply turns each token into parts and sends them.
     const events = hasEnded
       ? [{ type: 'end', reason: 'end-token' } as const]
-      : this.decoder.run(job, caller.signal);
+      : (pictures?.run(this.decoder, job, caller.signal, caller.emit) ??
+        this.decoder.run(job, caller.signal));
     const reason = await reply.follow<JobEvent>(events, (event) => {
       switch (event.type) {
         case 'started':
@@ -58,6 +77,9 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
           break;
         case 'reading':
           caller.emit(event);
+          break;
+        case 'media-wanted':
+          // `pictures` has answered it.
           break;
         case 'shortened':
           reply.notify(...plan.shorterNotices);
@@ -86,11 +108,36 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
 
     if (reason !== 'cancelled' && reply.isUnanswered) reply.notify(UNANSWERED);
     const result = reply.finish(reason, this.outcomes);
-    const trace = reply.recorder?.finish(job.prompt.tokens, vocabulary, job.sampler);
+    const trace = reply.recorder?.finish(withoutMedia(job.prompt), vocabulary, job.sampler);
     caller.emit({ type: 'done', result: { ...result, ...(trace && { trace }) } });
   }
 
   countTokens(request: GenerationRequest, signal: AbortSignal): Promise<number | null> {
-    return this.model.preparer.run({ task: 'count', request }, signal);
+    return this.model.preparer.run(
+      { task: 'count', request: this.#picturesOf(request)?.request ?? request },
+      signal,
+    );
   }
+
+  #picturesOf(request: GenerationRequest): RequestPictures | undefined {
+    const { vision } = this;
+    return vision && imagesIn(request.messages).length > 0 ? new RequestPictures(vision, request) : undefined;
+  }
+}
+
+function visionSetup(
+  { model, layout }: Fit,
+  { path, context }: AutoregressiveSetup,
+): VisionSetup | undefined {
+  const { files, options } = model;
+  if (files.projector === undefined) return undefined;
+  return {
+    path: files.projector,
+    model: path,
+    gpu: layout.gpuLayers > 0,
+    threads: context.threads,
+    budget: imageBudget(options, layout),
+    isChosen: options.imageTokens !== undefined,
+    batchSize: context.batchSize,
+  };
 }

@@ -5,6 +5,7 @@ import type { GenerationRequest } from '../../../inference/generation.ts';
 import type { Placed } from '../load/fit.ts';
 import type { TextModel } from '../load/load-model.ts';
 import type { Decoder } from '../text/decoder.ts';
+import type { Vision } from '../text/pictures/vision.ts';
 import type { Caller } from '../text/reply.ts';
 
 /** A runner refuses the calls that its kind of model cannot serve. */
@@ -12,6 +13,8 @@ export interface Runner {
   readonly model: Placed;
   /** Null for a model that runs on the text thread itself. */
   readonly decoder: Pick<Decoder<never, never>, 'occupancy' | 'standBy' | 'forget' | 'flush'> | null;
+  /** Only for a model that can see. */
+  readonly vision?: Vision;
   /** The processor time that the preparing threads have used. */
   readonly preparingMs: number;
   generate(request: GenerationRequest, caller: Caller): Promise<void>;

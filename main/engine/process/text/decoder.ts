@@ -2,7 +2,14 @@ import type { Worker } from 'node:worker_threads';
 import { Inbox } from '../../../support/inbox.ts';
 import { RequestError } from '../../../inference/request-error.ts';
 import type { Occupancy } from '../../protocol/calls.ts';
-import type { Failure, FromDecodeThread, JobMail, Readiness, ToDecodeThread } from '../jobs/messages.ts';
+import type {
+  Failure,
+  FromDecodeThread,
+  JobMail,
+  MediaRows,
+  Readiness,
+  ToDecodeThread,
+} from '../jobs/messages.ts';
 import type { DecodeSetup } from '../jobs/setup.ts';
 import { buffersOf, discard, type CacheNote, type Snapshot } from '../jobs/snapshot.ts';
 import { decodeThread } from './decode-thread.ts';
@@ -18,15 +25,15 @@ const SAVE_DELAY_MS = 2000;
 export class Decoder<Job, Event extends { type: string }> {
   /** Resolves when the model is loaded and the tap has been tested. */
   readonly ready: Promise<Readiness>;
+  readonly cache: PromptCache | undefined;
   readonly #thread: Worker;
-  readonly #cache: PromptCache | undefined;
   readonly #jobs = new Map<number, Inbox<Event | Failure>>();
   readonly #askers: ((answer: unknown) => void)[] = [];
   #nextId = 0;
   #saveIsDue = false;
 
   constructor(setup: DecodeSetup, onProgress: (fraction: number) => void) {
-    if (setup.kind === 'autoregressive' && setup.cache) this.#cache = new PromptCache(setup, setup.cache);
+    if (setup.kind === 'autoregressive' && setup.cache) this.cache = new PromptCache(setup, setup.cache);
     this.#thread = decodeThread();
     this.#thread.postMessage(setup);
     this.ready = new Promise((resolve, reject) => {
@@ -64,6 +71,12 @@ export class Decoder<Job, Event extends { type: string }> {
     }
   }
 
+  /** The rows are copied out of their picture's, since a message would take all of those along. */
+  supply(id: number, rows: MediaRows): void {
+    const embeddings = rows.embeddings.slice();
+    this.#post({ type: 'supply', id, rows: { ...rows, embeddings } }, [embeddings.buffer]);
+  }
+
   occupancy(): Promise<Occupancy> {
     return this.#ask({ type: 'count' });
   }
@@ -75,7 +88,7 @@ export class Decoder<Job, Event extends { type: string }> {
   /** Once this resolves, no more of those chats will reach the disk. */
   async forget(owners: string[]): Promise<void> {
     await this.#ask({ type: 'forget', owners });
-    await this.#cache?.settled;
+    await this.cache?.settled;
   }
 
   /** Writes what the disk lacks, for a process that is about to end. */
@@ -97,15 +110,15 @@ export class Decoder<Job, Event extends { type: string }> {
     for (const [id, event] of mail) {
       const inbox = this.#jobs.get(id);
       inbox?.put(event);
-      if (!inbox || !this.#cache || event.type !== 'started') continue;
+      if (!inbox || !this.cache || event.type !== 'started') continue;
       // The next reply to start carries the disk's warnings. Only replies have a cache, and their events have outcomes.
       const reply: Pick<Inbox<{ type: string; outcome?: unknown }>, 'put'> = inbox;
-      for (const outcome of this.#cache.takeOutcomes()) reply.put({ type: 'outcome', outcome });
+      for (const outcome of this.cache.takeOutcomes()) reply.put({ type: 'outcome', outcome });
     }
   }
 
   #saveSoon(): void {
-    if (this.#saveIsDue || !this.#cache) return;
+    if (this.#saveIsDue || !this.cache) return;
     this.#saveIsDue = true;
     setTimeout(() => {
       this.#saveIsDue = false;
@@ -114,28 +127,28 @@ export class Decoder<Job, Event extends { type: string }> {
   }
 
   async #save(thorough: boolean): Promise<void> {
-    if (!this.#cache) return;
+    if (!this.cache) return;
     let snapshot: Snapshot | null;
     do {
       snapshot = await this.#ask<Snapshot | null>({ type: 'save', thorough });
-      await (snapshot ? this.#keep(snapshot) : this.#cache.settled);
+      await (snapshot ? this.#keep(snapshot) : this.cache.settled);
     } while (snapshot);
   }
 
   async #keep(snapshot: Snapshot): Promise<void> {
-    await this.#cache?.write(snapshot);
+    await this.cache?.write(snapshot);
     discard(snapshot);
   }
 
   async #attend(note: CacheNote): Promise<void> {
     if (note.type === 'wanted') {
-      const snapshot = (await this.#cache?.read(note.prompt, note.least, note)) ?? null;
+      const snapshot = (await this.cache?.read(note.prompt, note.least, note)) ?? null;
       this.#post({ type: 'restore', id: note.id, snapshot }, buffersOf(snapshot));
     } else if (note.type === 'evicted') {
       await this.#keep(note.snapshot);
     } else {
       const message = 'A prompt is too large for the prompt cache on disk. A larger cache would keep it.';
-      this.#cache?.warn('oversized', message);
+      this.cache?.warn('oversized', message);
     }
   }
 }

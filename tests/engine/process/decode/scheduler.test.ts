@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { spansOf } from '../../../../main/engine/process/jobs/spans.ts';
 import { QUEUE_LENGTH } from '../../../../main/engine/process/jobs/queue.ts';
 import { bytes, onlyLetters, openModel, startBatcher } from '../../support/batcher.ts';
 
@@ -233,11 +232,4 @@ describe.each(['llama', 'gemma3', 'lfm2', 'mamba'] as const)('the context of %s'
     ask(turn('2'));
     expect(ask(turn('3'))).toMatchObject({ reused: 100, text: expected });
   });
-});
-
-test('a prompt with a picture is refused, and takes no slot', async () => {
-  const { batcher } = startBatcher(await openModel('llama'));
-  const prompt = { ...spansOf([65], { hash: 'cat', cells: 4, positions: 2 }, [66]), turnBoundary: 0 };
-  expect(() => batcher.submit({ id: 0, prompt })).toThrow(/reads only text/);
-  expect(batcher.occupancy).toMatchObject({ busy: 0, queued: 0 });
 });

@@ -7,6 +7,7 @@ import {
   positionOf,
   sharedCells,
   spansOf,
+  withoutMedia,
   type Media,
 } from '../../../../main/engine/process/jobs/spans.ts';
 
@@ -61,18 +62,21 @@ test('a cache offers whole items, and never the last of the prompt', () => {
   );
 });
 
-test('a batch is as many tokens as fit or one whole picture, at the position that the items before it reach', () => {
+test('a batch is tokens or cells of one picture, as many as fit, at the position that the items before it reach', () => {
   fc.assert(
     fc.property(items, fc.integer({ min: 1, max: 5 }), (list, room) => {
       const prompt = promptOf(list);
-      for (let done = 0; done < list.length;) {
-        const before = list.slice(0, done);
-        const picture = list.slice(done).findIndex((one) => typeof one !== 'number');
-        done += picture === 0 ? 1 : Math.min(room, picture < 0 ? Infinity : picture);
-        const from = total(before, 'cells');
-        expect(positionOf(prompt, from)).toBe(total(before, 'positions'));
-        expect(batchEnd(prompt, from, room)).toBe(total(list.slice(0, done), 'cells'));
+      for (const [index, one] of list.entries()) {
+        const before = list.slice(0, index);
+        const next = list.findIndex((other, at) => at >= index && typeof other !== 'number');
+        const end = total(list.slice(0, next < 0 ? undefined : Math.max(next, index + 1)), 'cells');
+        for (let cell = 0; cell < total([one], 'cells'); cell++) {
+          const from = total(before, 'cells') + cell;
+          expect(positionOf(prompt, from)).toBe(total(before, 'positions'));
+          expect(batchEnd(prompt, from, room)).toBe(Math.min(from + room, end));
+        }
       }
+      expect([...withoutMedia(prompt)]).toEqual(list.filter((one) => typeof one === 'number'));
     }),
     RUNS,
   );

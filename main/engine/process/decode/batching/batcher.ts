@@ -2,6 +2,7 @@ import { now } from '../../../../support/clock.ts';
 import { messageOf } from '../../../../support/errors.ts';
 import type { Occupancy } from '../../../protocol/calls.ts';
 import type { ContextOptions, Lockstep, NativeContext, RowPick } from '../../addon/llama.ts';
+import type { MediaRows } from '../../jobs/messages.ts';
 import { isFromApi } from '../../jobs/queue.ts';
 import type { Job } from '../../jobs/reply-job.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
@@ -64,7 +65,7 @@ export class Batcher {
 
   get idle(): boolean {
     const { running, mayAdmit } = this.#scheduler;
-    return !mayAdmit && running.every(({ phase }) => phase === 'restoring');
+    return !mayAdmit && running.every(({ isWaiting }) => isWaiting);
   }
 
   get sendsLater(): boolean {
@@ -90,6 +91,10 @@ export class Batcher {
 
   restore(id: number, snapshot: Snapshot | null): void {
     this.#scheduler.restore(id, snapshot);
+  }
+
+  supply(id: number, rows: MediaRows): void {
+    this.#scheduler.supply(id, rows);
   }
 
   forget(owners: readonly string[]): void {
@@ -210,7 +215,7 @@ export class Batcher {
     const results = picks.length > 0 ? context.draw(picks) : [];
     const drawnAt = now();
     const sampleMs = drawnAt - decodedAt - (this.#overlaps ? context.finish() : 0);
-    this.#follower?.follow(pass);
+    if (!pass.some(isMedia)) this.#follower?.follow(pass);
 
     let index = 0;
     for (const run of pass) {
@@ -263,7 +268,13 @@ function passesOf(runs: SlotRun[], lockstep: Lockstep): SlotRun[][] {
   return passes;
 }
 
+function isMedia({ embeddings }: SlotRun): boolean {
+  return embeddings !== undefined;
+}
+
 function mayFollow(last: SlotRun, run: SlotRun, lockstep: Lockstep): boolean {
+  // Not every architecture takes rows and tokens in one pass.
+  if (isMedia(last) || isMedia(run)) return false;
   if (lockstep === 'none') return true;
   if (last.tokens.length !== run.tokens.length) return false;
   return lockstep === 'equal-runs' || run.sequence === last.sequence + 1;

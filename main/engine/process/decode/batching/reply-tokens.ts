@@ -6,7 +6,7 @@ import type { NativeConstraint } from '../../addon/constraint.ts';
 import type { NativeContext, RowPick } from '../../addon/llama.ts';
 import { createConstraint } from '../../formats/constraint.ts';
 import type { DrawEvent, Job, JobEvent } from '../../jobs/reply-job.ts';
-import type { Spans } from '../../jobs/spans.ts';
+import { withoutMedia, type Spans } from '../../jobs/spans.ts';
 import { BannedPhrases } from '../rules/banned-phrases.ts';
 import { LoopGuard, type Loop } from '../rules/loop-guard.ts';
 import { ThinkingBudget } from '../rules/thinking-budget.ts';
@@ -62,7 +62,7 @@ export class ReplyTokens implements Spans {
     this.#job = job;
     this.#context = context;
     this.#emit = emit;
-    this.#sampler = createSampler(job.sampler, job.prompt.tokens);
+    this.#sampler = createSampler(job.sampler, withoutMedia(job.prompt));
     this.constraint = job.constraint && createConstraint(job.constraint, context);
     this.#phrases = job.bans && new BannedPhrases(job.bans.phrases);
     this.#budget = job.thinking && new ThinkingBudget(job.thinking);

@@ -1,6 +1,7 @@
 import { info, warning } from '../../../../support/outcomes.ts';
 import type { Occupancy } from '../../../protocol/calls.ts';
 import type { ContextOptions } from '../../addon/llama.ts';
+import type { MediaRows } from '../../jobs/messages.ts';
 import { inSameScope, isFromApi, Queue } from '../../jobs/queue.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
 import { sharedCells } from '../../jobs/spans.ts';
@@ -69,9 +70,8 @@ export class Scheduler {
       else if (this.#awaitsPrefix(slot)) this.#mayAdmit = true;
       else this.#start(slot);
     }
-    // Nothing more can happen until the disk has answered.
-    if (this.#running.length > 0 && this.#running.every(({ phase }) => phase === 'restoring'))
-      this.#mayAdmit = false;
+    // Nothing more can happen until the text thread has answered.
+    if (this.#running.length > 0 && this.#running.every(({ isWaiting }) => isWaiting)) this.#mayAdmit = false;
   }
 
   restore(id: number, snapshot: Snapshot | null): void {
@@ -80,6 +80,11 @@ export class Scheduler {
     this.#mayAdmit = true;
     slot.restore(snapshot);
     if (slot.phase === 'ended') this.remove(id);
+  }
+
+  supply(id: number, rows: MediaRows): void {
+    this.#running.find((slot) => slot.id === id)?.supply(rows);
+    this.#mayAdmit = this.#queue.entries.length > 0;
   }
 
   /** For when the context is full. The request that started last goes back to wait, the API's before the app's. */

@@ -2,12 +2,12 @@ import type { Outcome } from '../../../../../contract/activity.ts';
 import { formatCount } from '../../../../../contract/format.ts';
 import type { Draw } from '../../../../sampler/types.ts';
 import { info, warning } from '../../../../support/outcomes.ts';
-import type { NativeContext, Run } from '../../addon/llama.ts';
-import type { Pace, Reuse } from '../../jobs/messages.ts';
+import { NO_TOKEN, type NativeContext, type Run } from '../../addon/llama.ts';
+import type { MediaRows, Pace, Reuse } from '../../jobs/messages.ts';
 import type { Ticket } from '../../jobs/queue.ts';
 import type { Job, JobEvent, JobPrompt } from '../../jobs/reply-job.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
-import { batchEnd, positionOf, refuseMedia } from '../../jobs/spans.ts';
+import { batchEnd, positionOf, spanAt, type MediaSpan } from '../../jobs/spans.ts';
 import type { SequencePool } from '../kv-cache/sequence-pool.ts';
 import type { Sequence } from '../kv-cache/sequence.ts';
 import type { DraftBudget, Speculation, Speculator } from '../speculation/speculator.ts';
@@ -18,6 +18,8 @@ const PHRASE_BOOKMARKS = 32;
 const LOOP_BOOKMARKS = 512;
 /** A prefix that two conversations share is likely to come a third time, if it is as long as a system prompt. */
 const LONG_PREFIX = 64;
+/** CUDA reads this many cells again sooner than it copies a checkpoint off the card. */
+const TOO_FEW_FOR_A_CARD = 128;
 /** The disk is asked if this many tokens are still to prefill, and a file is loaded if it saves as many. */
 const WORTH_RESTORING = 128;
 
@@ -36,8 +38,11 @@ type State =
   | { phase: 'paused' }
   /** Waiting for the disk. `reuse` is what the slot starts with if the disk has nothing better. */
   | { phase: 'restoring'; sequence: Sequence; reuse: Reuse; resumes: boolean }
-  /** In `decode` one token is pending. A rewind, a forced token or a shorter prompt leads back to `prefill`. */
-  | { phase: 'prefill' | 'decode'; sequence: Sequence; reused: number }
+  /**
+   * In `decode` one token is pending. A rewind, a forced token or a shorter prompt leads back to `prefill`. In
+   * `encoding` the next cells are media, whose rows have been asked for.
+   */
+  | { phase: 'prefill' | 'encoding' | 'decode'; sequence: Sequence; reused: number }
   | { phase: 'ended' };
 
 /** What one slot puts into a forward pass. */
@@ -70,13 +75,14 @@ export class Slot implements Ticket {
   #speculation: Speculation | undefined;
   /** The lengths at which to take a checkpoint, in rising order. */
   #stops: number[] = [];
+  /** Of the media span that is being read. */
+  #rows: MediaRows | undefined;
   #hasDrawn = false;
   /** For a reproducible reply: the token or type of each event sent, and how many of them this attempt has matched. */
   readonly #sent: (number | string)[] = [];
   #matched = 0;
 
   constructor(job: Job, shared: Shared) {
-    refuseMedia(job.prompt);
     this.id = job.id;
     this.origin = job.origin;
     this.job = job;
@@ -92,6 +98,11 @@ export class Slot implements Ticket {
 
   get reply(): ReplyTokens {
     return this.#reply;
+  }
+
+  /** Whether it can take no step until the text thread has answered. */
+  get isWaiting(): boolean {
+    return this.phase === 'restoring' || this.phase === 'encoding';
   }
 
   /** Logits depend on their batch mates and on how their prefix was batched, so a reproducible reply shares neither. */
@@ -139,6 +150,13 @@ export class Slot implements Ticket {
     this.#advance(resumes ? undefined : this.#reply.begin());
   }
 
+  /** Takes the rows that it asked for. If it has been paused since, it may have come to want others. */
+  supply(rows: MediaRows): void {
+    if (this.phase !== 'encoding' || this.#nextSpan?.hash !== rows.hash) return;
+    this.#rows = rows;
+    this.#advance(undefined);
+  }
+
   /** What may follow the one pending token, if any draft is worth its cost. */
   draft({ cost, most }: DraftBudget): Int32Array | undefined {
     const { allowance, tokens } = this.#reply;
@@ -155,6 +173,8 @@ export class Slot implements Ticket {
     const reply = this.#reply;
     const start = sequence.length;
     const stop = this.#needsCheckpoints ? this.#checkpoint(sequence) : Infinity;
+    const span = this.#nextSpan;
+    if (span && this.#rows) return this.#planMedia(span, this.#rows, room);
     const end = Math.min(batchEnd(reply, start, room), stop);
     const tokens = new Int32Array(end - start + (draft?.length ?? 0));
     for (let index = start; index < end; index++) tokens[index - start] = reply.tokens[index] ?? 0;
@@ -166,7 +186,7 @@ export class Slot implements Ticket {
   /** After a run that has no rows of logits. */
   prefilled(run: SlotRun): void {
     const { sequence } = this.#running;
-    sequence.append(run.tokens);
+    sequence.append(run.tokens, this.#nextSpan);
     const total = this.#prompt.tokens.length;
     if (sequence.length < total) this.#sendOnce({ type: 'reading', completed: sequence.length, total });
     this.#advance(undefined);
@@ -233,7 +253,39 @@ export class Slot implements Ticket {
     throw new Error(`A request that is ${this.phase} cannot take a step.`);
   }
 
+  /** The media span that the next cell to be read is part of. */
+  get #nextSpan(): MediaSpan | undefined {
+    return spanAt(this.#reply, this.#running.sequence.length);
+  }
+
+  #planMedia(span: MediaSpan, { embeddings, coordinates, bidirectional }: MediaRows, room: number): SlotRun {
+    const { id, length: start } = this.#running.sequence;
+    const end = batchEnd(this.#reply, start, bidirectional ? Infinity : room);
+    const partOf = (numbers: number): [number, number] => {
+      const perCell = numbers / span.cells;
+      return [(start - span.start) * perCell, (end - span.start) * perCell];
+    };
+    return {
+      slot: this,
+      sequence: id,
+      position: positionOf(this.#reply, start),
+      tokens: new Int32Array(end - start).fill(NO_TOKEN),
+      embeddings: embeddings.subarray(...partOf(embeddings.length)),
+      coordinates: coordinates.subarray(...partOf(coordinates.length)),
+      bidirectional,
+      outputs: 0,
+      draft: undefined,
+    };
+  }
+
   #advance(ending: Ending | undefined): void {
+    const span = ending ? undefined : this.#nextSpan;
+    if (this.#rows?.hash !== span?.hash) this.#rows = undefined;
+    if (span && !this.#rows) {
+      this.#running.phase = 'encoding';
+      this.#send({ type: 'media-wanted', id: this.id, span });
+      return;
+    }
     this.#running.phase = this.pending === 1 ? 'decode' : 'prefill';
     if (!ending) return;
     this.#reply.flush();
@@ -267,8 +319,9 @@ export class Slot implements Ticket {
   #planStops(sequence: Sequence, others: number[]): void {
     const { turnBoundary } = this.#prompt;
     sequence.turnBoundary = turnBoundary;
+    const earliest = this.#shared.context.overlaps ? TOO_FEW_FOR_A_CARD : 0;
     this.#stops = [...others, turnBoundary]
-      .filter((stop) => stop > 0)
+      .filter((stop) => stop > earliest)
       .sort((first, second) => first - second);
   }
 

@@ -3,7 +3,7 @@ import type { ContextOptions, NativeContext } from '../../addon/llama.ts';
 import type { Reuse } from '../../jobs/messages.ts';
 import { inSameScope, isFromApi, type Provenance, type Ticket } from '../../jobs/queue.ts';
 import type { CacheNote, Snapshot } from '../../jobs/snapshot.ts';
-import { sharedCells, spansOf, type Spans } from '../../jobs/spans.ts';
+import { sharedCells, type Spans } from '../../jobs/spans.ts';
 import { Sequence, type Follower } from './sequence.ts';
 
 /** Anything shorter is prefilled again in a step or two, and is not worth a file. */
@@ -47,9 +47,9 @@ export class SequencePool {
   }
 
   /** What a sequence holds for a request under way. Nothing if it is idle. */
-  inUse(id: number): Spans {
+  inUse(id: number): Spans<readonly number[]> {
     const sequence = this.#all[id];
-    return sequence && !this.#idle.has(sequence) ? sequence : spansOf();
+    return sequence && !this.#idle.has(sequence) ? sequence : { tokens: [], media: [] };
   }
 
   /** How many tokens of a prompt are in memory, within the request's scope. */

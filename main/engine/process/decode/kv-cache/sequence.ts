@@ -5,6 +5,7 @@ import {
   mediaWithin,
   overlap,
   positionOf,
+  spanAt,
   type MediaSpan,
   type Overlap,
   type Spans,
@@ -37,6 +38,7 @@ export class Sequence implements Spans {
   readonly #context: NativeContext;
   readonly #follower: Follower | undefined;
   readonly #needsCheckpoints: boolean;
+  readonly #isRecurrent: boolean;
   #tokens: number[] = [];
   #media: readonly MediaSpan[] = [];
   #checkpoints: Checkpoint[] = [];
@@ -46,6 +48,7 @@ export class Sequence implements Spans {
     this.#context = context;
     this.#follower = follower;
     this.#needsCheckpoints = context.needsCheckpoints;
+    this.#isRecurrent = context.lockstep !== 'none';
     this.id = id;
   }
 
@@ -69,8 +72,11 @@ export class Sequence implements Spans {
     return overlap(this, this.#needsCheckpoints ? this.#checkpoints : null, prompt);
   }
 
-  /** Notes that the model has run over `tokens`. */
-  append(tokens: Int32Array): void {
+  /** Notes that the model has run over `tokens`, or over that many cells of `span`. */
+  append(tokens: Int32Array, span?: MediaSpan): void {
+    if (span?.start === this.length) this.#media = [...this.#media, span];
+    // A head's graph takes a token for each state, and no gap. So it starts afresh after media.
+    if (span) this.#follower?.truncate(this.id, 0);
     for (const token of tokens) this.#tokens.push(token);
   }
 
@@ -86,8 +92,11 @@ export class Sequence implements Spans {
   }
 
   /** Keeps the first `length` tokens, or as many of them as the model can go back to. */
-  rewindTo(length: number): void {
-    if (!this.#truncate(length) && !this.#restoreWithin(length)) this.clear();
+  rewindTo(wanted: number): void {
+    const length = spanAt(this, wanted)?.start ?? wanted;
+    // A recurrent state goes back one token for each position, and with M-RoPE many cells of media share a position.
+    const miscounts = this.#isRecurrent && this.#media.some(({ start }) => start >= length);
+    if ((miscounts || !this.#truncate(length)) && !this.#restoreWithin(length)) this.clear();
   }
 
   clear(): void {

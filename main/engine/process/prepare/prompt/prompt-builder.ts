@@ -4,13 +4,14 @@ import type { FlatMessage } from '../../../../inference/generation.ts';
 import { RequestError } from '../../../../inference/request-error.ts';
 import { warning } from '../../../../support/outcomes.ts';
 import type { ChatTemplate } from '../../../chat-template/chat-template.ts';
-import type { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
+import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
 import { reasoningMarkersFor, type ReasoningMarkers } from '../../formats/reasoning.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
 import type { JobPrompt } from '../../jobs/reply-job.ts';
-import { sharedCells, spansOf } from '../../jobs/spans.ts';
+import { cellsOf, sharedCells, spanAt, spansOf, type PromptPart } from '../../jobs/spans.ts';
 import { ControlText } from './control-text.ts';
 import { renderConversation } from './conversation.ts';
+import { PictureMarks } from './picture-marks.ts';
 import type { ToolUse } from './tool-use.ts';
 
 /** History yields this much of the context to the reply. A longer reply takes more when it needs it. */
@@ -18,6 +19,12 @@ const REPLY_SHARE = 1 / 4;
 const MAX_REPLY_RESERVE = 1024;
 /** A prompt that is too long is counted this far past the context, so that its error can say by how much. */
 const MOST_COUNTED_EXCESS = 100_000;
+
+const NO_PICTURES = new PictureMarks();
+const IMAGE_LEFT_OUT = warning(
+  'image.left-out',
+  "The model's template leaves an image out of the prompt. Put the image in a message of your own.",
+);
 
 export interface Prompt extends JobPrompt {
   /** How many of the oldest messages were left out. */
@@ -39,6 +46,8 @@ export interface Framing {
   finish?: (rendered: string) => MarkedText;
   /** Tokens to end with. */
   tail?: readonly number[];
+  /** What has marked the pictures in the messages. */
+  pictures?: PictureMarks;
 }
 
 /** Turns a conversation into tokens that fit the context. The system prompt and the last turn always stay. */
@@ -73,7 +82,7 @@ export class PromptBuilder {
     checkAnswerable(messages);
     const { system, turns } = split(messages);
     const { fixed, perTurn } = turns.length > 1 ? this.#overheads(system, framing) : { fixed: 0, perTurn: 0 };
-    const costs = turns.length > 1 ? this.#costs(turns, perTurn) : [];
+    const costs = turns.length > 1 ? this.#costs(turns, perTurn, framing) : [];
     const without = (dropped: number): PromptPlan => {
       const plan = this.#encode([...system, ...turns.slice(dropped).flat()], framing, this.mostCounted);
       return { ...plan, prompt: { ...plan.prompt, droppedMessages: turns.slice(0, dropped).flat().length } };
@@ -94,13 +103,14 @@ export class PromptBuilder {
   }
 
   /** Throws if a prompt leaves no room for a reply. `subject` names it in the error. */
-  checkRoom({ tokens: { length } }: Prompt, subject: string): void {
+  checkRoom({ tokens: { length }, media }: Prompt, subject: string): void {
     if (length < this.contextLength) return;
     const size = formatCount(Math.min(length, this.mostCounted), 'token');
+    const cure = media.length > 0 ? 'Shorten it, leave out an image' : 'Shorten it';
     throw new RequestError(
       'context-overflow',
       `${subject} takes ${length > this.mostCounted ? 'more than ' : ''}${size}, which leaves no room for a reply ` +
-        `in a context of ${formatCount(this.contextLength, 'token')}. Shorten it, or raise the context length.`,
+        `in a context of ${formatCount(this.contextLength, 'token')}. ${cure}, or raise the context length.`,
     );
   }
 
@@ -124,39 +134,68 @@ export class PromptBuilder {
   }
 
   #encode(messages: FlatMessage[], framing: Framing, most: number): PromptPlan {
-    const { tools, thinking = null, finish, tail = [] } = framing;
+    const { tools, thinking = null, finish, tail = [], pictures = NO_PICTURES } = framing;
     const { prompt, history, outcomes } = renderConversation(this.template, messages, tools, thinking);
     const known = new Map<string, Int32Array>();
     const text = finish ? prompt.concat(finish(prompt.value)) : prompt;
-    const spans = spansOf(this.tokenize(text, most, known), tail);
+    const spans = spansOf(...this.#partsOf(text, pictures, most, known), tail);
     const { tokens } = spans;
     const fits = tokens.length < this.contextLength;
-    const shared = fits ? sharedCells(spansOf(this.tokenize(history(), most, known)), spans) : 0;
+    // The first token is drawn after the prompt's last token, and a rule may have that token read again.
+    if (fits && spanAt(spans, tokens.length - 1))
+      throw new RequestError(
+        'invalid',
+        "The model's template ends the prompt with an image. Add some text after it.",
+      );
+    const shared = fits ? sharedCells(spansOf(...this.#partsOf(history(), pictures, most, known)), spans) : 0;
     const turnBoundary = Math.min(shared, tokens.length - 1);
+    const given = messages.flatMap(({ content }) => pictures.layoutsIn(content));
+    if (pictures.layoutsIn(text.value).length < given.length) outcomes.push(IMAGE_LEFT_OUT);
     return { prompt: { ...spans, turnBoundary, droppedMessages: 0 }, shorterPrompt: null, outcomes };
   }
 
+  /** It may stop once it has more than `most` cells. */
+  #partsOf(
+    text: MarkedText,
+    pictures: PictureMarks,
+    most: number,
+    known: Map<string, Int32Array>,
+  ): PromptPart[] {
+    const parts: PromptPart[] = [];
+    let room = most;
+    for (const piece of pictures.split(text)) {
+      const tokenizer = parts.length === 0 ? this : this.#controlText;
+      const part = piece instanceof MarkedText ? tokenizer.tokenize(piece, room, known) : piece;
+      parts.push(part);
+      if ((room -= cellsOf([part])) < 0) break;
+    }
+    return parts;
+  }
+
   /** The tokens that the template adds: once, with the system prompt, and for each earlier turn. */
-  #overheads(system: FlatMessage[], { tools, thinking = null }: Framing): { fixed: number; perTurn: number } {
+  #overheads(
+    system: FlatMessage[],
+    { tools, thinking = null, pictures = NO_PICTURES }: Framing,
+  ): { fixed: number; perTurn: number } {
     const question: FlatMessage = { role: 'user', content: 'a' };
     const answer: FlatMessage = { role: 'assistant', content: 'a' };
     const known = new Map<string, Int32Array>();
     const count = (...turns: FlatMessage[]): number => {
       const { prompt } = renderConversation(this.template, [...system, ...turns], tools, thinking);
-      return this.tokenize(prompt, this.mostCounted, known).length;
+      return cellsOf(this.#partsOf(prompt, pictures, this.mostCounted, known));
     };
     const oneTurn = count(question);
     return { fixed: oneTurn - 1, perTurn: count(question, answer, question) - oneTurn - 2 };
   }
 
-  #costs(turns: FlatMessage[][], overhead: number): TurnCost[] {
+  #costs(turns: FlatMessage[][], overhead: number, { pictures = NO_PICTURES }: Framing): TurnCost[] {
     const known = this.#counts;
     this.#counts = new Map();
     const count = ({ content, toolCalls = [] }: FlatMessage): number => {
-      const text = content + toolCalls.map((call) => call.name + call.arguments).join('');
+      const text = pictures.without(content) + toolCalls.map((call) => call.name + call.arguments).join('');
       const tokens = known.get(text) ?? this.vocabulary.tokenize(text, this.contextLength).length;
       this.#counts.set(text, tokens);
-      return tokens;
+      return tokens + cellsOf(pictures.layoutsIn(content).flat());
     };
     return turns.map((turn) => {
       const [question = 0, ...answers] = turn.map(count);

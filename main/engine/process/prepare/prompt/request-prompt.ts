@@ -6,7 +6,9 @@ import { MarkedText } from '../../../chat-template/jinja/marked-text.ts';
 import type { ReasoningMarkers } from '../../formats/reasoning.ts';
 import { PLAIN_START, type ReplyStart } from '../../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../../formats/vocabulary.ts';
+import type { LaidOutRequest } from '../../jobs/plans.ts';
 import { spansOf } from '../../jobs/spans.ts';
+import { PictureMarks } from './picture-marks.ts';
 import type { Framing, PromptBuilder, PromptPlan } from './prompt-builder.ts';
 import { toolUseOf, type ToolUse } from './tool-use.ts';
 
@@ -31,11 +33,7 @@ type Raw = NonNullable<GenerationRequest['raw']>;
  * A prompt that fits the context. Old turns are left out of the app's prompts, and an API prompt that is too long is
  * refused. `opening` is text for the reply to open with.
  */
-export function fittingPrompt(
-  prompts: PromptBuilder,
-  request: GenerationRequest,
-  opening = '',
-): RequestPrompt {
+export function fittingPrompt(prompts: PromptBuilder, request: LaidOutRequest, opening = ''): RequestPrompt {
   const plan = promptOf(prompts, request, request.origin !== 'api', prompts.mostCounted, opening);
   prompts.checkRoom(plan.prompt, 'The prompt');
   if (!request.format) return plan;
@@ -43,13 +41,13 @@ export function fittingPrompt(
   return { ...plan, outcomes: [...plan.outcomes, ...unused], start: { ...plan.start, formatted: true } };
 }
 
-export function wholePrompt(prompts: PromptBuilder, request: GenerationRequest): RequestPrompt {
+export function wholePrompt(prompts: PromptBuilder, request: LaidOutRequest): RequestPrompt {
   return promptOf(prompts, request, false, Infinity, '');
 }
 
 function promptOf(
   prompts: PromptBuilder,
-  request: GenerationRequest,
+  request: LaidOutRequest,
   trims: boolean,
   most: number,
   opening: string,
@@ -60,12 +58,14 @@ function promptOf(
   const tail = [...given, ...(request.inheritedTokens?.tokens ?? [])];
   const parts = replyPrefix && 'parts' in replyPrefix ? replyPrefix.parts : [];
   const [prefix] = flatten([{ role: 'assistant', parts }]);
+  if (prefix?.pieces) throw new RequestError('invalid', 'A reply cannot begin with an image.');
   const begun = { content: prefix?.content ?? '', reasoning: prefix?.reasoning ?? '' };
   checkTokens(tail, vocabulary);
   const tools = toolUseOf(prompts.template, request);
   if (request.raw) {
     if (tools ?? begun.reasoning)
       throw new RequestError('invalid', 'A raw prompt cannot have tools or reasoning.');
+    if (request.layouts) throw new RequestError('invalid', 'A raw prompt cannot have an image.');
     if (request.inheritedTokens)
       throw new RequestError('invalid', 'Tokens cannot be inherited after a raw prompt.');
     const head = rawTokens(request.raw, prompts, vocabulary, most);
@@ -101,8 +101,9 @@ function promptOf(
     if (given.length === 0) start.prefix = Buffer.from(reply.value);
     return MarkedText.own(added).concat(reply);
   };
-  const framing = { tools, thinking: settings.thinking, finish, tail };
-  const messages = flatten(request.messages);
+  const pictures = new PictureMarks(request.layouts);
+  const framing = { tools, thinking: settings.thinking, finish, tail, pictures };
+  const messages = flatten(request.messages).map((message) => pictures.mark(message));
   const plan = trims ? prompts.plan(messages, framing) : prompts.whole(messages, framing, most);
   const outcomes = [
     ...plan.outcomes,

@@ -28,6 +28,7 @@ const headerSchema = z.object({
   state: partSchema,
   checkpoints: z.array(partSchema.extend({ length: count })).nullable(),
   draftState: partSchema.optional(),
+  picture: z.string().optional(),
 });
 
 export type Header = z.infer<typeof headerSchema>;
@@ -47,7 +48,7 @@ async function describe(bytes: Uint8Array): Promise<Part> {
 }
 
 export async function writeSnapshot(path: string, model: Header['model'], snapshot: Snapshot): Promise<void> {
-  const { origin = 'app', turnBoundary, state, checkpoints, draftState } = snapshot;
+  const { origin = 'app', turnBoundary, state, checkpoints, draftState, picture } = snapshot;
   const tokens = new Uint8Array(snapshot.tokens.buffer);
   const header: Header = {
     model,
@@ -62,6 +63,7 @@ export async function writeSnapshot(path: string, model: Header['model'], snapsh
         checkpoints.map(async ({ length, state }) => ({ length, ...(await describe(state)) })),
       )),
     draftState: draftState && (await describe(draftState)),
+    picture,
   };
   const json = Buffer.from(JSON.stringify(header));
   const preamble = Buffer.alloc(PREAMBLE_BYTES, SIGNATURE);

@@ -6,10 +6,11 @@ import { messageOf } from '../../../../support/errors.ts';
 import { LLAMA_RELEASE } from '../../../../gguf/support.ts';
 import { VERSION } from '../../../../support/installation.ts';
 import { Tally, warning } from '../../../../support/outcomes.ts';
+import { ownerOf } from '../../../protocol/prompt-files.ts';
 import { inSameScope, isFromApi, type Provenance } from '../../jobs/queue.ts';
 import type { AutoregressiveSetup } from '../../jobs/setup.ts';
 import type { Snapshot } from '../../jobs/snapshot.ts';
-import { overlap, sharedCells, type Spans } from '../../jobs/spans.ts';
+import { overlap, sharedCells, spansOf, type Spans } from '../../jobs/spans.ts';
 import type { Header, Summary } from './file.ts';
 import { CacheFolder, type Warn } from './folder.ts';
 
@@ -27,10 +28,11 @@ function fingerprintOf(
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 }
 
-/** One model's prompts on disk. Nothing here throws: what goes wrong becomes an outcome. */
+/** One model's prompts and encoded pictures on disk. Nothing here throws: what goes wrong becomes an outcome. */
 export class PromptCache {
   readonly #folder: CacheFolder;
   readonly #contextLength: number;
+  readonly #keepsApi: boolean;
   readonly #model: Header['model'];
   readonly #outcomes = new Tally();
   readonly #opened: Promise<unknown>;
@@ -42,6 +44,7 @@ export class PromptCache {
     { folder, capBytes, keepsApi, key }: NonNullable<AutoregressiveSetup['cache']>,
   ) {
     this.#contextLength = setup.context.length;
+    this.#keepsApi = keepsApi ?? false;
     this.#model = { path: setup.path, fingerprint: fingerprintOf(setup, key), capBytes };
     this.#folder = new CacheFolder(folder, this.#model, this.warn);
     this.#opened = this.#attempt(async () => {
@@ -87,6 +90,33 @@ export class PromptCache {
     return best?.tokens ? this.#attempt(() => this.#folder.read(best.name)) : null;
   }
 
+  async readPicture(key: string, request: Provenance): Promise<Float32Array<ArrayBuffer> | null> {
+    await this.#opened;
+    // One chat's copy may have been erased since the last sweep.
+    for (const [name] of this.#scopeOf(request, key)) {
+      const snapshot = await this.#attempt(() => this.#folder.read(name));
+      if (snapshot) return new Float32Array(snapshot.state.buffer);
+    }
+    return null;
+  }
+
+  /** Each chat that shows a picture has a file of its own, which goes when the chat does. */
+  async writePicture(key: string, rows: Float32Array<ArrayBuffer>, request: Provenance): Promise<void> {
+    const { origin, owner, ephemeral } = request;
+    if (ephemeral || (isFromApi(request) && !this.#keepsApi) || rows.byteLength > this.#model.capBytes)
+      return;
+    const state = new Uint8Array(rows.buffer);
+    await this.write({
+      ...spansOf(),
+      turnBoundary: 0,
+      state,
+      checkpoints: null,
+      picture: key,
+      origin,
+      owner,
+    });
+  }
+
   async write(snapshot: Snapshot): Promise<void> {
     if (!this.#hasRoomFor(snapshot)) {
       this.warn('behind', 'A prompt was not kept on disk, because earlier ones were still being written.');
@@ -113,8 +143,11 @@ export class PromptCache {
 
   /** A conversation's earlier turns are of no use beside its latest. */
   async #replace(snapshot: Snapshot): Promise<void> {
+    const { picture, owner } = snapshot;
+    const peers = this.#scopeOf(snapshot, picture);
+    if (picture !== undefined && peers.some(([name]) => ownerOf(name) === owner)) return;
     await this.#folder.add(snapshot);
-    for (const [name, summary] of this.#scopeOf(snapshot)) {
+    for (const [name, summary] of picture === undefined ? peers : []) {
       const { header, tokens } = summary;
       const conversation = header.turnBoundary > 0 ? header.turnBoundary : tokens.length;
       if (sharedCells(summary, snapshot) >= conversation) await this.#folder.remove(name);
@@ -122,11 +155,14 @@ export class PromptCache {
     await this.#folder.sweep();
   }
 
-  /** This model's files in the request's scope. */
-  #scopeOf(request: Provenance): [string, Summary][] {
+  /** This model's files in the request's scope: those of one picture, or else those of conversations. */
+  #scopeOf(request: Provenance, picture?: string): [string, Summary][] {
     const { fingerprint } = this.#model;
     return [...this.#folder.files].filter(
-      ([, { header }]) => header.model.fingerprint === fingerprint && inSameScope(header, request),
+      ([, { header }]) =>
+        header.model.fingerprint === fingerprint &&
+        header.picture === picture &&
+        inSameScope(header, request),
     );
   }
 

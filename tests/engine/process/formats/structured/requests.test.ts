@@ -216,9 +216,9 @@ describe('a diffusion model', () => {
   });
 });
 
-test('an image is refused, in a message and in the prefix of a reply', () => {
+test('an image is refused without its picture, and in the prefix of a reply', () => {
   const model = prompterOf(vocabulary);
   const parts = [{ type: 'image', hash: 'ab', name: 'cat.png' }];
-  expect(() => prepare(model, { messages: [{ role: 'user', parts }] })).toThrow('cannot hold an image');
-  expect(() => prepare(model, { replyPrefix: { parts } })).toThrow('cannot hold an image');
+  expect(() => prepare(model, { messages: [{ role: 'user', parts }] })).toThrow('cat.png is missing');
+  expect(() => prepare(model, { replyPrefix: { parts } })).toThrow('cannot begin with an image');
 });

@@ -1,6 +1,6 @@
 import type { ContextOptions, NativeContext } from '../../../addon/llama.ts';
 import { inSameScope } from '../../../jobs/queue.ts';
-import { batchEnd, positionOf, sharedCells } from '../../../jobs/spans.ts';
+import { cellsOf, mediaWithin, sharedCells, withoutMedia, type Spans } from '../../../jobs/spans.ts';
 import { Sequence } from '../../kv-cache/sequence.ts';
 import type { DraftRequest, DraftText } from '../drafter.ts';
 import type { Drafting, DraftNetwork } from './model-drafter.ts';
@@ -9,7 +9,7 @@ import type { Drafting, DraftNetwork } from './model-drafter.ts';
 const TOKENS_COMPARED = 2000;
 const WORTH_SHARING = 16;
 
-/** A small model with the target's vocabulary. Its sequences mirror the target's. */
+/** A small model with the target's vocabulary. Its sequences mirror the target's, but for media, which it cannot read. */
 export class DraftModel implements DraftNetwork {
   readonly name = 'draft';
   readonly manner = 'by the draft model';
@@ -26,20 +26,24 @@ export class DraftModel implements DraftNetwork {
     this.#sequences = Array.from({ length: limits.sequences }, (_, id) => new Sequence(context, id));
   }
 
-  backlog(text: DraftText, target: Drafting['target']): number {
+  backlog(whole: DraftText, target: Drafting['target']): number {
+    const text = textOf(whole);
     const sequence = this.#mirrorOf(target);
     this.#reusePrefix(sequence, text);
     return text.tokens.length - sequence.length;
   }
 
   /** The model prefills one batch a call, and drafts nothing until it has caught up. */
-  propose({ text, target, request, draw }: Drafting): boolean {
+  propose({ text: whole, target, request, draw }: Drafting): boolean {
+    const text = textOf(whole);
     const sequence = this.#mirrorOf(target);
-    const { turnBoundary } = request.job.prompt;
+    const { prompt } = request.job;
+    const turnBoundary = prompt.turnBoundary - cellsOf(mediaWithin(prompt, prompt.turnBoundary));
     const takesCheckpoint = this.context.needsCheckpoints && sequence.length < turnBoundary;
     const stop = takesCheckpoint ? Math.min(turnBoundary, text.tokens.length - 1) : Infinity;
     const end = Math.min(
-      batchEnd(text, sequence.length, this.#batchSize),
+      sequence.length + this.#batchSize,
+      text.tokens.length,
       Math.max(stop, sequence.length + 1),
     );
     const hasCaughtUp = end === text.tokens.length;
@@ -71,7 +75,7 @@ export class DraftModel implements DraftNetwork {
   }
 
   /** Requests may fit the target's context only because they share a prefix, so they must share it here too. */
-  #reusePrefix(sequence: Sequence, text: DraftText): void {
+  #reusePrefix(sequence: Sequence, text: Spans): void {
     let { shared, reach } = sequence.overlap(text);
     for (const other of text.tokens.length - shared > WORTH_SHARING ? this.#sequences : []) {
       const offer = other.overlap(text);
@@ -86,18 +90,20 @@ export class DraftModel implements DraftNetwork {
   /** False if there is no room, even after dropping what no request under way can use. */
   #extend(sequence: Sequence, pending: number[], outputs: number, { pool }: DraftRequest): boolean {
     const tokens = Int32Array.from(pending);
-    const runs = [
-      { sequence: sequence.id, position: positionOf(sequence, sequence.length), tokens, outputs },
-    ];
+    const runs = [{ sequence: sequence.id, position: sequence.length, tokens, outputs }];
     if (!this.context.tryDecode(runs)) {
       for (const other of this.#sequences) {
-        if (other !== sequence) other.rewindTo(sharedCells(other, pool.inUse(other.id)));
+        if (other !== sequence) other.rewindTo(sharedCells(other, textOf(pool.inUse(other.id))));
       }
       if (!this.context.tryDecode(runs)) return false;
     }
     sequence.append(tokens);
     return true;
   }
+}
+
+function textOf(spans: Spans<readonly number[]>): Spans<readonly number[]> {
+  return { tokens: withoutMedia(spans), media: [] };
 }
 
 function haveSameTokens(draft: NativeContext, target: NativeContext): boolean {

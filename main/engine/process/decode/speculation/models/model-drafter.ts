@@ -3,7 +3,7 @@ import { now } from '../../../../../support/clock.ts';
 import { info } from '../../../../../support/outcomes.ts';
 import { createSampler } from '../../../addon/addon.ts';
 import type { NativeContext } from '../../../addon/llama.ts';
-import { commonPrefixLength } from '../../../jobs/spans.ts';
+import { commonPrefixLength, withoutMedia } from '../../../jobs/spans.ts';
 import type { Sequence } from '../../kv-cache/sequence.ts';
 import { AcceptanceRate } from '../acceptance-rate.ts';
 import { smoothed, type Forecast } from '../cost-model.ts';
@@ -150,7 +150,7 @@ class ModelSession implements DraftSession {
       const biases = config.biases.filter(({ token }) => token < vocabularySize);
       const settings = { ...config.settings, top_logprobs: 0 };
       const own = { ...config, settings, vocabularySize, biases, check: false, trace: false };
-      this.#sampler = createSampler(own, prompt.tokens);
+      this.#sampler = createSampler(own, withoutMedia(prompt));
     }
     const reply = tokens.slice(tokens.length - generated);
     const kept = commonPrefixLength(this.#seen, reply);
