@@ -98,6 +98,7 @@ describe('timing', () => {
   test('goes back to drafting after steps that the machine stalled', () => {
     const { lengths } = write(0.7, (drafted, _, step) => (drafted > 0 && step < 12 ? 200 : 10 + 2 * drafted));
     expect(lengths.slice(12, 20)).toEqual(new Array(8).fill(0));
+    expect(lengths[80]).toBeGreaterThan(0);
     expect(lengths.at(-1)).toBeGreaterThan(0);
   });
 });

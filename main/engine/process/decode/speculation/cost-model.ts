@@ -6,7 +6,9 @@ const BANDS = [1, 3, 7, 15, Infinity];
 const FIRST_PRICE = 0.25;
 const LEAST_PRICE = 0.002;
 /** A price so high that nobody drafts is never timed again, and may come from a stall, so it drifts to FIRST_PRICE. */
-const DRIFT = 0.003;
+const DRIFT = 0.02;
+/** Drafts of one length time only the sum of their bands' prices, so these level out, until a shorter draft looks worth trying. */
+const LEVELLING = 0.03;
 /** How far one timing is usually off, as a logarithm. */
 const NOISE = 0.08;
 /** Drafts of one length cannot tell a slower model from dearer drafts, so a run of them is broken by a plain step. Each run may be twice as long as the last. */
@@ -76,9 +78,11 @@ class CostCurve implements StepCost {
     const slopes = amounts.map((amount) => amount / size).with(0, 1);
     this.#filter.observe(slopes, Math.log(stepMs / (this.tokenMs * size)), NOISE);
     const { values } = this.#filter;
+    const meanPrice = this.extra(drafted) / drafted;
     for (let index = values.length - BANDS.length; index < values.length; index++) {
       const price = Math.max(values[index] ?? 0, LEAST_PRICE);
-      values[index] = drafted > 0 ? price : price - DRIFT * Math.max(0, price - FIRST_PRICE);
+      if (drafted === 0) values[index] = price - DRIFT * Math.max(0, price - FIRST_PRICE);
+      else values[index] = amounts[index] ? price + LEVELLING * (meanPrice - price) : price;
     }
   }
 
