@@ -40,8 +40,8 @@ export class ModelInstance {
   lastUsed = Date.now();
   readonly #owner: Owner;
   readonly #versions: [Shards, FileVersion][] = [];
-  /** Adapters are copied into memory, so no change to their files reaches a reply that is under way. */
-  readonly #adapters: [string[], FileVersion][];
+  /** Adapters and a projector are copied into memory, so no change to their files reaches a reply that is under way. */
+  readonly #copied: [string[], FileVersion][];
   #idleMinutes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
   #gone = false;
@@ -52,7 +52,9 @@ export class ModelInstance {
     this.#owner = owner;
     this.watch(model.files.weights);
     const sources = model.options.adapters?.map(({ path }) => filesOfAdapter(path)) ?? [];
-    this.#adapters = sources.map((files) => [files, versionOf(files)]);
+    const projector = projectorOf(model);
+    if (projector !== undefined) sources.push([projector]);
+    this.#copied = sources.map((files) => [files, versionOf(files)]);
   }
 
   /** Notes the state of a GGUF that its process is to map, so that `fileChange` can tell when that changes. */
@@ -63,8 +65,8 @@ export class ModelInstance {
   get fileChange(): FileChange | null {
     const changes = this.#versions.map(([parts, version]) => changeSince(version, parts));
     if (changes.includes('overwritten')) return 'overwritten';
-    const hasNewAdapter = this.#adapters.some(([files, version]) => changeSince(version, files));
-    return hasNewAdapter || changes.includes('replaced') ? 'replaced' : null;
+    const isCopyStale = this.#copied.some(([files, version]) => changeSince(version, files));
+    return isCopyStale || changes.includes('replaced') ? 'replaced' : null;
   }
 
   holds(model: LocalModel): boolean {
@@ -74,6 +76,7 @@ export class ModelInstance {
       name === model.name &&
       files.weights[0] === model.files.weights[0] &&
       foundDrafterOf(this.model) === foundDrafterOf(model) &&
+      projectorOf(this.model) === projectorOf(model) &&
       loadKey(options, 'reloads') === loadKey(model.options, 'reloads')
     );
   }
@@ -138,6 +141,10 @@ export class ModelInstance {
 function foundDrafterOf({ files, options }: LocalModel): string | undefined {
   const isUsed = loadValue(options, 'speculation') && options.draftModel === undefined;
   return isUsed ? files.drafter?.[0] : undefined;
+}
+
+function projectorOf({ files, options }: LocalModel): string | undefined {
+  return loadValue(options, 'vision') ? files.projector : undefined;
 }
 
 /** A file that was deleted counts as unchanged: its mapping stays as it was. */
