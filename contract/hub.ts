@@ -25,6 +25,8 @@ export const hubListingSchema = z.object({
   private: z.boolean(),
   /** False for a model that the hub files under images, sound or video. */
   forText: z.boolean(),
+  /** Whether the hub files it under models that are asked about images. */
+  vision: z.boolean(),
 });
 export type HubListing = z.infer<typeof hubListingSchema>;
 
@@ -34,6 +36,8 @@ export const hubPageSchema = z.object({
   cursor: z.string().nullable(),
 });
 export type HubPage = z.infer<typeof hubPageSchema>;
+
+const companionSchema = z.object({ path: z.string(), bytes: z.number() }).nullable();
 
 /** One model that a repository offers: a GGUF, or all the parts of a split one. */
 export const quantizationSchema = z.object({
@@ -47,8 +51,9 @@ export const quantizationSchema = z.object({
   common: z.boolean(),
   bytes: z.number(),
   parts: z.number(),
-  /** The file that would be downloaded with it to speed up its replies, going by names. */
-  drafter: z.object({ path: z.string(), bytes: z.number() }).nullable(),
+  /** The files that would be downloaded with it, to see images and to speed up its replies, going by names. */
+  projector: companionSchema,
+  drafter: companionSchema,
   /** False if the repository lacks one of its parts. */
   whole: z.boolean(),
   fitsOnDisk: z.boolean(),
@@ -85,6 +90,11 @@ export type HubFit = z.infer<typeof hubFitSchema>;
 export function drafterWords({ selector, drafter }: Quantization, fit: HubFit | null): string | null {
   if (fit?.withHead.includes(selector)) return 'with its own drafter (an MTP head)';
   return drafter && `with the drafter ${drafter.path.replace(/^.*\//, '')} (${formatBytes(drafter.bytes)})`;
+}
+
+/** Likewise its projector. */
+export function projectorWords({ projector }: Quantization): string | null {
+  return projector && `sees images, with a projector of ${formatBytes(projector.bytes)}`;
 }
 
 export const hubAccessSchema = z.object({

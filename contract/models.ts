@@ -14,7 +14,7 @@ export const modelSchema = z.object({
   /** Whether it turns texts into vectors, and writes none. */
   embeds: z.boolean(),
   /** Whether it can see images, which it does through its projector. */
-  vision: z.boolean().optional(),
+  vision: z.boolean(),
   /** The path of that projector. */
   projector: z.string().optional(),
   parameters: z.number(),
@@ -33,6 +33,10 @@ export const modelSchema = z.object({
 });
 export type Model = z.infer<typeof modelSchema>;
 
+export function visionOf(projector: string | undefined): Pick<Model, 'vision' | 'projector'> {
+  return projector === undefined ? { vision: false } : { vision: true, projector };
+}
+
 /** How a model came into the library, in a word or two. */
 export function originOf({ foundIn, managed, source }: Model): string {
   if (foundIn) return FOUND_IN_TITLES[foundIn];
@@ -47,6 +51,9 @@ export const catalogueEntrySchema = z.object({
   title: z.string(),
   description: z.string(),
   family: familySchema,
+  /** The file in its repository through which it sees images. */
+  projector: z.object({ path: z.string(), bytes: z.number() }).optional(),
+  /** With its projector and its drafter. */
   downloadBytes: z.number(),
   fits: z.boolean(),
   /** True for one entry: the best autoregressive model that fits this machine. */
@@ -76,3 +83,13 @@ export const modelDrafterSchema = z.object({
   unused: z.array(z.string()),
 });
 export type ModelDrafter = z.infer<typeof modelDrafterSchema>;
+
+/** The projector that a model has. */
+export const modelProjectorSchema = z.object({
+  /** Null if it has none. */
+  path: z.string().nullable(),
+  bytes: z.number(),
+  /** If it has none, why each projector that lies beside it cannot be used. */
+  unused: z.array(z.string()),
+});
+export type ModelProjector = z.infer<typeof modelProjectorSchema>;

@@ -14,7 +14,7 @@ import {
 } from '../hub.ts';
 import { loadChangeSchema, loadOptionsSchema } from '../load-options.ts';
 import { diskSchema } from '../model-folders.ts';
-import { catalogueEntrySchema, modelDrafterSchema, modelSchema } from '../models.ts';
+import { catalogueEntrySchema, modelDrafterSchema, modelProjectorSchema, modelSchema } from '../models.ts';
 import {
   audienceSchema,
   foundImportSchema,
@@ -56,6 +56,7 @@ export const models = {
   checkAdapter: oc.input(z.object({ path: z.string(), model: z.string().optional() })).output(z.string()),
   /** The chat template in a model's file. */
   template: oc.input(modelName).output(z.string().nullable()),
+  projector: oc.input(modelName).output(modelProjectorSchema),
   drafter: oc.input(modelName).output(modelDrafterSchema),
   /** What the app's next load of a model would choose and take, with its default preset. */
   plan: oc.input(modelName).output(loadPlanSchema),

@@ -87,11 +87,19 @@ export function mayBeProjector(path: string): boolean {
 /** Best first. F32 sees no better than F16 at twice the size, and few processors compute in BF16. */
 const PROJECTOR_TYPES = [anyOf('fp?16'), anyOf('bf16'), anyOf('q8_0'), anyOf('fp?32'), /./];
 
-/** How a projector's name speaks of a model: in full, in part or not at all (`mmproj-F16.gguf`), or of another. */
+/** A copy of a repository, as LM Studio and Gesso name its folder, and as Hugging Face's cache does. */
+const REPOSITORY_FOLDER =
+  /(?:models--[^/\\]+?--)?(?<name>[^/\\]+?)(?:[-_.]gguf)?(?:[@+][^/\\]+|[/\\]snapshots[/\\]\w+)?$/i;
+
+/**
+ * How a projector's name speaks of a model: in full, in part or not at all (`mmproj-F16.gguf`), or of another. A tuned
+ * model is published with its base's projector, so in the model's own folder any name will do.
+ */
 export function claimOf(projectorPath: string, modelPath: string): 'full' | 'partial' | 'other' {
   const [named, model] = [nameOf(projectorPath), nameOf(modelPath)];
   if (named === model && named !== '') return 'full';
-  return model.includes(named) ? 'partial' : 'other';
+  const folder = REPOSITORY_FOLDER.exec(dirname(projectorPath))?.groups?.name ?? '';
+  return model.includes(named) || (model !== '' && modelNamedBy(folder) === model) ? 'partial' : 'other';
 }
 
 /** The projectors that may serve a model, the one that says most of its name first. One that names a neighbour is left out. */
@@ -101,7 +109,7 @@ export function rankProjectors<Projector extends Sized>(
   neighbours: readonly string[],
 ): Projector[] {
   return rank(projectors, modelPath, neighbours, [
-    ({ path }) => (claimOf(path, modelPath) === 'other' ? 1 : -nameOf(path).length),
+    ({ path }) => (nameOf(modelPath).includes(nameOf(path)) ? -nameOf(path).length : 1),
     ({ path }) => Number(dirname(path) !== dirname(modelPath)),
     ({ path }) => PROJECTOR_TYPES.findIndex((type) => type.test(basename(path))),
     ({ bytes }) => -bytes,

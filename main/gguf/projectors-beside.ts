@@ -1,9 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
+import type { Model, ModelProjector } from '../../contract/models.ts';
+import { isDrafterFile } from './drafters-beside.ts';
 import { readHeaderSync, readLeadingMetadata } from './header.ts';
-import { claimOf, mayBeDrafter, mayBeProjector, nameOneModel, rankProjectors } from './names.ts';
+import { claimOf, mayBeProjector, nameOneModel, rankProjectors } from './names.ts';
 import { ggufsNear, headerReader, sized, untilChanged } from './on-disk.ts';
-import { projectorMisfitOf, projectorTraitsOf, targetTraitsOf, type TargetTraits } from './projectors.ts';
+import {
+  projectorMisfitOf,
+  projectorTraitsOf,
+  targetTraitsOf,
+  type ProjectorTraits,
+  type TargetTraits,
+} from './projectors.ts';
 import { partsOf, stemOf } from './split.ts';
 
 const projectorAt = headerReader(projectorTraitsOf);
@@ -26,6 +34,8 @@ interface Beside {
   unused: string[];
 }
 
+type At<Traits> = Traits & { path: string };
+
 /** The best projector among `near` that is whole, fits a model, and cannot be taken for a neighbour's. */
 export function projectorsBeside(modelPath: string, near = ggufsNear(modelPath)): Beside {
   const [first] = partsOf(modelPath);
@@ -34,50 +44,60 @@ export function projectorsBeside(modelPath: string, near = ggufsNear(modelPath))
   const unused: string[] = [];
   if (!target) return { unused };
 
-  const neighbours = near.filter((path) => !mayBeProjector(path) && !mayBeDrafter(path));
-  for (const { path } of rankProjectors(candidates, first, neighbours)) {
-    const objection = objectionTo(path, { ...target, path: first }, neighbours);
+  for (const { path } of rankProjectors(candidates, first, modelsAmong(near))) {
+    const projector = projectorAt(path);
+    const objection =
+      typeof projector === 'string'
+        ? projector
+        : objectionTo({ ...projector, path }, { ...target, path: first }, near);
     if (objection === null) return { fitting: path, unused };
     unused.push(`${basename(path)} ${objection}`);
   }
   return { unused };
 }
 
+/** What there is to say of the projector of a model in the library. */
+export function projectorOf({ path, projector }: Pick<Model, 'path' | 'projector'>): ModelProjector {
+  if (projector !== undefined) return { ...sized(projector), unused: [] };
+  return { path: null, bytes: 0, unused: projectorsBeside(path).unused };
+}
+
 /** The projector that another app has paired with a model, if it is whole and fits. */
 export function pairedProjector(modelPath: string, path: string): Beside {
-  const target = targetAt(modelPath);
+  const [target, projector] = [targetAt(modelPath), projectorAt(path)];
   if (!target) return { unused: [] };
-  const objection = misfitAt(path, target, true);
+  const objection = typeof projector === 'string' ? projector : misfitOf(projector, target, true);
   return objection === null ? { fitting: path, unused: [] } : { unused: [`${path} ${objection}`] };
 }
 
-function misfitAt(path: string, target: TargetTraits, isNamed: boolean): string | null {
-  const projector = projectorAt(path);
-  if (typeof projector === 'string') return projector;
-  const misfit = projectorMisfitOf(projector, target, isNamed);
-  return misfit && `cannot serve this model: ${misfit}.`;
-}
-
-/** The rest of a sentence that says why a projector is not taken to be this model's. */
-function objectionTo(
-  path: string,
-  model: TargetTraits & { path: string },
-  neighbours: string[],
+/** The rest of a sentence that says why a projector is not taken to be this model's, with `near` beside them. */
+export function objectionTo(
+  projector: At<ProjectorTraits>,
+  model: At<TargetTraits>,
+  near: string[],
 ): string | null {
-  const projector = projectorAt(path);
-  if (typeof projector === 'string') return projector;
-  const claim = claimOf(path, model.path);
+  const claim = claimOf(projector.path, model.path);
   const isNamed = claim === 'full' || (model.title !== null && projector.title === model.title);
-  const misfit = misfitAt(path, model, isNamed);
+  const misfit = misfitOf(projector, model, isNamed);
   if (misfit !== null || isNamed) return misfit;
 
   const cure = `If it is this model’s, name it mmproj-${stemOf(basename(model.path))}.gguf.`;
   if (claim === 'other') return `is named for another model. ${cure}`;
-  const rival = neighbours.find((neighbour) => {
-    if (nameOneModel(neighbour, model.path) || claimOf(path, neighbour) === 'other') return false;
-    const other = targetAt(neighbour);
+  const rival = modelsAmong(near).find((path) => {
+    if (nameOneModel(path, model.path) || claimOf(projector.path, path) === 'other') return false;
+    const other = targetAt(path);
     const isAnother = other !== null && (other.title === null || other.title !== model.title);
-    return isAnother && misfitAt(path, other, false) === null;
+    return isAnother && misfitOf(projector, other, false) === null;
   });
   return rival === undefined ? null : `may as well belong to ${basename(rival)}. ${cure}`;
+}
+
+/** A whole model with a head may be named like a drafter. */
+function modelsAmong(near: string[]): string[] {
+  return near.filter((path) => !mayBeProjector(path) && !isDrafterFile(path));
+}
+
+function misfitOf(projector: ProjectorTraits, target: TargetTraits, isNamed: boolean): string | null {
+  const misfit = projectorMisfitOf(projector, target, isNamed);
+  return misfit && `cannot serve this model: ${misfit}.`;
 }

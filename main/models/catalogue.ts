@@ -14,6 +14,8 @@ const entrySchema = catalogueEntrySchema.omit({ fits: true, starter: true }).ext
   drafterBytes: z.number().default(0),
   recommended: recommendedSchema.optional(),
 });
+
+/** Its `downloadBytes` leave the projector out, since a model with no room for one still writes. */
 type Entry = Omit<z.infer<typeof entrySchema>, 'drafterBytes'>;
 
 const entries: Entry[] = z
@@ -36,6 +38,7 @@ export function catalogueFor(machine: Machine): CatalogueEntry[] {
   const [starter] = starters(machine);
   return entries.map((entry) => ({
     ...entry,
+    downloadBytes: entry.downloadBytes + (entry.projector?.bytes ?? 0),
     fits: fits(machine, entry.downloadBytes),
     starter: entry === starter,
   }));

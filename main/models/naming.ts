@@ -10,7 +10,10 @@ const QUANTIZATION = new RegExp(`(?<![a-z0-9])(?<label>${GGUF_QUANT_RE.source}|F
 const ANONYMOUS = /^(|model|ggml-model|(sha256-)?[0-9a-f]{40,})$/;
 
 type Named = Pick<GgufSummary, 'path' | 'title' | 'fileType'>;
-type Facts = Omit<Model, 'name' | 'path' | 'source' | 'managed' | 'problem' | 'foundIn' | 'load'>;
+type Facts = Omit<
+  Model,
+  'name' | 'path' | 'source' | 'managed' | 'problem' | 'foundIn' | 'load' | 'vision' | 'projector'
+>;
 
 /** The quantisation that a file's name or folder states, such as `Q4_K_M` or `UD-IQ2_XS`. */
 export function quantizationIn(path: string): string | undefined {

@@ -15,7 +15,7 @@ interface Download {
   addedAt: number;
 }
 
-/** The files of a model that are Gesso's to replace and delete. A drafter has a receipt, and a projector is the user's. */
+/** The files of a model that are Gesso's to replace and delete. A drafter or a projector has a receipt. */
 export function ownedFiles({ path, managed }: Pick<Model, 'path' | 'managed'>): string[] {
   return managed ? partsOf(path) : [];
 }

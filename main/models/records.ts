@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
-import type { Model } from '../../contract/models.ts';
+import { visionOf, type Model } from '../../contract/models.ts';
 import type { Database } from '../store/sqlite/database.ts';
 import * as found from '../store/tables/found-models.ts';
 import { listModelLoads } from '../store/tables/model-load.ts';
@@ -13,7 +13,7 @@ import {
 } from '../store/tables/models.ts';
 import { checkGguf } from '../gguf/check.ts';
 import { projectorsBeside } from '../gguf/projectors-beside.ts';
-import { DownloadedDrafters } from './downloaded-drafters.ts';
+import { DownloadedCompanions } from './downloaded-companions.ts';
 import { isOwnDownload, ownedFiles, realPathOf } from './ownership.ts';
 import { parseHubReference, type HubReference } from './reference.ts';
 import { Removal } from './removal.ts';
@@ -40,11 +40,6 @@ function problemOf({ path, bytes, managed, source }: ModelRecord): string | null
   return changed ? `${path} has changed since Gesso saved it. ${cure}` : null;
 }
 
-function withProjector(model: Model): Model {
-  const { fitting } = projectorsBeside(model.path);
-  return { ...model, vision: fitting !== undefined, ...(fitting !== undefined && { projector: fitting }) };
-}
-
 function sameText(one: string | null, other: string | null): boolean {
   return one?.toLowerCase() === other?.toLowerCase();
 }
@@ -60,27 +55,27 @@ function cameFrom({ source, path }: Model, { repo, revision, selector }: HubRefe
 export class ModelRecords {
   /** Where Gesso keeps the files that it owns. */
   readonly folder: string;
-  readonly drafters: DownloadedDrafters;
+  readonly companions: DownloadedCompanions;
   readonly removal: Removal;
   readonly #database: Database;
 
   constructor(database: Database, folder: string) {
     this.#database = database;
     this.folder = folder;
-    this.drafters = new DownloadedDrafters(folder);
-    this.removal = new Removal(database, folder, this.drafters);
+    this.companions = new DownloadedCompanions(folder);
+    this.removal = new Removal(database, folder, this.companions);
   }
 
   /** The added models, newest first. Then the found models, unchecked since the last scan, as there may be hundreds. */
   list(): Model[] {
-    return this.#withLoads([...this.#own(), ...found.listFoundModels(this.#database).map(withProjector)]);
+    return this.#withLoads([...this.#own(), ...found.listFoundModels(this.#database)]);
   }
 
   /** A found model's name may end in `:latest`, which Ollama's clients add. */
   named(name: string): Model | undefined {
     const own = this.#own((model) => sameText(model.name, name));
     const others = found.listFoundModels(this.#database, name.replace(/:latest$/i, '')).map((model) => ({
-      ...withProjector(model),
+      ...model,
       problem: model.problem ?? problemOf({ ...model, source: null }),
     }));
     return this.#withLoads([...own, ...others])[0];
@@ -113,7 +108,9 @@ export class ModelRecords {
       chooseName(summary, taken),
     );
     if (origin.managed) renewModel(this.#database, name);
-    const [added = { name, path, ...record, problem: null }] = this.#own((model) => model.name === name);
+    const [added = { name, path, ...record, problem: null, vision: false }] = this.#own(
+      (model) => model.name === name,
+    );
     return added;
   }
 
@@ -136,7 +133,7 @@ export class ModelRecords {
         const isDownload = stored.managed && stored.source !== null;
         const managed = isDownload ? isOwnDownload({ ...stored, addedAt }, this.folder) : stored.managed;
         const record = { ...stored, managed };
-        return withProjector({ ...record, problem: problemOf(record) });
+        return { ...record, problem: problemOf(record), ...visionOf(projectorsBeside(record.path).fitting) };
       });
   }
 

@@ -13,7 +13,7 @@ import { readPreferences } from '../store/tables/preferences.ts';
 import { listPresetLoads } from '../store/tables/presets.ts';
 import * as store from '../store/tables/trash.ts';
 import { messageOf } from '../support/errors.ts';
-import type { DownloadedDrafters } from './downloaded-drafters.ts';
+import type { DownloadedCompanions } from './downloaded-companions.ts';
 import { ownedFiles, realPathOf, stampOf } from './ownership.ts';
 
 /** The model that is going, and so no longer counts as using a file: a listed one by name, or one in the Trash by id. */
@@ -33,19 +33,19 @@ export function hiddenReason({ path }: Pick<found.FoundRecord, 'path'>): string 
 export class Removal {
   readonly #database: Database;
   readonly #folder: string;
-  readonly #drafters: DownloadedDrafters;
+  readonly #companions: DownloadedCompanions;
 
-  constructor(database: Database, modelsFolder: string, drafters: DownloadedDrafters) {
+  constructor(database: Database, modelsFolder: string, companions: DownloadedCompanions) {
     this.#database = database;
     this.#folder = modelsFolder;
-    this.#drafters = drafters;
+    this.#companions = companions;
   }
 
   /** The files go before anything is written: the disk may be full, and one that cannot be deleted is still listed. */
   remove(model: Model): void {
     const leaving = { name: model.name };
     this.#deleteFiles(model.name, this.#unused(ownedFiles(model), leaving));
-    this.#deleteDrafters(model.name, this.#draftersOf(model), leaving);
+    this.#deleteCompanions(model.name, this.#companionsOf(model), leaving);
     inTransaction(this.#database, () => this.#unlist(model));
   }
 
@@ -56,11 +56,11 @@ export class Removal {
       path: relative(this.#folder, part),
       stamp: stampOf(part),
     }));
-    // A drafter that several models share is counted once, with the last of them to come here.
-    const drafterBytes = this.#unused(this.#draftersOf(model), { name })
-      .flatMap((drafter) => partsOf(drafter))
+    // A companion that several models share is counted once, with the last of them to come here.
+    const companionBytes = this.#unused(this.#companionsOf(model), { name })
+      .flatMap((companion) => partsOf(companion))
       .reduce((sum, part) => sum + statSync(part).size, 0);
-    const bytes = (files.some(({ stamp }) => stamp !== null) ? model.bytes : 0) + drafterBytes;
+    const bytes = (files.some(({ stamp }) => stamp !== null) ? model.bytes : 0) + companionBytes;
     const item = { kind: 'model', name, detail: source ?? path, bytes } as const;
     return inTransaction(this.#database, () =>
       store.insertEntry(this.#database, item, { ...this.#unlist(model), files }),
@@ -99,11 +99,11 @@ export class Removal {
       const entry = this.#entries().find((other) => other.id === id);
       if (entry) this.#deleteFiles(entry.name, this.#unused(this.#untouched(entry), { id }));
       if (entry?.row) {
-        const drafters = this.#draftersOf({
+        const companions = this.#companionsOf({
           path: this.#pathIn(entry.row),
           load: entry.settings.loads[0]?.[1],
         });
-        this.#deleteDrafters(entry.name, drafters, { id });
+        this.#deleteCompanions(entry.name, companions, { id });
       }
       store.deleteEntry(this.#database, id);
       if (!entry?.files?.length) return [];
@@ -113,10 +113,10 @@ export class Removal {
     });
   }
 
-  /** Deletes a drafter that has just arrived, if the model that it was for has gone meanwhile and no other uses it. */
-  dropIfUnused(drafter: string): void {
+  /** Deletes a companion that has just arrived, if the model that it was for has gone meanwhile and no other uses it. */
+  dropIfUnused(companion: string): void {
     inTransaction(this.#database, () => {
-      this.#deleteDrafters(drafter, [drafter], {});
+      this.#deleteCompanions(companion, [companion], {});
     });
   }
 
@@ -158,22 +158,22 @@ export class Removal {
     );
   }
 
-  /** The downloaded drafters that may go with a model. None goes with a found one, which is only hidden. */
-  #draftersOf({ path, load, foundIn }: Pick<Model, 'path' | 'load' | 'foundIn'>): string[] {
+  /** The downloaded companions that may go with a model. None goes with a found one, which is only hidden. */
+  #companionsOf({ path, load, foundIn }: Pick<Model, 'path' | 'load' | 'foundIn'>): string[] {
     if (foundIn) return [];
     const named = load?.draftModel === undefined ? [] : [partsOf(resolve(load.draftModel))[0]];
-    return this.#drafters.among([...new Set([...ggufsNear(path), ...named])]);
+    return this.#companions.among([...new Set([...ggufsNear(path), ...named])]);
   }
 
-  /** A downloaded drafter goes with the last model that uses it. One in the Trash counts, since it may be restored. */
-  #deleteDrafters(name: string, drafters: string[], leaving: Leaving): void {
-    for (const drafter of this.#unused(drafters, leaving)) {
+  /** A downloaded companion goes with the last model that uses it. One in the Trash counts, since it may be restored. */
+  #deleteCompanions(name: string, companions: string[], leaving: Leaving): void {
+    for (const companion of this.#unused(companions, leaving)) {
       const isAwaited = this.#entries().some(
-        ({ id, row }) => id !== leaving.id && row && filesAt(this.#pathIn(row)).drafter?.[0] === drafter,
+        ({ id, row }) => id !== leaving.id && row && pathsOf(filesAt(this.#pathIn(row))).includes(companion),
       );
       if (isAwaited) continue;
-      this.#deleteFiles(name, partsOf(drafter));
-      this.#drafters.forget(drafter);
+      this.#deleteFiles(name, partsOf(companion));
+      this.#companions.forget(companion);
     }
   }
 

@@ -2,7 +2,14 @@ import { clsx } from 'clsx';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../../contract/format.ts';
-import { drafterWords, VERDICTS, type HubFit, type Quantization, type Verdict } from '../../contract/hub.ts';
+import {
+  drafterWords,
+  projectorWords,
+  VERDICTS,
+  type HubFit,
+  type Quantization,
+  type Verdict,
+} from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
 import { Added } from '../downloads/added.tsx';
 import { Badge } from '../components/badge.tsx';
@@ -19,7 +26,7 @@ const COLOURS: Record<Verdict, string> = {
 
 interface ActionProps {
   quantization: Quantization;
-  /** With its drafter's. */
+  /** With its projector's and its drafter's. */
   bytes: number;
   recommended: boolean;
   /** Whether its download is in the queue. */
@@ -56,6 +63,7 @@ export function QuantizationRow({
   const transfer = useTransfers().find((other) => other.reference === reference && other.phase !== 'done');
   const estimate = fit?.estimates.find((other) => other.selector === selector);
   const recommended = fit?.recommended === selector;
+  const projector = projectorWords(quantization);
   const drafter = drafterWords(quantization, fit);
   const drafterBytes = fit?.withHead.includes(selector) ? 0 : (quantization.drafter?.bytes ?? 0);
   const warning = whole ? !fitsOnDisk && 'Too little disk space' : 'A part is missing';
@@ -70,6 +78,7 @@ export function QuantizationRow({
           <p className="text-xs wrap-anywhere text-muted">
             {selector}
             {parts > 1 && ` · ${parts} files`}
+            {projector && ` · ${projector}`}
             {drafter && ` · ${drafter}`}
             {warning && <span className="text-danger"> · {warning}</span>}
           </p>
@@ -82,7 +91,7 @@ export function QuantizationRow({
         )}
         <Action
           quantization={quantization}
-          bytes={quantization.bytes + drafterBytes}
+          bytes={quantization.bytes + (quantization.projector?.bytes ?? 0) + drafterBytes}
           recommended={recommended}
           asked={transfer !== undefined}
         />

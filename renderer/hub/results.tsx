@@ -5,6 +5,7 @@ import { formatCompact, formatCount } from '../../contract/format.ts';
 import type { HubListing } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
 import { Badge } from '../components/badge.tsx';
+import { VisionBadge } from '../models/vision-badge.tsx';
 import { Problem } from './problem.tsx';
 import { Repository } from './repository.tsx';
 import { closeRepo, openRepo, searchOn, useHub, type Search } from '../state/hub.ts';
@@ -33,6 +34,7 @@ function Result({ listing }: { listing: HubListing }): ReactNode {
         <span className="min-w-0 flex-1">
           <span className="flex items-center gap-2">
             <span className="truncate font-medium">{name}</span>
+            {listing.vision && <VisionBadge />}
             {listing.gated && <Badge quiet>Gated</Badge>}
             {listing.private && <Badge quiet>Private</Badge>}
             {!listing.forText && <Badge quiet>Not for text</Badge>}

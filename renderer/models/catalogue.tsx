@@ -7,6 +7,7 @@ import { addModel, useModels } from '../state/model-actions.ts';
 import { Added } from '../downloads/added.tsx';
 import { Badge } from '../components/badge.tsx';
 import { ROWS } from '../components/section.tsx';
+import { VisionBadge } from './vision-badge.tsx';
 
 function CatalogueRow({ entry, sources }: { entry: CatalogueEntry; sources: (string | null)[] }): ReactNode {
   const { reference, formerly = [], title, description, downloadBytes, fits, starter } = entry;
@@ -17,6 +18,7 @@ function CatalogueRow({ entry, sources }: { entry: CatalogueEntry; sources: (str
         <p className="flex flex-wrap items-center gap-x-2">
           <span className="font-medium">{title}</span>
           {starter && <Badge>Recommended</Badge>}
+          {entry.projector && <VisionBadge />}
           {!fits && (
             <span className="rounded-full bg-tint px-2 text-xs text-muted">Too large for this computer</span>
           )}

@@ -23,7 +23,14 @@ export function factsOf({ bytes, parameters, quantization, architecture, family,
 
 /** What a filter looks in. */
 export function searchTextOf(model: Model): string {
-  return [model.name, originOf(model), model.source, model.quantization, model.architecture].join(' ');
+  return [
+    model.name,
+    originOf(model),
+    model.source,
+    model.quantization,
+    model.architecture,
+    model.vision ? 'sees images vision' : '',
+  ].join(' ');
 }
 
 /** Whether each word of the query is somewhere in the text. No character has a meaning of its own. */

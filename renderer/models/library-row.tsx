@@ -13,6 +13,7 @@ import { useRemote } from '../state/remote.ts';
 import { removeModel } from '../state/trash-actions.ts';
 import { factsOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
+import { VisionBadge } from './vision-badge.tsx';
 
 /** For a model of another app's that cannot be loaded. */
 function FindCopy({ name }: { name: string }): ReactNode {
@@ -49,6 +50,7 @@ export function LibraryRow({ model, current }: { model: Model; current: boolean 
             <span title={path} className="truncate font-medium select-text">
               {name}
             </span>
+            {model.vision && <VisionBadge />}
             {current && <Badge>In use</Badge>}
             {held?.state === 'ready' && <Badge quiet>Loaded</Badge>}
           </p>

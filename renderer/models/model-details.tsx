@@ -13,7 +13,7 @@ import { useRemote } from '../state/remote.ts';
 import { attempt } from '../components/toasts.ts';
 import { factsOf } from './facts.ts';
 import { MemoryMeter } from './memory-meter.tsx';
-import { DrafterLine } from './model-drafter.tsx';
+import { Companions } from './model-companions.tsx';
 import { ModelLoad } from './model-load.tsx';
 import { usePlan } from './use-plan.ts';
 
@@ -76,7 +76,7 @@ function Details({ model }: { model: Model }): ReactNode {
       <div className="flex flex-col gap-3 overflow-y-auto px-5 pt-4">
         <Facts model={model} />
         {problem === null && kindOf(model) === 'autoregressive' && (
-          <DrafterLine model={model} load={inherited.load} onDownload={close} />
+          <Companions model={model} load={inherited.load} onDownload={close} />
         )}
         {problem !== null && <Notice level="error">{problem}</Notice>}
         <Notices level="warning" texts={inherited.warnings} />

@@ -7,6 +7,7 @@ import type { RemoteModel } from '../../contract/remotes.ts';
 import { MenuItem } from '../components/menu-item.tsx';
 import { matches, searchTextOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
+import { SEES_IMAGES, VisionBadge } from './vision-badge.tsx';
 import { shortcutOf } from '../state/commands.ts';
 import { showModels } from '../state/view.ts';
 
@@ -31,7 +32,10 @@ function Choices({ models, current, onChoose, query }: Props & { query: string }
   const rankOf = (model: Model | RemoteModel): number =>
     model.name === current ? 0 : 'engine' in model || !model.foundIn ? 1 : 2;
   const matching = models.filter((model) =>
-    matches('engine' in model ? `${model.name} remote` : searchTextOf(model), query),
+    matches(
+      'engine' in model ? `${model.name} remote ${model.vision ? SEES_IMAGES : ''}` : searchTextOf(model),
+      query,
+    ),
   );
   if (models.length > MOST_SHOWN) matching.sort((one, other) => rankOf(one) - rankOf(other));
   return (
@@ -45,8 +49,8 @@ function Choices({ models, current, onChoose, query }: Props & { query: string }
         <Menu.RadioGroup value={current ?? null} className="max-h-80 overflow-y-auto">
           {matching
             .slice(0, MOST_SHOWN)
-            .map(entryOf)
-            .map(({ name, detail, usable }) => (
+            .map((model) => ({ ...entryOf(model), vision: model.vision }))
+            .map(({ name, detail, usable, vision }) => (
               <Menu.RadioItem
                 key={name}
                 value={name}
@@ -56,7 +60,10 @@ function Choices({ models, current, onChoose, query }: Props & { query: string }
                 onClick={() => onChoose(name)}
               >
                 <Check className={name === current ? 'text-accent' : 'invisible'} />
-                <span className="flex-1 truncate">{name}</span>
+                <span className="flex min-w-0 flex-1 items-center gap-2">
+                  <span className="truncate">{name}</span>
+                  {vision && <VisionBadge />}
+                </span>
                 <span className="shrink-0 pl-4 text-xs text-muted">{detail}</span>
               </Menu.RadioItem>
             ))}

@@ -4,6 +4,7 @@ import { contract } from '../../../contract/rpc/contract.ts';
 import { DISK_FULL } from '../../../contract/trash.ts';
 import { drafterOf } from '../../gguf/drafters-beside.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
+import { projectorOf } from '../../gguf/projectors-beside.ts';
 import { asLocal } from '../../inference/generation.ts';
 import { answerOf } from '../../models/hub/failures.ts';
 import type { Services } from '../../services/services.ts';
@@ -92,6 +93,7 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
         const template = readHeaderSync(library.get(input.name).path).metadata.get('tokenizer.chat_template');
         return typeof template === 'string' ? template : null;
       }),
+      projector: rpc.models.projector.handler(({ input }) => projectorOf(library.get(input.name))),
       drafter: rpc.models.drafter.handler(({ input }) => drafterOf(library.get(input.name))),
       plan: rpc.models.plan.handler(({ input }) =>
         planner.plan(asLocal(presets.resolve({ model: input.name, audience: 'app' }).model)),

@@ -15,7 +15,9 @@ export interface Candidate {
   /** What its app calls it. */
   name?: string;
   /** What Ollama lays over the weights, by the paths of the blobs. */
-  layers?: { params?: string; system?: string; messages?: string; adapters?: string[] };
+  layers?: { params?: string; system?: string; messages?: string; adapters?: string[]; projector?: string };
+  /** The GGUFs among which its projector may be. Left out where none is named like one. */
+  near?: string[];
 }
 
 export interface Findings {

@@ -1,10 +1,12 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { searchWordsFor } from '../../../contract/hub.ts';
+import type { OwnSettings } from '../../../contract/presets.ts';
 import type { FoundFile } from '../../store/tables/found-models.ts';
 import { messageOf } from '../../support/errors.ts';
 import { hubCopyOf } from '../catalogue.ts';
 import { checkGguf, type GgufSummary } from '../../gguf/check.ts';
+import { pairedProjector, projectorsBeside } from '../../gguf/projectors-beside.ts';
 import { SUPPORT_VERSION } from '../../gguf/support.ts';
 import { chooseName, factsOf, quantizationIn } from '../naming.ts';
 import { partsOf } from '../../gguf/split.ts';
@@ -14,7 +16,7 @@ import { settingsIn } from './ollama.ts';
 /** A candidate as the file system describes it. No file has been opened. */
 export interface Sighting extends Candidate {
   realPath: string;
-  /** Changes whenever a part or a layer does, or what Gesso can run. */
+  /** Changes whenever a part, a layer or a GGUF that is `near` does, or what Gesso can run. */
   stamp: string;
   bytes: number;
   /** Whether some parts of a split model are there, and some are not. */
@@ -28,14 +30,19 @@ export interface Examined {
 }
 
 export async function sight(candidate: Candidate): Promise<Sighting> {
-  const { path, layers = {} } = candidate;
+  const { path, layers = {}, near = [] } = candidate;
   const statusesOf = (
     paths: string[],
   ): Promise<({ size: number; mtimeMs: number; ctimeMs: number } | null)[]> =>
     Promise.all(paths.map((file) => stat(file).catch(() => null)));
-  const blobs = [layers.params, layers.system, layers.messages, ...(layers.adapters ?? [])].filter(
-    (blob) => blob !== undefined,
-  );
+  const blobs = [
+    layers.params,
+    layers.system,
+    layers.messages,
+    layers.projector,
+    ...(layers.adapters ?? []),
+    ...near,
+  ].filter((blob) => blob !== undefined);
   const [parts, extras] = await Promise.all([statusesOf(partsOf(path)), statusesOf(blobs)]);
   const layerNames = blobs.map((blob) => basename(blob)).join();
   const versions = [...parts, ...extras].map((file) => file && [file.size, file.mtimeMs, file.ctimeMs]);
@@ -58,7 +65,9 @@ export async function examine(sighting: Sighting): Promise<Examined> {
     if (summary.family === 'autoregressive' && summary.trainedContextLength === null) {
       throw new Error(`${path} is not a language model (its architecture is ${summary.architecture}).`);
     }
-    const file = { ...place, ...factsOf(summary), path: summary.path, problem: problemOf(summary, sighting) };
+    const problem = problemOf(summary, sighting);
+    const projector = problem === null ? projectorOf(sighting, own) : undefined;
+    const file = { ...place, ...factsOf(summary), path: summary.path, problem, projector };
     return { file, chooseName: (taken) => chooseName(summary, taken, name) };
   } catch (error) {
     const facts = {
@@ -77,6 +86,14 @@ export async function examine(sighting: Sighting): Promise<Examined> {
         : null,
     };
   }
+}
+
+/** A layer that cannot be used is a warning among the tag's `own` settings. */
+function projectorOf({ path, layers, near = [] }: Sighting, own: OwnSettings | null): string | undefined {
+  if (layers?.projector === undefined) return projectorsBeside(path, near).fitting;
+  const { fitting, unused } = pairedProjector(path, layers.projector);
+  own?.warnings.push(...unused.map((why) => `Ollama’s projector could not be used. ${why}`));
+  return fitting;
 }
 
 /** For a file that is whole. The hub has most of Ollama's models in llama.cpp's own layout. */

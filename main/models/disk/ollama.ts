@@ -36,10 +36,14 @@ export async function inOllamaStore(store: string, walk: Walk): Promise<Findings
       (data?.layers ?? [])
         .filter(({ mediaType }) => mediaType === `application/vnd.ollama.image.${kind}`)
         .map(({ digest }) => join(store, 'blobs', digest.replace(':', '-')));
-    const [path, params, system, messages] = ['model', 'params', 'system', 'messages'].map((kind) =>
-      blobsOf(kind).at(-1),
-    );
-    const layers = { params, system, messages, adapters: blobsOf('adapter') };
+    const [path, params, system, messages, projector] = [
+      'model',
+      'params',
+      'system',
+      'messages',
+      'projector',
+    ].map((kind) => blobsOf(kind).at(-1));
+    const layers = { params, system, messages, projector, adapters: blobsOf('adapter') };
     if (path) findings.candidates.push({ location, path, foundIn: 'ollama', name, layers });
     else if (data)
       findings.leftOut.push(`${name} has no GGUF file: it runs in the cloud, or in Ollama alone.`);

@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join, posix, relative, sep } from 'node:path';
+import { homesOf, mayBeProjector } from '../../gguf/names.ts';
+import { ggufsNear } from '../../gguf/on-disk.ts';
 import { quantizationIn, slug } from '../naming.ts';
 import { formatHubReference } from '../reference.ts';
 import { ggufsAmong, type Candidate, type Findings } from './candidate.ts';
@@ -14,6 +16,11 @@ const BARREN = /^(node_modules|(datasets|spaces)--.*|\$RECYCLE\.BIN|System Volum
 export async function search({ path, foundIn }: Root, walk: Walk): Promise<Findings> {
   const findings: Findings = { candidates: [], leftOut: [] };
   const folders = [path];
+  const withProjector = new Set<string>();
+  const withNear = (candidate: Candidate): Candidate =>
+    homesOf(candidate.path).some((home) => withProjector.has(home))
+      ? { ...candidate, near: ggufsNear(candidate.path) }
+      : candidate;
   for (const folder of folders) {
     const listing = await walk.list(folder);
     if (!listing) continue;
@@ -25,7 +32,10 @@ export async function search({ path, foundIn }: Root, walk: Walk): Promise<Findi
       findings.candidates.push(...(await inCachedRepository(folder, walk)));
     } else {
       const pathOf = (name: string): string => join(folder, name);
-      findings.candidates.push(...ggufsAmong(listing.files.map(pathOf), foundIn).map(withJanName));
+      if (listing.files.some(mayBeProjector)) withProjector.add(folder);
+      findings.candidates.push(
+        ...ggufsAmong(listing.files.map(pathOf), foundIn).map(withJanName).map(withNear),
+      );
       for (const name of listing.folders) if (!BARREN.test(name)) folders.push(pathOf(name));
     }
   }
@@ -57,14 +67,23 @@ async function inCachedRepository(folder: string, walk: Walk): Promise<Candidate
   const { folders: commits = [] } = (await walk.list(join(folder, 'snapshots'))) ?? {};
 
   const candidates = new Map<string, Candidate>();
-  for (const commit of commits.sort((one, other) => Number(other === main) - Number(one === main))) {
-    const snapshot = join(folder, 'snapshots', commit);
+  const snapshots = commits
+    .sort((one, other) => Number(other === main) - Number(one === main))
+    .map((commit) => join(folder, 'snapshots', commit));
+  for (const snapshot of snapshots) {
     for (const candidate of ggufsAmong(await walk.files(snapshot), 'hugging-face')) {
       const file = relative(snapshot, candidate.location);
       if (candidates.has(file)) continue;
       const selector = quantizationIn(file) ?? file.replaceAll(sep, posix.sep);
       const source = formatHubReference({ repo, revision: null, selector });
-      candidates.set(file, { ...candidate, location: join(folder, file), source });
+      // A projector that was fetched after a push lies in another commit's snapshot.
+      const near = snapshots.flatMap((other) => ggufsNear(join(other, file)));
+      candidates.set(file, {
+        ...candidate,
+        location: join(folder, file),
+        source,
+        ...(near.some(mayBeProjector) && { near }),
+      });
     }
   }
   return [...candidates.values()];

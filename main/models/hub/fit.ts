@@ -1,14 +1,15 @@
 import { posix } from 'node:path';
 import type { LoadPlan } from '../../../contract/engine.ts';
 import type { HubFit, Verdict } from '../../../contract/hub.ts';
-import type { LoadOptions } from '../../../contract/load-options.ts';
+import { loadValue, type LoadOptions } from '../../../contract/load-options.ts';
 import type { Planner } from '../../engine/supervisor/planner.ts';
 import { messageOf } from '../../support/errors.ts';
 import { COMFORTABLE_SHARE } from '../../support/machine.ts';
+import { COMPANIONS } from '../downloaded-companions.ts';
 import type { HubClient } from './client.ts';
 import { bitsOf } from './quality.ts';
 import { readRemoteHeaders } from './remote-header.ts';
-import { isUsual, missingParts, modelOf, type Variant } from './variants.ts';
+import { companionBytes, isUsual, missingParts, modelOf, type Variant } from './variants.ts';
 
 /** Room for a long conversation. It is where the fit is first shown, unless the user prefers another length. */
 const USUAL_CONTEXT = 8192;
@@ -102,8 +103,10 @@ export async function estimateFit(
     try {
       const plan = await planner.planHeaders({ name, headers, options: { ...options, contextLength } });
       availableBytes = plan.available.ram + separateVram(plan);
+      const isUsed = { projector: loadValue(options, 'vision'), drafter: !hasHead };
+      const companions = COMPANIONS.filter((companion) => isUsed[companion]);
       for (const variant of variants) {
-        const weights = variant.bytes + (hasHead ? 0 : (variant.drafters[0]?.bytes ?? 0));
+        const weights = variant.bytes + companionBytes(variant, companions);
         const memoryBytes = plan.memory.ram + plan.memory.vram - plan.weights + weights;
         judged.push({ variant, memoryBytes, verdict: verdictOf(memoryBytes, plan) });
       }

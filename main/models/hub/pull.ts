@@ -10,17 +10,18 @@ import { renameFile } from '../../support/files.ts';
 import { successorOf } from '../catalogue.ts';
 import { filesToImport } from '../convert/formats/files.ts';
 import { checkImportable, convertedBytes, importAsTask, parseQuantization } from '../convert/import.ts';
-import { lacksDrafter } from '../downloaded-drafters.ts';
+import { projectorBeside } from '../convert/plan.ts';
+import { COMPANIONS, lackedBy, type Companion } from '../downloaded-companions.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
 import { checkDisk, describeShortfall, fits, UnavailableError } from '../room.ts';
 import { HubClient } from './client.ts';
+import { addCompanions, withoutFailing, type Errand } from './companions.ts';
 import { downloadFiles, KEPT, totalBytes } from './download.ts';
-import { addDrafter, withoutFailing, type Errand } from './drafter.ts';
 import { readVariants } from './remote-header.ts';
 import type { HubSettings } from './settings.ts';
 import { listSnapshot, type HubFile } from './snapshot.ts';
 import { withStaging, type Staging } from './staging.ts';
-import { chooseVariant, type Variant } from './variants.ts';
+import { chooseVariant, companionBytes, type Variant } from './variants.ts';
 
 interface Pull extends Errand {
   reference: HubReference;
@@ -33,6 +34,8 @@ interface Plan {
   files: HubFile[];
   /** Disk space that is needed beyond the download. */
   extraBytes: number;
+  /** Whether it makes a projector too. */
+  vision?: boolean;
   /** Fills the staging folder and makes a model there. Returns the model's path within it. */
   carryOut(staging: Staging): Promise<string>;
 }
@@ -65,8 +68,9 @@ function download(
   });
 }
 
-function planGguf(pull: Pull, { selector, path, files, bytes, drafters }: Variant): Plan {
+function planGguf(pull: Pull, variant: Variant): Plan {
   const { hub } = pull;
+  const { selector, path, files, bytes } = variant;
   checkMemory(pull, selector, bytes);
   return {
     selector,
@@ -74,7 +78,7 @@ function planGguf(pull: Pull, { selector, path, files, bytes, drafters }: Varian
     files,
     extraBytes: 0,
     async carryOut(staging: Staging): Promise<string> {
-      await download(pull, files, staging, drafters[0]?.bytes);
+      await download(pull, files, staging, companionBytes(variant, COMPANIONS));
       const { obstacle } = await checkGguf(join(staging.folder, path)).catch(async (error: unknown) => {
         // It matches its hash, so downloading it again would not help.
         await staging.discard();
@@ -91,7 +95,7 @@ function planGguf(pull: Pull, { selector, path, files, bytes, drafters }: Varian
 }
 
 /** Turns a repository down on its config.json alone, before any weights are downloaded. */
-async function checkLayout(hub: HubClient, snapshot: HubFile[]): Promise<void> {
+async function checkLayout(hub: HubClient, snapshot: HubFile[]): Promise<{ vision: boolean }> {
   const config = snapshot.find(({ path }) => path === 'config.json');
   if (!config || !snapshot.some(({ path }) => path.endsWith('.safetensors'))) {
     const cause = snapshot.some(({ path }) => mayBeDrafter(path))
@@ -101,7 +105,7 @@ async function checkLayout(hub: HubClient, snapshot: HubFile[]): Promise<void> {
   }
   const { text } = await hub.read(config.url);
   try {
-    checkImportable(JSON.parse(text), posix.basename(hub.repo));
+    return checkImportable(JSON.parse(text), posix.basename(hub.repo));
   } catch (error) {
     throw unusableError(
       hub.repo,
@@ -112,7 +116,7 @@ async function checkLayout(hub: HubClient, snapshot: HubFile[]): Promise<void> {
 
 async function planImport(pull: Pull, snapshot: HubFile[]): Promise<Plan> {
   const { hub, task, reference } = pull;
-  await checkLayout(hub, snapshot);
+  const { vision } = await checkLayout(hub, snapshot);
   const quantization = parseQuantization(hub.repo, reference.selector);
   const wanted = filesToImport(snapshot.map(({ path }) => path));
   const files = snapshot.filter(({ path }) => wanted.includes(path));
@@ -123,6 +127,7 @@ async function planImport(pull: Pull, snapshot: HubFile[]): Promise<Plan> {
     stagingKey: 'safetensors',
     files,
     extraBytes: modelBytes,
+    vision,
     async carryOut(staging: Staging): Promise<string> {
       const { folder } = staging;
       await download(pull, files, staging);
@@ -143,10 +148,16 @@ async function follow(plan: Plan, pull: Pull): Promise<Model> {
   return withStaging(request, async (staging) => {
     // Whoever held the lock before us may have fetched this very model.
     let model = records.usableFrom(source);
-    if (!model) {
+    if (!model || (plan.vision && !model.vision)) {
       await checkDisk(machine, records.folder, repo, staging.missingBytes + plan.extraBytes);
-      const path = await place(await plan.carryOut(staging), staging.folder, pull);
-      model = await records.add(path, { managed: true, source: formatHubReference(source) });
+      const made = await plan.carryOut(staging);
+      model ??= await records.add(await place(made, staging.folder, pull), {
+        managed: true,
+        source: formatHubReference(source),
+      });
+      const [staged, path] = [projectorBeside(join(staging.folder, made)), projectorBeside(model.path)];
+      if (plan.vision && !model.vision)
+        await withoutFailing(model, ['projector'], task, () => records.companions.place(staged, path));
     }
     await staging.discard();
     return model;
@@ -154,15 +165,14 @@ async function follow(plan: Plan, pull: Pull): Promise<Model> {
 }
 
 async function pullGguf(pull: Pull, variants: Variant[]): Promise<Model> {
-  const { hub, machine, task, reference } = pull;
+  const { hub, machine, reference } = pull;
   const variant = chooseVariant(hub.repo, variants, reference.selector, machine);
   const model = await follow(planGguf(pull, variant), pull);
-  if (variant.drafters.length > 0 && lacksDrafter(model))
-    await withoutFailing(model, task, () => addDrafter(pull, model, variant, variant.bytes));
+  await addCompanions(pull, model, variant, variant.bytes);
   return model;
 }
 
-/** Fetches a model from the hub into the library: its GGUF and drafter if it has a GGUF, else its safetensors, converted. */
+/** Fetches a model from the hub into the library: its GGUF and companions if it has a GGUF, else its safetensors, converted. */
 export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSettings): Promise<Model> {
   const { reference, task } = request;
   const pull = { ...request, hub: new HubClient(settings, reference.repo, task.signal) };
@@ -182,27 +192,33 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
   }
 }
 
-function describeNoDrafter({ name }: Model, repo: string): string {
-  const none = `${name} is here already, and ${repo} has no drafter for it.`;
-  const entry = successorOf(repo);
+function describeNone({ name }: Model, repo: string, absent: Companion[]): string {
+  const none = `${name} is here already, and ${repo} has no ${absent.join(' or ')} for it.`;
+  const entry = absent.includes('drafter') && successorOf(repo);
   if (!entry) return none;
   return `${none} ${entry.title} in the catalogue is the same model with a drafter. Download it there, or with \`gesso pull ${entry.reference}\`.`;
 }
 
-/** Fetches the drafter of a model that was downloaded without one. Only cancelling makes it fail. */
-export async function pullDrafter(
+/** Fetches the projector and the drafter of a model that was downloaded without them. Only cancelling makes it fail. */
+export async function pullCompanions(
   model: Model,
   request: Omit<Pull, 'hub'>,
   settings: HubSettings,
 ): Promise<void> {
   const { reference, task } = request;
   const hub = new HubClient(settings, reference.repo, task.signal);
+  const pull = { ...request, hub };
+  const lacked = lackedBy(model);
   try {
-    await withoutFailing(model, task, async () => {
-      const variants = await readVariants(hub, await listSnapshot(hub, reference.revision));
+    await withoutFailing(model, lacked, task, async () => {
+      const snapshot = await listSnapshot(hub, reference.revision);
+      const variants = await readVariants(hub, snapshot);
       const variant = variants.find(({ path }) => model.path.endsWith(sep + normalize(path)));
-      if (variant?.drafters.length) await addDrafter({ ...request, hub }, model, variant);
-      else task.note(describeNoDrafter(model, hub.repo));
+      const canImport = variants.length === 0 && !model.vision && (await checkLayout(hub, snapshot)).vision;
+      if (canImport) await follow(await planImport(pull, snapshot), pull);
+      else if (variant) await addCompanions(pull, model, variant);
+      const absent = lackedBy(model).filter((companion) => !variant?.companions[companion].length);
+      if (absent.length > 0) task.note(describeNone(model, hub.repo, absent));
     });
   } finally {
     await hub.close();

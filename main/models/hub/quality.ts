@@ -3,7 +3,7 @@ import { partsOf } from '../../gguf/split.ts';
 import { quantizationIn } from '../naming.ts';
 import { formatHubReference, type HubReference } from '../reference.ts';
 import { fitsOnDisk } from '../room.ts';
-import { missingParts, type Variant } from './variants.ts';
+import { missingParts, type HubGguf, type Variant } from './variants.ts';
 
 /** From the most bits a weight down. */
 const QUALITIES: [leastBits: number, words: string][] = [
@@ -34,8 +34,9 @@ export function describeVariant(
   variant: Variant,
   freeDiskBytes: number,
 ): Quantization {
-  const { selector, path, bytes, drafters } = variant;
-  const [drafter] = drafters;
+  const { selector, path, bytes, companions } = variant;
+  const bestOf = ([best]: HubGguf[]): Quantization['drafter'] =>
+    best ? { path: best.path, bytes: best.bytes } : null;
   return {
     reference: formatHubReference({ ...repository, selector }),
     selector,
@@ -43,7 +44,8 @@ export function describeVariant(
     common: COMMON.test(quantizationIn(path) ?? ''),
     bytes,
     parts: partsOf(path).length,
-    drafter: drafter ? { path: drafter.path, bytes: drafter.bytes } : null,
+    projector: bestOf(companions.projector),
+    drafter: bestOf(companions.drafter),
     whole: missingParts(variant).length === 0,
     fitsOnDisk: fitsOnDisk(freeDiskBytes, bytes),
   };

@@ -14,6 +14,11 @@ interface RemoteHeader extends GgufHeader {
   prefix: Uint8Array;
 }
 
+export interface RemoteGguf {
+  headers: RemoteHeader[];
+  drafting: DraftTraits;
+}
+
 async function readRange(hub: HubClient, file: HubFile, start: number, end: number): Promise<Buffer> {
   const range = `bytes=${start}-${end - 1}`;
   const response = await hub.get(file.url, { 'accept-encoding': 'identity', range });
@@ -47,7 +52,7 @@ async function readRemoteHeader(hub: HubClient, file: HubFile): Promise<RemoteHe
 export async function readRemoteHeaders(
   hub: HubClient,
   { path, files }: HubGguf,
-): Promise<{ headers: RemoteHeader[]; drafting: DraftTraits } | string> {
+): Promise<RemoteGguf | string> {
   try {
     const headers: RemoteHeader[] = [];
     for (const file of files.toSorted((one, other) => one.path.localeCompare(other.path)))

@@ -11,6 +11,7 @@ const PAGE_SIZE = 20;
 const FIELDS = ['downloads', 'likes', 'lastModified', 'gated', 'private', 'pipeline_tag', 'gguf'];
 const NOT_TEXT =
   /-to-(image|video|speech|audio|3d)$|speech-recognition|^(image|audio|video)-(classification|segmentation)/;
+const SEES = /^(image-text-to-text|image-to-text|visual-question-answering)$/;
 
 export interface SearchRequest {
   query: string;
@@ -39,6 +40,7 @@ function toListing(entry: z.infer<typeof entrySchema>): HubListing {
     parameters: entry.gguf?.total ?? null,
     gated: entry.gated !== false,
     private: entry.private,
+    vision: SEES.test(entry.pipeline_tag),
     forText: !NOT_TEXT.test(entry.pipeline_tag),
   };
 }

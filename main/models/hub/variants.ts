@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { formatBytes } from '../../../contract/format.ts';
 import { roleByName } from '../../gguf/model-files.ts';
-import { mayBeDrafter, rankDrafters } from '../../gguf/names.ts';
+import { homesOf, mayBeDrafter, mayBeProjector, rankDrafters, rankProjectors } from '../../gguf/names.ts';
 import { partsOf, stemOf } from '../../gguf/split.ts';
 import type { Machine } from '../../support/machine.ts';
+import type { Companion } from '../downloaded-companions.ts';
 import { quantizationIn } from '../naming.ts';
 import { describeShortfall, fits, fitsComfortably, UnavailableError } from '../room.ts';
 import { totalBytes } from './download.ts';
@@ -21,8 +22,8 @@ export interface HubGguf {
 export interface Variant extends HubGguf {
   /** Its quantisation where that tells it from the others, else `path`. */
   selector: string;
-  /** The repository's drafters that may serve it, best first. */
-  drafters: HubGguf[];
+  /** The repository's projectors and drafters that may serve it, best first. */
+  companions: Record<Companion, HubGguf[]>;
 }
 
 /** Slower than Q8_0 for no gain that a reader sees, or in a layout that llama.cpp has dropped. */
@@ -69,19 +70,29 @@ export function findVariants(files: HubFile[], confirmed: HubGguf[] = []): Varia
   const isModel = (gguf: HubGguf): boolean => confirmed.some((sample) => modelOf(sample) === modelOf(gguf));
   models.push(...doubtful.filter(isModel));
   const drafters = [...named, ...doubtful.filter((gguf) => !isModel(gguf))].filter(isComplete);
+  const projectors = ggufsIn(files.filter(({ path }) => mayBeProjector(path))).filter(isComplete);
   const paths = models.map(({ path }) => path);
   const labels = paths.map(quantizationIn);
   return models
     .map((model, index) => {
       const label = labels[index];
       const unique = label !== undefined && labels.filter((other) => other === label).length === 1;
+      const near = projectors.filter(({ path }) => homesOf(model.path).includes(posix.dirname(path)));
       return {
         ...model,
         selector: unique ? label : model.path,
-        drafters: rankDrafters(drafters, model.path, paths),
+        companions: {
+          projector: rankProjectors(near, model.path, paths),
+          drafter: rankDrafters(drafters, model.path, paths),
+        },
       };
     })
     .sort((one, other) => one.bytes - other.bytes);
+}
+
+/** What the best of them would add to a download, going by names. */
+export function companionBytes(variant: Variant, companions: readonly Companion[]): number {
+  return companions.reduce((sum, companion) => sum + (variant.companions[companion][0]?.bytes ?? 0), 0);
 }
 
 export function isUsual({ path }: Variant): boolean {
@@ -120,7 +131,9 @@ function bestVariant(repo: string, variants: Variant[], machine: Machine): Varia
       `${describeShortfall(machine, `Even as ${smallest.selector}, ${repo}`, smallest.bytes)} Choose a smaller model, or add :${smallest.selector} to download it anyway.`,
     );
   }
-  return usual.findLast(({ bytes }) => fitsComfortably(machine, bytes)) ?? smallest;
+  const isComfortable = (variant: Variant): boolean =>
+    fitsComfortably(machine, variant.bytes + companionBytes(variant, ['projector']));
+  return usual.findLast(isComfortable) ?? smallest;
 }
 
 /** The variant that `selector` names or, with none, the largest up to Q8_0 that leaves the machine room. */

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Model } from '../../../contract/models.ts';
@@ -8,6 +8,7 @@ import { stemOf } from '../../gguf/split.ts';
 import type { Machine } from '../../support/machine.ts';
 import { filesToImport } from '../convert/formats/files.ts';
 import { convertedBytes, importAsTask, parseQuantization } from '../convert/import.ts';
+import { projectorBeside } from '../convert/plan.ts';
 import { digestOf, withLock } from '../lock.ts';
 import type { Task } from '../progress.ts';
 import type { ModelRecords } from '../records.ts';
@@ -35,10 +36,12 @@ async function importFolder(
   const name = CACHE_SNAPSHOT.exec(folder)?.groups?.repo ?? basename(folder);
   const key = digestOf(folder, quantization);
   const destination = join(records.folder, '.imported', key, `${name}-${quantization}.gguf`);
+  const projector = projectorBeside(destination);
 
   return withLock(join(records.folder, '.locks', key), task, async () => {
     const known = records.list().find(({ path, problem }) => path === destination && problem === null);
-    if (known && sources.every(({ ctimeMs }) => ctimeMs <= statSync(destination).mtimeMs)) return known;
+    const isCurrent = known && sources.every(({ ctimeMs }) => ctimeMs <= statSync(destination).mtimeMs);
+    if (isCurrent && (known.vision || !records.companions.hasReceipt(projector))) return known;
 
     task.begin(name);
     const sourceBytes = sources.reduce((sum, { size }) => sum + size, 0);
@@ -46,6 +49,7 @@ async function importFolder(
     await checkDisk(machine, records.folder, name, bytes);
     if (!fits(machine, bytes)) task.note(`${describeShortfall(machine, name, bytes)} It may not load here.`);
     await importAsTask({ folder, destination, quantization, name }, task);
+    if (existsSync(projector)) records.companions.record(projector);
     return records.add(destination, { managed: true, source: null });
   });
 }

@@ -13,7 +13,7 @@ import { Polled } from '../../support/polled.ts';
 import { unlessAborted } from '../../support/unless-aborted.ts';
 import { catalogueFor, entryFor, starters } from '../catalogue.ts';
 import { Finder } from '../disk/finder.ts';
-import { lacksDrafter } from '../downloaded-drafters.ts';
+import { lackedBy } from '../downloaded-companions.ts';
 import { readHubSettings, withSavedToken, type HubSettings } from '../hub/settings.ts';
 import { Task, type ResolveOptions } from '../progress.ts';
 import { ModelRecords } from '../records.ts';
@@ -88,18 +88,20 @@ export class ModelLibrary {
     return this.#resolve(reference, new Task(options));
   }
 
-  /** As `resolve`, for somebody who asks for a download: a model that is here already gets the drafter that it lacks. */
+  /** As `resolve`, for somebody who asks for a download: a model that is here already gets the projector and the drafter that it lacks. */
   async pull(reference: string | null, options?: ResolveOptions): Promise<Model> {
     const task = new Task(options);
     const model = await this.#resolve(reference, task);
-    const source = task.hasBegun || !lacksDrafter(model) ? null : parseHubReference(model.source ?? '');
+    const source =
+      task.hasBegun || lackedBy(model).length === 0 ? null : parseHubReference(model.source ?? '');
     if (source) {
       task.begin(titleOf(source));
-      const { pullDrafter } = await import('../hub/pull.ts');
+      const { pullCompanions } = await import('../hub/pull.ts');
       const request = { reference: source, task, records: this.#records, machine: this.#machine };
-      await pullDrafter(model, request, await withSavedToken(this.hubSettings(), this.#database));
+      await pullCompanions(model, request, await withSavedToken(this.hubSettings(), this.#database));
+      this.models.refresh();
     }
-    return model;
+    return this.#records.named(model.name) ?? model;
   }
 
   /**
@@ -148,7 +150,8 @@ export class ModelLibrary {
     task.signal.throwIfAborted();
     const model = await (reference === null ? this.#starter(task) : this.#find(unquote(reference), task));
     this.models.refresh();
-    return model;
+    // Its projector arrives after it.
+    return task.hasBegun ? (this.#records.named(model.name) ?? model) : model;
   }
 
   async #find(text: string, task: Task): Promise<Model> {

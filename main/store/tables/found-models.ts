@@ -1,11 +1,11 @@
 import type { FoundIn } from '../../../contract/model-folders.ts';
-import type { Model } from '../../../contract/models.ts';
+import { visionOf, type Model } from '../../../contract/models.ts';
 import { ownSettingsSchema, type OwnSettings } from '../../../contract/presets.ts';
 import type { Database } from '../sqlite/database.ts';
 import { jsonText, toJson } from '../sqlite/json.ts';
 
 /** What a scan learnt of one file, be it a model or not. */
-export interface FoundFile extends Omit<Model, 'name' | 'managed' | 'load'> {
+export interface FoundFile extends Omit<Model, 'name' | 'managed' | 'load' | 'vision'> {
   /** What stays the same when its app replaces the file with a newer one. */
   location: string;
   realPath: string;
@@ -19,7 +19,7 @@ export interface FoundFile extends Omit<Model, 'name' | 'managed' | 'load'> {
 /** `away` is in a folder that cannot be reached. `gone` is remembered only in case it comes back. */
 type Presence = 'here' | 'away' | 'gone';
 
-export interface FoundRecord extends Omit<FoundFile, 'own'> {
+export interface FoundRecord extends Omit<FoundFile, 'own' | 'projector'> {
   /** Null for what is no model. */
   name: string | null;
   presence: Presence;
@@ -52,11 +52,17 @@ export function listFoundModels(database: Database, name?: string): Model[] {
            (SELECT value FROM preferences WHERE preferences.name = 'model'))`
       : 'name = @name';
   return database
-    .prepare<[{ name?: string }], Stored<Omit<Model, 'managed'>>>(
-      `SELECT ${FACTS} FROM found_files WHERE ${wanted} ORDER BY name`,
-    )
+    .prepare<
+      [{ name?: string }],
+      Stored<Omit<Model, 'managed' | 'vision' | 'projector'>> & { projector: string | null }
+    >(`SELECT ${FACTS}, projector FROM found_files WHERE ${wanted} ORDER BY name`)
     .all({ name })
-    .map((row) => ({ ...row, managed: false, embeds: row.embeds === 1 }));
+    .map(({ projector, ...row }) => ({
+      ...row,
+      managed: false,
+      embeds: row.embeds === 1,
+      ...visionOf(projector ?? undefined),
+    }));
 }
 
 export function readFoundSettings(database: Database, name: string): OwnSettings | undefined {
@@ -75,11 +81,17 @@ export function saveFound(database: Database, name: string | null, file: FoundFi
     .prepare(
       `INSERT OR REPLACE INTO found_files
          (location, name, path, real_path, found_in, source, stamp, presence, problem, own, bytes, architecture,
-          family, embeds, parameters, quantization, trained_context_length)
+          family, embeds, parameters, quantization, trained_context_length, projector)
        VALUES (@location, @name, @path, @realPath, @foundIn, @source, @stamp, 'here', @problem, @own, @bytes,
-               @architecture, @family, @embeds, @parameters, @quantization, @trainedContextLength)`,
+               @architecture, @family, @embeds, @parameters, @quantization, @trainedContextLength, @projector)`,
     )
-    .run({ ...file, name, own: toJson(file.own), embeds: Number(file.embeds) });
+    .run({
+      ...file,
+      name,
+      own: toJson(file.own),
+      embeds: Number(file.embeds),
+      projector: file.projector ?? null,
+    });
 }
 
 /** `absence` says why it is not here. */

@@ -2,7 +2,7 @@ import type { Model } from '../../../contract/models.ts';
 import { inTransaction, type Database } from '../sqlite/database.ts';
 import { takenNames } from './found-models.ts';
 
-export type ModelRecord = Omit<Model, 'problem' | 'foundIn' | 'load'>;
+export type ModelRecord = Omit<Model, 'problem' | 'foundIn' | 'load' | 'vision' | 'projector'>;
 
 export type StoredModel = ModelRecord & { addedAt: number };
 
