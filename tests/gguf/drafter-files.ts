@@ -1,8 +1,8 @@
 // Files with the headers of models, their drafters and their projectors, and a few bytes of weights. None of them can be run.
-import { readFileSync } from 'node:fs';
+import { mkdtempDisposableSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { typed, writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
-import { folderWith } from '../models/fixtures.ts';
 
 export interface Sketch {
   architecture: string;
@@ -54,7 +54,8 @@ export function sketch(name: keyof typeof SKETCHES, changes: Partial<Sketch> = {
         ? typed.string(value)
         : typed.uint32(value),
   ]);
-  const path = join(folderWith(), 'sketch.gguf');
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'gesso-sketch-'));
+  const path = join(folder.path, 'sketch.gguf');
   writeGguf(
     path,
     {

@@ -30,7 +30,8 @@ const HARMLESS = words(`
   attachments.cost canvases.list canvases.watch chatFiles.export chatFiles.exportAll chatFiles.findInApps
   chatFiles.supply chats.list chats.changes chats.watch chats.page chats.context chats.search compare.watch
   data.notice engine.status engine.residency hub.search hub.quantizations hub.fit hub.access models.list
-  models.catalogue models.transfers models.disk models.scan models.template models.drafter models.plan preferences.watch
+  models.catalogue models.transfers models.disk models.scan models.template models.drafter models.plan
+  models.projector preferences.watch
   models.checkAdapter presets.list presets.ownSettings presets.countFound remotes.list remotes.refresh remotes.unsent traces.overview
   traces.step traces.preview traces.storage trash.list trash.kept`);
 

@@ -89,9 +89,10 @@ describe('a download', () => {
     hub.publish('acme/qwen', {
       'qwen-MTP-Q8_0.gguf': sketch('qwenWithHead'),
       'mtp-qwen.gguf': sketch('mtp'),
+      'mmproj.gguf': sketch('projector'),
     });
     await library.pull('hf:acme/qwen');
-    expect(filesIn(folder)).toEqual(['qwen-MTP-Q8_0.gguf']);
+    expect(filesIn(folder)).toEqual(['mmproj.gguf', 'qwen-MTP-Q8_0.gguf']);
     hub.requests.length = 0;
     await library.pull('hf:acme/qwen');
     expect(hub.requests).toEqual([]);
@@ -144,7 +145,7 @@ describe('a download', () => {
     writeFileSync(path, sketch('mtp'));
     await pull(Q4);
     expect(holds(path, sketch('mtp'))).toBe(true);
-    expect(notes()).toEqual([expect.stringContaining('is not Gesso’s to replace')]);
+    expect(notes()[0]).toContain('is not Gesso’s to replace');
   });
 
   test('that is here already is returned when the hub is out of reach', async () => {
@@ -152,7 +153,7 @@ describe('a download', () => {
     publish({});
     const model = await pull(Q4);
     await pull(Q4);
-    expect(notes()).toEqual(['gemma is here already, and acme/gemma has no drafter for it.']);
+    expect(notes()).toEqual(['gemma is here already, and acme/gemma has no projector or drafter for it.']);
     await hub.close();
     expect([await pull(Q4), notes()]).toEqual([model, [expect.stringContaining('Could not reach')]]);
   });

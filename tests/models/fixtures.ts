@@ -19,7 +19,7 @@ import { openDatabase } from '../../main/store/format/open.ts';
 import { startMockHub } from '../support/mock-hub.ts';
 import { randomModel, type RandomModelOptions } from '../support/random-model.ts';
 import { writeCheckpoint } from './convert/support/checkpoint.ts';
-import { RECIPES } from './convert/support/recipes.ts';
+import { RECIPES, type RecipeName } from './convert/support/recipes.ts';
 
 type Files = Record<string, Buffer | string>;
 
@@ -52,9 +52,9 @@ export function fileWith(name: string, content: Buffer | string) {
 }
 
 /** The files of a tiny safetensors repository. */
-export function checkpointFiles(): Files {
+export function checkpointFiles(recipe: RecipeName = 'llama3'): Files {
   const folder = folderWith();
-  writeCheckpoint(folder, RECIPES.llama3);
+  writeCheckpoint(folder, RECIPES[recipe]);
   return Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name))]));
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LlamaModel } from 'node-llama-cpp';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { realModelSource } from '../../support/real-model.ts';
+import { realModelSource, VISION_REPO } from '../../support/real-model.ts';
 import { digestGguf } from './support/gguf-digest.ts';
 import { load } from './support/llama.ts';
 import { present } from './support/present.ts';
@@ -13,20 +13,23 @@ import { PROMPT, TEXTS } from './support/texts.ts';
 /** Keys that the converter writes and we leave out or give another value, with the reason. */
 const DEPARTURES = {
   'tokenizer.ggml.add_sep_token': 'only rerankers read it',
+  'tokenizer.ggml.clean_spaces':
+    "only llama.cpp's detokeniser reads it, and Gesso joins the tokens' own bytes",
   'tokenizer.ggml.scores':
     'without tokenizer.model the converter scores all tokens alike, and they then merge wrongly',
 };
 
-let realFolder: string;
+const real: Record<string, string> = {};
 beforeAll(async () => {
-  realFolder = await realModelSource();
-});
+  real.smollm2 = await realModelSource();
+  real.smolvlm256m = await realModelSource(VISION_REPO);
+}, 600_000);
 
-describe.each([...Object.keys(RECIPES), 'smollm2'])('%s', (name) => {
+describe.each([...Object.keys(RECIPES), 'smollm2', 'smolvlm256m'])('%s', (name) => {
   const { converter, transformers } = JSON.parse(
     readFileSync(join(import.meta.dirname, 'golden', `${name}.json`), 'utf8'),
   );
-  const source = () => (name === 'smollm2' ? realFolder : checkpoint(name as RecipeName));
+  const source = () => real[name] ?? checkpoint(name as RecipeName);
 
   test("in Q8_0 has the converter's tensors, byte for byte", async () => {
     expect((await digestGguf(converted(source(), 'Q8_0'))).tensors).toEqual(converter.Q8_0);

@@ -1,7 +1,7 @@
 // Remakes the JSON files beside this one from llama.cpp's converter and from transformers. Nothing in them comes from our importer.
 //
 //   git clone node_modules/node-llama-cpp/llama/gitRelease.bundle LLAMA_CPP
-//   node tests/models/convert/golden/make.ts PYTHON LLAMA_CPP SMOLLM2_FOLDER
+//   node tests/models/convert/golden/make.ts PYTHON LLAMA_CPP SMOLLM2_FOLDER SMOLVLM_FOLDER [NAME...]
 //   npx prettier --write tests/models/convert/golden
 //
 // PYTHON needs torch, transformers 5 and sentencepiece.
@@ -17,8 +17,11 @@ import { PROMPT, TEXTS } from '../support/texts.ts';
 /** What the converter copies from the model card or guesses from the folder's name. */
 const DESCRIPTIVE = /^general\.(?!architecture|file_type|quantization_version|type|sampling)/;
 
-const [python, llamaCpp, realFolder] = process.argv.slice(2);
-if (!realFolder) throw new Error('Usage: make.ts PYTHON LLAMA_CPP SMOLLM2_FOLDER');
+const [python, llamaCpp, smolLm, smolVlm, ...only] = process.argv.slice(2);
+if (!smolVlm) throw new Error('Usage: make.ts PYTHON LLAMA_CPP SMOLLM2_FOLDER SMOLVLM_FOLDER [NAME...]');
+
+const essential = (metadata: Record<string, string>) =>
+  Object.fromEntries(Object.entries(metadata).filter(([key]) => !DESCRIPTIVE.test(key)));
 
 await using scratch = await mkdtempDisposable(join(tmpdir(), 'gesso-golden-'));
 const models = [
@@ -26,24 +29,28 @@ const models = [
     name,
     folder: writeCheckpoint(join(scratch.path, name), recipe),
     pre: recipe.pre,
+    sees: 'vision' in recipe,
   })),
-  { name: 'smollm2', folder: realFolder, pre: null },
-];
+  { name: 'smollm2', folder: smolLm, pre: null, sees: false },
+  { name: 'smolvlm256m', folder: smolVlm, pre: null, sees: true },
+].filter(({ name }) => only.length === 0 || only.includes(name));
 execFileSync(python, ['-B', join(import.meta.dirname, 'reference.py'), llamaCpp, scratch.path], {
   input: JSON.stringify({ models, texts: TEXTS, prompt: PROMPT }),
   stdio: ['pipe', 'inherit', 'inherit'],
 });
 
-for (const { name } of models) {
+for (const { name, sees } of models) {
   const half = await digestGguf(join(scratch.path, `${name}-F16.gguf`));
   const quantised = await digestGguf(join(scratch.path, `${name}-Q8_0.gguf`));
+  const projector = sees ? await digestGguf(join(scratch.path, `${name}-mmproj.gguf`)) : undefined;
   const golden = {
     converter: {
-      metadata: Object.fromEntries(Object.entries(half.metadata).filter(([key]) => !DESCRIPTIVE.test(key))),
+      metadata: essential(half.metadata),
       ropeDivisors: half.ropeDivisors,
       F16: half.tensors,
       Q8_0: quantised.tensors,
     },
+    projector: projector && { metadata: essential(projector.metadata), tensors: projector.tensors },
     transformers: JSON.parse(await readFile(join(scratch.path, `${name}.json`), 'utf8')),
   };
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { seededValues } from '../../../support/random-model-values.ts';
-import type { Recipe } from './recipes.ts';
+import type { Recipe, Vision } from './recipes.ts';
 import { type RawTensor, safetensorsOf, toBytes } from './safetensors.ts';
 
 const SHAPE = {
@@ -14,6 +14,8 @@ const SHAPE = {
   rms_norm_eps: 1e-5,
 };
 
+const SCALE = 2;
+
 type Config = typeof SHAPE & { vocab_size: number; head_dim?: number } & Record<string, unknown>;
 
 /** Writes a checkpoint as transformers saves one. `edit` may change its tensors first. */
@@ -22,16 +24,16 @@ export function writeCheckpoint(
   recipe: Recipe,
   edit?: (tensors: Map<string, RawTensor>) => void,
 ) {
-  const { tokenizer, padding = 0 } = recipe;
+  const { tokenizer, padding = 0, vision } = recipe;
   const lastId = Math.max(
     ...Object.values(tokenizer.model.vocab),
     ...tokenizer.added_tokens.map(({ id }) => id),
   );
   const config = { ...SHAPE, vocab_size: lastId + 1 + padding, ...recipe.config };
-  const tensors = tensorsOf(config, recipe.dtype);
+  const tensors = tensorsOf(config, recipe);
   edit?.(tensors);
   const files = {
-    'config.json': config,
+    'config.json': vision ? smolVlmConfig(config, vision) : config,
     'tokenizer.json': tokenizer,
     'tokenizer_config.json': { tokenizer_class: 'PreTrainedTokenizerFast', ...recipe.tokenizerConfig },
     ...(recipe.shards ? shardsOf(tensors, recipe.shards) : { 'model.safetensors': safetensorsOf(tensors) }),
@@ -45,6 +47,17 @@ export function writeCheckpoint(
   return folder;
 }
 
+function smolVlmConfig(text: Config, vision: Vision) {
+  return {
+    architectures: ['SmolVLMForConditionalGeneration'],
+    model_type: 'smolvlm',
+    scale_factor: SCALE,
+    tie_word_embeddings: false,
+    text_config: text,
+    vision_config: { model_type: 'smolvlm_vision', ...vision },
+  };
+}
+
 function shardsOf(tensors: Map<string, RawTensor>, count: number) {
   const fileOf = (index: number) => `model-0000${(index % count) + 1}-of-0000${count}.safetensors`;
   const shards = Map.groupBy(tensors, (_, index) => fileOf(index));
@@ -56,7 +69,7 @@ function shardsOf(tensors: Map<string, RawTensor>, count: number) {
 }
 
 /** Written apart from the importer's own tables. transformers confirms it when the goldens are made. */
-function tensorsOf(config: Config, dtype: string) {
+function tensorsOf(config: Config, { dtype, vision }: Recipe) {
   const {
     hidden_size: width,
     intermediate_size: inner,
@@ -71,9 +84,10 @@ function tensorsOf(config: Config, dtype: string) {
     if (bias) add(`${name}.bias`, [rows], (random) => random / 2);
   };
 
-  linear('model.embed_tokens', config.vocab_size, width);
+  const text = vision ? 'model.text_model' : 'model';
+  linear(`${text}.embed_tokens`, config.vocab_size, width);
   for (let layer = 0; layer < config.num_hidden_layers; layer++) {
-    const prefix = `model.layers.${layer}`;
+    const prefix = `${text}.layers.${layer}`;
     const inputBias = config.attention_bias ?? config.model_type === 'qwen2';
     norm(`${prefix}.input_layernorm`);
     linear(`${prefix}.self_attn.q_proj`, config.num_attention_heads * head, width, inputBias);
@@ -87,7 +101,27 @@ function tensorsOf(config: Config, dtype: string) {
     linear(`${prefix}.mlp.up_proj`, inner, width, config.mlp_bias);
     linear(`${prefix}.mlp.down_proj`, width, inner, config.mlp_bias);
   }
-  norm('model.norm');
+  norm(`${text}.norm`);
   if (!config.tie_word_embeddings) linear('lm_head', config.vocab_size, width);
+  if (!vision) return tensors;
+
+  const { hidden_size: eye, intermediate_size: eyeInner, patch_size: patch } = vision;
+  const layerNorm = (name: string) => {
+    norm(name, eye);
+    add(`${name}.bias`, [eye], (random) => random / 2);
+  };
+  const encoder = 'model.vision_model';
+  add(`${encoder}.embeddings.patch_embedding.weight`, [eye, 3, patch, patch], (random) => random / patch);
+  add(`${encoder}.embeddings.patch_embedding.bias`, [eye], (random) => random / 2);
+  linear(`${encoder}.embeddings.position_embedding`, (vision.image_size / patch) ** 2, eye);
+  for (let layer = 0; layer < vision.num_hidden_layers; layer++) {
+    const prefix = `${encoder}.encoder.layers.${layer}`;
+    for (const name of ['layer_norm1', 'layer_norm2']) layerNorm(`${prefix}.${name}`);
+    for (const name of ['q', 'k', 'v', 'out']) linear(`${prefix}.self_attn.${name}_proj`, eye, eye, true);
+    linear(`${prefix}.mlp.fc1`, eyeInner, eye, true);
+    linear(`${prefix}.mlp.fc2`, eye, eyeInner, true);
+  }
+  layerNorm(`${encoder}.post_layernorm`);
+  linear('model.connector.modality_projection.proj', width, eye * SCALE ** 2);
   return tensors;
 }

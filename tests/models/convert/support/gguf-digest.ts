@@ -34,7 +34,7 @@ export async function digestGguf(path: string) {
       );
       continue;
     }
-    const kind = name.replace(/^blk\.\d+\./, '');
+    const kind = name.replace(/blk\.\d+\./, '');
     hashes.set(
       kind,
       (hashes.get(kind) ?? createHash('sha256')).update(`${name} ${type} ${shape.join()}`).update(bytes),

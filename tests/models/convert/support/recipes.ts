@@ -1,5 +1,15 @@
 import { byteLevelTokenizer, sentencePieceTokenizer } from './tokenizers.ts';
 
+export type Vision = Record<
+  | 'hidden_size'
+  | 'intermediate_size'
+  | 'num_hidden_layers'
+  | 'num_attention_heads'
+  | 'image_size'
+  | 'patch_size',
+  number
+>;
+
 export interface Recipe {
   dtype: string;
   shards?: number;
@@ -8,6 +18,8 @@ export interface Recipe {
   /** Rows of the embeddings beyond the last token. */
   padding?: number;
   tokenizerConfig: Record<string, unknown>;
+  /** Makes it a SmolVLM, whose language model `config` describes. */
+  vision?: Vision;
   files?: Record<string, unknown>;
   /** llama.cpp's converter knows real tokenizers by a hash, so it has to be told the name of these. */
   pre: string;
@@ -141,6 +153,31 @@ export const RECIPES = {
     tokenizer: byteLevelTokenizer({ family: 'llama3', special: llama3Tokens }),
     tokenizerConfig: { bos_token: '<|begin_of_text|>', eos_token: '<|end_of_text|>' },
     pre: 'smaug-bpe',
+  },
+  smolvlm: {
+    dtype: 'BF16',
+    config: { ...llama, architectures: ['VLlama3ForCausalLM'], num_hidden_layers: 1 },
+    vision: {
+      hidden_size: 24,
+      intermediate_size: 40,
+      num_hidden_layers: 2,
+      num_attention_heads: 2,
+      image_size: 16,
+      patch_size: 4,
+    },
+    tokenizer: byteLevelTokenizer({ family: 'gpt2', special: ['<image>', '<end_of_utterance>'] }),
+    tokenizerConfig: { eos_token: '<end_of_utterance>' },
+    files: {
+      'chat_template.json': { chat_template: TEMPLATE },
+      'processor_config.json': {
+        image_processor: {
+          image_mean: [0.4, 0.5, 0.6],
+          image_std: [0.2, 0.3, 0.4],
+          size: { longest_edge: 64 },
+        },
+      },
+    },
+    pre: 'gpt-2',
   },
 } satisfies Record<string, Recipe>;
 
