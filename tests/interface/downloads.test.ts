@@ -32,7 +32,7 @@ const search = (page: Page, words: string) => enter(page, 'Search Hugging Face',
 
 browserTest('search, see what fits, queue two, pause one, survive a kill, and cancel the other', async () => {
   const { hub, home, page, start } = await setUpApp();
-  const files = { 'tiny-Q4_K_M.gguf': GGUF, 'tiny-Q8_0.gguf': GGUF, 'mmproj-F16.gguf': GGUF };
+  const files = { 'tiny-Q4_K_M.gguf': GGUF, 'tiny-Q8_0.gguf': GGUF, 'imatrix.gguf': GGUF };
   hub.publish('acme/tiny', { ...files, [`${MARKUP}.gguf`]: 'Not a model' }, { card: { downloads: 1 } });
   for (let number = 0; number < 21; number++) hub.publish(`acme/tiny-${number}`, { 'm.gguf': '' });
   const web = await start();

@@ -7,7 +7,7 @@ const LARGER = await ggufWith({ 'general.description': 'x'.repeat(1000) });
 
 test('pulls the best quantisation, with progress, and removes it again', async () => {
   const { hub, library, resolve, progress, folder } = await setUp();
-  const others = { 'README.md': '', LICENSE: '', 'mmproj-F16.gguf': 'x', 'Tiny-Q4_0.gguf': GGUF };
+  const others = { 'README.md': '', LICENSE: '', 'Tiny-Q4_0.gguf': GGUF };
   hub.publish('acme/Tiny-GGUF', { ...others, 'Tiny-Q8_0.gguf': LARGER });
   const model = await resolve('hf:acme/Tiny-GGUF');
 

@@ -26,7 +26,9 @@ function choose(sizes: Record<string, number>, selector: string | null, memoryGi
 test.each([
   [128, 'Q8_0'],
   [16, 'UD-Q4_K_XL'],
-  [11.5, 'Q4_K_M'],
+  [13, 'Q4_K_M'],
+  // Q4_K_M would, without its projector.
+  [11.5, 'Q3_K_M'],
   [8, 'Q3_K_M'],
 ])('with %d GB of memory, the best that fits is %s', (memory, selector) => {
   expect(choose(REPO, null, memory).selector).toBe(selector);
