@@ -17,13 +17,31 @@ export const attachmentSchema = z.object({
 });
 export type Attachment = z.infer<typeof attachmentSchema>;
 
-export const attachmentIdsSchema = z
-  .array(z.string())
+const imageSchema = z.object({ hash: z.string(), name: z.string() });
+
+/** An image, or a page of a scan, as it waits to be sent. */
+export const attachedImageSchema = imageSchema.extend({
+  width: z.number(),
+  height: z.number(),
+  notes: attachmentSchema.shape.notes,
+});
+export type AttachedImage = z.infer<typeof attachedImageSchema>;
+export type Attached = Attachment | AttachedImage;
+
+/** How a message names what goes with it: a file by its id, and an image by its hash, with a name. */
+export type Reference = string | z.infer<typeof imageSchema>;
+
+export function referenceTo(attached: Attachment | z.infer<typeof imageSchema>): Reference {
+  return 'id' in attached ? attached.id : { hash: attached.hash, name: attached.name };
+}
+
+export const referencesSchema = z
+  .array(z.union([z.string(), imageSchema]))
   .max(MAX_ATTACHMENTS, { error: `must be at most ${MAX_ATTACHMENTS} files` });
 
 export const attachmentCostSchema = z.object({
-  /** By attachment id. */
-  files: z.record(z.string(), z.object({ tokens: z.number(), exact: z.boolean() })),
+  /** By a file's id or an image's hash. Null for an image, unless a model that is loaded here can see it. */
+  files: z.record(z.string(), z.object({ tokens: z.number(), exact: z.boolean() }).nullable()),
   /** What the context holds besides the system prompt and the template. Null if its length is unknown. */
   room: z.number().nullable(),
   /** Why some figure is an estimate. */

@@ -1,6 +1,11 @@
 import { eventIterator, oc } from '@orpc/contract';
 import { z } from 'zod';
-import { attachmentCostSchema, attachmentIdsSchema, attachmentSchema } from '../attachments.ts';
+import {
+  attachedImageSchema,
+  attachmentCostSchema,
+  attachmentSchema,
+  referencesSchema,
+} from '../attachments.ts';
 import {
   canvasEventSchema,
   nextRunSchema,
@@ -23,7 +28,7 @@ const message = chatId.extend(messageId.shape);
 const question = z.object({
   text: z.string(),
   model: z.string(),
-  attachmentIds: attachmentIdsSchema.optional(),
+  attached: referencesSchema.optional(),
 });
 
 export const chats = {
@@ -44,7 +49,7 @@ export const chats = {
   /** These three add a version of a message, and put its branch on show. */
   regenerate: oc.input(message.extend({ model: z.string() })).output(messageId),
   continue: oc.input(message.extend({ model: z.string() })).output(messageId),
-  /** A question keeps its files, unless `attachmentIds` says which it is to have. */
+  /** A question keeps its files and images, unless `attached` says which it is to have. */
   edit: oc.input(message.extend(question.partial({ model: true }).shape)).output(messageId),
   /** Puts a message's branch on show, as it was last left, and says how many messages come before it. */
   show: oc.input(message).output(z.object({ position: z.number() })),
@@ -57,15 +62,18 @@ export const chats = {
 };
 
 export const attachments = {
-  /** Reads a file's text and keeps it, for a message to name by its id. */
-  add: oc.input(z.object({ name: z.string(), content: z.instanceof(Blob) })).output(attachmentSchema),
+  /** Keeps a file's text or its picture, for a message to name. A scan gives an image for each page. */
+  add: oc
+    .input(z.object({ name: z.string(), content: z.instanceof(Blob) }))
+    .output(z.array(z.union([attachmentSchema, attachedImageSchema]))),
   text: oc.input(z.object({ attachmentId: z.string() })).output(z.string()),
+  picture: oc.input(z.object({ hash: z.string() })).output(z.instanceof(Blob)),
   /** Loads a local model if need be. A remote one is sent nothing. */
   cost: oc
     .input(
       chatOptionsSchema
         .pick({ preset: true, systemPrompt: true })
-        .extend({ attachmentIds: attachmentIdsSchema, model: z.string() }),
+        .extend({ attached: referencesSchema, model: z.string() }),
     )
     .output(attachmentCostSchema),
 };

@@ -11,7 +11,7 @@ const CONTENT_SECURITY_POLICY = [
   "worker-src 'self'",
   // KaTeX and Shiki place and colour their output with style attributes.
   "style-src 'self' 'unsafe-inline'",
-  "img-src 'self' data:",
+  "img-src 'self' data: blob:",
   "font-src 'self' data:",
   "connect-src 'self'",
   "base-uri 'none'",

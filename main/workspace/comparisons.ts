@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { Comparison, ComparisonRequest, Contender, Side } from '../../contract/compare.ts';
-import { textParts } from '../../contract/parts.ts';
 import { resolveSettings } from '../../contract/settings.ts';
 import { inTransaction } from '../store/sqlite/database.ts';
 import { insertTree } from '../store/tables/chat-trees.ts';
@@ -8,6 +7,7 @@ import { newMessage } from '../store/tables/messages.ts';
 import { messageOf } from '../support/errors.ts';
 import { Live } from '../support/live.ts';
 import type { Chats } from './chats/chats.ts';
+import { questionParts } from './chats/prompt.ts';
 import { chatTitle } from './chats/title.ts';
 import { isTracing, keepTrace } from './chats/tracing.ts';
 import { Turn } from './chats/turn.ts';
@@ -37,12 +37,14 @@ export class Comparisons {
   /** A refusal leaves the comparison before as it was. */
   start(request: ComparisonRequest): void {
     const { database, presets } = this.#options;
-    const { text, contenders, seed } = request;
-    if (text.trim() === '') throw new Error('The prompt is empty. Type something to compare on.');
+    const { text, attached = [], contenders, seed } = request;
+    if (text.trim() === '' && attached.length === 0)
+      throw new Error('The prompt is empty. Type something to compare on.');
     // A seed would otherwise have each reply run alone, one after the other.
     const settings = seed === null ? {} : { seed: resolveSettings({ seed }).seed, reproducible: false };
     const id = randomUUID();
-    const question = newMessage({ role: 'user', parts: textParts(text) });
+    const parts = questionParts(database, text, attached);
+    const question = newMessage({ role: 'user', parts });
     // The prompt stays off the disk, where no chat's erasure would reach it.
     const options = { owner: id, ephemeral: true, trace: isTracing(database), rewritable: true };
     const turnOf = (contender: Contender): Turn => {
@@ -55,7 +57,7 @@ export class Comparisons {
     const run = (this.#run = { ...request, id, turns, stopping: new AbortController() });
     const publish = (): void => {
       if (this.#run === run)
-        this.latest.set({ id, text, replies: [{ ...turns[0].row }, { ...turns[1].row }] });
+        this.latest.set({ id, question: parts, replies: [{ ...turns[0].row }, { ...turns[1].row }] });
     };
     publish();
     for (const turn of turns) {
@@ -80,7 +82,9 @@ export class Comparisons {
     if (reply.status === 'streaming')
       throw new Error('That reply is still being written. Stop it, or wait for it.');
 
-    const question = newMessage({ role: 'user', parts: textParts(run.text), createdAt: reply.createdAt });
+    // Read again, since what was attached may have been erased meanwhile.
+    const parts = questionParts(database, run.text, run.attached);
+    const question = newMessage({ role: 'user', parts, createdAt: reply.createdAt });
     const answer = { ...reply, id: randomUUID(), parentId: question.id };
     const chat = {
       id: randomUUID(),

@@ -9,6 +9,7 @@ import type { UserPreferences } from '../settings/preferences.ts';
 import type { Presets } from '../settings/presets/presets.ts';
 import type { Database } from '../store/sqlite/database.ts';
 import { purgeAttachments } from '../store/tables/attachments.ts';
+import { purgePictures } from '../store/tables/pictures.ts';
 import { purgePresets } from '../store/tables/presets.ts';
 import { isStored, listStored, purgeWorks } from '../store/tables/works.ts';
 import { messageOf } from '../support/errors.ts';
@@ -152,6 +153,7 @@ export class Trash {
     purgePresets(database, now - TRASH_MS);
     store.purgeRemotes(database, now - TRASH_MS);
     purgeAttachments(database, now - UNSENT_MS);
+    purgePictures(database, now - UNSENT_MS);
   }
 
   /**

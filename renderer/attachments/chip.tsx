@@ -1,19 +1,21 @@
 import { FileText, LoaderCircle, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../contract/attachments.ts';
+import type { Attached } from '../../contract/attachments.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { IconButton } from '../components/icon-button.tsx';
 import { useViewed } from '../state/attachments.ts';
+import { StoredImage } from './stored-image.tsx';
 
-export function sizeOf({ bytes, pages }: Attachment): string {
-  return pages === null ? formatBytes(bytes) : formatCount(pages, 'page');
+export function sizeOf(file: Attached): string {
+  if ('hash' in file) return `${file.width} × ${file.height}`;
+  return file.pages === null ? formatBytes(file.bytes) : formatCount(file.pages, 'page');
 }
 
 interface Props {
   name: string;
   detail: string;
   /** Undefined while it is being read. */
-  file?: Attachment;
+  file?: Attached;
   onRemove?: () => void;
 }
 
@@ -28,6 +30,12 @@ export function Chip({ name, detail, file, onRemove }: Props): ReactNode {
       >
         {!file ? (
           <LoaderCircle className="animate-spin text-muted" />
+        ) : 'hash' in file ? (
+          <StoredImage
+            hash={file.hash}
+            alt=""
+            className="-ml-1 size-9 shrink-0 rounded-md border object-cover"
+          />
         ) : file.notes.length > 0 ? (
           <TriangleAlert className="text-warning" />
         ) : (
@@ -48,28 +56,5 @@ export function Chip({ name, detail, file, onRemove }: Props): ReactNode {
         />
       )}
     </li>
-  );
-}
-
-interface SentProps {
-  files: Attachment[];
-  onRemove?: (file: Attachment) => void;
-}
-
-/** The files of a message that has been sent. */
-export function SentFiles({ files, onRemove }: SentProps): ReactNode {
-  if (files.length === 0) return null;
-  return (
-    <ul aria-label="Attachments" className="flex flex-wrap justify-end gap-1.5 pb-1.5">
-      {files.map((file, index) => (
-        <Chip
-          key={index}
-          name={file.name}
-          detail={sizeOf(file)}
-          file={file}
-          onRemove={onRemove && (() => onRemove(file))}
-        />
-      ))}
-    </ul>
   );
 }

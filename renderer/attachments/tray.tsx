@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Attached } from '../../contract/attachments.ts';
 import { formatCount } from '../../contract/format.ts';
 import { Button } from '../components/button.tsx';
 import { Notice } from '../components/notice.tsx';
@@ -6,18 +7,19 @@ import { Refusals } from '../components/refusals.tsx';
 import { COMPOSER_ID } from '../state/commands.ts';
 import { showModels } from '../state/view.ts';
 import { Chip, sizeOf } from './chip.tsx';
-import { cancelReading, detach, dismissRefusals, useTray } from '../state/attachments.ts';
-import type { Cost } from './use-cost.ts';
+import { cancelReading, detach, dismissRefusals, keyOf, useTray } from '../state/attachments.ts';
+import { countOf, type Cost } from './use-cost.ts';
 
 /** Past this share of the room, the files crowd out the rest of the chat and the reply. */
 const CROWDED = 0.75;
 
 interface Props {
   chatId: string | null;
-  cost: Cost;
+  /** Undefined where nothing is counted. */
+  cost?: Cost;
 }
 
-function backToComposer(): void {
+export function backToComposer(): void {
   document.getElementById(COMPOSER_ID)?.focus();
 }
 
@@ -49,14 +51,17 @@ export function TrayNotices({ chatId, cost }: Props): ReactNode {
   return (
     <div className="max-h-[30vh] overflow-y-auto">
       <Refusals reasons={refusals} className="mb-2" onDismiss={dismiss} />
-      {cost.error !== undefined && (
+      {cost?.error !== undefined && (
         <Notice level="warning" className="mb-2">
           The tokens could not be counted. {cost.error}
         </Notice>
       )}
-      <Fit cost={cost} several={files.length > 1} />
+      {cost && <Fit cost={cost} several={files.length > 1} />}
       {notes.length > 0 && (
-        <Notice level="warning" className="mb-2">
+        <Notice
+          level={files.some((file) => 'id' in file && file.notes.length > 0) ? 'warning' : 'info'}
+          className="mb-2"
+        >
           {notes.map((note, index) => (
             <p key={index}>{note}</p>
           ))}
@@ -70,9 +75,10 @@ export function TrayNotices({ chatId, cost }: Props): ReactNode {
 export function Tray({ chatId, cost }: Props): ReactNode {
   const { files, readings } = useTray(chatId);
   if (files.length + readings.length === 0) return null;
-  const describe = (id: string): string | undefined => {
-    const count = cost.files?.[id];
-    return count && `${count.exact ? '' : 'about '}${formatCount(count.tokens, 'token')}`;
+  const describe = (file: Attached): string => {
+    const count = cost ? countOf(cost, file) : null;
+    if (count) return `${count.exact ? '' : 'about '}${formatCount(count.tokens, 'token')}`;
+    return count === undefined && cost?.error === undefined ? 'Counting tokens…' : sizeOf(file);
   };
   return (
     <div className="px-2.5 pt-2.5">
@@ -83,12 +89,12 @@ export function Tray({ chatId, cost }: Props): ReactNode {
       >
         {files.map((file) => (
           <Chip
-            key={file.id}
+            key={keyOf(file)}
             name={file.name}
-            detail={describe(file.id) ?? (cost.error === undefined ? 'Counting tokens…' : sizeOf(file))}
+            detail={describe(file)}
             file={file}
             onRemove={() => {
-              detach(chatId, [file.id]);
+              detach(chatId, [file]);
               backToComposer();
             }}
           />
@@ -105,7 +111,9 @@ export function Tray({ chatId, cost }: Props): ReactNode {
           />
         ))}
       </ul>
-      {cost.caveat && <p className="px-1.5 pt-1.5 text-xs text-muted">Estimated, since {cost.caveat}.</p>}
+      {cost?.caveat && files.some((file) => 'id' in file) && (
+        <p className="px-1.5 pt-1.5 text-xs text-muted">Estimated, since {cost.caveat}.</p>
+      )}
     </div>
   );
 }

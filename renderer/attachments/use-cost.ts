@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { AttachmentCost } from '../../contract/attachments.ts';
+import { referenceTo, type Attached, type AttachmentCost } from '../../contract/attachments.ts';
 import { api, useConnection } from '../connection/connection.ts';
 import { askSoon } from '../state/ask-soon.ts';
 import { useChatOptions } from '../state/chat-options.ts';
@@ -21,9 +21,17 @@ export interface Cost extends Partial<AttachmentCost> {
 
 type Answer = Omit<Cost, 'overflows'> & { model?: string };
 
-function total(answer: Answer, ids: string[]): Cost {
-  const counts = ids.flatMap((id) => answer.files?.[id] ?? []);
-  if (counts.length < ids.length) return { ...answer, overflows: false };
+/** Undefined until it has been counted, and null if it cannot be. */
+export function countOf(
+  cost: Pick<Cost, 'files'>,
+  file: Attached,
+): AttachmentCost['files'][string] | undefined {
+  return cost.files?.['id' in file ? file.id : file.hash];
+}
+
+function total(answer: Answer, files: Attached[]): Cost {
+  if (files.some((file) => countOf(answer, file) === undefined)) return { ...answer, overflows: false };
+  const counts = files.flatMap((file) => countOf(answer, file) ?? []);
   const tokens = counts.reduce((sum, count) => sum + count.tokens, 0);
   const least = counts.reduce((sum, count) => sum + count.tokens / (count.exact ? 1 : ESTIMATE_MARGIN), 0);
   return { ...answer, tokens, overflows: least >= (answer.room ?? Infinity) };
@@ -50,7 +58,7 @@ export function useCost(chatId: string | null, model: string | undefined): Pendi
 
   useEffect(() => {
     if (!client || model === undefined || files.length === 0) return;
-    const input = { attachmentIds: files.map(({ id }) => id), model, preset, systemPrompt };
+    const input = { attached: files.map(referenceTo), model, preset, systemPrompt };
     return askSoon(
       SETTLE_MS,
       (signal) => client.attachments.cost(input, { signal }),
@@ -59,14 +67,18 @@ export function useCost(chatId: string | null, model: string | undefined): Pendi
     );
   }, [client, files, model, preset, systemPrompt, load, loaded]);
 
-  const ids = files.map(({ id }) => id);
-  const cost: Cost = answer.model === model && ids.length > 0 ? total(answer, ids) : { overflows: false };
+  const cost: Cost = answer.model === model && files.length > 0 ? total(answer, files) : { overflows: false };
 
   async function willOverflow(): Promise<boolean> {
-    const settled = ids.length === 0 || cost.tokens !== undefined || cost.error !== undefined;
+    const settled = files.length === 0 || cost.tokens !== undefined || cost.error !== undefined;
     if (settled || model === undefined) return cost.overflows;
-    const counted = await api().attachments.cost({ attachmentIds: ids, model, preset, systemPrompt });
-    return total(counted, ids).overflows;
+    const counted = await api().attachments.cost({
+      attached: files.map(referenceTo),
+      model,
+      preset,
+      systemPrompt,
+    });
+    return total(counted, files).overflows;
   }
   return { ...cost, willOverflow };
 }

@@ -1,17 +1,17 @@
-import { Paperclip } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { presetInUse } from '../../contract/presets.ts';
+import { AttachButton } from '../attachments/attach-button.tsx';
+import { CannotSee, useIsBlind } from '../attachments/cannot-see.tsx';
 import { Tray, TrayNotices } from '../attachments/tray.tsx';
 import { useCost } from '../attachments/use-cost.ts';
 import { Button } from '../components/button.tsx';
-import { IconButton } from '../components/icon-button.tsx';
 import { Notice } from '../components/notice.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { SubmitButton } from '../components/submit-button.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { ModelPicker } from '../models/model-picker.tsx';
 import { PresetPicker } from '../presets/preset-picker.tsx';
-import { attachPasted, pickAttachments, useTray } from '../state/attachments.ts';
+import { attachPasted, useTray } from '../state/attachments.ts';
 import { sendDraft, stopReply } from '../state/chat-actions.ts';
 import { changeOptions, useChatOptions } from '../state/chat-options.ts';
 import { COMPOSER_ID } from '../state/commands.ts';
@@ -62,9 +62,14 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
   const replying = useOpenChat(({ stream }) => stream !== null);
   const { files, readings } = useTray(chatId);
   const cost = useCost(chatId, model);
+  const isBlind = useIsBlind(model);
+  const hasImage = files.some((file) => 'hash' in file);
+  const hadImage = useOpenChat(({ chat }) =>
+    chat?.messages.some(({ role, parts }) => role === 'user' && parts.some(({ type }) => type === 'image')),
+  );
   const isWhole = (text.trim() !== '' || files.length > 0) && readings.length === 0;
   const { ready, error, submit, clearError } = useSubmission(
-    isWhole && !cost.overflows && !replying,
+    isWhole && !cost.overflows && !(isBlind && hasImage) && !replying,
     'Not sent.',
     async () => {
       if (!(await cost.willOverflow())) await sendDraft(chatId);
@@ -77,8 +82,11 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
   }, []);
 
   return (
-    <div data-takes-files>
+    <div data-takes-files={chatId ?? ''}>
       <LoadFailure />
+      {model !== undefined && isBlind && (hasImage || hadImage) && (
+        <CannotSee model={model} earlier={!hasImage} onChoose={chooseModel} />
+      )}
       <TrayNotices chatId={chatId} cost={cost} />
       <PromptBox error={error}>
         <Tray chatId={chatId} cost={cost} />
@@ -98,16 +106,7 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
         />
         <div className="@container flex items-center gap-2 px-2 pb-2">
           <div className="flex min-w-0 items-center">
-            <IconButton
-              label="Attach files"
-              Icon={Paperclip}
-              className="size-8! rounded-lg!"
-              onClick={() => {
-                // So that Enter then sends the files, and does not ask for more.
-                input.current?.focus();
-                pickAttachments(chatId);
-              }}
-            />
+            <AttachButton chatId={chatId} />
             <ModelPicker models={models} current={model} onChoose={chooseModel} />
           </div>
           <ThinkingSwitch chatId={chatId} model={model} />

@@ -1,7 +1,8 @@
 import { useRef, useState, type ReactNode } from 'react';
+import { referenceTo } from '../../contract/attachments.ts';
 import type { Message } from '../../contract/chats.ts';
-import { partsOf, textOf } from '../../contract/parts.ts';
-import { SentFiles } from '../attachments/chip.tsx';
+import { textOf } from '../../contract/parts.ts';
+import { attachedIn, SentFiles } from '../attachments/sent-files.tsx';
 import { Button } from '../components/button.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
 import { useSubmission } from '../components/use-submission.ts';
@@ -13,8 +14,8 @@ import { closeEditor, discardEdit, setEdit, useEdits } from '../state/chat-edits
 export function MessageEditor({ chatId, message }: { chatId: string; message: Message }): ReactNode {
   const text = useEdits((edits) => edits[message.id]?.text ?? '');
   const root = useRef<HTMLDivElement>(null);
-  const [files, setFiles] = useState(partsOf(message.parts, 'file'));
   const isQuestion = message.role === 'user';
+  const [files, setFiles] = useState(isQuestion ? attachedIn(message.parts) : []);
 
   function leave(close: (message: Message) => void): void {
     close(message);
@@ -22,8 +23,8 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
   }
 
   async function save(): Promise<void> {
-    const fileIds = isQuestion ? files.map(({ id }) => id) : undefined;
-    if (isQuestion || text !== textOf(message.parts)) await editMessage(chatId, message.id, text, fileIds);
+    const attached = isQuestion ? files.map(referenceTo) : undefined;
+    if (isQuestion || text !== textOf(message.parts)) await editMessage(chatId, message.id, text, attached);
     leave(() => setEdit(message, undefined));
   }
   const { ready, error, submit, clearError } = useSubmission(true, 'Not saved.', save);
@@ -41,7 +42,7 @@ export function MessageEditor({ chatId, message }: { chatId: string; message: Me
       <SentFiles
         files={files}
         onRemove={(file) => {
-          setFiles(files.filter((other) => other.id !== file.id));
+          setFiles(files.filter((other) => other !== file));
           root.current?.querySelector('textarea')?.focus();
         }}
       />

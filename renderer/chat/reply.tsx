@@ -4,7 +4,8 @@ import { Fragment, memo, type ReactNode } from 'react';
 import { speedAt } from '../../contract/canvas-display.ts';
 import { cellsAt } from '../../contract/canvas-edits.ts';
 import type { Message } from '../../contract/chats.ts';
-import { textOf } from '../../contract/parts.ts';
+import { partsOf, textOf } from '../../contract/parts.ts';
+import { SentFiles } from '../attachments/sent-files.tsx';
 import { Cells } from '../canvas/cells.tsx';
 import { Button } from '../components/button.tsx';
 import { QuietFold } from '../components/fold.tsx';
@@ -27,11 +28,13 @@ function ReplyProgress({ waiting }: { waiting?: string }): ReactNode {
   const hasText = useOpenChat(({ stream }) => Boolean(stream?.parts.length));
   const writing = (hasText || draft !== undefined) && !waiting;
   const read = useOpenChat(({ stream }) => stream?.read ?? null);
+  const looking = useOpenChat(({ stream }) => stream?.looking);
   const speed = useOpenChat(({ stream }) =>
     stream?.draft ? speedAt(stream.draft) : (stream?.speed ?? null),
   );
 
-  const label = loaded !== null ? 'Loading the model' : 'Reading the conversation';
+  const label =
+    loaded !== null ? 'Loading the model' : looking ? 'Looking at the image' : 'Reading the conversation';
   const share = loaded ?? read;
   return (
     <div className="flex items-center gap-2.5 tabular-nums">
@@ -105,6 +108,7 @@ function Body({ chatId, message, last }: Props): ReactNode {
   return (
     <>
       <Notices level="info" className="mb-3" texts={message.notices} />
+      <SentFiles files={partsOf(message.parts, 'image')} side="start" />
       <Inspectable chatId={chatId} message={message}>
         <Fragment key={message.id}>
           <Reasoning message={message} />

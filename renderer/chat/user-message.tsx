@@ -1,8 +1,8 @@
 import { Pencil } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Message } from '../../contract/chats.ts';
-import { partsOf, textOf } from '../../contract/parts.ts';
-import { SentFiles } from '../attachments/chip.tsx';
+import { textOf } from '../../contract/parts.ts';
+import { attachedIn, SentFiles } from '../attachments/sent-files.tsx';
 import { CopyButton } from '../components/copy-button.tsx';
 import { openEditor, useEditing } from '../state/chat-edits.ts';
 import { BranchButton } from './branch-button.tsx';
@@ -41,7 +41,7 @@ export const UserMessage = memo(function UserMessage({ chatId, message }: Props)
         <MessageEditor key={message.id} chatId={chatId} message={message} />
       ) : (
         <>
-          <SentFiles files={partsOf(message.parts, 'file')} />
+          <SentFiles files={attachedIn(message.parts)} />
           <Bubble chatId={chatId} message={message} />
         </>
       )}

@@ -1,7 +1,11 @@
 import { memo, useId, type ReactNode } from 'react';
+import { referenceTo } from '../../contract/attachments.ts';
 import type { Contender, Side } from '../../contract/compare.ts';
 import { settingsSchema } from '../../contract/settings.ts';
 import { parseNumber } from '../../contract/typed-number.ts';
+import { AttachButton } from '../attachments/attach-button.tsx';
+import { CannotSee, useIsBlind } from '../attachments/cannot-see.tsx';
+import { Tray, TrayNotices } from '../attachments/tray.tsx';
 import { ModelPicker } from '../models/model-picker.tsx';
 import { FlagControl } from '../components/flag-control.tsx';
 import { focusAtEnd, PromptBox, PromptInput } from '../components/prompt-box.tsx';
@@ -10,6 +14,7 @@ import { TypedField } from '../components/typed-field.tsx';
 import { useSubmission } from '../components/use-submission.ts';
 import { api } from '../connection/connection.ts';
 import { PresetPicker } from '../presets/preset-picker.tsx';
+import { attachPasted, COMPARE_TRAY, useTray } from '../state/attachments.ts';
 import { COMPOSER_ID } from '../state/commands.ts';
 import { useChatModels, useCurrentModel } from '../state/model-actions.ts';
 import { savePreset, unlessDeleted, usePresets } from '../state/presets.ts';
@@ -44,7 +49,7 @@ function Seed(): ReactNode {
   const id = useId();
   const { sameSeed, seed } = useSetup();
   return (
-    <div className="flex min-h-7 flex-wrap items-center gap-x-2 pl-2">
+    <div className="mr-auto flex min-h-7 flex-wrap items-center gap-x-2 pl-2">
       <FlagControl id={id} value={sameSeed} onChange={(next) => useSetup.setState({ sameSeed: next })} />
       <label htmlFor={id}>Same seed</label>
       <span id={`${id}-help`} hidden>
@@ -79,45 +84,67 @@ export const CompareComposer = memo(function CompareComposer({ busy }: { busy: b
     preset: unlessDeleted(presets, preset),
   });
   const contenders: [Contender, Contender] = [settle(chosen[0]), settle(chosen[1])];
+  const { files, readings } = useTray(COMPARE_TRAY);
+  const isBlind = [useIsBlind(contenders[0].model), useIsBlind(contenders[1].model)];
+  const blindSide = files.some((file) => 'hash' in file)
+    ? ([0, 1] as const).find((side) => isBlind[side])
+    : undefined;
 
   async function start(): Promise<void> {
     await savePreset();
-    await api().compare.start({ text, contenders, seed: sameSeed ? seed : null });
+    await api().compare.start({
+      text,
+      attached: files.map(referenceTo),
+      contenders,
+      seed: sameSeed ? seed : null,
+    });
   }
   const { ready, error, submit, clearError } = useSubmission(
-    text.trim() !== '' && !busy,
+    (text.trim() !== '' || files.length > 0) && readings.length === 0 && blindSide === undefined && !busy,
     'Not started.',
     start,
   );
 
   return (
-    <PromptBox error={error}>
-      <div className="grid border-b @xl:grid-cols-2 @xl:divide-x">
-        <Choice side={0} {...contenders[0]} />
-        <Choice side={1} {...contenders[1]} />
-      </div>
-      <PromptInput
-        ref={focusAtEnd}
-        id={COMPOSER_ID}
-        aria-label="Prompt"
-        placeholder="One prompt for both"
-        value={text}
-        className="max-h-[25vh]"
-        onChange={(next) => {
-          useSetup.setState({ text: next });
-          clearError();
-        }}
-        onSubmit={submit}
-      />
-      <div className="flex items-center justify-between gap-2 p-2 pt-1">
-        <Seed />
-        <SubmitButton
-          label="Compare them"
-          busy={busy}
-          ready={ready}
-          onClick={busy ? stopComparison : submit}
+    <div data-takes-files={COMPARE_TRAY}>
+      {blindSide !== undefined && (
+        <CannotSee
+          model={contenders[blindSide].model}
+          onChoose={(model) => changeContender(blindSide, { model })}
         />
-      </div>
-    </PromptBox>
+      )}
+      <TrayNotices chatId={COMPARE_TRAY} />
+      <PromptBox error={error}>
+        <div className="grid border-b @xl:grid-cols-2 @xl:divide-x">
+          <Choice side={0} {...contenders[0]} />
+          <Choice side={1} {...contenders[1]} />
+        </div>
+        <Tray chatId={COMPARE_TRAY} />
+        <PromptInput
+          ref={focusAtEnd}
+          id={COMPOSER_ID}
+          aria-label="Prompt"
+          placeholder="One prompt for both"
+          value={text}
+          className="max-h-[25vh]"
+          onChange={(next) => {
+            useSetup.setState({ text: next });
+            clearError();
+          }}
+          onPaste={(event) => attachPasted(COMPARE_TRAY, event)}
+          onSubmit={submit}
+        />
+        <div className="flex items-center gap-1 p-2 pt-1">
+          <AttachButton chatId={COMPARE_TRAY} />
+          <Seed />
+          <SubmitButton
+            label="Compare them"
+            busy={busy}
+            ready={ready}
+            onClick={busy ? stopComparison : submit}
+          />
+        </div>
+      </PromptBox>
+    </div>
   );
 });

@@ -2,6 +2,8 @@ import { Columns2, Equal, Split } from 'lucide-react';
 import { useDeferredValue, type ReactNode } from 'react';
 import type { Comparison } from '../../contract/compare.ts';
 import { formatCount } from '../../contract/format.ts';
+import { textOf } from '../../contract/parts.ts';
+import { attachedIn, SentFiles } from '../attachments/sent-files.tsx';
 import { Button } from '../components/button.tsx';
 import { Placeholder } from '../components/placeholder.tsx';
 import { ScreenHeader } from '../header/screen-header.tsx';
@@ -57,7 +59,7 @@ function Fork({ replies }: Pick<Comparison, 'replies'>): ReactNode {
   );
 }
 
-function Replies({ id, text, replies }: Comparison): ReactNode {
+function Replies({ id, question, replies }: Comparison): ReactNode {
   return (
     <section
       aria-label="Comparison"
@@ -65,8 +67,9 @@ function Replies({ id, text, replies }: Comparison): ReactNode {
       className="min-h-0 flex-1 overflow-y-auto -outline-offset-2 contain-strict [scrollbar-gutter:stable_both-edges]"
     >
       <div className="@container mx-auto max-w-6xl px-6 pt-2 pb-8">
+        <SentFiles files={attachedIn(question)} side="start" small />
         <p className="line-clamp-3 text-lg font-medium wrap-anywhere whitespace-pre-wrap select-text">
-          {text}
+          {textOf(question)}
         </p>
         <Fork replies={replies} />
         <div className="mt-6 grid gap-y-6 @lg:grid-cols-2 @lg:divide-x">

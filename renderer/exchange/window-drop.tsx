@@ -1,14 +1,13 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { attach, takesFiles } from '../state/attachments.ts';
+import { attach, trayOnShow } from '../state/attachments.ts';
 import { DropOffer } from '../components/drop-offer.tsx';
 import { sliceOf } from '../components/files.ts';
-import { useView } from '../state/view.ts';
 import { importChats, useChatFiles } from './actions.ts';
 
 type Purpose = 'attach' | 'import';
 
 const OFFERS: Record<Purpose, [title: string, detail: string]> = {
-  attach: ['Drop to attach', 'Text, code and PDF files. An export of chats is imported.'],
+  attach: ['Drop to attach', 'Images, text, code and PDF files. An export of chats is imported.'],
   import: ['Drop to import chats', 'From LM Studio, Jan, ChatGPT or Gesso, as files or in a .zip'],
 };
 
@@ -17,7 +16,7 @@ const EXPORT_NAME = /^conversations(-\d+)?\.json$|\.conversation\.json$|\.zip$/i
 const JSON_START = /^\s*\[?\s*\{/;
 /** What comes early in a file of Gesso's or Claude's, ChatGPT's, LM Studio's and Jan's. */
 const EXPORT_MARKS = [
-  /"(gessoChat|chat_messages)"\s*:/,
+  /"(gessoChat|gessoPicture|chat_messages)"\s*:/,
   /"create_time"\s*:[^]*"(mapping|current_node)"\s*:/,
   /"type"\s*:\s*"(single|multi)Step"/,
   /"object"\s*:\s*"thread(\.message)?"|^\s*\{\s*"assistants"\s*:|^\s*\{"completed_at":\d+,"content":\[/,
@@ -27,7 +26,7 @@ const EXPORT_MARKS = [
 function purposeOf({ dataTransfer, defaultPrevented, target }: DragEvent): Purpose | undefined {
   if (defaultPrevented || !dataTransfer?.types.includes('Files')) return undefined;
   const aside = target instanceof Element && target.closest('nav');
-  return takesFiles() && !aside && !useChatFiles.getState().open ? 'attach' : 'import';
+  return trayOnShow() !== undefined && !aside && !useChatFiles.getState().open ? 'attach' : 'import';
 }
 
 async function isExport(file: File): Promise<boolean> {
@@ -37,7 +36,7 @@ async function isExport(file: File): Promise<boolean> {
 }
 
 async function take(files: File[], purpose: Purpose): Promise<void> {
-  const chatId = useView.getState().chatId ?? null;
+  const chatId = trayOnShow() ?? null;
   const imports = purpose === 'import' ? files.map(() => true) : await Promise.all(files.map(isExport));
   const others = files.filter((_, index) => !imports[index]);
   if (others.length > 0) void attach(chatId, others);

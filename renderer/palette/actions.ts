@@ -29,7 +29,7 @@ import {
 } from 'lucide-react';
 import type { Command } from '../../contract/app.ts';
 import type { Message } from '../../contract/chats.ts';
-import { pickAttachments, takesFiles } from '../state/attachments.ts';
+import { pickAttachments, trayOnShow } from '../state/attachments.ts';
 import { exportAllChats, exportChat, showChatFiles } from '../exchange/actions.ts';
 import { searchHub } from '../state/hub.ts';
 import { askForFolder } from '../models/folders.tsx';
@@ -149,8 +149,8 @@ export const ACTIONS: Action[] = [
     title: 'Attach files…',
     Icon: Paperclip,
     keywords: 'pdf',
-    run: () => pickAttachments(useView.getState().chatId ?? null),
-    when: takesFiles,
+    run: () => pickAttachments(trayOnShow() ?? null),
+    when: () => trayOnShow() !== undefined,
   },
   {
     title: 'Export as Markdown',

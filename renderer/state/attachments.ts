@@ -1,22 +1,29 @@
 import type { ClipboardEvent } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import { MAX_ATTACHMENTS, MAX_PDF_BYTES, type Attachment } from '../../contract/attachments.ts';
+import {
+  MAX_ATTACHMENTS,
+  MAX_PDF_BYTES,
+  type Attached,
+  type Attachment,
+} from '../../contract/attachments.ts';
+import { MAX_IMAGE_BYTES } from '../../contract/images.ts';
+import type { PartOf } from '../../contract/parts.ts';
 import { pickFiles, sliceOf } from '../components/files.ts';
 import { api } from '../connection/connection.ts';
 import { messageOf } from '../components/toasts.ts';
 import { forgetErased } from './trash-actions.ts';
 
-/** A file whose text main has yet to return. */
+/** A file that main has yet to read. */
 export interface Reading {
   key: number;
   name: string;
   stop: AbortController;
 }
 
-/** The files of a message that has not been sent. */
+/** The files and images of a message that has not been sent. */
 interface Tray {
-  files: Attachment[];
+  files: Attached[];
   readings: Reading[];
   refusals: string[];
 }
@@ -27,6 +34,10 @@ interface Trays {
 
 const EMPTY: Tray = { files: [], readings: [], refusals: [] };
 const NEW_CHAT = 'new';
+/** Stands for a chat's id, for the prompt of a comparison. */
+export const COMPARE_TRAY = 'compare';
+
+const TOO_MANY = `A message takes at most ${MAX_ATTACHMENTS} files, images or scanned pages`;
 
 /** By chat. Like the text of a draft, the files outlast the page. */
 const useTrays = create<Trays>()(
@@ -41,12 +52,15 @@ const useTrays = create<Trays>()(
 
 forgetErased((isErased) => {
   for (const chatId of Object.keys(useTrays.getState().trays)) {
-    if (chatId !== NEW_CHAT && isErased(chatId)) change(chatId, () => EMPTY);
+    if (chatId !== NEW_CHAT && chatId !== COMPARE_TRAY && isErased(chatId)) change(chatId, () => EMPTY);
   }
 });
 
-/** The attachment whose text is on show. */
-export const useViewed = create<{ file: Attachment | null }>(() => ({ file: null }));
+/** A file or an image, sent or not. */
+export type Viewable = Attachment | Omit<PartOf<'image'>, 'type'>;
+
+/** What is open in the viewer. */
+export const useViewed = create<{ file: Viewable | null }>(() => ({ file: null }));
 
 let keys = 0;
 
@@ -63,12 +77,21 @@ function change(chatId: string | null, patch: (tray: Tray) => Partial<Tray>): vo
   useTrays.setState(({ trays }) => ({ trays: { ...trays, [chatId ?? NEW_CHAT]: tray } }));
 }
 
-export function attachedIds(chatId: string | null): string[] {
-  return trayOf(chatId).files.map(({ id }) => id);
+/** Tells apart the things of one message. */
+export function keyOf(file: Viewable): string {
+  return 'id' in file ? file.id : `${file.hash} ${file.name}`;
 }
 
-export function detach(chatId: string | null, ids: string[]): void {
-  change(chatId, ({ files }) => ({ files: files.filter(({ id }) => !ids.includes(id)), refusals: [] }));
+function without(files: Attached[], others: Attached[]): Attached[] {
+  return files.filter((file) => !others.some((other) => keyOf(other) === keyOf(file)));
+}
+
+export function attachedTo(chatId: string | null): Attached[] {
+  return trayOf(chatId).files;
+}
+
+export function detach(chatId: string | null, gone: Attached[]): void {
+  change(chatId, ({ files }) => ({ files: without(files, gone), refusals: [] }));
 }
 
 export function dismissRefusals(chatId: string | null): void {
@@ -87,17 +110,18 @@ export async function attach(chatId: string | null, files: File[]): Promise<void
   const queue = files
     .slice(0, room)
     .map((file) => ({ key: keys++, name: file.name, stop: new AbortController(), file }));
-  const tooMany = `A message takes at most ${MAX_ATTACHMENTS} files, so the rest were not attached.`;
   change(chatId, ({ readings }) => ({
     readings: [...readings, ...queue],
-    refusals: files.length > room ? [tooMany] : [],
+    refusals: files.length > room ? [`${TOO_MANY}, so the rest were not attached.`] : [],
   }));
 
   for (const reading of queue) {
     const { signal } = reading.stop;
     try {
       const added = await upload(reading.file, signal);
-      change(chatId, (now) => ({ files: [...now.files.filter(({ id }) => id !== added.id), added] }));
+      const all = [...without(trayOf(chatId).files, added), ...added];
+      if (all.length > MAX_ATTACHMENTS) throw new Error(`${reading.name} was not attached. ${TOO_MANY}.`);
+      change(chatId, () => ({ files: all }));
     } catch (error) {
       if (!signal.aborted) change(chatId, ({ refusals }) => ({ refusals: [...refusals, messageOf(error)] }));
     }
@@ -105,9 +129,10 @@ export async function attach(chatId: string | null, files: File[]): Promise<void
   }
 }
 
-/** Whether a chat's composer is on show. */
-export function takesFiles(): boolean {
-  return document.querySelector('[data-takes-files]') !== null;
+/** Whose composer is on show: a chat's id, null for a new chat, and undefined if none is. */
+export function trayOnShow(): string | null | undefined {
+  const tray = document.querySelector('[data-takes-files]')?.getAttribute('data-takes-files');
+  return tray === '' ? null : (tray ?? undefined);
 }
 
 export function pickAttachments(chatId: string | null): void {
@@ -116,16 +141,17 @@ export function pickAttachments(chatId: string | null): void {
 
 export function attachPasted(chatId: string | null, event: ClipboardEvent): void {
   const { files, types } = event.clipboardData;
-  // Office apps add a picture of whatever text is copied.
-  const isText = types.includes('text/html') && types.includes('text/plain');
+  // Office apps add a picture of whatever text is copied. A browser may add an image's address to the image.
+  const isText =
+    types.includes('text/html') && !/^(https?:\S+)?$/.test(event.clipboardData.getData('text/plain').trim());
   if (files.length === 0 || isText) return;
   event.preventDefault();
   void attach(chatId, [...files]);
 }
 
-async function upload(file: File, signal: AbortSignal): Promise<Attachment> {
+async function upload(file: File, signal: AbortSignal): Promise<Attached[]> {
   // One byte past the largest limit is enough for main to refuse a file of any size.
-  const content = await sliceOf(file, 0, MAX_PDF_BYTES + 1);
+  const content = await sliceOf(file, 0, Math.max(MAX_PDF_BYTES, MAX_IMAGE_BYTES) + 1);
   if (!content) throw new Error(`${file.name} cannot be read. If it is a folder, attach the files in it.`);
   signal.throwIfAborted();
   return api().attachments.add({ name: file.name, content }, { signal });

@@ -1,5 +1,6 @@
+import { referenceTo, type Reference } from '../../contract/attachments.ts';
 import type { ChatOptions, Message } from '../../contract/chats.ts';
-import { attachedIds, detach } from './attachments.ts';
+import { attachedTo, detach } from './attachments.ts';
 import { api } from '../connection/connection.ts';
 import { saveOptions } from './chat-options.ts';
 import { draftOf, setDraft, useDrafts } from './drafts.ts';
@@ -29,7 +30,8 @@ async function saveSettings(): Promise<void> {
 /** The draft stays where it is until main has stored it, so a failure loses nothing. */
 export async function sendDraft(chatId: string | null): Promise<void> {
   const text = draftOf(useDrafts.getState(), chatId);
-  const message = { text, model: modelName(), attachmentIds: attachedIds(chatId) };
+  const files = attachedTo(chatId);
+  const message = { text, model: modelName(), attached: files.map(referenceTo) };
   await saveSettings();
   let target = chatId;
   if (target === null) target = (await api().chats.start({ ...message, ...newChatOptions() })).chatId;
@@ -37,7 +39,7 @@ export async function sendDraft(chatId: string | null): Promise<void> {
 
   const current = draftOf(useDrafts.getState(), chatId);
   setDraft(chatId, '');
-  detach(chatId, message.attachmentIds);
+  detach(chatId, files);
   setDraft(target, current.startsWith(text) ? current.slice(text.length) : current);
   if (useView.getState().chatId === chatId) useView.setState({ chatId: target });
 }
@@ -67,10 +69,10 @@ export async function editMessage(
   chatId: string,
   messageId: string,
   text: string,
-  attachmentIds?: string[],
+  attached?: Reference[],
 ): Promise<void> {
   await saveSettings();
-  await api().chats.edit({ chatId, messageId, text, attachmentIds, model: currentModel() });
+  await api().chats.edit({ chatId, messageId, text, attached, model: currentModel() });
 }
 
 export function stopReply(): void {

@@ -18,6 +18,8 @@ export interface Stream {
   parts: Part[];
   /** The share of the prompt that the model has read, once it has said. */
   read: number | null;
+  /** Whether it is encoding a picture. */
+  looking?: boolean;
   /** Tokens per second since `mark`'s predecessor, renewed slowly enough to be read. */
   speed: number | null;
   mark: Mark | null;
@@ -92,7 +94,8 @@ function startStream({ id, parts }: Message, draft: Frame | undefined, previous:
 }
 
 export function advance(stream: Stream, event: ReplyEvent): Stream {
-  if (event.type === 'reading') return { ...stream, read: event.completed / event.total };
+  if (event.type === 'reading')
+    return { ...stream, read: event.completed / event.total, looking: event.picture };
   if (event.type === 'frame')
     return { ...stream, draft: mergeFrames(stream.draft ?? event.frame, event.frame) };
 

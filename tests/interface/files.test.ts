@@ -1,42 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import type { Locator, Page } from 'playwright-core';
 import { expect, onTestFinished, vi } from 'vitest';
-import { ROOT } from '../../main/support/installation.ts';
 import { chatGptExport, conversation, thread, TRIP } from '../workspace/exchange/chatgpt-export.ts';
 import { BREAD, installApps } from '../workspace/exchange/other-apps.ts';
 import { temporaryHome } from '../support/home.ts';
 import { browserTest, serveApp } from './support/app.ts';
+import { choose, giveFiles } from './support/files.ts';
 import { button, composer, expectAccessible, finishedText, PATIENCE, replies } from './support/page.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)> ![](https://example.invalid/x.png)';
-
-type Files = Record<string, string | Uint8Array>;
-
-async function choose(page: Page, opener: Locator, files: Files) {
-  const chooser = page.waitForEvent('filechooser');
-  await opener.click();
-  const list = Object.entries(files).map(([name, content]) => ({
-    name,
-    mimeType: '',
-    buffer: Buffer.from(content),
-  }));
-  await (await chooser).setFiles(list);
-}
-
-function send(target: Locator, type: 'dragover' | 'drop' | 'paste', files: Files) {
-  const entries = Object.entries(files).map(([name, content]) => [name, [...Buffer.from(content)]]);
-  return target.evaluate(
-    (element, [kind, list]) => {
-      const data = new DataTransfer();
-      for (const [name, bytes] of list) data.items.add(new File([new Uint8Array(bytes)], name));
-      const init = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
-      element.dispatchEvent(kind === 'paste' ? new ClipboardEvent(kind, init) : new DragEvent(kind, init));
-    },
-    [type, entries],
-  );
-}
 
 async function downloaded(page: Page, opener: Locator) {
   const download = page.waitForEvent('download');
@@ -56,21 +29,20 @@ browserTest(
     await printer.close();
 
     const tray = page.getByRole('list', { name: 'Attached files' });
-    const image = readFileSync(join(ROOT, 'resources/icons/icon.png'));
-    await choose(page, button(page, 'Attach files'), { 'photo.png': image, 'invoice.pdf': invoice });
-    await page
-      .getByRole('alert')
-      .getByText('photo.png was not attached. It is an image, and Gesso is text only')
-      .waitFor();
+    await choose(page, button(page, 'Attach files'), {
+      'film.mp4': '\0\0\0\x18ftypmp42\0\0\0\0',
+      'invoice.pdf': invoice,
+    });
+    await page.getByRole('alert').getByText('film.mp4 was not attached. It is sound or video').waitFor();
     await button(tray, /^invoice\.pdf \d+ tokens$/).waitFor();
     expect(await composer(page).and(page.locator(':focus')).count()).toBe(1);
 
-    await send(composer(page), 'paste', { '<b>notes.md': MARKUP });
+    await giveFiles(composer(page), 'paste', { '<b>notes.md': MARKUP });
     await button(tray, /^<b>notes\.md \d+ tokens$/).waitFor();
     const long = { 'long.txt': 'one two three '.repeat(300) };
-    await send(composer(page), 'dragover', long);
+    await giveFiles(composer(page), 'dragover', long);
     await page.getByText('Drop to attach').waitFor();
-    await send(composer(page), 'drop', long);
+    await giveFiles(composer(page), 'drop', long);
     await page
       .getByText(/^Too long to send\. These files take [\d,]+ tokens, .* has room for 4\d\d\./)
       .waitFor();
@@ -148,7 +120,7 @@ browserTest(
     await page.getByRole('article', { name: 'You' }).getByText(MARKUP).waitFor();
     expect(await page.locator('img').count()).toBe(0);
 
-    await send(composer(page), 'drop', { [all.name]: all.text });
+    await giveFiles(composer(page), 'drop', { [all.name]: all.text });
     await dialog.getByText('No new chats. 2 chats were already here.').waitFor();
 
     // The page reads the first block of the next file, and is then as slow as a large one would make it.
@@ -175,7 +147,7 @@ browserTest('the chats of LM Studio and Jan come with a click or a drop, version
   for (const [name, value] of Object.entries(installApps(temporaryHome()))) vi.stubEnv(name, value);
   const dialog = page.getByRole('dialog', { name: 'Import and export chats' });
 
-  await send(composer(page), 'drop', { 'renamed.json': JSON.stringify({ ...BREAD, name: MARKUP }) });
+  await giveFiles(composer(page), 'drop', { 'renamed.json': JSON.stringify({ ...BREAD, name: MARKUP }) });
   await dialog.getByText('Imported 1 chat.').waitFor();
   await dialog.getByText('2 chats on this computer').waitFor();
   await button(dialog, 'Import from LM Studio').click();

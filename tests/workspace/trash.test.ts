@@ -165,7 +165,7 @@ test('everything is erased on time in an app that stays open, or sleeps, whichev
   vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'] });
   onTestFinished(() => void vi.useRealTimers());
   const { trash, database, chats, chatFiles, attachments, presets, paths, path, open } = await setUp();
-  const file = await attachments.add('notes.txt', Buffer.from('Attached'));
+  const [file] = await attachments.add('notes.txt', Buffer.from('Attached'));
   const { id } = storeChat(database, [{ parts: [{ type: 'file', ...file }, ...textParts('Secret')] }]);
   mkdirSync(paths.promptCache, { recursive: true });
   writeFileSync(join(paths.promptCache, newPromptFile(id)), 'Secret');

@@ -39,9 +39,10 @@ async function readInput(isOptional: boolean): Promise<string> {
     const bytes = await readAtMost(process.stdin, MAX_PDF_BYTES);
     clearTimeout(notice);
     if (bytes.toString().trim() === '') return '';
-    const { text, notes } = await readFile(bytes);
-    warn('stdin', notes);
-    return text;
+    const file = await readFile(bytes);
+    if (!('text' in file)) throw new Error('It is an image or a scan. Name its file with --attach.');
+    warn('stdin', file.notes);
+    return file.text;
   } catch (error) {
     throw new Error(`The input on stdin cannot be used. ${messageOf(error)}`, { cause: error });
   }

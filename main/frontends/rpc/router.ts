@@ -156,11 +156,11 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
       changes: rpc.chats.changes.handler(({ signal }) => listChanges(chats.list.watch(signal))),
       watch: rpc.chats.watch.handler(({ input, signal }) => chats.watch(input.chatId, signal, input.paged)),
       page: rpc.chats.page.handler(({ input }) => chats.page(input.chatId, input.messageId)),
-      start: rpc.chats.start.handler(({ input: { text, model, attachmentIds, ...options } }) => ({
-        chatId: chats.start(text, model, options, attachmentIds),
+      start: rpc.chats.start.handler(({ input: { text, model, attached, ...options } }) => ({
+        chatId: chats.start(text, model, options, attached),
       })),
       send: rpc.chats.send.handler(({ input }) =>
-        chats.send(input.chatId, input.text, input.model, input.attachmentIds),
+        chats.send(input.chatId, input.text, input.model, input.attached),
       ),
       retry: rpc.chats.retry.handler(({ input }) => chats.retry(input.chatId, input.model)),
       regenerate: rpc.chats.regenerate.handler(({ input }) => ({
@@ -170,7 +170,7 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
         messageId: chats.continue(input.chatId, input.messageId, input.model),
       })),
       edit: rpc.chats.edit.handler(({ input }) => ({
-        messageId: chats.edit(input.chatId, input.messageId, input.text, input.model, input.attachmentIds),
+        messageId: chats.edit(input.chatId, input.messageId, input.text, input.model, input.attached),
       })),
       show: rpc.chats.show.handler(({ input }) => ({ position: chats.show(input.chatId, input.messageId) })),
       context: rpc.chats.context.handler(({ input, signal }) =>
@@ -191,8 +191,12 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
         attachments.add(input.name, await input.content.bytes(), signal),
       ),
       text: rpc.attachments.text.handler(({ input }) => attachments.text(input.attachmentId)),
-      cost: rpc.attachments.cost.handler(({ input: { attachmentIds, model, ...options }, signal }) =>
-        attachments.cost(attachmentIds, model, options, signal),
+      picture: rpc.attachments.picture.handler(({ input }) => {
+        const { bytes, type } = attachments.picture(input.hash);
+        return new Blob([bytes as Uint8Array<ArrayBuffer>], { type });
+      }),
+      cost: rpc.attachments.cost.handler(({ input: { attached, model, ...options }, signal }) =>
+        attachments.cost(attached, model, options, signal),
       ),
     },
     chatFiles: {

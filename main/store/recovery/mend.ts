@@ -3,6 +3,7 @@ import type { Database } from '../sqlite/database.ts';
 import { jsonText, toJson } from '../sqlite/json.ts';
 import { readColumns } from '../sqlite/schema.ts';
 import { parseParts } from '../tables/messages.ts';
+import { linkPictures } from '../tables/pictures.ts';
 import { CUT_MARK } from './b-trees.ts';
 import { keyText, type Salvage } from './salvage.ts';
 
@@ -56,6 +57,7 @@ export function mend(database: Database, salvage: Salvage, restored: Map<string,
   // A canvas cannot be shown without a run.
   database.exec('DELETE FROM canvases WHERE id NOT IN (SELECT canvas_id FROM runs)');
   dropDangling(database);
+  if (salvage.harmTo('message_pictures')) relinkPictures(database);
   return fates;
 }
 
@@ -201,6 +203,14 @@ function dropDangling(database: Database): void {
       database.prepare(`${change} WHERE rowid = ?`).run(row);
     }
   }
+}
+
+/** A picture that has lost its link would be erased as unused, though its message still names it. */
+function relinkPictures(database: Database): void {
+  const messages = database.prepare<[], { id: string; parts: string }>(
+    `SELECT id, parts FROM messages WHERE instr(parts, '"image"')`,
+  );
+  for (const { id, parts } of messages.all()) linkPictures(database, id, parseParts(parts));
 }
 
 function tally(ids: string[]): Map<string, number> {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
+import { attachmentSchema, type Attachment, type Reference } from '../../../contract/attachments.ts';
 import type { Part, PartOf } from '../../../contract/parts.ts';
 import type { Database } from '../sqlite/database.ts';
 import { erase } from './erasure.ts';
 import { jsonText, toJson } from '../sqlite/json.ts';
+import { hasPicture, PICTURE_GONE } from './pictures.ts';
 
 const FIELDS = `json_object('id', attachments.id, 'name', name, 'bytes', bytes, 'pages', pages, 'notes', notes)`;
 
@@ -39,8 +40,15 @@ export function linkFiles(database: Database, messageId: string, parts: Part[]):
   }
 }
 
-export function readFiles(database: Database, ids: string[]): PartOf<'file'>[] {
-  return [...new Set(ids)].map((id) => jsonText.pipe(fileSchema).parse(readColumn(database, FIELDS, id)));
+/** The parts that a message has for what is attached to it, each once. */
+export function readAttached(database: Database, references: Reference[]): PartOf<'file' | 'image'>[] {
+  const distinct = new Map(references.map((reference) => [JSON.stringify(reference), reference]));
+  return [...distinct.values()].map((reference) => {
+    if (typeof reference === 'string')
+      return jsonText.pipe(fileSchema).parse(readColumn(database, FIELDS, reference));
+    if (!hasPicture(database, reference.hash)) throw new Error(PICTURE_GONE);
+    return { type: 'image', hash: reference.hash, name: reference.name };
+  });
 }
 
 export function readAttachedText(database: Database, id: string): string {

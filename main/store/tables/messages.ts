@@ -9,6 +9,7 @@ import { flagColumn, jsonText, toJson, validFields } from '../sqlite/json.ts';
 import { filesColumn, linkFiles, SELECT_FILES } from './attachments.ts';
 import { headSchema, readChatRow } from './chats.ts';
 import { Outline } from './outline.ts';
+import { linkPictures } from './pictures.ts';
 import { progressColumns, progressToRow } from './progress.ts';
 
 /** Each field has a fallback of its own, so that one bad field cannot keep a chat from opening. */
@@ -58,6 +59,7 @@ export function insertMessage(database: Database, chatId: string, message: Messa
                :model, :settings, :canvasSettings, :presetName, :usage, :timings, :createdAt, :edited)`,
   ).run({ ...toRow(message), chatId });
   linkFiles(database, message.id, message.parts);
+  linkPictures(database, message.id, message.parts);
 }
 
 /** Stores a message and makes it the chat's leaf. Call it inside a transaction. */

@@ -1,4 +1,3 @@
-import { partsOf } from '../../../contract/parts.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import { inTransaction, unsynced, type Database } from '../sqlite/database.ts';
 import { parseParts } from './messages.ts';
@@ -62,9 +61,9 @@ export function readHits(
     .map(({ parts, ...hit }) => ({ ...hit, text: searchedText(parts) }));
 }
 
-/** Only what was said is searched: not reasoning, files or tool steps. */
+/** Only what was said and the names of images are searched: not reasoning, files or tool steps. */
 function searchedText(json: string): string {
-  return partsOf(parseParts(json), 'text')
-    .map(({ text }) => text)
+  return parseParts(json)
+    .flatMap((part) => (part.type === 'text' ? part.text : part.type === 'image' ? part.name : []))
     .join('\n');
 }

@@ -3,7 +3,7 @@ import type { RunRequest } from '../../../contract/canvases.ts';
 import { formatCount } from '../../../contract/format.ts';
 import { textMessage, type GenerationRequest } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
-import { promptMessages } from '../chats/turn.ts';
+import { promptMessages } from '../chats/prompt.ts';
 
 const LONGEST_PROMPT = 2_000_000;
 

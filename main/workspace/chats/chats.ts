@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Reference } from '../../../contract/attachments.ts';
 import { mergeFrames } from '../../../contract/canvas.ts';
 import type {
   Chat,
@@ -12,7 +13,7 @@ import { appendParts, textParts } from '../../../contract/parts.ts';
 import type { GenerationEvent } from '../../inference/generation.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import { inTransaction } from '../../store/sqlite/database.ts';
-import { readFiles } from '../../store/tables/attachments.ts';
+import { readAttached } from '../../store/tables/attachments.ts';
 import { leaveBranch, showBranch } from '../../store/tables/branches.ts';
 import {
   appendMessage,
@@ -26,10 +27,11 @@ import {
 import { Outline } from '../../store/tables/outline.ts';
 import { Works, type WorkKind, type WorksOptions } from '../works/works.ts';
 import { contextUse, type Counter } from './context.ts';
+import { questionParts, type Beginning } from './prompt.ts';
 import { Search } from './search.ts';
 import { chatTitle } from './title.ts';
 import { isTracing, keepTrace, wholeBeginning } from './tracing.ts';
-import { Turn, type Beginning } from './turn.ts';
+import { Turn } from './turn.ts';
 import * as store from '../../store/tables/chats.ts';
 
 type Snapshot = Extract<ChatEvent, { type: 'snapshot' }>;
@@ -65,19 +67,19 @@ export class Chats extends Works<Chat, Snapshot, ReplyEvent, Turn> {
   }
 
   /** Returns the new chat's id. */
-  start(text: string, model: string, options: ChatOptions, attachmentIds: string[] = []): string {
+  start(text: string, model: string, options: ChatOptions, attached: Reference[] = []): string {
     const id = randomUUID();
     this.#answer(id, model, () => {
       store.insertChat(this.options.database, { id, title: '', updatedAt: Date.now(), ...options });
-      return this.#ask(this.get(id), this.#question(text, attachmentIds));
+      return this.#ask(this.get(id), { parts: questionParts(this.options.database, text, attached) });
     });
     return id;
   }
 
-  send(chatId: string, text: string, model: string, attachmentIds: string[] = []): void {
+  send(chatId: string, text: string, model: string, attached: Reference[] = []): void {
     this.#answer(chatId, model, () => {
       this.idle(chatId);
-      return this.#ask(this.get(chatId), this.#question(text, attachmentIds));
+      return this.#ask(this.get(chatId), { parts: questionParts(this.options.database, text, attached) });
     });
   }
 
@@ -104,20 +106,20 @@ export class Chats extends Works<Chat, Snapshot, ReplyEvent, Turn> {
   }
 
   /** Stores a version of a message with other text, and has `model` answer it if it is a question. Returns its id. */
-  edit(chatId: string, messageId: string, text: string, model?: string, attachmentIds?: string[]): string {
+  edit(chatId: string, messageId: string, text: string, model?: string, attached?: Reference[]): string {
     const { database } = this.options;
     const version = versionOf(this.message(chatId, messageId), text);
     if (version.role === 'user') {
-      if (attachmentIds)
+      if (attached)
         version.parts = [
-          ...readFiles(database, attachmentIds),
-          ...version.parts.filter(({ type }) => type !== 'file'),
+          ...readAttached(database, attached),
+          ...version.parts.filter(({ type }) => type !== 'file' && type !== 'image'),
         ];
       if (model === undefined) throw new Error('There is no model to answer. Add one under Models.');
       this.#answer(chatId, model, () => this.#ask(this.#forkAfter(chatId, version.parentId), version));
       return version.id;
     }
-    if (attachmentIds?.length) throw new Error('Only a question can have files.');
+    if (attached?.length) throw new Error('Only a question can have files.');
     if (text.trim() === '') throw new Error('The reply is empty. Type something to save.');
     inTransaction(database, () => {
       this.idle(chatId);
@@ -227,11 +229,6 @@ export class Chats extends Works<Chat, Snapshot, ReplyEvent, Turn> {
       appendMessage(database, chatId, turn.row);
       return turn;
     });
-  }
-
-  /** Files go before the words, since a model heeds a question best when it comes last. */
-  #question(text: string, attachmentIds: string[]): Partial<Message> {
-    return { parts: [...readFiles(this.options.database, attachmentIds), ...textParts(text)] };
   }
 
   #ask(chat: Chat, fields: Partial<Message>): Chat {

@@ -4,7 +4,7 @@ import type { PromptMessage } from '../../inference/generation.ts';
 import type { Inference } from '../../inference/inference.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
 import type { Database } from '../../store/sqlite/database.ts';
-import { replyRequest } from './turn.ts';
+import { replyRequest } from './prompt.ts';
 
 export type Counter = Pick<Inference, 'countTokens' | 'placementOf'>;
 
@@ -32,7 +32,7 @@ export async function contextUse(
   const placement = inference.placementOf(model);
   if (placement) {
     const capacity = placement.contextLength;
-    const request = replyRequest(database, resolved, messages);
+    const { notices, ...request } = replyRequest(database, resolved, messages);
     const countFrom = (start: number): Promise<number> =>
       inference.countTokens(model, { ...request, messages: request.messages.slice(start) }, signal);
     // Tokenising all of a very long chat would hold up other replies, and its end shows that it is too long.

@@ -1,5 +1,5 @@
 import type { Message } from '../../../contract/chats.ts';
-import { partsOf, textOf } from '../../../contract/parts.ts';
+import { textOf } from '../../../contract/parts.ts';
 import { titleFrom } from '../works/title.ts';
 
 /** A chat that has not come to its subject by then keeps the title that it has. */
@@ -35,5 +35,7 @@ export function chatTitle(messages: readonly Pick<Message, 'role' | 'parts'>[]):
   const questions = messages.filter(({ role }) => role === 'user').slice(0, QUESTIONS_CONSIDERED);
   const subject = questions.map(({ parts }) => subjectOf(textOf(parts))).find((text) => text !== '');
   const first = questions[0]?.parts ?? [];
-  return titleFrom(subject ?? partsOf(first, 'file')[0]?.name ?? textOf(first));
+  return titleFrom(
+    subject ?? first.find((part) => part.type === 'file' || part.type === 'image')?.name ?? textOf(first),
+  );
 }

@@ -6,7 +6,8 @@ import type { Database } from '../../store/sqlite/database.ts';
 import { readPreferences } from '../../store/tables/preferences.ts';
 import { insertLoss, insertTrace, readTrace, type StoredTrace } from '../../store/tables/traces.ts';
 import { messageOf } from '../../support/errors.ts';
-import type { Beginning, Turn } from './turn.ts';
+import type { Beginning } from './prompt.ts';
+import type { Turn } from './turn.ts';
 
 /** For all traces together, in bytes. Past it the oldest go. */
 export const TRACE_BUDGET = 250_000_000;

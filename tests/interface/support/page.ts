@@ -37,7 +37,8 @@ export async function watchForFaults(page: Page, { disconnects = false } = {}) {
       faults.push(message.text());
   });
   page.on('request', (request) => {
-    if (!request.isNavigationRequest() && new URL(request.url()).hostname !== new URL(page.url()).hostname) {
+    const { hostname } = new URL(request.url().replace(/^blob:/, ''));
+    if (!request.isNavigationRequest() && hostname !== new URL(page.url()).hostname) {
       faults.push(`Requested ${request.url()}`);
     }
   });

@@ -10,7 +10,7 @@ const DAY = 24 * 60 * 60 * 1000;
 test('a file costs what was shown, reaches the model, and stays through edit, regenerate and restart', async () => {
   const services = await testServices();
   const { attachments, chats, engine, model, home } = services;
-  const file = await attachments.add('notes.txt', NOTES);
+  const [file] = await attachments.add('notes.txt', NOTES);
   const cost = await attachments.cost([file.id], model, SHORT);
   const bare = await finishedReply(services, chats.start('?', model, SHORT));
   const { pid } = engine;
@@ -55,8 +55,8 @@ test('a file costs what was shown, reaches the model, and stays through edit, re
 test('a file alone is a message, an unknown one stores nothing, and text is erased with its last chat', async () => {
   const services = await testServices();
   const { attachments, chats, trash, model } = services;
-  const sent = await attachments.add('notes.txt', NOTES);
-  const unsent = await attachments.add('draft.txt', NOTES);
+  const [sent] = await attachments.add('notes.txt', NOTES);
+  const [unsent] = await attachments.add('draft.txt', NOTES);
   expect(() => chats.start('Hi', model, SHORT, ['unknown'])).toThrow('no longer stored');
   expect(chats.list.value).toEqual([]);
   const [first, second] = [1, 2].map(() => chats.start('', model, SHORT, [sent.id]));

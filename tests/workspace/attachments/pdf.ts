@@ -8,6 +8,12 @@ export function written(...lines: string[]) {
 /** A page that is one picture, as a scanner makes it. */
 export const SCANNED = 'q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q';
 
+/** A page that is one JPEG. */
+export function scanOf(jpeg: Buffer, width: number, height: number) {
+  const image = `BI /W ${width} /H ${height} /BPC 8 /CS /RGB /F [/AHx /DCT] ID ${jpeg.toString('hex')}> EI`;
+  return `q 612 0 0 792 0 0 cm ${image} Q`;
+}
+
 const LOCK = `/Encrypt << /Filter /Standard /V 1 /R 2 /P -44 /O <${'ab'.repeat(32)}> /U <${'cd'.repeat(32)}> >> /ID [<00> <00>]`;
 
 /** A font that names one of Adobe's character maps, and holds neither that nor any glyph. */

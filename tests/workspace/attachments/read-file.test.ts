@@ -1,15 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { zipSync } from 'fflate';
 import iconv from 'iconv-lite';
+import sharp from 'sharp';
 import { describe, expect, test } from 'vitest';
 import { MAX_PDF_BYTES, MAX_TEXT_BYTES } from '../../../contract/attachments.ts';
 import { PDF_LIMITS, readPdf } from '../../../main/workspace/attachments/pdf/read-pdf.ts';
-import { readFile } from '../../../main/workspace/attachments/read-file.ts';
-import { ROOT } from '../../../main/support/installation.ts';
+import { readAsParts, readFile } from '../../../main/workspace/attachments/read-file.ts';
 import { FULL } from '../../support/full.ts';
-import { inFont, mappedFont, pdf, SCANNED, written } from './pdf.ts';
+import { drawShape } from '../../support/pictures.ts';
+import { inFont, mappedFont, pdf, SCANNED, scanOf, written } from './pdf.ts';
 
 const SAMPLES = { seed: 7, numRuns: FULL ? 2000 : 200 };
 const bytes = (text: string) => Buffer.from(text, 'latin1');
@@ -102,9 +101,8 @@ describe('text', () => {
   });
 
   test.each([
-    ['a PNG', readFileSync(join(ROOT, 'resources/icons/icon.png')), /an image, and Gesso is text only/],
-    ['a JPEG', bytes('\xFF\xD8\xFF\xE0\0\x10JFIF\0'), /an image, and Gesso is text only/],
-    ['a photo from a phone', bytes('\0\0\0\x18ftypheic\0\0\0\0'), /an image, and Gesso is text only/],
+    ['a JPEG that is cut short', bytes('\xFF\xD8\xFF\xE0\0\x10JFIF\0'), /damaged JPEG image/],
+    ['a bitmap', bytes('BM\x36\x10\0\0\0\0\0\0'), /does not read BMP images/],
     ['a film', bytes('\0\0\0\x18ftypmp42\0\0\0\0'), /sound or video/],
     ['a .docx', zipSync({ 'word/document.xml': bytes('<w/>') }), /Save it as a PDF or as text/],
     ['a model', bytes('GGUF\x03\0\0\0'), /It is a model/],
@@ -158,6 +156,25 @@ describe('a PDF', () => {
     });
   });
 
+  test('that is a scan gives its pages as pictures, in order', async () => {
+    const pages = ['red', 'blue'].map(async (colour) =>
+      scanOf(await sharp(drawShape('square', colour)).jpeg().toBuffer(), 512, 512),
+    );
+    const { parts, pictures } = await readAsParts('scan.pdf', pdf(await Promise.all(pages)));
+    expect(parts).toEqual(
+      pictures.map(({ hash }, index) => ({ type: 'image', hash, name: `scan.pdf, page ${index + 1}` })),
+    );
+    const middles = pictures.map(({ bytes }) =>
+      sharp(bytes).extract({ left: 770, top: 1000, width: 1, height: 1 }).raw().toBuffer(),
+    );
+    expect(
+      (await Promise.all(middles)).map((rgb) => [...rgb].map((level) => Math.round(level / 255))),
+    ).toEqual([
+      [1, 0, 0],
+      [0, 0, 1],
+    ]);
+  });
+
   test('gives what was filled into its form, and typed onto it', async () => {
     const annotations =
       '<< /Subtype /Widget /FT /Tx /T (Name) /V (Ada) /Rect [0 0 9 9] >> ' +
@@ -167,7 +184,8 @@ describe('a PDF', () => {
   });
 
   test.each([
-    ['scanned', pdf([SCANNED, SCANNED]), /probably a scan/],
+    ['a long scan', pdf(Array(21).fill(SCANNED)), /scan of over 20 pages/],
+    ['a scan with a damaged image', pdf([scanOf(bytes('\xFF\xD8\xFF'), 9, 9)]), /damaged PDF/],
     ['encrypted', pdf([written('Secret')], { locked: true }), /locked with a password/],
     ['cut short', sound.subarray(0, 200), /damaged PDF/],
   ])('that is %s says so', (_, content, reason) => expect(readFile(content)).rejects.toThrow(reason));

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { textParts } from '../../../contract/parts.ts';
 import { chatTitle } from '../../../main/workspace/chats/title.ts';
-import { promptMessages } from '../../../main/workspace/chats/turn.ts';
+import { promptMessages } from '../../../main/workspace/chats/prompt.ts';
 import { titleFrom } from '../../../main/workspace/works/title.ts';
 import { system, user } from '../../support/engine.ts';
 

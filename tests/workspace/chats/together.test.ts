@@ -16,7 +16,7 @@ test('a chat of the first release takes a file and a branch from a token, and mo
   const released = readTree(database, chatId).messages;
   chats.configure(chatId, { preset: null, systemPrompt: '', settings });
 
-  const file = await attachments.add('notes.txt', Buffer.from('The gate code is 4471.'));
+  const [file] = await attachments.add('notes.txt', Buffer.from('The gate code is 4471.'));
   chats.edit(chatId, released[0].id, 'Which code?', model, [file.id]);
   const first = await finishedReply(here, chatId);
   const place = { chatId, messageId: first.id, index: 5 };

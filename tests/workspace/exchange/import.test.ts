@@ -148,9 +148,9 @@ describe('an archive', () => {
     expect(report).toMatchObject({ added: 2, problems: [], share: 1 });
     expect(sent).toBeLessThan(zip.length / 2);
     expect(app.chats.list.value.map(({ title }) => title).sort()).toEqual(['A trip', 'Chat short']);
-    expect(await client.attachments.add({ name: 'a.txt', content: new Blob(['é']) })).toMatchObject({
-      bytes: 2,
-    });
+    expect(await client.attachments.add({ name: 'a.txt', content: new Blob(['é']) })).toMatchObject([
+      { bytes: 2 },
+    ]);
 
     // A page that goes away in the middle of a read does not hold up the next import.
     const gone = new AbortController();

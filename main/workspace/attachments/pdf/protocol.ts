@@ -2,6 +2,7 @@ export interface PdfLimits {
   seconds: number;
   memoryBytes: number;
   characters: number;
+  scannedPages: number;
 }
 
 export type PdfFailure = 'encrypted' | 'broken' | keyof PdfLimits;
@@ -12,5 +13,5 @@ export interface PdfPage {
   incomplete: boolean;
 }
 
-/** What the PDF process prints, as JSON: the text of each page, or why there is none. */
-export type PdfResult = { pages: PdfPage[] } | { failure: PdfFailure };
+/** What the PDF process prints, as JSON: the text of each page, a scan's pages as JPEG in base64, or a failure. */
+export type PdfResult = { pages: PdfPage[] } | { scans: string[] } | { failure: PdfFailure };

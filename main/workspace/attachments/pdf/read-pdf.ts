@@ -1,31 +1,43 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { MAX_TEXT_BYTES, type Attachment } from '../../../../contract/attachments.ts';
+import { MAX_ATTACHMENTS, MAX_TEXT_BYTES, type Attachment } from '../../../../contract/attachments.ts';
 import { formatBytes, formatCount } from '../../../../contract/format.ts';
+import type { Picture } from '../../../../contract/images.ts';
+import { decodeImage } from '../../../images/read-picture.ts';
 import { entryPoint, NODE_PATH } from '../../../support/installation.ts';
 import type { PdfFailure, PdfLimits, PdfResult } from './protocol.ts';
 
 export type FileText = Pick<Attachment, 'pages' | 'notes'> & { text: string };
+export type FilePictures = Pick<Attachment, 'pages' | 'notes'> & { pictures: Picture[] };
 
-export const PDF_LIMITS: PdfLimits = { seconds: 60, memoryBytes: 1.5e9, characters: MAX_TEXT_BYTES };
+export const PDF_LIMITS: PdfLimits = {
+  seconds: 60,
+  memoryBytes: 1.5e9,
+  characters: MAX_TEXT_BYTES,
+  scannedPages: MAX_ATTACHMENTS,
+};
 
 export async function readPdf(
   bytes: Uint8Array,
   signal?: AbortSignal,
   limits = PDF_LIMITS,
-): Promise<FileText> {
+): Promise<FileText | FilePictures> {
   const result = await extract(bytes, limits, signal);
   if ('failure' in result) throw new Error(explain(result.failure, limits));
+  if ('scans' in result) {
+    const scans = await Promise.all(
+      result.scans.map((scan) => decodeImage(Buffer.from(scan, 'base64'), signal)),
+    );
+    return { pictures: scans.map(({ picture }) => picture), pages: scans.length, notes: [] };
+  }
   const { pages } = result;
   const written = pages.map((page) => page.text).filter((page) => page !== '');
   const firstIncomplete = pages.findIndex(({ incomplete }) => incomplete) + 1;
-  if (written.length === 0) {
-    const cause = firstIncomplete > 0 ? 'as its fonts or pages are damaged' : 'and is probably a scan';
+  if (written.length === 0)
     throw new Error(
-      `It has no text that can be read, ${cause}. Gesso is text only: run it through OCR first.`,
+      'Its fonts or pages are damaged, so it has no text that can be read. Attach screenshots of it.',
     );
-  }
   const blank = pages.length - written.length;
   const notes = [
     blank > 0 && `No text was found on ${blank} of its ${formatCount(pages.length, 'page')}.`,
@@ -50,7 +62,7 @@ async function extract(bytes: Uint8Array, limits: PdfLimits, signal?: AbortSigna
   return JSON.parse(output) as PdfResult;
 }
 
-function explain(failure: PdfFailure, { seconds, memoryBytes, characters }: PdfLimits): string {
+function explain(failure: PdfFailure, { seconds, memoryBytes, characters, scannedPages }: PdfLimits): string {
   const split = 'Attach fewer pages of it.';
   return {
     encrypted: 'It is locked with a password. Save a copy without one, and attach that.',
@@ -58,5 +70,6 @@ function explain(failure: PdfFailure, { seconds, memoryBytes, characters }: PdfL
     seconds: `Reading it took over ${formatCount(seconds, 'second')}. ${split}`,
     memoryBytes: `Reading it took over ${formatBytes(memoryBytes)} of memory. ${split}`,
     characters: `It holds over ${formatCount(characters, 'character')}. ${split}`,
+    scannedPages: `It is a scan of over ${formatCount(scannedPages, 'page')}, each of which is an image. ${split}`,
   }[failure];
 }

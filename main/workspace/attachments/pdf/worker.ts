@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { parentPort, workerData } from 'node:worker_threads';
-import { extractText, getDocumentProxy } from 'unpdf';
+import { extractText, getDocumentProxy, renderPageAsImage } from 'unpdf';
 import { z } from 'zod';
 import type { PdfLimits, PdfPage, PdfResult } from './protocol.ts';
 
@@ -11,8 +11,13 @@ const CHARACTER_MAPS = fileURLToPath(new URL('cmaps', import.meta.resolve('pdfjs
 
 /** PDF.js passes over a font or a part of a page that it cannot read, and tells only the console. */
 const LOST_TEXT = /loadFont - |getTextContent - ignoring|Invalid stream|Font ".*" is not available/;
+/** It draws a page without an image that it cannot decode, likewise. */
+const LOST_IMAGE = /Unable to decode|getOperatorList - ignoring (XObject|errors)/;
 /** What a glyph comes out as when its font does not say which character it is. */
 const UNKNOWN_GLYPH = /[^\P{Cc}\s]|\uFFFD/gu;
+
+/** About 170 dots an inch on A4, at which small print can be read. */
+const SCAN_SIDE = 2000;
 
 const annotationSchema = z.object({
   fieldName: z.string().optional(),
@@ -23,13 +28,13 @@ const annotationSchema = z.object({
 
 let losses = 0;
 console.warn = (warning: unknown): void => {
-  if (LOST_TEXT.test(String(warning))) losses++;
+  if (LOST_TEXT.test(String(warning)) || LOST_IMAGE.test(String(warning))) losses++;
 };
 
 async function extract(bytes: Uint8Array, limits: PdfLimits): Promise<PdfResult> {
   const document = await getDocumentProxy(bytes, {
     cMapUrl: `${CHARACTER_MAPS}/`,
-    // The shapes of letters are not shipped, since nothing is drawn.
+    // The shapes of letters are not shipped, since only pages with no text are drawn.
     useSystemFonts: true,
     standardFontDataUrl: undefined,
   });
@@ -41,7 +46,23 @@ async function extract(bytes: Uint8Array, limits: PdfLimits): Promise<PdfResult>
     if (characters > limits.characters) return { failure: 'characters' };
     pages.push(page);
   }
-  return { pages };
+  return pages.some(({ text, incomplete }) => text !== '' || incomplete) ? { pages } : draw(document, limits);
+}
+
+async function draw(document: PdfDocument, limits: PdfLimits): Promise<PdfResult> {
+  if (document.numPages > limits.scannedPages) return { failure: 'scannedPages' };
+  const scans: string[] = [];
+  for (let number = 1; number <= document.numPages; number++) {
+    const { width, height } = (await document.getPage(number)).getViewport({ scale: 1 });
+    const jpeg = await renderPageAsImage(document, number, {
+      canvasImport: () => import('@napi-rs/canvas'),
+      scale: SCAN_SIDE / Math.max(width, height),
+      format: 'jpeg',
+      quality: 0.95,
+    });
+    scans.push(Buffer.from(jpeg).toString('base64'));
+  }
+  return losses > 0 || scans.length === 0 ? { failure: 'broken' } : { scans };
 }
 
 async function readPage(document: PdfDocument, number: number): Promise<PdfPage> {
