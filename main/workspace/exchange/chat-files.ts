@@ -2,13 +2,16 @@ import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { ExportFormat, ImportReport } from '../../../contract/chat-files.ts';
 import type { Chat } from '../../../contract/chats.ts';
+import type { Picture } from '../../../contract/images.ts';
+import { partsOf } from '../../../contract/parts.ts';
 import type { Database } from '../../store/sqlite/database.ts';
 import { readAttachedText } from '../../store/tables/attachments.ts';
 import { readTree } from '../../store/tables/chat-trees.ts';
+import { findPicture } from '../../store/tables/pictures.ts';
 import { listWorks } from '../../store/tables/works.ts';
 import { entryPoint } from '../../support/installation.ts';
 import type { Chats } from '../chats/chats.ts';
-import { toGesso } from './gesso.ts';
+import { toGesso, toGessoPicture } from './gesso.ts';
 import type { FromWorker, ImportJob, ToWorker } from './worker.ts';
 import type { Source } from './sources.ts';
 
@@ -34,12 +37,18 @@ export class ChatFiles {
   /** Markdown has the branch on show, and JSON every branch. */
   export(chatId: string, format: ExportFormat): AsyncGenerator<string, void> {
     const chat = this.#chats.get(chatId);
-    return inPieces(format === 'json' ? [`${this.#json(chatId) ?? ''}\n`] : this.#markdown(chat));
+    return inPieces(format === 'json' ? this.#one(chatId) : this.#markdown(chat));
   }
 
   /** A JSON list, oldest chat first. */
   exportAll(): AsyncGenerator<string, void> {
-    return inPieces(this.#all());
+    return inPieces(
+      this.#list(
+        listWorks(this.#database, 'chats')
+          .map(({ id }) => id)
+          .reverse(),
+      ),
+    );
   }
 
   /** What could not be imported is in the report. So is what was stored before an abort, which does not throw. */
@@ -66,27 +75,45 @@ export class ChatFiles {
 
   readonly #textFor = (attachmentId: string): string => readAttachedText(this.#database, attachmentId);
 
-  #json(chatId: string): string | undefined {
-    const tree = readTree(this.#database, chatId);
-    return tree && JSON.stringify(toGesso(tree, this.#textFor), null, 2);
-  }
+  readonly #pictureFor = (hash: string): Picture | undefined => findPicture(this.#database, hash);
 
   async *#markdown(chat: Chat): AsyncGenerator<string> {
     // Loaded late, to keep start-up light.
-    yield* (await import('./markdown.ts')).toMarkdown(chat, this.#textFor);
+    yield* (await import('./markdown.ts')).toMarkdown(chat, this.#textFor, this.#pictureFor);
   }
 
-  *#all(): Generator<string> {
+  /** The chat itself, unless it has pictures to be listed with. */
+  *#one(chatId: string): Generator<string> {
+    const [first, second] = this.#items([chatId]);
+    if (second) yield* this.#list([chatId]);
+    else yield `${JSON.stringify(first, null, 2)}\n`;
+  }
+
+  *#list(chatIds: string[]): Generator<string> {
     let separator = '';
     yield '[';
-    for (const { id } of listWorks(this.#database, 'chats').reverse()) {
-      const json = this.#json(id);
-      // The chat has been deleted in the meantime.
-      if (json === undefined) continue;
-      yield `${separator}\n${json}`;
+    for (const item of this.#items(chatIds)) {
+      yield `${separator}\n${JSON.stringify(item, null, 2)}`;
       separator = ',';
     }
     yield '\n]\n';
+  }
+
+  /** Each chat, after those of its pictures that no earlier one had. */
+  *#items(chatIds: string[]): Generator<object> {
+    const written = new Set<string>();
+    for (const id of chatIds) {
+      const tree = readTree(this.#database, id);
+      // The chat has been deleted in the meantime.
+      if (!tree) continue;
+      const chat = toGesso(tree, this.#textFor);
+      for (const { hash } of tree.messages.flatMap(({ parts }) => partsOf(parts, 'image'))) {
+        const picture = written.has(hash) ? undefined : this.#pictureFor(hash);
+        written.add(hash);
+        if (picture) yield toGessoPicture(picture);
+      }
+      yield chat;
+    }
   }
 }
 
@@ -109,7 +136,10 @@ async function importOnThread(
   signal: AbortSignal,
   onProgress: (report: ImportReport) => void,
 ): Promise<ImportReport> {
-  const workerData: ImportJob = { databasePath, files: sources.map(({ name, size }) => ({ name, size })) };
+  const workerData: ImportJob = {
+    databasePath,
+    files: sources.map(({ name, size, path }) => ({ name, size, path })),
+  };
   const worker = new Worker(entryPoint('workspace/exchange/worker'), { workerData });
   const send = (message: ToWorker): void => worker.postMessage(message);
   // The worker is asked to stop, and not made to, so that its last report says just what was stored.

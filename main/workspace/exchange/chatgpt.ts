@@ -1,12 +1,12 @@
 import type { Message } from '../../../contract/chats.ts';
-import { textOf, textParts } from '../../../contract/parts.ts';
+import { appendParts, textOf, textParts } from '../../../contract/parts.ts';
 import { jsonText } from '../../store/sqlite/json.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import { fieldsOf, listOf, SECOND, stringOf, timeOf, type Fields } from './fields.ts';
 import { parentsFirst, titleOf, type FoundChat, type LeaveOut, type TreeNode } from './found-chat.ts';
 import { fenced, linked } from './markdown.ts';
-import { fileLeftOut, imageLeftOut, joined, type Said } from './said.ts';
+import { fileLeftOut, imageAt, joined, partsIn, type FoundImage, type Said } from './said.ts';
 
 interface Node extends TreeNode {
   message: Fields | null;
@@ -41,7 +41,7 @@ export function fromChatGpt(chat: Fields, leaveOut: LeaveOut): FoundChat {
       const time = node.time ?? message?.createdAt ?? createdAt;
       message = newMessage({
         role: said.role,
-        parts: textParts(said.content, said.reasoning),
+        parts: partsIn(said),
         model: said.model,
         id: derivedId(id, node.id),
         parentId: message?.id ?? null,
@@ -88,13 +88,16 @@ function identityOf({ create_time: time }: Fields, nodes: Node[]): string {
   return JSON.stringify([time, ...nodes.slice(0, 3).map(({ id, message }) => [id, message?.content])]);
 }
 
-function extend(reply: Message, { content, reasoning, model }: Said): void {
-  const after = (earlier: string, later: string): string => [earlier, later].filter(Boolean).join('\n\n');
-  reply.parts = textParts(
-    after(textOf(reply.parts), content),
-    after(textOf(reply.parts, 'reasoning'), reasoning),
-  );
-  reply.model ??= model;
+function extend(reply: Message, said: Said): void {
+  const reasoning = [textOf(reply.parts, 'reasoning'), said.reasoning].filter(Boolean).join('\n\n');
+  const earlier = reply.parts.filter(({ type }) => type !== 'reasoning');
+  const gap = textParts(earlier.length > 0 && said.content !== '' ? '\n\n' : '');
+  reply.parts = appendParts(textParts('', reasoning), [
+    ...earlier,
+    ...gap,
+    ...partsIn({ ...said, reasoning: '' }),
+  ]);
+  reply.model ??= said.model;
 }
 
 /** ChatGPT marks citations and names with private characters, and once did so with these brackets. */
@@ -115,15 +118,18 @@ function saidIn(message: Fields, leaveOut: LeaveOut): Said | undefined {
   if (isTool) leaveOut('tools');
   // A picture that ChatGPT made comes from a tool, and is the whole of the reply.
   const pieces = isTool ? listOf(body.parts).filter(isImage) : piecesOf(message, leaveOut);
-  const text = joined(pieces.map((piece) => textIn(piece, leaveOut)));
+  const images: FoundImage[] = [];
+  const text = joined(
+    pieces.map((piece) => (isImage(piece) ? imageIn(piece, metadata, images) : textIn(piece, leaveOut))),
+  );
   const reasoning = joined(listOf(body.thoughts).map((thought) => stringOf(fieldsOf(thought).content)));
 
   if (author === 'user' || (author !== 'assistant' && !isTool && model === null)) {
     const content = joined([...uploadsIn(metadata, leaveOut), text]);
-    return content ? { role: 'user', content, reasoning: '', model: null } : undefined;
+    return content ? { role: 'user', content, reasoning: '', images, model: null } : undefined;
   }
   const content = withoutMarkers(text, metadata, leaveOut);
-  return content || reasoning ? { role: 'assistant', content, reasoning, model } : undefined;
+  return content || reasoning ? { role: 'assistant', content, reasoning, images, model } : undefined;
 }
 
 function piecesOf({ content }: Fields, leaveOut: LeaveOut): unknown[] {
@@ -140,11 +146,19 @@ function isImage(part: unknown): boolean {
   return fieldsOf(part).content_type === 'image_asset_pointer';
 }
 
+/** The export has the image in a file whose name begins with its id. */
+function imageIn(part: unknown, { attachments }: Fields, images: FoundImage[]): string {
+  const id = stringOf(fieldsOf(part).asset_pointer).replace(/^[\w-]+:\/\//, '');
+  const upload = listOf(attachments)
+    .map(fieldsOf)
+    .find((file) => file.id === id);
+  return imageAt(id, upload?.name, images);
+}
+
 function textIn(part: unknown, leaveOut: LeaveOut): string {
   // What was said aloud comes as an object with its transcript.
   const text = typeof part === 'string' ? part : fieldsOf(part).text;
   if (typeof text === 'string') return text;
-  if (isImage(part)) return imageLeftOut(leaveOut);
   leaveOut(/audio|video/.test(stringOf(fieldsOf(part).content_type)) ? 'recordings' : 'fields');
   return '';
 }

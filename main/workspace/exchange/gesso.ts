@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { attachmentSchema, type Attachment } from '../../../contract/attachments.ts';
 import { chatOptionsSchema, messageSchema, type Message } from '../../../contract/chats.ts';
+import type { Picture } from '../../../contract/images.ts';
 import { isProse, partSchema, partsOf, textOf, textParts, type Part } from '../../../contract/parts.ts';
 import type { ChatTree } from '../../store/tables/chat-trees.ts';
 import { newMessage } from '../../store/tables/messages.ts';
@@ -28,6 +29,15 @@ export function toGesso({ messages, ...chat }: ChatTree, textFor: (id: string) =
     messages: messages.map(toRecord),
     attachments: [...files.values()].map((file) => ({ ...file, text: textFor(file.id) })),
   };
+}
+
+/** A picture is an item of its own in a list, ahead of its chat, so that no number of them makes a chat too large. */
+export function toGessoPicture({ bytes, ...picture }: Picture): object {
+  return { gessoPicture: 1, ...picture, data: Buffer.from(bytes).toString('base64') };
+}
+
+export function isGessoPicture({ gessoPicture }: Fields): boolean {
+  return gessoPicture === 1;
 }
 
 /** `parts` is written only where files, then reasoning, then text is not all there is to the message. */

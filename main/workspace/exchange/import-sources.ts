@@ -6,7 +6,9 @@ import { messageOf } from '../../support/errors.ts';
 import { fromChatGpt } from './chatgpt.ts';
 import { fieldsOf, type Fields } from './fields.ts';
 import type { FoundChat, LeaveOut } from './found-chat.ts';
-import { fromGesso } from './gesso.ts';
+import { FoundPictures, placeImages } from './found-pictures.ts';
+import { fromGesso, isGessoPicture } from './gesso.ts';
+import type { ImageFiles } from './image-files.ts';
 import { isJanMessage, isJanThread, JanPairs } from './jan.ts';
 import { jsonFilesOf, type JsonFile } from './json-files.ts';
 import { jsonItems, MAX_CHAT_BYTES, NOT_CHATS } from './json-items.ts';
@@ -14,7 +16,7 @@ import { fromLmStudio, isFromLmStudio } from './lm-studio.ts';
 import { mergeChat } from './merge.ts';
 import type { Source } from './sources.ts';
 
-/** The limit on one unpacked JSON file. An archive may be larger, since its pictures are never read. */
+/** The limit on one unpacked JSON file. An archive may be larger, since its images are read one by one. */
 const MAX_FILE_BYTES = 8e9;
 /** A file that begins with this many items, none of them a chat, is not read on. */
 const MAX_STRANGERS = 100;
@@ -58,11 +60,15 @@ export async function importSources(
   }
 
   const threads = new JanPairs();
+  const pictures = new FoundPictures(database, signal);
   for (const file of inOrder(files)) {
     const decoder = new FileDecoder();
     let chats = 0;
     try {
-      for await (const found of readChats(counted(file), leaveOut, threads, decoder)) {
+      for await (const found of readChats(counted(file), leaveOut, threads, decoder, {
+        pictures,
+        files: file.images,
+      })) {
         report[await mergeChat(database, found, signal)]++;
         chats++;
         const { id, updatedAt } = found.tree;
@@ -71,6 +77,7 @@ export async function importSources(
     } catch (error) {
       refuse(file.name, chats, error);
     }
+    pictures.release();
     for (const warning of chats > 0 ? decoder.warnings : [])
       (report.warnings ??= []).push(`${file.name}: ${warning}`);
     if (signal.aborted) return report;
@@ -96,7 +103,10 @@ export async function* readChats(
   leaveOut: LeaveOut = () => undefined,
   threads = new JanPairs(),
   decoder?: FileDecoder,
+  images?: { pictures: FoundPictures; files: ImageFiles },
 ): AsyncGenerator<FoundChat, void> {
+  const place = (found: FoundChat): Promise<void> =>
+    placeImages(found, (source) => images?.pictures.find(source, images.files), leaveOut);
   const hasMessages = ({ tree }: FoundChat): boolean => {
     if (tree.messages.length === 0) leaveOut('empty');
     return tree.messages.length > 0;
@@ -107,7 +117,11 @@ export async function* readChats(
   for await (const item of jsonItems(chunks, MAX_CHAT_BYTES, () => lines.length > 0, decoder)) {
     const fields = fieldsOf(item);
     const found = readerOf(fields)?.(fields, leaveOut);
+    if (found && 'gessoChat' in fields) images?.pictures.rename(found);
+    else if (found) await place(found);
+
     if (found) yield* [found].filter(hasMessages);
+    else if (isGessoPicture(fields)) await images?.pictures.add(fields, leaveOut);
     else if (isJanMessage(fields)) lines.push(fields);
     else if (isJanThread(fields)) threads.add(fields);
     else if (++strangers >= MAX_STRANGERS && !isExport) break;
@@ -115,7 +129,10 @@ export async function* readChats(
     isExport = true;
   }
   if (!isExport) throw new Error(strangers > 0 ? NOT_CHATS : 'It holds no chats.');
-  yield* threads.join(lines, leaveOut).filter(hasMessages);
+  for (const found of threads.join(lines, leaveOut).filter(hasMessages)) {
+    await place(found);
+    yield found;
+  }
   while (strangers-- > 0) leaveOut('others');
 }
 

@@ -3,7 +3,7 @@ import { settingsPatchSchema, type SettingsPatch } from '../../../contract/setti
 import { derivedId } from '../../support/derived-id.ts';
 import { fieldsOf, listOf, SECOND, stringOf, timeOf, type Fields } from './fields.ts';
 import { parentsFirst, titleOf, type FoundChat, type LeaveOut, type TreeNode } from './found-chat.ts';
-import { fileLeftOut, imageLeftOut, joined, messageAfter, replyOf, type Said } from './said.ts';
+import { fileLeftOut, imageAt, joined, messageAfter, replyOf, type FoundImage, type Said } from './said.ts';
 
 /** Joins the two files of each of Jan's threads, in the course of one import. A thread.json must come first. */
 export class JanPairs {
@@ -167,13 +167,14 @@ function saidIn(record: Fields, model: string | null, leaveOut: LeaveOut): Said 
   listOf(metadata.tool_calls).forEach(() => leaveOut('tools'));
   const parts = [record.content].flat();
   const isThought = (part: unknown): boolean => fieldsOf(part).type === 'reasoning';
-  const texts = parts.filter((part) => !isThought(part)).map((part) => textIn(part, leaveOut));
+  const images: FoundImage[] = [];
+  const texts = parts.filter((part) => !isThought(part)).map((part) => textIn(part, images, leaveOut));
 
   if (record.role === 'user') {
     const content = joined(texts.map((text) => withoutFileList(text, leaveOut)));
-    return content ? { role: 'user', content, reasoning: '', model: null } : undefined;
+    return content ? { role: 'user', content, reasoning: '', images, model: null } : undefined;
   }
-  const thoughts = parts.filter(isThought).map((part) => textIn(part, leaveOut));
+  const thoughts = parts.filter(isThought).map((part) => textIn(part, images, leaveOut));
   const { content, reasoning } = replyOf(texts, thoughts);
   const error = stringOf(metadata.error) || (record.status === 'error' ? content || 'It failed in Jan.' : '');
   // Older versions write the error in place of the reply, and no model should read it as one.
@@ -182,6 +183,7 @@ function saidIn(record: Fields, model: string | null, leaveOut: LeaveOut): Said 
       role: 'assistant',
       content: content === error ? '' : content,
       reasoning,
+      images,
       model,
       status: 'failed',
       error,
@@ -189,13 +191,14 @@ function saidIn(record: Fields, model: string | null, leaveOut: LeaveOut): Said 
   if (content + reasoning === '') return undefined;
   const isStopped = record.status === 'stopped' || record.status === 'pending';
   const status = isStopped ? 'stopped' : metadata.finishReason === 'length' ? 'length' : 'complete';
-  return { role: 'assistant', content, reasoning, model, status };
+  return { role: 'assistant', content, reasoning, images, model, status };
 }
 
-function textIn(part: unknown, leaveOut: LeaveOut): string {
-  const { type, text = part } = fieldsOf(part);
-  const { value = text, name } = fieldsOf(text);
-  if (type === 'image' || type === 'image_url') return joined([imageLeftOut(leaveOut), stringOf(value)]);
+function textIn(part: unknown, images: FoundImage[], leaveOut: LeaveOut): string {
+  const { type, text = part, image_url: image } = fieldsOf(part);
+  const { value = text, name, annotations } = fieldsOf(text);
+  if (type === 'image' || type === 'image_url')
+    return joined([imageAt(fieldsOf(image).url ?? listOf(annotations)[0], name, images), stringOf(value)]);
   if (type === 'pdf') return joined([fileLeftOut(stringOf(name), leaveOut), stringOf(value)]);
   if (typeof value === 'string') return value;
   leaveOut(type === 'tool_call' ? 'tools' : /audio|video/.test(stringOf(type)) ? 'recordings' : 'fields');

@@ -1,5 +1,8 @@
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { fromRandomAccessReaderPromise, RandomAccessReader, type Entry, type ZipFile } from 'yauzl';
+import { MAX_IMAGE_BYTES } from '../../../contract/images.ts';
+import { imageFilesAmong, imageFilesNear, type ImageFiles } from './image-files.ts';
 import { CONVERSATIONS, NO_CHAT_FILES, OTHER_APPS_CHATS, type Source } from './sources.ts';
 
 /** One JSON file: a source, or an entry of one that is an archive. */
@@ -7,6 +10,7 @@ export interface JsonFile {
   name: string;
   size: number;
   chunks: () => AsyncIterable<Uint8Array>;
+  images: ImageFiles;
 }
 
 const BLOCK_BYTES = 2 ** 20;
@@ -53,7 +57,15 @@ async function readUpTo(source: Source, start: number, limit: number): Promise<U
 export async function jsonFilesOf(source: Source): Promise<JsonFile[]> {
   const { name, size } = source;
   const isZip = size > 0 && Buffer.from(await readUpTo(source, 0, 2)).toString() === 'PK';
-  if (!isZip) return [{ name, size, chunks: () => new BlockReader(source).range(0, size) }];
+  if (!isZip)
+    return [
+      {
+        name,
+        size,
+        chunks: () => new BlockReader(source).range(0, size),
+        images: imageFilesNear(source.path),
+      },
+    ];
 
   const { zip, entries } = await index(new BlockReader(source), size).catch(damaged);
   const named = entries.filter(
@@ -67,10 +79,16 @@ export async function jsonFilesOf(source: Source): Promise<JsonFile[]> {
     const inner = entries.find(({ fileName }) => /conversations[^/]*\.zip$/i.test(fileName));
     throw new Error(inner ? `Unzip it, and import ${inner.fileName}.` : `It holds ${NO_CHAT_FILES}`);
   }
+  const images = imageFilesAmong(() =>
+    entries
+      .filter(({ uncompressedSize }) => uncompressedSize <= MAX_IMAGE_BYTES)
+      .map((entry) => [entry.fileName, () => buffer(unpacked(zip, entry))]),
+  );
   return wanted.map((entry) => ({
     name: `${entry.fileName} in ${name}`,
     size: entry.uncompressedSize,
     chunks: () => unpacked(zip, entry),
+    images,
   }));
 }
 

@@ -4,7 +4,7 @@ import { fromLmStudio as readConfig } from '../../settings/presets/import/lm-stu
 import { derivedId } from '../../support/derived-id.ts';
 import { fieldsOf, listOf, stringOf, timeOf, type Fields } from './fields.ts';
 import { titleOf, type FoundChat, type LeaveOut } from './found-chat.ts';
-import { fileLeftOut, imageLeftOut, joined, messageAfter, replyOf, type Said } from './said.ts';
+import { fileLeftOut, imageAt, joined, messageAfter, replyOf, type FoundImage, type Said } from './said.ts';
 
 export function isFromLmStudio({ messages, perChatPredictionConfig }: Fields): boolean {
   if (!Array.isArray(messages)) return false;
@@ -94,14 +94,15 @@ const ENDINGS = new Map<unknown, Message['status']>([
 /** One version of a message. Undefined if it showed nothing. */
 function saidIn(version: Fields, leaveOut: LeaveOut): Said | undefined {
   const blocks = blocksOf(version, leaveOut);
-  const read = (chosen: Fields[]): string[] => chosen.map((block) => textIn(block, leaveOut));
+  const images: FoundImage[] = [];
+  const read = (chosen: Fields[]): string[] => chosen.map((block) => textIn(block, images, leaveOut));
   if (version.role === 'tool') {
     leaveOut('tools');
     return undefined;
   }
   if (version.role !== 'assistant' && (version.role === 'user' || !version.steps)) {
     const content = joined(read(blocks));
-    return content ? { role: 'user', content, reasoning: '', model: null } : undefined;
+    return content ? { role: 'user', content, reasoning: '', images, model: null } : undefined;
   }
 
   const { thoughts = [], texts = [] } = Object.groupBy(blocks, ({ style }) =>
@@ -114,6 +115,7 @@ function saidIn(version: Fields, leaveOut: LeaveOut): Said | undefined {
   return {
     role: 'assistant',
     ...words,
+    images,
     model,
     status: ENDINGS.get(fieldsOf(stats).stopReason) ?? 'complete',
   };
@@ -134,7 +136,7 @@ function blocksOf(version: Fields, leaveOut: LeaveOut): Fields[] {
 }
 
 /** Text comes in runs, such as of the tokens that a draft model guessed, with nothing between them. */
-function textIn({ content }: Fields, leaveOut: LeaveOut): string {
+function textIn({ content }: Fields, images: FoundImage[], leaveOut: LeaveOut): string {
   const paragraphs: string[] = [];
   let run = '';
   for (const part of [content].flat()) {
@@ -143,7 +145,9 @@ function textIn({ content }: Fields, leaveOut: LeaveOut): string {
       const isImage = fileType === 'image';
       paragraphs.push(
         run,
-        isImage ? imageLeftOut(leaveOut) : fileLeftOut(stringOf(name ?? fileIdentifier), leaveOut),
+        isImage
+          ? imageAt(fileIdentifier, name ?? fileIdentifier, images)
+          : fileLeftOut(stringOf(name ?? fileIdentifier), leaveOut),
       );
       run = '';
     } else if (typeof text !== 'string') {

@@ -5,6 +5,7 @@ import { gfmTableToMarkdown } from 'mdast-util-gfm-table';
 import { gfmTaskListItemToMarkdown } from 'mdast-util-gfm-task-list-item';
 import { toMarkdown as serialise, type Options, type State } from 'mdast-util-to-markdown';
 import type { Chat, Message } from '../../../contract/chats.ts';
+import type { Picture } from '../../../contract/images.ts';
 import type { Formula } from '../../../contract/markdown/math-syntax.ts';
 import { nodesOf, numberOf, parse, textOf, type MarkdownNode } from '../../../contract/markdown/parse.ts';
 import type { Part } from '../../../contract/parts.ts';
@@ -46,16 +47,33 @@ const STYLE: Options = {
 export function* toMarkdown(
   { title, systemPrompt, messages }: Pick<Chat, 'title' | 'systemPrompt' | 'messages'>,
   textFor: (attachmentId: string) => string,
+  pictureFor: (hash: string) => Picture | undefined = () => undefined,
 ): Generator<string> {
+  const shown = new Map<string, string>();
+  const labelFor = (hash: string): string | undefined => {
+    if (!shown.has(hash) && pictureFor(hash)) shown.set(hash, `image-${shown.size + 1}`);
+    return shown.get(hash);
+  };
   yield write(heading(1, title));
   if (systemPrompt.trim() !== '') yield `\n${write(heading(2, 'System prompt'), ...typed(systemPrompt))}`;
   for (const message of messages) {
-    const blocks = message.parts.flatMap((part) => partBlocks(part, message.role, textFor));
+    const blocks = message.parts.flatMap((part) => partBlocks(part, message.role, textFor, labelFor));
     yield `\n${write(heading(2, speakerOf(message)), ...blocks, ...endingOf(message))}`;
+  }
+  // The images' data comes last, so that the file can still be read as text.
+  for (const [hash, label] of shown) {
+    const picture = pictureFor(hash);
+    if (picture)
+      yield `\n[${label}]: data:${picture.type};base64,${Buffer.from(picture.bytes).toString('base64')}\n`;
   }
 }
 
-function partBlocks(part: Part, role: Message['role'], textFor: (id: string) => string): BlockContent[] {
+function partBlocks(
+  part: Part,
+  role: Message['role'],
+  textFor: (id: string) => string,
+  labelFor: (hash: string) => string | undefined,
+): BlockContent[] {
   const quoted = (...children: BlockContent[]): BlockContent[] => [{ type: 'blockquote', children }];
   switch (part.type) {
     case 'text':
@@ -64,8 +82,14 @@ function partBlocks(part: Part, role: Message['role'], textFor: (id: string) => 
       return part.text.trim() === '' ? [] : quoted(paragraph('Reasoning:'), ...blocksOf(parse(part.text)));
     case 'file':
       return [paragraph(`Attached: ${part.name}`), code(textFor(part.id))];
-    case 'image':
-      return [paragraph(`Image: ${part.name}`)];
+    case 'image': {
+      const identifier = labelFor(part.hash);
+      if (identifier === undefined) return [paragraph(`Image: ${part.name}`)];
+      const alt = part.name.replaceAll(/\s+/g, ' ');
+      return [
+        { type: 'paragraph', children: [{ type: 'imageReference', referenceType: 'full', identifier, alt }] },
+      ];
+    }
     case 'tool-call':
       return [paragraph(`Tool call: ${part.name}`), code(part.arguments, 'json')];
     case 'tool-result':

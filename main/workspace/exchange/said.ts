@@ -1,7 +1,8 @@
 import type { Message } from '../../../contract/chats.ts';
-import { textParts } from '../../../contract/parts.ts';
+import { appendParts, textParts, type Part, type PartOf } from '../../../contract/parts.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { derivedId } from '../../support/derived-id.ts';
+import { stringOf } from './fields.ts';
 import type { LeaveOut } from './found-chat.ts';
 
 interface Words {
@@ -10,7 +11,16 @@ interface Words {
 }
 
 /** What a message of another app's showed to the user. */
-export type Said = Words & Pick<Message, 'role' | 'model'> & Partial<Pick<Message, 'status' | 'error'>>;
+export interface Said
+  extends Words, Pick<Message, 'role' | 'model'>, Partial<Pick<Message, 'status' | 'error'>> {
+  /** One for each IMAGE_LEFT_OUT in its content. */
+  images: FoundImage[];
+}
+
+/** An image that has yet to be looked for. In place of a hash it has the other app's id for it, or a data URL. */
+export type FoundImage = PartOf<'image'>;
+
+export const IMAGE_LEFT_OUT = '[Image left out]';
 
 /** How reasoning opens and closes where an app has left it in the text of a reply. */
 const REASONING_MARKS = [
@@ -23,12 +33,23 @@ export function joined(texts: string[]): string {
   return texts.filter((text) => text.trim() !== '').join('\n\n');
 }
 
-/** Counts it, and returns what stands in its place. */
-export function imageLeftOut(leaveOut: LeaveOut): string {
-  leaveOut('images');
-  return '[Image left out]';
+/** Lists an image, and returns what keeps its place in the text. */
+export function imageAt(source: unknown, name: unknown, images: FoundImage[]): string {
+  images.push({ type: 'image', hash: stringOf(source), name: stringOf(name) || 'Image' });
+  return IMAGE_LEFT_OUT;
 }
 
+export function partsIn({ content, reasoning, images }: Said): Part[] {
+  const pieces = content
+    .split(IMAGE_LEFT_OUT)
+    .flatMap((text, index): Part[] => [
+      images[index - 1] ?? { type: 'text', text: index > 0 ? IMAGE_LEFT_OUT : '' },
+      { type: 'text', text },
+    ]);
+  return appendParts(textParts('', reasoning), pieces);
+}
+
+/** Counts it, and returns what stands in its place. */
 export function fileLeftOut(name: string, leaveOut: LeaveOut): string {
   leaveOut('files');
   return name === '' ? '[File left out]' : `[File left out: ${name}]`;
@@ -62,8 +83,9 @@ function splitReasoning(text: string): Words {
 export function messageAfter(
   parent: Message | undefined,
   chatId: string,
-  { key, content, reasoning, ...fields }: Said & { key: string; createdAt: number },
+  said: Said & { key: string; createdAt: number },
 ): Message {
+  const { key, content, reasoning, images, ...fields } = said;
   const id = derivedId(parent?.id ?? chatId, key, fields.role, reasoning, content);
-  return newMessage({ ...fields, id, parentId: parent?.id ?? null, parts: textParts(content, reasoning) });
+  return newMessage({ ...fields, id, parentId: parent?.id ?? null, parts: partsIn(said) });
 }

@@ -11,6 +11,8 @@ import { hasCode, messageOf } from '../../support/errors.ts';
 export interface Source {
   name: string;
   size: number;
+  /** Where it is, if it is on this disk. */
+  path?: string;
   read: (start: number, end: number) => Promise<Uint8Array>;
 }
 
@@ -58,7 +60,7 @@ async function sourceAt(path: string, name: string): Promise<Source> {
   const { size } = await stat(path);
   const read = (start: number, end: number): Promise<Buffer> =>
     buffer(createReadStream(path, { start, end: end - 1, highWaterMark: end - start }));
-  return { name, size, read };
+  return { name, size, path, read };
 }
 
 /** How many chats other apps keep on this computer. Their folders are hidden, and so hard to reach with a picker. */

@@ -3,10 +3,11 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { ImportReport } from '../../../contract/chat-files.ts';
 import { Store } from '../../store/store.ts';
 import { importSources } from './import-sources.ts';
+import type { Source } from './sources.ts';
 
 export interface ImportJob {
   databasePath: string;
-  files: { name: string; size: number }[];
+  files: Omit<Source, 'read'>[];
 }
 
 export type FromWorker =
