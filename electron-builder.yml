@@ -23,7 +23,7 @@ afterPack: ./scripts/package/hooks.ts
 
 files:
   - dist/{main,preload,renderer}/**
-  - build/gesso.node
+  - build/{gesso,projector}.node
   - resources/**
   - LICENSE
   - README.md

@@ -1,4 +1,4 @@
-import { buildAddon } from './native/build.ts';
+import { buildAddons } from './native/build.ts';
 import { runScript } from './support/script.ts';
 
-await runScript(buildAddon);
+await runScript(buildAddons);

@@ -20,12 +20,16 @@ constexpr napi_type_tag kContextTag{0x3f8a61d29c4e47b5ULL, 0xa2706be5d1f3984cULL
 
 llama::Run to_run(const Napi::Object& run) {
   const Napi::Value embeddings = run.Get("embeddings");
+  const Napi::Value coordinates = run.Get("coordinates");
   return {.sequence = to_integer(run.Get("sequence")),
           .position = to_integer(run.Get("position")),
           .tokens = view_of<int32_t>(run.Get("tokens"), napi_int32_array),
           .outputs = to_integer(run.Get("outputs")),
           .embeddings = embeddings.IsUndefined() ? std::span<const float>()
-                                                 : view_of<float>(embeddings, napi_float32_array)};
+                                                 : view_of<float>(embeddings, napi_float32_array),
+          .coordinates = coordinates.IsUndefined() ? std::span<const int32_t>()
+                                                   : view_of<int32_t>(coordinates, napi_int32_array),
+          .bidirectional = run.Get("bidirectional").ToBoolean()};
 }
 
 class ContextObject : public Napi::ObjectWrap<ContextObject> {

@@ -1,8 +1,14 @@
 #include "binding/model_binding.h"
 
+#include <map>
+#include <mutex>
+#include <stdexcept>
 #include <utility>
 
 #include "binding/arguments.h"
+#include "binding/projector_host_tag.h"
+#include "llama/projector_host.h"
+#include "llama/turns.h"
 #include "models/relabel.h"
 
 namespace gesso::binding {
@@ -12,6 +18,10 @@ using SharedModel = std::shared_ptr<const llama::Model>;
 using Handle = Napi::External<SharedModel>;
 
 constexpr napi_type_tag kModelTag{0x6d1c0a4be3f2478aULL, 0x95b7d20c41e86f33ULL};
+
+// A handle cannot cross between threads, so a projector finds its model by the path.
+std::mutex loaded_mutex;
+std::map<std::string, SharedModel::weak_type> loaded;
 
 Napi::Value load_model(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
@@ -47,9 +57,29 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
 
   auto model =
       std::make_unique<SharedModel>(std::make_shared<const llama::Model>(to_text(info[0]), settings));
+  const std::scoped_lock lock(loaded_mutex);
+  // A drafter may come from its target's file, and comes second.
+  if (auto& entry = loaded[to_text(info[0])]; entry.expired()) entry = *model;
   const Handle handle =
       Handle::New(env, model.release(), [](Napi::Env, SharedModel* owned) { delete owned; });
   handle.TypeTag(&kModelTag);
+  return handle;
+}
+
+Napi::Value projector_host(const Napi::CallbackInfo& info) {
+  SharedModel model;
+  if (!info[0].IsUndefined()) {
+    const std::scoped_lock lock(loaded_mutex);
+    model = loaded[to_text(info[0])].lock();
+    if (!model) throw std::logic_error("This process has not loaded that model.");
+  }
+  auto* host = new llama::ProjectorHost{.find = llama::find_function,
+                                        .begin_turn = llama::begin_turn,
+                                        .end_turn = llama::end_turn,
+                                        .model = model ? model->get() : nullptr};
+  const auto handle = Napi::External<llama::ProjectorHost>::New(
+      info.Env(), host, [model](Napi::Env, llama::ProjectorHost* owned) { delete owned; });
+  handle.TypeTag(&kProjectorHostTag);
   return handle;
 }
 
@@ -57,6 +87,7 @@ Napi::Value load_model(const Napi::CallbackInfo& info) {
 
 void export_model(Napi::Env env, Napi::Object exports) {
   exports.Set("loadModel", Napi::Function::New(env, load_model));
+  exports.Set("projectorHost", Napi::Function::New(env, projector_host));
 }
 
 SharedModel to_model(const Napi::Value& handle) {

@@ -9,6 +9,7 @@
 namespace gesso::binding {
 
 // Adds `loadModel`, which returns an opaque handle. The weights live as long as the handle or any context.
+// It adds `projectorHost` too.
 void export_model(Napi::Env env, Napi::Object exports);
 
 // Throws unless `handle` came from `loadModel`.

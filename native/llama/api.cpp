@@ -10,22 +10,17 @@ namespace gesso::llama {
 namespace {
 
 std::atomic<const Api*> opened{nullptr};
+std::vector<platform::SharedLibrary> libraries;
 
 Api resolve(const std::vector<std::string>& library_paths) {
-  const std::vector<platform::SharedLibrary> libraries(library_paths.begin(), library_paths.end());
+  libraries = std::vector<platform::SharedLibrary>(library_paths.begin(), library_paths.end());
   Api table;
-  const auto exported = [&](const char* name) -> void* {
-    for (const platform::SharedLibrary& library : libraries) {
-      if (void* symbol = library.find(name)) return symbol;
-    }
-    return nullptr;
-  };
   const auto required = [&](const char* name) {
-    if (void* symbol = exported(name)) return symbol;
+    if (void* symbol = find_function(name)) return symbol;
     throw std::runtime_error(std::string("The installed llama.cpp lacks ") + name + ". Reinstall Gesso.");
   };
   const auto optional = [&](const char* name) -> void* {
-    if (void* symbol = exported(name)) return symbol;
+    if (void* symbol = find_function(name)) return symbol;
     ggml_backend_dev_t cpu = table.ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
     if (cpu == nullptr) return nullptr;
     return table.ggml_backend_reg_get_proc_address(table.ggml_backend_dev_backend_reg(cpu), name);
@@ -34,7 +29,7 @@ Api resolve(const std::vector<std::string>& library_paths) {
 #define GESSO_SEEK(name, Type) table.name = reinterpret_cast<Type>(optional(#name));
 #define GESSO_DEMANGLE(name, Type, itanium, msvc) \
   table.name = \
-      reinterpret_cast<decltype(table.name)>(required(exported(msvc) != nullptr ? (msvc) : (itanium)));
+      reinterpret_cast<decltype(table.name)>(required(find_function(msvc) != nullptr ? (msvc) : (itanium)));
   GESSO_REQUIRED_FUNCTIONS(GESSO_REQUIRE)
   GESSO_STAGING_FUNCTIONS(GESSO_DEMANGLE)
   GESSO_OPTIONAL_FUNCTIONS(GESSO_SEEK)
@@ -51,6 +46,13 @@ void open_llama(const std::vector<std::string>& library_paths) {
   static Api table = resolve(library_paths);
   table.llama_log_set(collect_llama_errors, nullptr);
   opened = &table;
+}
+
+void* find_function(const char* name) {
+  for (const platform::SharedLibrary& library : libraries) {
+    if (void* symbol = library.find(name)) return symbol;
+  }
+  return nullptr;
 }
 
 const Api& api() {

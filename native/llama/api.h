@@ -175,6 +175,7 @@
   X(llama_sampler_free) \
   X(llama_sampler_init) \
   X(llama_set_adapters_lora) \
+  X(llama_set_causal_attn) \
   X(llama_set_sampler) \
   X(llama_state_seq_get_data_ext) \
   X(llama_state_seq_get_size_ext) \
@@ -238,6 +239,9 @@ void open_llama(const std::vector<std::string>& library_paths);
 
 // Throws unless open_llama has succeeded.
 const Api& api();
+
+// Any function that the opened libraries export, or null.
+void* find_function(const char* name);
 
 // An object of llama.cpp's or ggml's, with the function that frees it.
 template <typename Object>

@@ -5,12 +5,15 @@
 #include <functional>
 #include <iterator>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "llama/errors.h"
 
 namespace gesso::llama {
 namespace {
+
+using Coordinates = std::array<llama_pos, GGML_MROPE_SECTIONS>;
 
 void require(bool condition, const char* rule) {
   if (!condition) throw std::invalid_argument(rule);
@@ -21,6 +24,16 @@ bool has_valid_indices(const Run& run) {
   return std::ssize(indices) == run.outputs && indices.front() >= 0 &&
          indices.back() < std::ssize(run.tokens) &&
          std::ranges::adjacent_find(indices, std::greater_equal{}) == indices.end();
+}
+
+// With M-RoPE an embedding has four coordinates, of which text uses three.
+Coordinates coordinates_of(const Run& run, int32_t index) {
+  const llama_pos position = run.position + index;
+  Coordinates result{position, position, position, 0};
+  if (run.coordinates.empty()) return result;
+  std::ranges::transform(run.coordinates.subspan(index * result.size(), result.size()), result.begin(),
+                         [&](int32_t given) { return given < 0 ? ~given : run.position + given; });
+  return result;
 }
 
 }  // namespace
@@ -47,6 +60,10 @@ void Batch::check(std::span<const Run> runs) const {
             "A run asks for more rows of logits than it has tokens, or than the context allows.");
     require(run.output_indices.empty() || has_valid_indices(run),
             "A run's rows of logits must be its own tokens, in rising order.");
+    require(run.coordinates.empty() || std::ssize(run.coordinates) == length * GGML_MROPE_SECTIONS,
+            "A run has four coordinates for each cell, or none.");
+    require(!run.bidirectional || runs.size() == 1,
+            "A run whose tokens see each other is alone in its step.");
     if (index == 0) continue;
     const Run& previous = runs[index - 1];
     require(run.sequence > previous.sequence, "Runs must be in rising order of sequence, one for each.");
@@ -69,12 +86,9 @@ void Batch::add(const Run& run) {
     const bool is_token = run.tokens[index] != kNoToken;
     entry = is_token ? call.llama_batch_ext_add_token(entries, run.sequence, run.tokens[index])
                      : call.llama_batch_ext_add_embd(entries, run.sequence, row);
-    require(entry >= 0, "A run holds an invalid token.");
+    require(entry >= 0, is_token ? "A run holds an invalid token." : "A run's rows have the wrong width.");
     require(!is_token || width == 0 || attach(entries, entry, row), "A run's rows have the wrong width.");
-    // With M-RoPE an embedding has four coordinates, of which text uses three.
-    const llama_pos position = run.position + index;
-    const std::array<llama_pos, 4> coordinates{position, position, position, 0};
-    call.llama_batch_ext_set_pos(entries, entry, coordinates.data());
+    call.llama_batch_ext_set_pos(entries, entry, coordinates_of(run, index).data());
   }
   const int32_t end = entry + 1;
   const int32_t first = end - static_cast<int32_t>(run.tokens.size());
@@ -96,6 +110,10 @@ void Batch::submit(std::span<const Run> runs) {
   check(runs);
   api().llama_batch_ext_clear(entries_.get());
   for (const Run& run : runs) add(run);
+  // A context that is bidirectional throughout has no such runs, and so keeps its setting.
+  if (const bool wanted = runs.front().bidirectional; std::exchange(is_bidirectional_, wanted) != wanted) {
+    api().llama_set_causal_attn(context_, !wanted);
+  }
   // For a context with no cache, llama.cpp turns a decode into an encode.
   process(LLAMA_PROCESS_TYPE_DECODE);
 }

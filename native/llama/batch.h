@@ -22,6 +22,11 @@ struct Run {
   std::span<const int32_t> output_indices = {};
   // Nothing, or a row for each token.
   std::span<const float> embeddings = {};
+  // Nothing, or four for each cell of a picture. Each is an offset from `position`, or else the complement
+  // (~) of an absolute value.
+  std::span<const int32_t> coordinates = {};
+  // Whether its tokens see each other.
+  bool bidirectional = false;
 };
 
 struct BatchLimits {
@@ -68,6 +73,8 @@ class Batch {
   llama_context* context_;
   BatchLimits limits_;
   Owned<llama_batch_ext> entries_;
+  // Whether the last step's run was.
+  bool is_bidirectional_ = false;
 };
 
 // The rows of logits that these runs produce.

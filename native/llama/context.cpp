@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "llama/draft_graph.h"
+#include "llama/turns.h"
 
 namespace gesso::llama {
 namespace {
@@ -143,6 +144,7 @@ void Context::forward(std::span<const Run> runs) {
   revocable_.clear();
   pass_tokens_ = 0;
   pass_outputs_ = count_outputs(runs);
+  const Turn turn;
   batch_.submit(runs);
   for (const Run& run : runs) {
     pass_tokens_ += static_cast<int32_t>(run.tokens.size());

@@ -4,6 +4,7 @@ import { messageOf } from '../../main/support/errors.ts';
 import { ROOT } from '../../main/support/installation.ts';
 import { languageFlags } from '../native/gnu.ts';
 import { extractLlamaHeaders } from '../native/headers.ts';
+import { extractMtmd, includesMtmd, MTMD_FOLDERS } from '../native/mtmd.ts';
 import { suits } from '../native/toolchain.ts';
 import { run } from '../support/command.ts';
 import { mapParallel } from '../support/parallel.ts';
@@ -16,7 +17,7 @@ const SHALLOW_ANALYSIS = ['-Xclang', '-analyzer-config', '-Xclang', 'mode=shallo
 /** Headers from outside, and the folders of native/ that may include them. */
 const RESERVED = [
   { header: /^(napi|node_api|js_native_api|node\.h)/, folders: ['binding'] },
-  { header: /^(llama|ggml|gguf)[^/]*$/, folders: ['binding', 'llama', 'models'] },
+  { header: /^(llama|ggml|gguf)[^/]*$/, folders: ['binding', 'llama', 'models', 'projector'] },
 ];
 
 function includeViolation(file: string, header: string): string | undefined {
@@ -46,6 +47,7 @@ async function tidyFindings(source: string): Promise<string[]> {
   const isNative = suits(source, process.arch === 'arm64' ? 'arm64' : 'x64');
   const flags = [
     ...languageFlags(source, 'linux'),
+    ...(includesMtmd(source) ? MTMD_FOLDERS.flatMap((folder) => ['-isystem', folder]) : []),
     ...(isNative ? [] : [`--target=${otherProcessor}-linux-gnu`]),
   ];
   try {
@@ -62,6 +64,7 @@ async function tidyFindings(source: string): Promise<string[]> {
 /** Headers are tidied through the sources that include them. */
 export async function lintCpp(files: string[]): Promise<string[]> {
   await extractLlamaHeaders();
+  await extractMtmd();
   const layers = files.flatMap((file) =>
     includeFindings(relative(ROOT, file).replaceAll(sep, '/'), readFileSync(file, 'utf8')),
   );

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
-import { ADDON_PATH, ROOT } from '../../main/support/installation.ts';
+import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
+import { ADDON_PATH, PROJECTOR_ADDON_PATH, ROOT } from '../../main/support/installation.ts';
 import { run } from '../support/command.ts';
 import type { Command } from '../support/command.ts';
 import { projectFiles } from '../support/files.ts';
@@ -8,6 +8,7 @@ import { update } from '../support/incremental.ts';
 import { mapParallel } from '../support/parallel.ts';
 import { say } from '../support/script.ts';
 import { extractLlamaHeaders } from './headers.ts';
+import { digestOf, extractMtmd, includesMtmd, MTMD_FOLDERS } from './mtmd.ts';
 import { INSTRUCTION_SETS, instructionSetOf, suits } from './toolchain.ts';
 import type { Product, Toolchain } from './toolchain.ts';
 import { toolchainFor } from './variants.ts';
@@ -47,6 +48,24 @@ async function compile(toolchain: Toolchain, source: string, object: string): Pr
   return object;
 }
 
+/** libmtmd takes a minute, so its objects outlive build/, and checkouts that link to one cache share them. */
+async function compileWithMtmd(toolchain: Toolchain, source: string, extension: string): Promise<string> {
+  const digest = digestOf(source, recipeOf(toolchain.compile(source, '', '', MTMD_FOLDERS)));
+  const cache = join(ROOT, '.cache', 'mtmd');
+  mkdirSync(cache, { recursive: true });
+  const object = join(realpathSync(cache), `${basename(source)}-${digest}${extension}`);
+  await update({
+    output: object,
+    recipe: digest,
+    make: async (draft) => {
+      say(`Compiling ${relative(ROOT, source)}`);
+      await runAndShowWarnings(toolchain.compile(source, draft, `${draft}.d`, MTMD_FOLDERS));
+      return [];
+    },
+  });
+  return object;
+}
+
 /**
  * Where several objects define the same inline function, the linker keeps the first. Portable objects
  * therefore come first, and narrower vectors before wider, so that no shared copy needs a newer processor.
@@ -67,10 +86,17 @@ async function build(
   await extractLlamaHeaders();
 
   const sources = projectFiles(...patterns).filter((source) => suits(source, toolchain.architecture));
+  if (sources.some(includesMtmd)) await extractMtmd();
   if (toolchain.prefix) await compile(toolchain, toolchain.prefix.source, toolchain.prefix.output);
   const extension = toolchain.platform === 'win32' ? '.obj' : '.o';
   const objects = await mapParallel(inLinkOrder(sources), (source) =>
-    compile(toolchain, source, join(ROOT, 'build', variant, 'objects', relative(ROOT, source) + extension)),
+    includesMtmd(source)
+      ? compileWithMtmd(toolchain, source, extension)
+      : compile(
+          toolchain,
+          source,
+          join(ROOT, 'build', variant, 'objects', relative(ROOT, source) + extension),
+        ),
   );
   await update({
     output,
@@ -90,8 +116,23 @@ export function buildNative(options: NativeBuild): Promise<string> {
   return build({ sources, variant, product }, join(ROOT, 'build', variant, name + extension));
 }
 
-/** Brings the app's addon up to date, and returns its path. */
-export function buildAddon(variant: Variant = 'host'): Promise<string> {
-  const output = variant === 'host' ? ADDON_PATH : join(ROOT, 'build', variant, 'gesso.node');
-  return build({ sources: ['native/**/*.cpp'], variant, product: 'addon' }, output);
+const MAIN_SOURCES = ['native/!(binding|projector)/**/*.cpp', 'native/binding/!(projector_addon).cpp'];
+const PROJECTOR_SOURCES = [
+  'native/projector/*.cpp',
+  'native/binding/projector_addon.cpp',
+  'native/llama/errors.cpp',
+];
+
+function buildAppAddon(sources: string[], hostPath: string, variant: Variant): Promise<string> {
+  const output = variant === 'host' ? hostPath : join(ROOT, 'build', variant, basename(hostPath));
+  return build({ sources, variant, product: 'addon' }, output);
+}
+
+/** Brings the app's two addons up to date, and returns their paths. */
+export async function buildAddons(variant: Variant = 'host'): Promise<string[]> {
+  // The main one comes last, since a first run takes it as the sign that both suit the machine.
+  return [
+    await buildAppAddon(PROJECTOR_SOURCES, PROJECTOR_ADDON_PATH, variant),
+    await buildAppAddon(MAIN_SOURCES, ADDON_PATH, variant),
+  ];
 }

@@ -71,19 +71,19 @@ export function gnuToolchain(options: GnuOptions): Toolchain {
     }),
     platform,
     architecture,
-    compile: (source, object, dependencies) => ({
+    compile: (source, object, dependencies, foreign) => ({
       program,
       args: [
         ...leading,
         ...languageFlags(source, platform),
-        '-O3',
+        ...(foreign ? ['-O2', ...foreign.flatMap((folder) => ['-isystem', folder])] : ['-O3']),
         // A fused multiply-add rounds differently, and a seed must give the same token on every machine.
         '-ffp-contract=off',
         '-fvisibility=hidden',
         '-fvisibility-inlines-hidden',
         ...(platform === 'win32' ? ['-DNOMINMAX'] : ['-fPIC', '-pthread']),
         ...flags,
-        ...prefixFlags(source),
+        ...(foreign ? [] : prefixFlags(source)),
         ...['-MD', '-MF', dependencies, '-c', source, '-o', object],
       ],
     }),

@@ -41,7 +41,7 @@ export async function msvcToolchain(architecture: Architecture): Promise<Toolcha
   return {
     platform: 'win32',
     architecture,
-    compile: (source, object, dependencies) => {
+    compile: (source, object, dependencies, foreign) => {
       const instructionSet = instructionSetOf(source);
       const args = [
         ...['/nologo', '/std:c++20', '/permissive-', '/Zc:__cplusplus', '/Zc:preprocessor', '/utf-8'],
@@ -50,6 +50,8 @@ export async function msvcToolchain(architecture: Architecture): Promise<Toolcha
         ...[...DEFINES, 'NOMINMAX', '_CRT_SECURE_NO_WARNINGS'].map((name) => `/D${name}`),
         `/I${OWN_HEADERS}`,
         ...SYSTEM_HEADERS.flatMap((folder) => ['/external:I', folder]),
+        // There, functions with C names throw.
+        ...(foreign ? ['/EHc-', ...foreign.flatMap((folder) => ['/external:I', folder])] : []),
         ...(instructionSet ? INSTRUCTION_FLAGS[instructionSet] : []),
         ...['/sourceDependencies', dependencies, '/c', source, `/Fo${object}`],
       ];

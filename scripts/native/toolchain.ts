@@ -7,8 +7,11 @@ export type Product = 'addon' | 'executable';
 export interface Toolchain {
   platform: NodeJS.Platform;
   architecture: Architecture;
-  /** The command that compiles `source`. It also lists the files it read, at `dependencies`. */
-  compile: (source: string, object: string, dependencies: string) => Command;
+  /**
+   * The command that compiles `source`. It also lists the files it read, at `dependencies`. A source
+   * that includes code which is not ours names the `foreign` folders, and is optimised less.
+   */
+  compile: (source: string, object: string, dependencies: string, foreign?: string[]) => Command;
   /** A header that `compile` turns into `output` like any source, and then uses for the rest. */
   prefix?: { source: string; output: string };
   parseDependencies: (text: string) => string[];

@@ -13,6 +13,7 @@ export interface RandomVocabulary {
   eos: string;
   addBos: boolean;
   chatTemplate: () => string;
+  pictureMarkers?: string[];
 }
 
 const ofType = (type: number, texts: string[]) => texts.map((text) => ({ text, type }));
@@ -45,6 +46,7 @@ const QWEN_35: RandomVocabulary = {
   eos: '<|im_end|>',
   addBos: false,
   chatTemplate: realTemplate('Qwen3.5-4B'),
+  pictureMarkers: ['<|vision_start|>', '<|image_pad|>', '<|vision_end|>'],
 };
 
 /** Gemma spells a space as SentencePiece does, and has a fallback token for a byte that is no character. */
@@ -75,6 +77,7 @@ const GEMMA_4: RandomVocabulary = {
   eos: '<turn|>',
   addBos: true,
   chatTemplate: realTemplate('google-gemma-4-31B-it'),
+  pictureMarkers: ['<|image>', '<|image|>', '<image|>'],
 };
 
 /** The catalogue's architectures have their real models' special tokens and chat templates. */
@@ -84,8 +87,13 @@ const VOCABULARIES: Partial<Record<RandomArchitecture, RandomVocabulary>> = {
   gemma4: GEMMA_4,
 };
 
-export function vocabularyOf(architecture: RandomArchitecture, hasMask = false): RandomVocabulary {
+export function vocabularyOf(
+  architecture: RandomArchitecture,
+  hasMask = false,
+  hasVision = false,
+): RandomVocabulary {
   const vocabulary = VOCABULARIES[architecture] ?? CHATML;
   const mask = ofType(TOKEN_TYPE.control, hasMask ? ['<|mask|>'] : []);
-  return { ...vocabulary, tokens: [...vocabulary.tokens, ...mask] };
+  const markers = ofType(TOKEN_TYPE.control, (hasVision && vocabulary.pictureMarkers) || []);
+  return { ...vocabulary, tokens: [...vocabulary.tokens, ...mask, ...markers] };
 }

@@ -29,6 +29,8 @@ export interface RandomModelOptions {
   nanLogits?: boolean;
   /** Adds a mask token to the vocabulary. */
   mask?: boolean;
+  /** Adds the tokens that mark a picture, in Qwen3.5 and Gemma 4. */
+  vision?: boolean;
   /** Keeps only the first of its two layers. */
   shallow?: boolean;
   /** Uses the token embeddings as the output head. */
@@ -83,9 +85,9 @@ export async function randomModel(architecture: RandomArchitecture, options: Ran
 
 function weightsOf(
   architecture: RandomArchitecture,
-  { nanLogits, mask, shallow, tied, mtp, spare = [] }: RandomModelOptions,
+  { nanLogits, mask, vision, shallow, tied, mtp, spare = [] }: RandomModelOptions,
 ): Weight[] {
-  const { length } = vocabularyOf(architecture, mask).tokens;
+  const { length } = vocabularyOf(architecture, mask, vision).tokens;
   const shape = [length, WIDTH];
   const printable = (token: number) => token >= 0x20 && token < 0x7f;
   // The other tokens keep a logit of zero, far below the best.
@@ -101,7 +103,7 @@ function weightsOf(
 }
 
 function metadataOf(architecture: RandomArchitecture, options: RandomModelOptions): Metadata {
-  const vocabulary = vocabularyOf(architecture, options.mask);
+  const vocabulary = vocabularyOf(architecture, options.mask, options.vision);
   const { chatTemplate = vocabulary.chatTemplate(), addBos = vocabulary.addBos, metadata = {} } = options;
   const tokens = vocabulary.tokens.map(({ text }) => text);
   const own = Object.entries({

@@ -4,7 +4,7 @@ import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync } from 'node:
 import { basename, dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { ROOT } from '../../../main/support/installation.ts';
-import { buildAddon } from '../../../scripts/native/build.ts';
+import { buildAddons } from '../../../scripts/native/build.ts';
 import { run } from '../../../scripts/support/command.ts';
 import { update } from '../../../scripts/support/incremental.ts';
 
@@ -60,8 +60,8 @@ async function fetchPackage(name: string, { version, integrity }: { version: str
 
 /** Compiles and fetches what a target needs. The function that it returns lays the app out in a folder. */
 export async function foreignApp(target: Target) {
-  const [addon, node, ...prebuilt] = await Promise.all([
-    buildAddon(target.addon),
+  const [addons, node, ...prebuilt] = await Promise.all([
+    buildAddons(target.addon),
     // The `node` package fetches this one in its install script, so the lock file has no checksum for it.
     fetchPackage(target.node, { version: LOCKED['node_modules/node'].version }),
     ...target.prebuilt.map((name) => fetchPackage(name, LOCKED[`node_modules/${name}`])),
@@ -87,6 +87,6 @@ export async function foreignApp(target: Target) {
       cpSync(join(ROOT, path), join(app, path), { recursive: true });
     }
     mkdirSync(join(app, 'build'));
-    copyFileSync(addon, join(app, 'build', basename(addon)));
+    for (const addon of addons) copyFileSync(addon, join(app, 'build', basename(addon)));
   };
 }

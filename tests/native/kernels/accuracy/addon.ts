@@ -18,7 +18,10 @@ export interface AccuracyAddon extends CpuKernelsAddon, Pick<LlamaAddon, 'loadMo
   logitsOf(model: NativeModel, tokens: Int32Array, passes: Passes): Float32Array;
 }
 
-const SOURCES = ['native/**/!(addon).cpp', 'tests/native/kernels/accuracy/addon.cpp'];
+const SOURCES = [
+  'native/!(projector)/**/!(addon|projector_addon).cpp',
+  'tests/native/kernels/accuracy/addon.cpp',
+];
 
 let loading: Promise<unknown> | undefined;
 
