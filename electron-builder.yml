@@ -37,10 +37,11 @@ files:
   - '!**/node_modules/better-sqlite3/{deps,src}{,/**}'
   - '!**/node_modules/node-llama-cpp/{templates,llama/!(grammars|*.json)}{,/**}'
   - '!**/node_modules/**/*.{map,ts,mts,cts,lib}'
-  # Of PDF.js's own package only the character maps are read, and nothing is drawn.
-  - '!**/node_modules/pdfjs-dist/!(cmaps|package.json|LICENSE){,/**}'
-  - '!**/node_modules/@napi-rs/canvas*{,/**}'
+  # Of PDF.js's own package only the character maps are read, and the decoders that draw a scan.
+  - '!**/node_modules/pdfjs-dist/!(cmaps|wasm|package.json|LICENSE){,/**}'
+  - '!**/node_modules/pdfjs-dist/wasm/{quickjs*,*.js}'
   # Builds for browsers.
+  - '!**/node_modules/libheif-js/{libheif,libheif-wasm/!(libheif-bundle.js|LICENSE)}{,/**}'
   - '!**/node_modules/jschardet/dist{,/**}'
 
 electronFuses:
