@@ -16,6 +16,8 @@
 namespace gesso::binding {
 namespace {
 
+using Part = llama::Context::Part;
+
 constexpr napi_type_tag kContextTag{0x3f8a61d29c4e47b5ULL, 0xa2706be5d1f3984cULL};
 
 llama::Run to_run(const Napi::Object& run) {
@@ -62,10 +64,10 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
                         InstanceAccessor<&ContextObject::scored_tokens>("scoredTokens"),
                         InstanceMethod<&ContextObject::share>("share"),
                         InstanceMethod<&ContextObject::save>("save"),
-                        InstanceMethod<&ContextObject::load>("load"),
+                        InstanceMethod<&ContextObject::load<Part::kWhole>>("load"),
                         InstanceMethod<&ContextObject::truncate>("truncate"),
                         InstanceMethod<&ContextObject::checkpoint>("checkpoint"),
-                        InstanceMethod<&ContextObject::restore>("restore")});
+                        InstanceMethod<&ContextObject::load<Part::kRunning>>("restore")});
   }
 
  private:
@@ -178,29 +180,30 @@ class ContextObject : public Napi::ObjectWrap<ContextObject> {
     return Napi::Boolean::New(info.Env(), context_.truncate(to_integer(info[0]), to_integer(info[1])));
   }
 
-  Napi::Value checkpoint(const Napi::CallbackInfo& info) {
-    return to_typed_array(info.Env(), context_.checkpoint(to_integer(info[0])));
-  }
-
-  Napi::Value restore(const Napi::CallbackInfo& info) {
-    const bool restored = context_.restore(to_integer(info[0]), view_of<uint8_t>(info[1], napi_uint8_array));
-    return Napi::Boolean::New(info.Env(), restored);
-  }
-
   void share(const Napi::CallbackInfo& info) { context_.share(to_integer(info[0]), to_integer(info[1])); }
 
   // A state can be gigabytes, so it is written straight into the array.
-  Napi::Value save(const Napi::CallbackInfo& info) {
-    const int32_t sequence = to_integer(info[0]);
-    const size_t size = context_.saved_size(sequence);
-    if (static_cast<double>(size) > info[1].As<Napi::Number>().DoubleValue()) return info.Env().Null();
-    auto state = Napi::Uint8Array::New(info.Env(), size);
-    return context_.save(sequence, {state.Data(), size}) ? state : info.Env().Null();
+  Napi::Value saved(Napi::Env env, int32_t sequence, Part part, double most_bytes) {
+    const size_t size = context_.saved_size(sequence, part);
+    if (static_cast<double>(size) > most_bytes) return env.Null();
+    auto state = Napi::Uint8Array::New(env, size);
+    return context_.save(sequence, part, {state.Data(), size}) ? state : env.Null();
   }
 
+  Napi::Value save(const Napi::CallbackInfo& info) {
+    return saved(info.Env(), to_integer(info[0]), Part::kWhole, info[1].As<Napi::Number>().DoubleValue());
+  }
+
+  Napi::Value checkpoint(const Napi::CallbackInfo& info) {
+    const Napi::Value state = saved(info.Env(), to_integer(info[0]), Part::kRunning, INFINITY);
+    // An empty one fails to be restored, and the prompt is then read again.
+    return state.IsNull() ? Napi::Uint8Array::New(info.Env(), 0) : state;
+  }
+
+  template <Part part>
   Napi::Value load(const Napi::CallbackInfo& info) {
-    const bool loaded = context_.load(to_integer(info[0]), view_of<uint8_t>(info[1], napi_uint8_array));
-    return Napi::Boolean::New(info.Env(), loaded);
+    const auto state = view_of<uint8_t>(info[1], napi_uint8_array);
+    return Napi::Boolean::New(info.Env(), !state.empty() && context_.load(to_integer(info[0]), part, state));
   }
 
   // Keeps a head's target from being collected.

@@ -53,10 +53,12 @@
   X(ggml_backend_tensor_get) \
   X(ggml_backend_tensor_set) \
   X(ggml_build_forward_expand) \
+  X(ggml_clamp) \
   X(ggml_concat) \
   X(ggml_cont) \
   X(ggml_cpy) \
   X(ggml_custom_4d) \
+  X(ggml_div) \
   X(ggml_fill_inplace) \
   X(ggml_flash_attn_ext) \
   X(ggml_free) \
@@ -96,6 +98,7 @@
   X(ggml_soft_max) \
   X(ggml_soft_max_ext) \
   X(ggml_soft_max_inplace) \
+  X(ggml_sum_rows) \
   X(ggml_tanh) \
   X(ggml_tensor_overhead) \
   X(ggml_transpose) \

@@ -14,8 +14,9 @@
 namespace gesso::llama {
 namespace {
 
-constexpr llama_state_seq_flags kPartialState = LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY;
-constexpr llama_state_seq_flags kWholeState = 0;
+llama_state_seq_flags flags_of(Context::Part part) {
+  return part == Context::Part::kRunning ? LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY : 0;
+}
 
 // A hybrid follows its attention cache, which is unified. DeepSeek V4 keeps one for each sequence regardless.
 bool allows_gaps(const Model& model) {
@@ -232,38 +233,24 @@ bool Context::truncate(int32_t sequence, int32_t length) {
   return true;
 }
 
-std::vector<uint8_t> Context::checkpoint(int32_t sequence) {
-  const llama_seq_id id = checked(sequence);
-  std::vector<uint8_t> state(api().llama_state_seq_get_size_ext(context_.get(), id, kPartialState));
-  state.resize(
-      api().llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), id, kPartialState));
-  return state;
-}
-
-bool Context::restore(int32_t sequence, std::span<const uint8_t> checkpoint) {
-  std::erase(revocable_, sequence);
-  return api().llama_state_seq_set_data_ext(context_.get(), checkpoint.data(), checkpoint.size(),
-                                            checked(sequence), kPartialState) > 0;
-}
-
 void Context::share(int32_t source, int32_t target) {
   revocable_.clear();
   api().llama_memory_seq_cp(api().llama_get_memory(context_.get()), checked(source), checked(target), -1, -1);
 }
 
-size_t Context::saved_size(int32_t sequence) {
-  return api().llama_state_seq_get_size_ext(context_.get(), checked(sequence), kWholeState);
+size_t Context::saved_size(int32_t sequence, Part part) {
+  return api().llama_state_seq_get_size_ext(context_.get(), checked(sequence), flags_of(part));
 }
 
-bool Context::save(int32_t sequence, std::span<uint8_t> state) {
+bool Context::save(int32_t sequence, Part part, std::span<uint8_t> state) {
   return api().llama_state_seq_get_data_ext(context_.get(), state.data(), state.size(), checked(sequence),
-                                            kWholeState) == state.size();
+                                            flags_of(part)) == state.size();
 }
 
-bool Context::load(int32_t sequence, std::span<const uint8_t> state) {
+bool Context::load(int32_t sequence, Part part, std::span<const uint8_t> state) {
   std::erase(revocable_, sequence);
   return api().llama_state_seq_set_data_ext(context_.get(), state.data(), state.size(), checked(sequence),
-                                            kWholeState) == state.size();
+                                            flags_of(part)) == state.size();
 }
 
 llama_seq_id Context::checked(int32_t sequence) {

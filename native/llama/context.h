@@ -108,18 +108,19 @@ class Context {
   // state or a sliding window has moved past that point. A length of 0 always succeeds.
   [[nodiscard]] bool truncate(int32_t sequence, int32_t length);
 
-  // The part of a sequence that `truncate` cannot rewind. Restore it, then truncate to where it was taken.
-  [[nodiscard]] std::vector<uint8_t> checkpoint(int32_t sequence);
-  [[nodiscard]] bool restore(int32_t sequence, std::span<const uint8_t> checkpoint);
-
   // Lets an empty sequence use the cells of another. It needs a checkpoint of its own, where those are
   // needed.
   void share(int32_t source, int32_t target);
 
-  // All that a sequence holds. `save` takes `saved_size` bytes; a `load` that fails may leave a part behind.
-  [[nodiscard]] size_t saved_size(int32_t sequence);
-  [[nodiscard]] bool save(int32_t sequence, std::span<uint8_t> state);
-  [[nodiscard]] bool load(int32_t sequence, std::span<const uint8_t> state);
+  enum class Part : uint8_t {
+    kWhole,
+    // A checkpoint: what `truncate` cannot rewind. Load it, then truncate to where it was saved.
+    kRunning,
+  };
+  // `save` takes `saved_size` bytes. A `load` that fails may leave something behind.
+  [[nodiscard]] size_t saved_size(int32_t sequence, Part part);
+  [[nodiscard]] bool save(int32_t sequence, Part part, std::span<uint8_t> state);
+  [[nodiscard]] bool load(int32_t sequence, Part part, std::span<const uint8_t> state);
 
  private:
   std::optional<std::string> start_tap(int32_t row_width);
