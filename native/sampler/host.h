@@ -12,8 +12,8 @@ namespace gesso::sampler {
 // This thread's back end for a target that runs on the host. Throws if this computer lacks it.
 Backend& backend_for(Target target);
 
-// Fills one cell for each row, reading each logit from memory once. A row is never split, so the result
-// is the same for any number of threads. Throws as check_canvas() does.
+// Fills one cell for each row, in one pass over its logits and a second over the few that matter. A row is
+// never split, so the result is the same for any number of threads. Throws as check_canvas() does.
 void reduce_canvas(const Canvas& canvas, Target target, int32_t threads, std::span<CanvasCell> cells);
 
 // How many cells differ from the reference's by more than rounding. The host can read the canvas's rows.

@@ -52,6 +52,14 @@ struct Logits {
   std::vector<uint16_t> halves;
 };
 
+// As DiffusionGemma has it reduced, and cold enough for the rows to have nuclei.
+Canvas capped(Canvas canvas) {
+  canvas.temperature = 0.1;
+  canvas.logit_cap = 30;
+  canvas.finds_nuclei = true;
+  return canvas;
+}
+
 bool canvas_matches(Target target, Row row) {
   const double uniform = 0.6;
   const Canvas canvas{{&row, 1}, {&uniform, 1}, 0.7};
@@ -59,8 +67,10 @@ bool canvas_matches(Target target, Row row) {
   CanvasCell expected{};
   reduce_canvas(canvas, target, 1, {&cell, 1});
   reduce_canvas(canvas, Target::kReference, 1, {&expected, 1});
-  return cell.argmax == expected.argmax && cell.drawn == expected.drawn &&
-         std::abs(cell.entropy - expected.entropy) < 1e-4;
+  const bool matches = cell.argmax == expected.argmax && cell.drawn == expected.drawn &&
+                       std::abs(cell.entropy - expected.entropy) < 1e-4;
+  reduce_canvas(capped(canvas), target, 1, {&cell, 1});
+  return matches && count_mismatches(capped(canvas), 1, {&cell, 1}) == 0;
 }
 
 // A chain for each of the kernels' algorithms.
@@ -148,9 +158,12 @@ SelfTest self_test(gpu::GpuSampler& sampler, Staging& staging) {
 
   const std::array uniforms{0.6, 0.1};
   std::array<CanvasCell, 2> cells;
-  sampler.reduce_canvas({rows, uniforms, 0.7}, cells);
-  if (count_mismatches({host, uniforms, 0.7}, 1, cells) > 0) {
-    return {false, "the canvas reduction differs from the reference"};
+  const Canvas plain{rows, uniforms, 0.7};
+  for (Canvas canvas : {plain, capped(plain)}) {
+    sampler.reduce_canvas(canvas, cells);
+    canvas.rows = host;
+    if (count_mismatches(canvas, 1, cells) > 0)
+      return {false, "the canvas reduction differs from the reference"};
   }
   return {true, std::to_string(draws.size()) + " draws and 2 canvas rows match the reference"};
 }

@@ -2,12 +2,32 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "sampler/core/backend.h"
 #include "sampler/core/route.h"
 #include "sampler/core/row.h"
 
 namespace gesso::sampler {
+
+// A row's nucleus is the tokens whose probability is at least kNucleusFloor, provided that there are at most
+// kLargestNucleus of them and that all the others together have at most kNucleusTail. A flatter row has none.
+inline constexpr int32_t kLargestNucleus = 64;
+inline constexpr double kNucleusTail = 1.0 / 256;
+inline constexpr double kNucleusFloor = kNucleusTail / kLargestNucleus;
+
+struct Chance {
+  int32_t token;
+  float probability;
+
+  bool operator==(const Chance&) const = default;
+};
+
+// By token.
+using Nucleus = std::vector<Chance>;
+
+// The nucleus of a row in which these tokens, in any order, reach kNucleusFloor.
+Nucleus nucleus_of(std::vector<Chance> likely);
 
 // What a denoising step needs of one position.
 struct CanvasCell {
@@ -21,6 +41,8 @@ struct CanvasCell {
   double confidence = 0;
   double margin = 0;
   double drawn_probability = 0;
+  // Empty unless the canvas asks for it.
+  Nucleus nucleus = {};
 
   bool operator==(const CanvasCell&) const = default;
 };
@@ -36,6 +58,9 @@ struct Canvas {
   bool untempered = false;
   // Tokens that have no chance in any row, in rising order.
   std::span<const int32_t> banned = {};
+  // Above 0, the rows hold logits that have yet to go through soft_cap().
+  float logit_cap = 0;
+  bool finds_nuclei = false;
 };
 
 // Throws std::invalid_argument if the sizes disagree, or a number is out of range.

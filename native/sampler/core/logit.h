@@ -23,6 +23,11 @@ inline float logit_at(Row row, int32_t token) {
 // NaN counts as -inf, and +inf as the largest float, so that a softmax is always defined.
 inline float sanitize(float logit) { return std::isnan(logit) ? -kInfinity : std::min(logit, kLargest); }
 
+// Gemma's soft cap on a sanitised logit, or none if `cap` is 0. A token with no chance is not given one.
+inline float soft_cap(float logit, float cap) {
+  return cap == 0 || logit == -kInfinity ? logit : static_cast<float>(cap * std::tanh(double{logit} / cap));
+}
+
 // The nearest finite float. Stages round through it, so no penalty is ever large enough to ban a token.
 inline float saturate(double logit) {
   return static_cast<float>(std::clamp<double>(logit, -kLargest, kLargest));

@@ -61,6 +61,7 @@ class BlockedRow {
   void set(int32_t token, float value);
   void apply(const Mask& mask);
   void clip(Interval interval) { kernels_.clip(blocks_, interval); }
+  void soft_cap(float cap) { kernels_.soft_cap(blocks_, cap); }
 
   // Replaces each logit that is left with change(token, logit).
   template <typename Change>

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 #include "sampler/core/logit.h"
+#include "sampler/cpu/float_order.h"
 
 namespace gesso::sampler::cpu {
 namespace {
@@ -18,10 +20,12 @@ Row slice(Row row, int32_t first, int32_t size) {
 
 }  // namespace
 
-// Opens part of a row without its banned tokens, and returns how many of its logits are NaN.
+// Opens part of a row, capped and without its banned tokens, and returns how many of its logits are NaN.
 int32_t CanvasReducer::open(Row row, int32_t first, int32_t size) {
   const int32_t nan_count = part_.open(slice(row, first, size));
-  for (auto ban = std::ranges::lower_bound(banned_, first); ban != banned_.end() && *ban < first + size;
+  if (canvas_.logit_cap > 0) part_.soft_cap(canvas_.logit_cap);
+  const std::span<const int32_t> banned = canvas_.banned;
+  for (auto ban = std::ranges::lower_bound(banned, first); ban != banned.end() && *ban < first + size;
        ++ban) {
     if (part_.at(*ban - first) != -kInfinity) part_.set(*ban - first, -kInfinity);
   }
@@ -61,12 +65,32 @@ CanvasCell CanvasReducer::reduce(Row row, double temperature, double uniform) {
     mass += run_mass;
     weighted_depth += run_mass * (depth_of(run.best) + run.totals.mean_depth);
   }
+  // Before the draw, which replaces the runs.
+  Nucleus nucleus = canvas_.finds_nuclei ? find_nucleus(row, mass) : Nucleus{};
   return {.argmax = top.first + argmax,
           .drawn = draw(row, uniform * mass),
           .nan_count = nan_count,
           .entropy = std::log(mass) + weighted_depth / mass,
           .confidence = 1 / mass,
-          .margin = (1 - std::exp(-depth_of(second))) / mass};
+          .margin = (1 - std::exp(-depth_of(second))) / mass,
+          .nucleus = std::move(nucleus)};
+}
+
+// Reads again only the runs whose best token reaches the floor.
+Nucleus CanvasReducer::find_nucleus(Row row, double mass) {
+  const double deepest = -std::log(kNucleusFloor * mass);
+  const Interval reaching{round_up(best_ - deepest * temperature_), kInfinity};
+  std::vector<Chance> likely;
+  Candidates found;
+  for (const Run& run : runs_) {
+    if (depth_of(run.best) > deepest) continue;
+    open(row, run.first, run.size);
+    found.clear();
+    if (!part_.gather(reaching, kLargestNucleus - static_cast<int32_t>(likely.size()), found)) return {};
+    for (const auto [logit, token] : found)
+      likely.push_back({run.first + token, static_cast<float>(std::exp(-depth_of(logit)) / mass)});
+  }
+  return nucleus_of(std::move(likely));
 }
 
 // The run in which the cumulative mass passes `mass_before`, which becomes relative to that run. Should
@@ -91,13 +115,14 @@ int32_t CanvasReducer::draw(Row row, double mass_before) {
   split(row, chunk.first, chunk.size, kBlockSize);
   const Run block = run_holding(mass_before);
 
+  open(row, block.first, block.size);
   int32_t drawn = kNoToken;
   double passed = 0;
-  for (int32_t token = block.first; token < block.first + block.size && passed <= mass_before; ++token) {
-    const double depth = depth_of(sanitize(logit_at(row, token)));
-    if (depth > kDeepest || std::ranges::binary_search(banned_, token)) continue;
+  for (int32_t offset = 0; offset < block.size && passed <= mass_before; ++offset) {
+    const double depth = depth_of(part_.at(offset));
+    if (depth > kDeepest) continue;
     passed += std::exp(-depth);
-    drawn = token;
+    drawn = block.first + offset;
   }
   return drawn;
 }

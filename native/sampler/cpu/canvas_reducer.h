@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "sampler/core/canvas.h"
@@ -16,8 +15,8 @@ namespace gesso::sampler::cpu {
 // and the second pass prefetches the next chunk, so memory and arithmetic overlap.
 class CanvasReducer {
  public:
-  // `banned` is as in a Canvas, and outlives the reducer.
-  CanvasReducer(const Kernels& kernels, std::span<const int32_t> banned) : part_(kernels), banned_(banned) {}
+  // The canvas outlives the reducer.
+  CanvasReducer(const Kernels& kernels, const Canvas& canvas) : part_(kernels), canvas_(canvas) {}
 
   // Sets all of the cell but drawn_probability. The temperature is above 0.
   CanvasCell reduce(Row row, double temperature, double uniform);
@@ -35,10 +34,11 @@ class CanvasReducer {
   int32_t split(Row row, int32_t first, int32_t size, int32_t run_size);
   [[nodiscard]] double depth_of(double logit) const { return (best_ - logit) / temperature_; }
   [[nodiscard]] Run run_holding(double& mass_before) const;
+  Nucleus find_nucleus(Row row, double mass);
   int32_t draw(Row row, double mass_before);
 
   BlockedRow part_;
-  std::span<const int32_t> banned_;
+  const Canvas& canvas_;
   // Only runs with a finite logit.
   std::vector<Run> runs_;
   double temperature_ = 1;

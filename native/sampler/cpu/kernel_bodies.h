@@ -21,7 +21,7 @@ template <typename V>
 class KernelsOver {
  public:
   static constexpr Kernels table() {
-    return {scan, widen, gather, clip, weigh, tally, moments, maximum, count_at_least};
+    return {scan, widen, gather, clip, soft_cap, weigh, tally, moments, maximum, count_at_least};
   }
 
  private:
@@ -32,6 +32,9 @@ class KernelsOver {
 
   static constexpr int32_t kWidth = V::kWidth;
   static constexpr float kNothing = Parts::kNothing;
+  static constexpr float kLog2E = 1.44269504F;
+  // A logit this many caps from 0 is as good as infinite.
+  static constexpr float kCapReach = 16;
 
   static bool scan(const Blocks& blocks) {
     // A sum carries NaN and +inf along, and on most cores it uses other ports than the maximum does.
@@ -101,6 +104,33 @@ class KernelsOver {
         for (int32_t offset = 0; offset < kBlockSize; offset += kWidth) {
           const Vector logits = load(offset);
           const Vector kept = V::select(Parts::inside(logits, interval), logits, nothing);
+          V::store(copy + offset, kept);
+          best = V::max(best, kept);
+        }
+        blocks.maxima[block] = V::largest(best);
+      });
+      blocks.is_copied[block] = 1;
+      return true;
+    });
+  }
+
+  // tanh(x) = 2 / (1 + e^-2x) - 1, and it rounds to -1 long before the power overflows.
+  static void soft_cap(const Blocks& blocks, float cap) {
+    const Vector one = V::splat(1);
+    const Vector nothing = V::splat(kNothing);
+    const Vector reach = V::splat(kCapReach * cap);
+    const Vector rate = V::splat(-2 * kLog2E / cap);
+    Parts::each_reaching(blocks, -FLT_MAX, [&](int32_t block) {
+      float* copy = blocks.copies + ptrdiff_t{block} * kBlockSize;
+      Parts::read(blocks, block, [&](auto load) {
+        Vector best = nothing;
+        for (int32_t offset = 0; offset < kBlockSize; offset += kWidth) {
+          const Vector logits = load(offset);
+          const Vector bounded =
+              V::max(V::select(V::at_least(logits, reach), reach, logits), V::splat(-kCapReach * cap));
+          const Vector power = platform::power_of_two<V>(bounded, rate);
+          const Vector capped = V::subtract(V::divide(V::splat(2 * cap), V::add(one, power)), V::splat(cap));
+          const Vector kept = V::select(V::at_least(logits, V::splat(-FLT_MAX)), capped, nothing);
           V::store(copy + offset, kept);
           best = V::max(best, kept);
         }

@@ -73,6 +73,8 @@ struct Kernels {
   int32_t (*gather)(const Blocks& blocks, Interval interval, int32_t limit, float* logits, int32_t* tokens);
   // Removes the tokens outside an interval.
   void (*clip)(const Blocks& blocks, Interval interval);
+  // Puts every logit through soft_cap() of core/logit.h, to within 3e-7 of the cap, which is above 0.
+  void (*soft_cap)(const Blocks& blocks, float cap);
   Weights (*weigh)(const Blocks& blocks, Weighting weighting);
   // Counts and weighs two intervals in one sweep. The outer contains the inner.
   Tallies (*tally)(const Blocks& blocks, Weighting weighting, Interval inner, Interval outer);

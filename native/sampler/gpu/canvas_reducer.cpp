@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "sampler/core/formulas.h"
 
@@ -23,7 +24,16 @@ uint32_t longest_of(std::span<const Row> rows) {
   return longest;
 }
 
-CanvasCell cell_of(const CanvasResult& result) {
+Nucleus nucleus_in(const Likely* list, uint32_t count) {
+  static_assert(kMostLikely == kLargestNucleus);
+  if (count > kMostLikely) return {};
+  std::vector<Chance> likely;
+  for (const auto [token, probability] : std::span(list, count))
+    likely.push_back({static_cast<int32_t>(token), probability});
+  return nucleus_of(std::move(likely));
+}
+
+CanvasCell cell_of(const CanvasResult& result, const Likely* list) {
   const auto nan_count = static_cast<int32_t>(result.nan_count);
   if (result.status == Status::kEmpty) return {.nan_count = nan_count};
   return {
@@ -34,6 +44,7 @@ CanvasCell cell_of(const CanvasResult& result) {
       .confidence = result.confidence,
       .margin = result.margin,
       .drawn_probability = result.drawn_probability,
+      .nucleus = nucleus_in(list, result.likely_count),
   };
 }
 
@@ -65,18 +76,23 @@ void CanvasReducer::reduce(Queue& queue, const Tuning& tuning, const Canvas& can
   parameters.draw_rate = greedy ? 0 : rate_at(drawn_at);
   parameters.changes_offset = cells.size() * sizeof(CanvasPlan);
   parameters.ban_count = canvas.banned.size();
+  parameters.logit_cap = canvas.logit_cap;
+  parameters.likely_floor = canvas.finds_nuclei ? static_cast<float>(kNucleusFloor) : 0;
+  parameters.lists_offset = cells.size() * sizeof(CanvasResult);
   const Workload workload{
       .tasks = cells.size(),
       .longest_row = longest,
       .slice_size = slice_size_for(longest, tuning.canvas_slice_size),
       .scratch_per_task = kMostSlices * sizeof(Summary),
-      .result_bytes = cells.size() * sizeof(CanvasResult),
+      .result_bytes = parameters.lists_offset + cells.size() * kMostLikely * sizeof(Likely),
   };
   const std::array passes{Pass{kScanCanvas, tuning.canvas_threads, true},
                           Pass{kSettleCanvas, tuning.canvas_settle_threads, false}};
-  const auto* results =
-      reinterpret_cast<const CanvasResult*>(queue.run(workload, passes, parameters, upload_, await_model));
-  for (size_t index = 0; index < cells.size(); ++index) cells[index] = cell_of(results[index]);
+  const std::byte* bytes = queue.run(workload, passes, parameters, upload_, await_model);
+  const auto* results = reinterpret_cast<const CanvasResult*>(bytes);
+  const auto* lists = reinterpret_cast<const Likely*>(bytes + parameters.lists_offset);
+  for (size_t index = 0; index < cells.size(); ++index)
+    cells[index] = cell_of(results[index], lists + index * kMostLikely);
 }
 
 }  // namespace gesso::sampler::gpu

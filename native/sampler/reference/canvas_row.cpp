@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sampler/core/logit.h"
 
 namespace gesso::sampler::reference {
 
-CanvasCell reduce_row(Row row, std::span<const int32_t> banned, double temperature, double uniform) {
+CanvasCell reduce_row(const Canvas& canvas, Row row, double temperature, double uniform) {
   const auto logit_of = [&](int32_t token) -> double {
-    return std::ranges::binary_search(banned, token) ? -kInfinity : sanitize(logit_at(row, token));
+    if (std::ranges::binary_search(canvas.banned, token)) return -kInfinity;
+    return soft_cap(sanitize(logit_at(row, token)), canvas.logit_cap);
   };
   CanvasCell cell;
   double best = -kInfinity;
@@ -44,6 +46,14 @@ CanvasCell reduce_row(Row row, std::span<const int32_t> banned, double temperatu
     passed += std::exp(-depth);
     cell.drawn = token;
   }
+  if (!canvas.finds_nuclei) return cell;
+
+  std::vector<Chance> likely;
+  for (int32_t token = 0; token < row.size; ++token) {
+    const double probability = std::exp(-depth_of(token)) / mass;
+    if (probability >= kNucleusFloor) likely.push_back({token, static_cast<float>(probability)});
+  }
+  cell.nucleus = nucleus_of(std::move(likely));
   return cell;
 }
 

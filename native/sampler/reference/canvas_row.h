@@ -5,7 +5,7 @@
 
 namespace gesso::sampler::reference {
 
-// One row of a canvas in three scalar passes, all but drawn_probability. The temperature is above 0.
-CanvasCell reduce_row(Row row, std::span<const int32_t> banned, double temperature, double uniform);
+// One row of a canvas in scalar passes, all but drawn_probability. The temperature is above 0.
+CanvasCell reduce_row(const Canvas& canvas, Row row, double temperature, double uniform);
 
 }  // namespace gesso::sampler::reference

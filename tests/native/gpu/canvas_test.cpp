@@ -1,6 +1,7 @@
 #include "sampler/core/canvas.h"
 #include "sampler/host.h"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <vector>
@@ -113,6 +114,56 @@ TEST(the_canvas_reduction_matches_the_reference) {
     expect_canvas(rig, seed, 5, seed % 2 == 0 ? 200 : 14000);
   for (int32_t seed = 0; seed < by_effort(1, 2, 4); ++seed)
     expect_canvas(rig, seed, by_effort(1, 4, 32), 262144);
+}
+
+// Returns how many rows have a nucleus.
+int64_t expect_capped_canvas(Rig& rig, int32_t seed, int32_t row_count, int32_t size) {
+  Random random(seed);
+  std::vector<std::vector<float>> logits(row_count);
+  std::vector<Row> on_host;
+  std::vector<double> uniforms;
+  for (std::vector<float>& row : logits) {
+    row = make_logits(any_shape(random), size, random);
+    on_host.push_back(row_of(row));
+    uniforms.push_back(random.between(0, 1));
+  }
+  const std::vector<int32_t> banned{std::max(reference(logits[0], {{}, {}, 1}, 0).argmax, 0)};
+  Canvas canvas{rig.stage(logits), uniforms, random.between(0.2, 0.8), false, banned, 30, true};
+  std::vector<CanvasCell> cells(row_count);
+  gpu::GpuSampler(rig.device(), size > 20000 ? gpu::Tuning{} : any_tuning(random))
+      .reduce_canvas(canvas, cells);
+  canvas.rows = on_host;
+  set_context(text("seed ", seed));
+  EXPECT_EQUAL(count_mismatches(canvas, 1, cells), 0);
+  return std::ranges::count_if(cells, [](const CanvasCell& cell) { return !cell.nucleus.empty(); });
+}
+
+TEST(capped_canvas_rows_and_their_nuclei_match_the_reference) {
+  Rig rig;
+  const int32_t seeds = by_effort(10, 40, 200);
+  int64_t peaked = 0;
+  for (int32_t seed = 0; seed < seeds; ++seed)
+    peaked += expect_capped_canvas(rig, seed, 5, seed % 2 == 0 ? 201 : 14001);
+  EXPECT(peaked > seeds / 2 && peaked < 9 * seeds / 2);
+  expect_capped_canvas(rig, 0, by_effort(1, 8, 32), 262144);
+}
+
+TEST(a_canvas_nucleus_is_listed_up_to_its_limit) {
+  Rig rig;
+  for (const int32_t count : {1, kLargestNucleus, kLargestNucleus + 1}) {
+    std::vector<float> logits(20000, -40);
+    for (int32_t index = 0; index < count; ++index) logits[index * 301] = 40;
+    const Row row = rig.stage(logits);
+    const double uniform = 0;
+    CanvasCell cell;
+    gpu::GpuSampler(rig.device(), kSmall)
+        .reduce_canvas({{&row, 1}, {&uniform, 1}, 1, false, {}, 30, true}, {&cell, 1});
+    EXPECT_EQUAL(std::ssize(cell.nucleus), count > kLargestNucleus ? 0 : count);
+    for (int32_t index = 0; index < std::ssize(cell.nucleus); ++index) {
+      EXPECT_EQUAL(cell.nucleus[index].token, index * 301);
+      EXPECT_NEAR(cell.nucleus[index].probability, 1.0 / count, 1e-6);
+    }
+  }
 }
 
 TEST(a_canvas_with_a_bad_uniform_or_format_is_refused) {

@@ -135,6 +135,78 @@ TEST(a_ban_is_a_logit_of_minus_infinity) {
   }
 }
 
+CanvasCell reduce_with_nucleus(const std::vector<float>& logits, Target target, Canvas canvas) {
+  const Row row = row_of(logits);
+  const double uniform = 0.5;
+  canvas.rows = {&row, 1};
+  canvas.uniforms = {&uniform, 1};
+  canvas.finds_nuclei = true;
+  CanvasCell cell;
+  reduce_canvas(canvas, target, 1, {&cell, 1});
+  EXPECT_EQUAL(count_mismatches(canvas, 1, {&cell, 1}), 0);
+  return cell;
+}
+
+TEST(a_capped_canvas_row_checks_by_hand) {
+  // Under a cap of 2 these become ln 3, 0 and 2, whatever lies beyond it.
+  const std::vector<float> logits{2 * std::atanh(std::log(3.0F) / 2), 0, -kInfinity, kInfinity,
+                                  std::nanf("")};
+  const std::vector<int32_t> banned{3};
+  for (const Target target : all_targets()) {
+    const CanvasCell cell = reduce_with_nucleus(logits, target, {{}, {}, 0.5, false, banned, 2});
+    EXPECT(cell.argmax == 0 && cell.nan_count == 1 && cell.nucleus.size() == 2);
+    EXPECT_NEAR(cell.drawn_probability, 0.9, 1e-6);
+    EXPECT_NEAR(cell.nucleus.back().probability, 0.1, 1e-6);
+    const CanvasCell unbanned = reduce_with_nucleus(logits, target, {{}, {}, 1, false, {}, 2});
+    EXPECT_NEAR(unbanned.confidence, std::exp(2) / (4 + std::exp(2)), 1e-6);
+  }
+}
+
+TEST(a_nucleus_has_few_tokens_and_leaves_little_out) {
+  // `count` equal tokens, spread over the row, and a tail that the other tokens share.
+  const auto size_of = [](int32_t count, double tail, Target target) {
+    std::vector<float> logits(20000, static_cast<float>(std::log(tail / (20000 - count))));
+    for (int32_t index = 0; index < count; ++index)
+      logits[index * 301] = static_cast<float>(std::log((1 - tail) / count));
+    return std::ssize(reduce_with_nucleus(logits, target, {{}, {}, 1}).nucleus);
+  };
+  for (const Target target : all_targets()) {
+    EXPECT_EQUAL(size_of(1, 0.99 * kNucleusTail, target), 1);
+    EXPECT_EQUAL(size_of(1, 1.01 * kNucleusTail, target), 0);
+    EXPECT_EQUAL(size_of(kLargestNucleus, 1e-9, target), kLargestNucleus);
+    EXPECT_EQUAL(size_of(kLargestNucleus + 1, 1e-9, target), 0);
+  }
+}
+
+TEST(capped_rows_and_their_nuclei_match_the_reference) {
+  Random random(15);
+  int32_t peaked = 0;
+  const int32_t rounds = by_effort(40, 200, 800);
+  for (int32_t round = 0; round < rounds; ++round) {
+    const std::vector<float> logits = make_logits(any_shape(random), 1 + random.below(14000), random);
+    const std::vector<int32_t> banned{random.below(5), 5 + random.below(14000)};
+    const Canvas canvas{{}, {}, random.between(0.2, 0.8), false, banned, random.one_of({0.0F, 30.0F})};
+    for (const Target target : fast_targets()) {
+      set_context(text(name_of(target), ", round ", round));
+      reduce_with_nucleus(logits, target, canvas);
+    }
+    peaked += reduce_with_nucleus(logits, Target::kReference, canvas).nucleus.empty() ? 0 : 1;
+  }
+  EXPECT(peaked > rounds / 10 && peaked < rounds - rounds / 10);
+}
+
+TEST(a_wrong_nucleus_is_a_mismatch) {
+  const std::vector<float> logits{0, 1, 2};
+  const Row row = row_of(logits);
+  const double uniform = 0.5;
+  const Canvas canvas{.rows = {&row, 1}, .uniforms = {&uniform, 1}, .temperature = 1, .finds_nuclei = true};
+  CanvasCell cell = reduce_with_nucleus(logits, Target::kReference, canvas);
+  cell.nucleus.pop_back();
+  EXPECT_EQUAL(count_mismatches(canvas, 1, {&cell, 1}), 1);
+  cell.nucleus.clear();
+  EXPECT_EQUAL(count_mismatches(canvas, 1, {&cell, 1}), 1);
+}
+
 TEST(threads_do_not_change_a_canvas) {
   Random random(12);
   const RandomCanvas canvas(48, random);

@@ -58,6 +58,13 @@ FUNCTION float fused(float left, float right, float addend) { return fmaf(left, 
 FUNCTION float logarithm(float value) { return logf(value); }
 FUNCTION float square_root(float value) { return sqrtf(value); }
 
+// Within one unit in the last place.
+FUNCTION float reciprocal(float value) {
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(value));
+  return inverse;
+}
+
 // exp2f() without its care for subnormal results, which the kernels never ask for.
 FUNCTION float power_of_two(float exponent) {
   float power;

@@ -62,6 +62,7 @@ FUNCTION float lesser(float left, float right) { return fmin(left, right); }
 FUNCTION float greater(float left, float right) { return fmax(left, right); }
 FUNCTION float magnitude(float value) { return fabs(value); }
 FUNCTION float fused(float left, float right, float addend) { return fma(left, right, addend); }
+FUNCTION float reciprocal(float value) { return 1 / value; }
 FUNCTION float power_of_two(float exponent) { return precise::exp2(exponent); }
 FUNCTION float logarithm(float value) { return precise::log(value); }
 FUNCTION float square_root(float value) { return precise::sqrt(value); }

@@ -13,6 +13,8 @@ enum : uint32_t {
   kWeightBits = 40,
   kMostTokens = 1U << 23,
   kNoMask = 0xffffffffU,
+  // kLargestNucleus of sampler/core/canvas.h.
+  kMostLikely = 64,
 };
 
 // What a cut adds up, and in which order, until it reaches its goal.
@@ -34,6 +36,10 @@ struct Parameters {
   float measure_rate;
   float draw_rate;
   uint32_t ban_count;
+  // 0 for none.
+  float logit_cap;
+  // Tokens with at least this probability are listed. At 0 none are.
+  float likely_floor;
 };
 
 // What is done to a copy of the row: a mask, and then layers of changes. With no layer there is no copy, so a
@@ -119,6 +125,11 @@ struct CanvasPlan {
   uint32_t padding;
 };
 
+struct alignas(8) Likely {
+  uint32_t token;
+  float probability;
+};
+
 struct alignas(16) CanvasResult {
   uint32_t argmax;
   uint32_t drawn;
@@ -128,6 +139,8 @@ struct alignas(16) CanvasResult {
   float confidence;
   float margin;
   float drawn_probability;
+  // Above kMostLikely, the list is incomplete.
+  uint32_t likely_count;
 };
 
 // The rest is the kernels' own, and the host only makes room for it.

@@ -7,6 +7,12 @@ FUNCTION float minus_infinity() { return float_of(0xff800000U); }
 // As sampler/logit.h: NaN counts as -inf, and +inf as the largest float.
 FUNCTION float sanitize(float logit) { return is_nan(logit) ? minus_infinity() : lesser(logit, kLargest); }
 
+// As sampler/logit.h, for a cap above 0. tanh(x) = 2 / (1 + e^-2x) - 1.
+FUNCTION float soft_cap(float logit, float cap) {
+  const float power = power_of_two(lesser(logit * (-2.88539008F / cap), 64.0F));
+  return logit < -kLargest ? logit : fused(2 * cap, reciprocal(1 + power), -cap);
+}
+
 // How many loads a thread has in flight. A canvas, unlike a few rows, comes from beyond the cache.
 enum : uint32_t { kRun = 8, kCanvasRun = 16 };
 

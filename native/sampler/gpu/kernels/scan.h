@@ -72,7 +72,7 @@ FUNCTION void run_scan_rows(THREAD const Call& call) {
   if (call.column == 0) clear_counters(call, task);
   if (task.plan.patch.layer_count > 0) patch_slice(call, task, slice);
   const Rates rates = {task.plan.scan_rate, 0};
-  const Extras extras = {true, task.plan.per_deviation != 0, false, {nullptr, 0}};
+  const Extras extras = {true, task.plan.per_deviation != 0, false, {nullptr, 0}, 0};
   const Summary summary = summarize<kRun>(call, task.logits, slice, rates, extras);
   if (call.index == 0) task.workspace->summaries[call.column] = summary;
 }

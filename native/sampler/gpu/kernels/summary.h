@@ -68,6 +68,8 @@ struct Extras {
   bool moments;
   bool draw_mass;
   Bans bans;
+  // 0 for none.
+  float logit_cap;
 };
 
 template <uint32_t kSize>
@@ -106,6 +108,9 @@ FUNCTION Summary summarize(THREAD const Call& call, DEVICE const float* row, Sli
               first += kSize * call.threads) {
     Run<kSize> run = load_run<kSize>(row, first, slice.end);
     sums.nan_count += sanitize_run(run);
+    if (extras.logit_cap > 0) {
+      UNROLL for (THREAD float& logit : run.logits) logit = soft_cap(logit, extras.logit_cap);
+    }
     ROLLED for (uint32_t ban = 0; ban < extras.bans.count; ++ban) {
       const uint32_t offset = extras.bans.tokens[ban] - first;
       if (offset >= kSize * kLanes) continue;
