@@ -249,7 +249,7 @@ class MaskedContextObject : public Napi::ObjectWrap<MaskedContextObject> {
 
   Napi::Value reduce(const Napi::CallbackInfo& info) {
     return reduce_rows(info.Env(), masked_.router(), masked_.predictions(), info[0], threads_,
-                       masked_.mask_token());
+                       {masked_.mask_token()});
   }
 
   llama::MaskedContext masked_;

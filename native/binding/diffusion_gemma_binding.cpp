@@ -1,5 +1,6 @@
 #include "binding/diffusion_gemma_binding.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -73,14 +74,22 @@ class DiffusionGemmaObject : public Napi::ObjectWrap<DiffusionGemmaObject> {
     return Napi::Boolean::New(info.Env(), model().truncate(to_integer(info[0])));
   }
 
-  void denoise(const Napi::CallbackInfo& info) {
+  Napi::Value denoise(const Napi::CallbackInfo& info) {
     const auto temperature =
         info[1].IsNull() ? std::nullopt : std::optional(info[1].As<Napi::Number>().DoubleValue());
-    model().denoise(view_of<int32_t>(info[0], napi_int32_array), temperature);
+    const gemma::ConditioningCounts counts =
+        model().denoise(view_of<int32_t>(info[0], napi_int32_array), temperature);
+    Napi::Object result = Napi::Object::New(info.Env());
+    result.Set("peakedRows", counts.peaked_rows);
+    result.Set("flatRows", counts.flat_rows);
+    result.Set("tokens", counts.tokens);
+    return result;
   }
 
   Napi::Value reduce(const Napi::CallbackInfo& info) {
-    return reduce_rows(info.Env(), model().router(), model().rows(), info[0], model().threads());
+    return reduce_rows(info.Env(), model().router(), model().rows(), info[0], model().threads(),
+                       {.logit_cap = model().hyperparameters().logit_cap,
+                        .remember = std::bind_front(&gemma::Model::remember, &model())});
   }
 
   void close(const Napi::CallbackInfo& /*info*/) { model_.reset(); }

@@ -197,7 +197,7 @@ Napi::Array sample_rows(Napi::Env env, sampler::Router& router, std::span<const 
 }
 
 Napi::Value reduce_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
-                        const Napi::Value& request, int32_t threads, int32_t mask_token) {
+                        const Napi::Value& request, int32_t threads, const CanvasModel& model) {
   using sampler::CanvasCell;
   const auto fields = request.As<Napi::Object>();
   const sampler::Target target = target_from(fields.Get("backend"));
@@ -206,17 +206,20 @@ Napi::Value reduce_rows(Napi::Env env, sampler::Router& router, std::span<const 
     const auto tokens = view_of<int32_t>(given, napi_int32_array);
     banned.assign(tokens.begin(), tokens.end());
   }
-  if (mask_token != sampler::kNoToken) banned.push_back(mask_token);
+  if (model.mask_token != sampler::kNoToken) banned.push_back(model.mask_token);
   std::ranges::sort(banned);
   const sampler::Canvas canvas{.rows = rows,
                                .uniforms = view_of<double>(fields.Get("uniforms"), napi_float64_array),
                                .temperature = fields.Get("temperature").As<Napi::Number>().DoubleValue(),
                                .untempered = fields.Get("untempered").ToBoolean(),
-                               .banned = banned};
+                               .banned = banned,
+                               .logit_cap = model.logit_cap,
+                               .finds_nuclei = model.remember != nullptr};
   std::vector<CanvasCell> cells(rows.size());
   auto result = Napi::Object::New(env);
   describe(router.reduce(canvas, target, threads, cells), result);
   if (fields.Get("check").ToBoolean()) result["mismatches"] = router.check(canvas, threads, cells);
+  if (model.remember) model.remember(canvas, cells);
   Columns columns(env, cells);
   result["entropy"] = columns.add(&CanvasCell::entropy);
   result["confidence"] = columns.add(&CanvasCell::confidence);

@@ -2,6 +2,7 @@
 
 #include <napi.h>
 
+#include <functional>
 #include <span>
 
 #include "sampler/core/row.h"
@@ -24,8 +25,17 @@ Napi::Object to_js(Napi::Env env, const sampler::Sampler& sampler, const sampler
 Napi::Array sample_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
                         const Napi::Array& samplers);
 
-// Reduces each row as a CanvasRequest says, and returns the CanvasReduction. `mask_token` is banned too.
+// What a model asks of a reduction, whatever the request.
+struct CanvasModel {
+  // It is banned too.
+  int32_t mask_token = sampler::kNoToken;
+  float logit_cap = 0;
+  // If set, the reduction finds each row's nucleus, and this is given the cells.
+  std::function<void(const sampler::Canvas&, std::span<const sampler::CanvasCell>)> remember = {};
+};
+
+// Reduces each row as a CanvasRequest says, and returns the CanvasReduction.
 Napi::Value reduce_rows(Napi::Env env, sampler::Router& router, std::span<const sampler::Row> rows,
-                        const Napi::Value& request, int32_t threads, int32_t mask_token = sampler::kNoToken);
+                        const Napi::Value& request, int32_t threads, const CanvasModel& model = {});
 
 }  // namespace gesso::binding

@@ -95,6 +95,7 @@
   X(ggml_set_input) \
   X(ggml_set_output) \
   X(ggml_set_rows) \
+  X(ggml_sigmoid) \
   X(ggml_soft_max) \
   X(ggml_soft_max_ext) \
   X(ggml_soft_max_inplace) \

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "models/diffusion_gemma/attention.h"
+#include "models/diffusion_gemma/graph_context.h"
 #include "models/diffusion_gemma/network.h"
 
 namespace gesso::models::diffusion_gemma {
@@ -11,7 +12,6 @@ namespace gesso::models::diffusion_gemma {
 // Passes of the same shape differ only in their inputs, and share a graph.
 struct GraphShape {
   Mode mode;
-  bool self_conditioned;
   int32_t count;
   int32_t sliding_cells;
   int32_t global_cells;
@@ -19,26 +19,23 @@ struct GraphShape {
   bool operator==(const GraphShape&) const = default;
 };
 
-GraphShape shape_of(const Network& network, const Pass& pass, bool self_conditioned);
+GraphShape shape_of(const Network& network, const Pass& pass);
 
-// An input that the graph turns out not to read is never given memory.
 struct GraphInputs {
   Tensor tokens;
   Tensor positions;
   RingInputs sliding;
   RingInputs global;
-  Tensor inverse_temperature;
 };
 
 // One forward pass. It writes its keys and values to the network's state, and a decoder its logits too.
-class Graph {
+class Graph : public GraphContext {
  public:
   Graph(const Network& network, const GraphShape& shape);
 
   // No graph of this model has more tensors.
   static size_t largest_size(const Hyperparameters& model);
 
-  [[nodiscard]] ggml_cgraph* get() const { return graph_; }
   [[nodiscard]] const GraphShape& shape() const { return shape_; }
   [[nodiscard]] const GraphInputs& inputs() const { return inputs_; }
 
@@ -48,9 +45,6 @@ class Graph {
   void write_logits(const Network& network, Tensor x);
 
   GraphShape shape_;
-  Owned<ggml_context> context_;
-  Operations op_;
-  ggml_cgraph* graph_;
   GraphInputs inputs_;
 };
 

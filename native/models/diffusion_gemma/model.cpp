@@ -5,13 +5,12 @@
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace gesso::models::diffusion_gemma {
 namespace {
 
 constexpr int32_t kMostThreads = 512;
-// Any colder prediction is as good as certain, and the inverse could overflow.
-constexpr double kLeastTemperature = 1e-6;
 
 int32_t checked_threads(int32_t threads) {
   if (threads >= 1 && threads <= kMostThreads) return threads;
@@ -19,18 +18,12 @@ int32_t checked_threads(int32_t threads) {
 }
 
 // The passes that need the most memory: the longest of each kind, at the end of a full context.
-std::array<GraphShape, 3> largest_shapes(const Network& network) {
-  const auto last = [&](Mode mode, int32_t count, bool self_conditioned) {
-    return shape_of(network, {mode, network.layout.context_length() - count, count}, self_conditioned);
+std::array<GraphShape, 2> largest_shapes(const Network& network) {
+  const auto last = [&](Mode mode, int32_t count) {
+    return shape_of(network, {mode, network.layout.context_length() - count, count});
   };
-  const int32_t canvas = network.model.canvas_length;
-  return {last(Mode::kDecoder, canvas, true), last(Mode::kDecoder, canvas, false),
-          last(Mode::kEncoder, network.layout.batch_size(), false)};
-}
-
-template <typename Element>
-void set_input(Tensor input, std::span<const Element> values) {
-  if (input->buffer != nullptr) api().ggml_backend_tensor_set(input, values.data(), 0, values.size_bytes());
+  return {last(Mode::kDecoder, network.model.canvas_length),
+          last(Mode::kEncoder, network.layout.batch_size())};
 }
 
 }  // namespace
@@ -40,9 +33,11 @@ Model::Model(const std::string& path, const LayoutOptions& layout, int32_t threa
     : threads_(checked_threads(threads)),
       network_(GgufFile(path), layout),
       scheduler_(network_.layout.gpu(), threads, Graph::largest_size(network_.model)),
+      self_conditioning_(network_, threads),
       logits_(network_.state.logits) {
   network_.store.load(on_progress);
   network_.state.allocate();
+  self_conditioning_.load();
   for (const GraphShape& shape : largest_shapes(network_)) scheduler_.reserve(Graph(network_, shape).get());
 
   const int32_t size = hyperparameters().vocabulary_size;
@@ -56,6 +51,7 @@ Memory Model::estimate(const std::string& path, const LayoutOptions& layout) {
   Memory lasting;
   network.store.pretend(lasting);
   network.state.pretend(lasting);
+  SelfConditioning(network, 1).pretend(lasting);
   const auto home = llama::home_of(api().ggml_backend_dev_buffer_type(network.layout.head_device()));
   if (home == sampler::Home::kOpaque) lasting.ram += api().ggml_nbytes(network.state.logits);
 
@@ -72,7 +68,7 @@ Memory Model::estimate(const std::string& path, const LayoutOptions& layout) {
 
 void Model::encode(std::span<const int32_t> tokens) {
   check(tokens, layout().batch_size(), "A batch");
-  run(Mode::kEncoder, tokens, std::nullopt);
+  run(Mode::kEncoder, tokens);
   length_ += static_cast<int32_t>(tokens.size());
 }
 
@@ -89,16 +85,37 @@ bool Model::truncate(int32_t length) {
   return true;
 }
 
-void Model::denoise(std::span<const int32_t> canvas, std::optional<double> previous_temperature) {
+ConditioningCounts Model::denoise(std::span<const int32_t> canvas,
+                                  std::optional<double> previous_temperature) {
   check(canvas, hyperparameters().canvas_length, "A canvas");
   if (previous_temperature && (*previous_temperature <= 0 || !std::isfinite(*previous_temperature))) {
     throw std::invalid_argument("The previous temperature must be above 0.");
   }
-  if (previous_temperature && denoised_rows_ != std::ssize(canvas)) {
+  if (previous_temperature && denoised_rows_ == 0) {
     throw std::invalid_argument("There is no previous step on this canvas to condition on.");
   }
-  run(Mode::kDecoder, canvas, previous_temperature);
-  denoised_rows_ = static_cast<int32_t>(canvas.size());
+  const auto count = static_cast<int32_t>(canvas.size());
+  const ConditioningCounts counts = condition(count, previous_temperature);
+  run(Mode::kDecoder, canvas);
+  denoised_rows_ = count;
+  return counts;
+}
+
+ConditioningCounts Model::condition(int32_t count, std::optional<double> previous_temperature) {
+  Prediction prediction = std::exchange(prediction_, {});
+  if (!previous_temperature || count > denoised_rows_) network_.state.clear_expected_embeddings();
+  if (!previous_temperature) return {};
+  // A nucleus holds only at the temperature that it was found at.
+  if (prediction.temperature != *previous_temperature) prediction.nuclei.clear();
+  prediction.temperature = *previous_temperature;
+  prediction.nuclei.resize(std::min(count, denoised_rows_));
+  return self_conditioning_.compute(prediction);
+}
+
+void Model::remember(const sampler::Canvas& canvas, std::span<const sampler::CanvasCell> cells) {
+  prediction_ = {.temperature = canvas.untempered ? 1 : canvas.temperature,
+                 .banned = {canvas.banned.begin(), canvas.banned.end()}};
+  for (const sampler::CanvasCell& cell : cells) prediction_.nuclei.push_back(cell.nucleus);
 }
 
 std::span<const sampler::Row> Model::rows() const {
@@ -124,10 +141,10 @@ void Model::check(std::span<const int32_t> tokens, int32_t most, const std::stri
   }
 }
 
-void Model::run(Mode mode, std::span<const int32_t> tokens, std::optional<double> previous_temperature) {
+void Model::run(Mode mode, std::span<const int32_t> tokens) {
   denoised_rows_ = 0;
   const Pass pass{mode, length_, static_cast<int32_t>(tokens.size())};
-  const Graph& graph = graph_for(shape_of(network_, pass, previous_temperature.has_value()));
+  const Graph& graph = graph_for(shape_of(network_, pass));
   const GraphInputs& inputs = graph.inputs();
 
   std::vector<int32_t> positions(tokens.size());
@@ -136,10 +153,6 @@ void Model::run(Mode mode, std::span<const int32_t> tokens, std::optional<double
   set_input<int32_t>(inputs.positions, positions);
   describe(network_.state.sliding_ring, pass, inputs.sliding);
   describe(network_.state.global_ring, pass, inputs.global);
-  if (previous_temperature) {
-    const auto inverse = static_cast<float>(1 / std::max(*previous_temperature, kLeastTemperature));
-    set_input<float>(inputs.inverse_temperature, {&inverse, 1});
-  }
   scheduler_.compute(graph.get());
 }
 

@@ -10,6 +10,7 @@
 #include "llama/tensor_source.h"
 #include "models/diffusion_gemma/graph.h"
 #include "models/diffusion_gemma/network.h"
+#include "models/diffusion_gemma/self_conditioning.h"
 #include "models/ggml/scheduler.h"
 #include "sampler/core/row.h"
 #include "sampler/router.h"
@@ -29,32 +30,40 @@ class Model {
 
   [[nodiscard]] const Hyperparameters& hyperparameters() const { return network_.model; }
   [[nodiscard]] const Layout& layout() const { return network_.layout; }
+  [[nodiscard]] const State& state() const { return network_.state; }
   [[nodiscard]] int32_t threads() const { return threads_; }
   [[nodiscard]] int32_t length() const { return length_; }
 
   void encode(std::span<const int32_t> tokens);
   [[nodiscard]] bool truncate(int32_t length);
-  void denoise(std::span<const int32_t> canvas, std::optional<double> previous_temperature);
+  ConditioningCounts denoise(std::span<const int32_t> canvas, std::optional<double> previous_temperature);
+  // Keeps what a reduction of rows() has found, for the next step.
+  void remember(const sampler::Canvas& canvas, std::span<const sampler::CanvasCell> cells);
 
-  // The last denoise's logits, as addresses for router(). They are valid until the next pass.
+  // The last denoise's logits, before the soft cap, as addresses for router(). They are valid until the next
+  // pass.
   [[nodiscard]] std::span<const sampler::Row> rows() const;
   [[nodiscard]] sampler::Router& router() { return router_; }
 
  private:
   void check(std::span<const int32_t> tokens, int32_t most, const std::string& what) const;
-  void run(Mode mode, std::span<const int32_t> tokens, std::optional<double> previous_temperature);
+  ConditioningCounts condition(int32_t count, std::optional<double> previous_temperature);
+  void run(Mode mode, std::span<const int32_t> tokens);
   const Graph& graph_for(const GraphShape& shape);
   void describe(Ring& ring, const Pass& pass, const RingInputs& inputs);
 
   int32_t threads_;
   Network network_;
   Scheduler scheduler_;
-  // The last pass's. Every step of a canvas after the first has the same shape.
+  SelfConditioning self_conditioning_;
+  // The last pass's. The steps of a canvas share it.
   std::optional<Graph> graph_;
 
   int32_t length_ = 0;
   // How many rows of logits belong to the present prefix.
   int32_t denoised_rows_ = 0;
+  // What is known of those rows.
+  Prediction prediction_;
   std::vector<uint16_t> mask_;
   llama::TensorSource logits_;
   sampler::Router router_{&logits_};

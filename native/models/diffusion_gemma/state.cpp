@@ -1,7 +1,6 @@
 #include "models/diffusion_gemma/state.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace gesso::models::diffusion_gemma {
 namespace {
@@ -18,9 +17,12 @@ int32_t sliding_cells(const Hyperparameters& model, const Layout& layout) {
 State::State(const Hyperparameters& model, const Layout& layout)
     : sliding_ring(sliding_cells(model, layout), model.sliding_window),
       global_ring(layout.context_length(), layout.context_length()) {
-  TensorGroup& head = groups_.emplace_back(layout.head_device(), 2);
-  logits = head.add(GGML_TYPE_F32, {model.vocabulary_size, model.canvas_length, 1, 1});
-  token_ids = head.add(GGML_TYPE_I32, {model.vocabulary_size, 1, 1, 1});
+  const auto canvas_rows = [&](int64_t length) {
+    return groups_.emplace_back(layout.head_device(), 1)
+        .add(GGML_TYPE_F32, {length, model.canvas_length, 1, 1});
+  };
+  expected_embeddings = canvas_rows(model.width);
+  logits = canvas_rows(model.vocabulary_size);
 
   for (size_t index = 0; index < model.blocks.size(); ++index) {
     const BlockShape& block = model.blocks[index];
@@ -37,9 +39,6 @@ void State::allocate() {
     // A masked cell is still multiplied by its weight of zero, so it must not hold a NaN.
     group.fill_with_zeros();
   }
-  std::vector<int32_t> ids(token_ids->ne[0]);
-  std::iota(ids.begin(), ids.end(), 0);
-  api().ggml_backend_tensor_set(token_ids, ids.data(), 0, ids.size() * sizeof(int32_t));
 }
 
 void State::pretend(Memory& memory) {

@@ -21,15 +21,16 @@ class State {
 
   void allocate();
   void pretend(Memory& memory);
+  // Zeros stand for no prediction.
+  void clear_expected_embeddings() { groups_.front().fill_with_zeros(); }
 
   Ring sliding_ring;
   Ring global_ring;
   std::vector<BlockCache> caches;
-  // A row for each position of the canvas. The decoder writes them here, and the next step conditions on
-  // them.
+  // A row for each position of the canvas, before the soft cap.
   ggml_tensor* logits;
-  // 0, 1, 2 and so on through the vocabulary, to pick slices of the embedding with.
-  ggml_tensor* token_ids;
+  // What the decoder is conditioned on: for each position, the mean embedding under the last prediction.
+  ggml_tensor* expected_embeddings;
 
  private:
   std::vector<TensorGroup> groups_;

@@ -190,6 +190,67 @@ describe('refining a uniform canvas', () => {
   });
 });
 
+describe('a uniform canvas of 256 positions', () => {
+  /** The length of each pass, and where the reply ends. */
+  function passes(script: Script, template: number[], settings: CanvasSettings = {}) {
+    const model = scripted('uniform', script, { canvasLength: 256 });
+    const steps = model.run(template, { steps: 9, stop_entropy: 0.005, ...settings });
+    return { lengths: model.inputs.map(({ length }) => length), final: steps.at(-1)?.final };
+  }
+  const endingAt =
+    (end: (step: number) => number, unsureUpTo: (step: number) => number = () => 0): Script =>
+    (index, step) => ({ argmax: index < end(step) ? 7 : END, entropy: index < unsureUpTo(step) ? 1 : 0 });
+
+  test.for<[number, number[]]>([
+    [1, [64]],
+    [65, [96]],
+    [256, [256]],
+    [300, [256, 64]],
+  ])('is only as long as %i tokens need', ([count, lengths]) => {
+    expect(passes(() => ({}), gaps(count), { steps: 1 })).toEqual({ lengths, final: count });
+  });
+
+  test('leaves out the padding after a short reply, as the model grows sure of it', () => {
+    const script = endingAt(
+      () => 10,
+      (step) => [256, 100, 30][step] ?? 0,
+    );
+    expect(passes(script, gaps(256))).toEqual({ lengths: [256, 256, 128, 64], final: 10 });
+  });
+
+  test('grows again if the end moves out of view, and does not stop before it has', () => {
+    const script = endingAt((step) => (step === 0 ? 10 : 120));
+    expect(passes(script, gaps(256))).toEqual({ lengths: [256, 64, 96, 128, 160], final: 120 });
+    expect(passes(script, gaps(256), { steps: 3 })).toEqual({ lengths: [256, 64, 256], final: 120 });
+  });
+
+  test('keeps pinned text in view, whatever ends before it', () => {
+    const template = gaps(256).fill(5, 150, 160);
+    expect(
+      passes(
+        endingAt(() => 10),
+        template,
+      ),
+    ).toEqual({ lengths: [256, 192], final: 160 });
+  });
+
+  test('stays whole for a reply that does not end in it, and with a stop_entropy of 0', () => {
+    expect(
+      passes(
+        endingAt(() => 256),
+        gaps(256),
+      ).lengths,
+    ).toEqual([256, 256]);
+    expect(
+      passes(
+        endingAt(() => 10),
+        gaps(256),
+        { steps: 3, stop_entropy: 0 },
+      ).lengths,
+    ).toEqual([256, 256, 256]);
+  });
+});
+
 test('a job is cancelled between two passes, even those of one guided step', () => {
   const model = scripted('masked', () => ({}));
   const scheduler = new CanvasScheduler(model.denoiser, () => undefined);

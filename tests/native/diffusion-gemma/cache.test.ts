@@ -74,7 +74,6 @@ test.for<[string, (model: NativeDiffusionGemma) => unknown]>([
   ['The token -1 is not in the vocabulary.', (model) => model.encode(Int32Array.of(-1))],
   ['The token 384 is not in the vocabulary.', (model) => model.denoise(Int32Array.of(384), null)],
   ['The previous temperature must be above 0.', (model) => model.denoise(CANVAS, 0)],
-  ['no previous step on this canvas', (model) => model.denoise(CANVAS.subarray(1), 0.8)],
   ['Cannot keep 4 tokens of 3.', (model) => model.truncate(4)],
   ['one uniform', (model) => model.reduce({ ...REQUEST, uniforms: new Float64Array(3) })],
 ])('a wrong call is refused and loses nothing: %s', ([message, call]) => {

@@ -34,6 +34,14 @@ describe.each([
     },
   );
 
+  test('they match by the dense route alone too', async () => {
+    const errors = logitErrors(open(await variant(unquantised), { flashAttention }), {
+      logitsOf,
+      reduces: false,
+    });
+    expect(Math.max(...errors)).toBeLessThan(tolerance);
+  });
+
   test('the same noise leads through the same canvases to the same tokens', async () => {
     const model = open(await variant(unquantised), { flashAttention });
     expect(generateWithGoldenNoise(model)).toEqual({

@@ -25,6 +25,16 @@ export interface DiffusionGemmaShape {
   readonly trainedContextLength: number;
 }
 
+/** How the rows of a step were conditioned on the step before. All are 0 on a canvas's first step. */
+export interface Conditioning {
+  /** The rows that summed only the tokens that carry their mass. */
+  peakedRows: number;
+  /** How many tokens that was, in all. */
+  tokens: number;
+  /** The rows that summed over the whole vocabulary. */
+  flatRows: number;
+}
+
 /** Weights, and the cache of one sequence. Every call blocks until it is done. Logits stay on the native side. */
 export interface NativeDiffusionGemma extends DiffusionGemmaShape {
   /** Why logits are copied; null when they are read in place. */
@@ -42,9 +52,10 @@ export interface NativeDiffusionGemma extends DiffusionGemmaShape {
   /**
    * One forward pass over up to `canvasLength` tokens that follow the prefix, which it leaves as it is.
    * `previousTemperature` is null on a canvas's first step. After that it is the last step's, above 0, and the
-   * model is conditioned on that step's prediction: the prefix and the canvas's length must be the same.
+   * model is conditioned on that step's prediction: the prefix must be the same, and a row that the step lacked is
+   * not conditioned. The last `reduce` supplies the bans, and if it ran at this temperature, the peaked rows' tokens.
    */
-  denoise(canvas: Int32Array, previousTemperature: number | null): void;
+  denoise(canvas: Int32Array, previousTemperature: number | null): Conditioning;
   /** Reduces each row of the last `denoise`. Row i predicts position i of the canvas. */
   reduce(request: CanvasRequest): CanvasReduction;
   /** Frees the memory now, and not when the object is collected. Any later use throws. */

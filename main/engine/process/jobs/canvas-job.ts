@@ -1,6 +1,7 @@
 // What the text thread asks of a diffusion model, what the decode thread answers, and the canvas that both keep.
 import type { CanvasSettings, Cell } from '../../../../contract/canvas.ts';
 import type { CanvasReduction, SamplerBackend } from '../../../sampler/types.ts';
+import type { Conditioning } from '../addon/diffusion-gemma.ts';
 import type { Reuse } from './messages.ts';
 import type { Traits } from './setup.ts';
 import { mediaWithin, type Spans } from './spans.ts';
@@ -43,6 +44,8 @@ export interface StepEvent {
   /** The mean, in nats, over the positions that were predicted and are not pinned. */
   entropy: number;
   reduction: CanvasReduction;
+  /** Only a uniform model has it. */
+  conditioning?: Conditioning;
   /** When the step's forward pass began, when it was over, and when the step was. */
   startedAt: number;
   predictedAt: number;
@@ -58,6 +61,16 @@ export type CanvasEvent =
 /** The fewest steps in which a block can be revealed. A shifted block needs one for its first token alone. */
 export function fewestSteps({ family, shift }: Pick<Traits, 'family' | 'shift'>): number {
   return family === 'block' && shift ? 2 : 1;
+}
+
+/** DiffusionGemma was trained on whole canvases. It is known to write well on shorter ones, down to this length. */
+const SHORTEST_CANVAS = 64;
+/** Each new length takes a new graph, and a product has no use for a part of a tile. */
+const CANVAS_GRANULE = 32;
+
+/** The length of a uniform model's canvas that has room for `needed` positions, if `longest` does. */
+export function canvasLengthFor(needed: number, longest: number): number {
+  return Math.min(longest, Math.max(SHORTEST_CANVAS, Math.ceil(needed / CANVAS_GRANULE) * CANVAS_GRANULE));
 }
 
 /** In a template, a position for the model to fill. */
@@ -86,12 +99,17 @@ export class Canvas {
     this.#lastPin = template.findLastIndex((token) => token !== GAP);
   }
 
-  /** Where a settled end token ends the reply, if one does. Before pinned text it only leaves its gap shorter. */
+  /** Where a settled end token ends the reply, if one does. */
   get end(): number | null {
     const index = this.places.findIndex(
-      ({ token, state }, at) => at > this.#lastPin && state === 'settled' && this.#endTokens.includes(token),
+      ({ token, state }, at) => state === 'settled' && this.endsReply(at, token),
     );
     return index < 0 ? null : index;
+  }
+
+  /** Before pinned text, an end token only leaves its gap shorter. */
+  endsReply(index: number, token: number): boolean {
+    return index > this.#lastPin && this.#endTokens.includes(token);
   }
 
   /** A position past the canvas is the model's own business, and is not kept. */

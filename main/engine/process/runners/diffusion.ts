@@ -9,7 +9,7 @@ import { diffusionOutcomes } from '../load/placement-outcomes.ts';
 import { CanvasReply } from '../text/canvas/canvas-reply.ts';
 import { Decoder } from '../text/decoder.ts';
 import type { Caller } from '../text/reply.ts';
-import { contextFullOutcome, EMPTY_GAP, prefillOutcomes } from './outcomes.ts';
+import { contextFullOutcome, EMPTY_GAP, prefillOutcomes, uniformStepOutcomes } from './outcomes.ts';
 import { TextRunner, type Runner } from './runner.ts';
 
 /** Runs a model that fills a canvas in steps: a diffusion model, or a masked language model. */
@@ -61,7 +61,10 @@ export class DiffusionRunner extends TextRunner<CanvasJob, CanvasEvent> implemen
           return undefined;
         case 'step':
           reply.addStep(event);
-          reply.note(...canvasOutcomes(event.reduction, placement.logits));
+          reply.note(
+            ...canvasOutcomes(event.reduction, placement.logits),
+            ...uniformStepOutcomes(event, traits.rows),
+          );
           return reply.reachedStopString ? 'stop' : undefined;
         case 'end':
           if (plan.shape !== 'free' && reply.leftGapEmpty) reply.notify(EMPTY_GAP);

@@ -3,6 +3,7 @@ import type { Outcome } from '../../../../contract/activity.ts';
 import { formatCount } from '../../../../contract/format.ts';
 import { info, warning } from '../../../support/outcomes.ts';
 import type { ConstrainedDraw } from '../addon/constraint.ts';
+import type { StepEvent } from '../jobs/canvas-job.ts';
 import type { Reuse } from '../jobs/messages.ts';
 import type { CutEvent } from '../jobs/reply-job.ts';
 
@@ -40,6 +41,30 @@ export function prefillOutcomes({ reused, lost }: Reuse, total: number, reproduc
     const again = (what: string): string =>
       `Reading ${what} again, because this kind of model can only go back to the start of a recent turn`;
     outcomes.push(info('prompt.read-again', again(formatCount(lost, 'token')), again('part of a prompt')));
+  }
+  return outcomes;
+}
+
+/** What a step of a uniform model saved, if its whole canvas has `canvasLength` positions. */
+export function uniformStepOutcomes({ conditioning, reduction }: StepEvent, canvasLength: number): Outcome[] {
+  if (!conditioning) return [];
+  const { peakedRows, tokens, flatRows } = conditioning;
+  const { length } = reduction.argmax;
+  const outcomes: Outcome[] = [];
+  const add = (kind: string, summary: string, figures: string): void => {
+    outcomes.push(info(kind, `${summary}: ${figures}`, summary));
+  };
+  if (peakedRows > 0) {
+    const figures = `${formatCount(tokens, 'token')} for ${formatCount(peakedRows, 'position')}`;
+    add('canvas.conditioning.sparse', 'Conditioning sure positions on their likely tokens alone', figures);
+  }
+  if (flatRows > 0) {
+    const figures = formatCount(flatRows, 'position');
+    add('canvas.conditioning.dense', 'Conditioning unsure positions on the whole vocabulary', figures);
+  }
+  if (length < canvasLength) {
+    const figures = `${length} of its ${formatCount(canvasLength, 'position')}`;
+    add('canvas.shortened', 'Refining only the part of a canvas that the reply needs', figures);
   }
   return outcomes;
 }

@@ -12,7 +12,6 @@ import type { CanvasRequest } from '../../../../main/sampler/types.ts';
 
 export const END = 0;
 export const MASK = 999;
-const CANVAS_LENGTH = 4;
 
 /** What the model says of a row at a step. Whatever it leaves out is the same for every row. */
 export type Script = (index: number, step: number) => Partial<Prediction>;
@@ -37,7 +36,11 @@ const SETTINGS: Required<CanvasSettings> = {
 export function scripted(
   family: 'masked' | 'uniform',
   script: Script,
-  { count, stableSteps = 1 }: { count?: 'timestep'; stableSteps?: number } = {},
+  {
+    count,
+    stableSteps = 1,
+    canvasLength = 4,
+  }: { count?: 'timestep'; stableSteps?: number; canvasLength?: number } = {},
 ) {
   const inputs: number[][] = [];
   const temperatures: number[] = [];
@@ -55,6 +58,7 @@ export function scripted(
       inputs.push([...tokens]);
       conditioning.push(previous);
       rows = [...tokens.keys()];
+      return { peakedRows: 0, tokens: 0, flatRows: 0 };
     },
     keepUnconditional: () => undefined,
     guide: () => undefined,
@@ -90,7 +94,7 @@ export function scripted(
     const settings = { ...SETTINGS, ...changes };
     const blocks =
       family === 'uniform'
-        ? wholeCanvases(template, CANVAS_LENGTH, 64)
+        ? wholeCanvases(template, canvasLength, 1024)
         : evenBlocks(template, settings.block_length);
     const prompt = { tokens: new Int32Array(), media: [] };
     return {

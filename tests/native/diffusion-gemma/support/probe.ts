@@ -13,6 +13,7 @@ import { buildNative } from '../../../../scripts/native/build.ts';
 interface Probe extends DiffusionGemmaAddon {
   openLlama(...paths: string[]): void;
   logitsOf(model: NativeDiffusionGemma): Float32Array;
+  expectedEmbeddingsOf(model: NativeDiffusionGemma): Float32Array;
 }
 
 export const OPTIONS: DiffusionGemmaOptions = {
@@ -47,5 +48,10 @@ export async function openProbe({ useGpu }: { useGpu: boolean }) {
     });
     return model;
   }
-  return { open, backend, logitsOf: (model: NativeDiffusionGemma) => probe.logitsOf(model) };
+  return {
+    open,
+    backend,
+    logitsOf: (model: NativeDiffusionGemma) => probe.logitsOf(model),
+    expectedEmbeddingsOf: (model: NativeDiffusionGemma) => probe.expectedEmbeddingsOf(model),
+  };
 }

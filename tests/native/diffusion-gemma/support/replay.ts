@@ -22,13 +22,21 @@ interface Replay {
   logitsOf: (model: NativeDiffusionGemma) => Float32Array;
   chunk?: number;
   prompt?: number[];
+  /** Without a reduction, every row takes the dense route. */
+  reduces?: boolean;
   /** Stands between each step's temperature and the next step's conditioning. */
   conditioning?: (temperature: number) => number | null;
 }
 
 /** Gives the model the canvases that transformers saw. Returns each step's largest error in a logit. */
 export function logitErrors(model: NativeDiffusionGemma, replay: Replay) {
-  const { logitsOf, chunk, prompt = GOLDEN.prompt, conditioning = (temperature) => temperature } = replay;
+  const {
+    logitsOf,
+    chunk,
+    reduces = true,
+    prompt = GOLDEN.prompt,
+    conditioning = (temperature) => temperature,
+  } = replay;
   const errors: number[] = [];
   encodeAll(model, prompt, chunk);
   for (const steps of GOLDEN.canvases) {
@@ -36,6 +44,7 @@ export function logitErrors(model: NativeDiffusionGemma, replay: Replay) {
     for (const { canvas, temperature } of steps) {
       model.denoise(Int32Array.from(canvas), previous);
       previous = conditioning(temperature);
+      if (reduces) model.reduce({ temperature, uniforms: new Float64Array(canvas.length), backend: 'auto' });
       const size = canvas.length * model.vocabularySize;
       errors.push(
         largestDifference(logitsOf(model), LOGITS.subarray(errors.length * size, (errors.length + 1) * size)),

@@ -1,5 +1,6 @@
 import type { CanvasReduction, CanvasRequest } from '../../../../sampler/types.ts';
 import { now } from '../../../../support/clock.ts';
+import type { Conditioning } from '../../addon/diffusion-gemma.ts';
 import type { Block, Canvas, CanvasEvent, CanvasJob } from '../../jobs/canvas-job.ts';
 import type { Reuse } from '../../jobs/messages.ts';
 
@@ -37,6 +38,8 @@ export type StepRequest = Pick<CanvasRequest, 'uniforms' | 'backend' | 'check' |
 
 /** How a family denoises. */
 export interface Schedule {
+  /** Of the last `forward`. */
+  readonly conditioning?: Conditioning;
   /** Keeps what the cache holds of the text before the first block. */
   rewind(first: Block): Reuse;
   begin(block: Block): Passes<void>;
@@ -74,6 +77,7 @@ export function* denoise({ job, canvas, noise }: Run, schedule: Schedule): Passe
         final: done ? (canvas.end ?? next) : start,
         entropy: meanEntropy(predictions),
         reduction,
+        conditioning: schedule.conditioning,
         startedAt,
         predictedAt,
         endedAt: now(),

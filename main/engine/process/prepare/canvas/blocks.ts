@@ -1,4 +1,4 @@
-import { GAP, type Block } from '../../jobs/canvas-job.ts';
+import { canvasLengthFor, GAP, type Block } from '../../jobs/canvas-job.ts';
 
 /** Cuts a template every `length` positions from `origin` on, and keeps the blocks that hold a gap. */
 export function evenBlocks(template: Int32Array, length: number, origin = 0): Block[] {
@@ -11,14 +11,14 @@ export function evenBlocks(template: Int32Array, length: number, origin = 0): Bl
 }
 
 /**
- * The canvases of a model that was trained on one `length`, which they keep for as long as there is `room`.
+ * The canvases of a model that was trained on one `length`. The last is shorter if the template or the `room` is.
  * Where the rest of a template is too long for one, it starts at the next gap, to see most of the text after it.
  */
 export function wholeCanvases(template: Int32Array, length: number, room: number): Block[] {
   const blocks: Block[] = [];
   for (let from = 0, gap = template.indexOf(GAP); gap >= 0; gap = template.indexOf(GAP, from)) {
     const start = template.length - from <= length ? from : gap;
-    from = Math.min(start + length, room);
+    from = Math.min(start + canvasLengthFor(template.length - start, length), room);
     blocks.push({ start, end: from });
   }
   return blocks;
