@@ -15,10 +15,13 @@ namespace gemma = models::diffusion_gemma;
 constexpr napi_type_tag kDiffusionGemmaTag{0x3b8e51c7a90d46f2ULL, 0xa4176fd2c58b0e39ULL};
 
 gemma::LayoutOptions to_layout(const Napi::Object& options) {
+  const Napi::Value cpu_tensors = options.Get("cpuTensors");
   return {.context_length = to_integer(options.Get("contextLength")),
           .gpu_layers = to_integer(options.Get("gpuLayers")),
           .batch_size = to_integer(options.Get("batchSize")),
-          .flash_attention = to_optional_flag(options.Get("flashAttention"))};
+          .flash_attention = to_optional_flag(options.Get("flashAttention")),
+          .cpu_tensors = cpu_tensors.IsUndefined() ? std::nullopt : std::optional(to_text(cpu_tensors)),
+          .mapped = to_optional_flag(options.Get("mapped")).value_or(true)};
 }
 
 // The fields of DiffusionGemmaShape.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "models/diffusion_gemma/ring.h"
+#include "models/ggml/packing.h"
 #include "models/ggml/tensor_group.h"
 
 namespace gesso::models::diffusion_gemma {
@@ -47,11 +48,23 @@ Layout::Layout(const Hyperparameters& model, const LayoutOptions& options)
           std::min(within(options.batch_size, 1, kLongestContext, "the batch size"), context_length_)),
       gpu_(choose_gpu(within(options.gpu_layers, 0, model.layers(), "the number of GPU layers"))),
       first_gpu_block_(model.layers() - options.gpu_layers),
-      flash_attention_(choose_flash_attention(model, options.flash_attention)) {}
+      flash_attention_(choose_flash_attention(model, options.flash_attention)),
+      cpu_tensors_(options.cpu_tensors),
+      mapped_(options.mapped) {}
 
-Device Layout::tensor_device(const std::string& name) const {
+Place Layout::place_of(const std::string& name, const StoredTensor& stored) const {
+  Device device = device_of(name, stored);
+  if (!is_cpu(device)) return {device};
+  // A GPU is sent these weights as they are stored, and it reads pinned memory fastest.
+  if (gpu_ != nullptr) return {device, mapped_ ? nullptr : api().ggml_backend_dev_host_buffer_type(gpu_)};
+  return {device, (name == kEmbeddingName ? packing_for_embedding : packing_for)(stored.type, stored.shape)};
+}
+
+Device Layout::device_of(const std::string& name, const StoredTensor& stored) const {
   constexpr std::string_view kPrefix = "blk.";
   if (!name.starts_with(kPrefix)) return head_device();
+  // To move a vector would free next to nothing, and cost a copy in each pass.
+  if (cpu_tensors_ && stored.shape[1] > 1 && std::regex_search(name, *cpu_tensors_)) return cpu_device();
   size_t block = 0;
   std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), block);
   return block_device(block);

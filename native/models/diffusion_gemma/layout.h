@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <regex>
 #include <string>
 
 #include "models/diffusion_gemma/hyperparameters.h"
 #include "models/ggml/devices.h"
+#include "models/ggml/weight_store.h"
 
 namespace gesso::models::diffusion_gemma {
 
@@ -16,13 +18,16 @@ struct LayoutOptions {
   int32_t gpu_layers;
   int32_t batch_size;
   std::optional<bool> flash_attention;
+  std::optional<std::string> cpu_tensors;
+  bool mapped = true;
 };
 
 // Those choices, checked and resolved against a model and this machine.
 //
 // The embedding serves as input table, output head and self-conditioning at once, and its two products cost
 // as much as half of all the blocks. So it is the first thing to go to the GPU, and the blocks follow from
-// the last.
+// the last. A block there may leave its experts in main memory. ggml's scheduler then copies them to the GPU
+// for each pass, into room that all blocks share.
 class Layout {
  public:
   Layout(const Hyperparameters& model, const LayoutOptions& options);
@@ -37,9 +42,10 @@ class Layout {
   [[nodiscard]] Device block_device(size_t block) const {
     return block >= first_gpu_block_ ? head_device() : cpu_device();
   }
-  [[nodiscard]] Device tensor_device(const std::string& name) const;
+  [[nodiscard]] Place place_of(const std::string& name, const StoredTensor& stored) const;
 
  private:
+  [[nodiscard]] Device device_of(const std::string& name, const StoredTensor& stored) const;
   [[nodiscard]] bool choose_flash_attention(const Hyperparameters& model, std::optional<bool> wanted) const;
 
   int32_t context_length_;
@@ -47,6 +53,8 @@ class Layout {
   Device gpu_;
   size_t first_gpu_block_;
   bool flash_attention_;
+  std::optional<std::regex> cpu_tensors_;
+  bool mapped_;
 };
 
 }  // namespace gesso::models::diffusion_gemma

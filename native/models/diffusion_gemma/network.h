@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <functional>
 
 #include "models/diffusion_gemma/hyperparameters.h"
 #include "models/diffusion_gemma/layout.h"
@@ -14,12 +14,7 @@ struct Network {
   Network(const GgufFile& file, const LayoutOptions& options)
       : model(read_hyperparameters(file)),
         layout(model, options),
-        store(
-            file, [this](const std::string& name) { return layout.tensor_device(name); },
-            // A GPU is sent the CPU's weights for each canvas, and the embedding's rows are looked up.
-            [this](const std::string& name) {
-              return layout.gpu() == nullptr && name != "token_embd.weight";
-            }),
+        store(file, std::bind_front(&Layout::place_of, &layout)),
         weights(claim_weights(store, model)),
         state(model, layout) {}
 

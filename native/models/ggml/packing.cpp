@@ -9,24 +9,45 @@ namespace {
 constexpr int64_t kProbeTokens = 512;
 constexpr size_t kProbeTensors = 4;
 
-bool can_multiply(ggml_type type, const Shape& shape, ggml_backend_buffer_type_t packing) {
-  const Owned<ggml_context> context = make_context(kProbeTensors);
-  const Owned<ggml_backend_buffer> buffer(api().ggml_backend_buft_alloc_buffer(packing, 0),
-                                          api().ggml_backend_buffer_free);
-  const auto tensor = [&](ggml_type element, const Shape& dimensions) {
-    return api().ggml_new_tensor(context.get(), element, GGML_MAX_DIMS, dimensions.data());
-  };
-  ggml_tensor* weight = tensor(type, shape);
-  weight->buffer = buffer.get();
-  const int64_t width = shape[0];
-  const bool has_experts = shape[2] > 1;
-  const ggml_tensor* product =
-      has_experts
-          ? api().ggml_mul_mat_id(context.get(), weight, tensor(GGML_TYPE_F32, {width, 1, kProbeTokens, 1}),
-                                  tensor(GGML_TYPE_I32, {1, kProbeTokens, 1, 1}))
-          : api().ggml_mul_mat(context.get(), weight, tensor(GGML_TYPE_F32, {width, kProbeTokens, 1, 1}));
-  return api().ggml_backend_dev_supports_op(cpu_device(), product);
-}
+// A weight without data, about which the CPU can be asked what it could compute.
+class Probe {
+ public:
+  Probe(ggml_type type, const Shape& shape, ggml_backend_buffer_type_t packing)
+      : context_(make_context(kProbeTensors)),
+        buffer_(api().ggml_backend_buft_alloc_buffer(packing, 0), api().ggml_backend_buffer_free),
+        weight_(tensor(type, shape)) {
+    weight_->buffer = buffer_.get();
+  }
+
+  bool can_multiply() {
+    const int64_t width = weight_->ne[0];
+    const bool has_experts = weight_->ne[2] > 1;
+    return is_supported(has_experts
+                            ? api().ggml_mul_mat_id(context_.get(), weight_,
+                                                    tensor(GGML_TYPE_F32, {width, 1, kProbeTokens, 1}),
+                                                    tensor(GGML_TYPE_I32, {1, kProbeTokens, 1, 1}))
+                            : api().ggml_mul_mat(context_.get(), weight_,
+                                                 tensor(GGML_TYPE_F32, {width, kProbeTokens, 1, 1})));
+  }
+
+  bool can_look_up_tokens() {
+    kEmbeddingName.copy(weight_->name, kEmbeddingName.size());
+    return is_supported(
+        api().ggml_get_rows(context_.get(), weight_, tensor(GGML_TYPE_I32, {kProbeTokens, 1, 1, 1})));
+  }
+
+ private:
+  ggml_tensor* tensor(ggml_type type, const Shape& shape) {
+    return api().ggml_new_tensor(context_.get(), type, GGML_MAX_DIMS, shape.data());
+  }
+  static bool is_supported(const ggml_tensor* node) {
+    return api().ggml_backend_dev_supports_op(cpu_device(), node);
+  }
+
+  Owned<ggml_context> context_;
+  Owned<ggml_backend_buffer> buffer_;
+  ggml_tensor* weight_;
+};
 
 }  // namespace
 
@@ -37,9 +58,14 @@ ggml_backend_buffer_type_t packing_for(ggml_type type, const Shape& shape) {
           api().ggml_backend_dev_backend_reg(cpu_device()), "ggml_backend_dev_get_extra_bufts"));
   if (list == nullptr || shape[1] == 1 || shape[3] != 1) return nullptr;
   for (auto* packing = list(cpu_device()); *packing != nullptr; ++packing) {
-    if (can_multiply(type, shape, *packing)) return *packing;
+    if (Probe(type, shape, *packing).can_multiply()) return *packing;
   }
   return nullptr;
+}
+
+ggml_backend_buffer_type_t packing_for_embedding(ggml_type type, const Shape& shape) {
+  auto* packing = packing_for(type, shape);
+  return packing != nullptr && Probe(type, shape, packing).can_look_up_tokens() ? packing : nullptr;
 }
 
 }  // namespace gesso::models

@@ -5,8 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "models/ggml/packing.h"
-
 namespace gesso::models {
 namespace {
 
@@ -34,31 +32,30 @@ void page_in(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-WeightStore::WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of,
-                         const std::function<bool(const std::string&)>& may_pack) {
-  std::map<ggml_backend_buffer_type_t, std::vector<Weight>> packed;
+WeightStore::WeightStore(const GgufFile& file, const Placing& place_of) {
+  std::map<ggml_backend_buffer_type_t, std::vector<Weight>> special;
   std::vector<Weight> weights;
   for (const auto& [name, stored] : file.tensors()) {
-    auto* packing = may_pack && may_pack(name) ? packing_for(stored.type, stored.shape) : nullptr;
-    (packing != nullptr ? packed[packing] : weights).push_back({name, stored, nullptr});
+    const Place place = place_of(name, stored);
+    (place.buffer_type != nullptr ? special[place.buffer_type] : weights)
+        .push_back({name, stored, place, nullptr});
   }
   std::ranges::sort(weights, {},
                     [](const Weight& weight) { return std::tie(weight.stored.path, weight.stored.offset); });
 
   for (auto first = weights.begin(); first != weights.end();) {
-    Device device = device_of(first->name);
     const auto last = std::find_if(first, weights.end(), [&](const Weight& weight) {
-      return weight.stored.path != first->stored.path || device_of(weight.name) != device;
+      return weight.stored.path != first->stored.path || weight.place.device != first->place.device;
     });
-    add_stretch(device, nullptr, {first, last});
+    add_stretch({first, last});
     first = last;
   }
-  for (auto& [packing, alike] : packed) add_stretch(cpu_device(), packing, std::move(alike));
+  for (auto& [type, alike] : special) add_stretch(std::move(alike));
 }
 
-void WeightStore::add_stretch(Device device, ggml_backend_buffer_type_t packing,
-                              std::vector<Weight> weights) {
-  TensorGroup group(device, weights.size(), GGML_BACKEND_BUFFER_USAGE_WEIGHTS, packing);
+void WeightStore::add_stretch(std::vector<Weight> weights) {
+  const Place place = weights.front().place;
+  TensorGroup group(place.device, weights.size(), GGML_BACKEND_BUFFER_USAGE_WEIGHTS, place.buffer_type);
   for (Weight& weight : weights) {
     weight.tensor = group.add(weight.stored.type, weight.stored.shape);
     by_name_.emplace(weight.name, Entry{weight.tensor});

@@ -12,14 +12,21 @@
 
 namespace gesso::models {
 
-// A file's tensors, each on its device. The CPU and Metal use the mapped file itself, except for matrices
-// that are packed; other GPUs get a copy. Every error names the tensor.
+// Where a weight lies.
+struct Place {
+  Device device;
+  // A special kind of the device's memory, such as one that packs weights. Null for the usual kind.
+  ggml_backend_buffer_type_t buffer_type = nullptr;
+};
+
+// A file's tensors, each in its place. The usual memory of the CPU and Metal is the mapped file itself. Any
+// other gets a copy. Every error names the tensor.
 class WeightStore {
  public:
-  // Reads only the header. `device_of` is given each tensor's name. So is `may_pack`, which holds of those
-  // that only the CPU reads, and only as the weights of products.
-  WeightStore(const GgufFile& file, const std::function<Device(const std::string&)>& device_of,
-              const std::function<bool(const std::string&)>& may_pack = {});
+  using Placing = std::function<Place(const std::string& name, const StoredTensor& stored)>;
+
+  // Reads only the header.
+  WeightStore(const GgufFile& file, const Placing& place_of);
 
   [[nodiscard]] bool has(const std::string& name) const { return by_name_.contains(name); }
   // An operand of products, which may be quantised.
@@ -37,11 +44,13 @@ class WeightStore {
   struct Weight {
     std::string name;
     StoredTensor stored;
+    Place place;
     ggml_tensor* tensor;
   };
 
   // Neighbours in one file that share a device. Mapping these, and no more, keeps the CPU's layers from
-  // counting against Metal's memory. Weights that are packed alike make one stretch, wherever they lie.
+  // counting against Metal's memory. Weights in one special kind of memory make one stretch, wherever they
+  // lie.
   struct Stretch {
     TensorGroup group;
     std::vector<Weight> weights;
@@ -52,7 +61,7 @@ class WeightStore {
     bool claimed = false;
   };
 
-  void add_stretch(Device device, ggml_backend_buffer_type_t packing, std::vector<Weight> weights);
+  void add_stretch(std::vector<Weight> weights);
   std::span<std::byte> bytes_of(const Weight& weight);
 
   // The stretches point into the files, and so are destroyed first.

@@ -23,7 +23,7 @@ void fill(Tensor tensor, std::span<const float> values) {
 Head::Head(const GgufFile& file, int32_t vocabulary_size, int32_t threads)
     : width_(static_cast<int32_t>(file.number("bert.embedding_length"))),
       norm_epsilon_(static_cast<float>(file.number("bert.attention.layer_norm_epsilon"))),
-      store_(file, [](const std::string&) { return cpu_device(); }),
+      store_(file, [](const std::string&, const StoredTensor&) { return Place{cpu_device()}; }),
       embeddings_(store_.matrix("token_embd.weight", {width_, vocabulary_size})),
       dense_(store_.matrix("cls.weight", {width_, width_})),
       dense_bias_(store_.vector("cls.bias", width_)),

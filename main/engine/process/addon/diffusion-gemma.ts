@@ -10,6 +10,10 @@ export interface DiffusionGemmaLayout {
   batchSize: number;
   /** Unset, it is used where the back end has it. True is an error where it does not. */
   flashAttention?: boolean;
+  /** A regular expression for the names of the blocks' matrices that stay in main memory, wherever their block is. */
+  cpuTensors?: string;
+  /** False reads the weights that stay in main memory into pinned memory, where the GPU has use for it. */
+  mapped?: boolean;
 }
 
 export interface DiffusionGemmaOptions extends DiffusionGemmaLayout {

@@ -1,4 +1,5 @@
 import { loadAddon } from '../../addon/addon.ts';
+import type { NativeDiffusionGemma } from '../../addon/diffusion-gemma.ts';
 import type { DenoiserSetup } from '../../jobs/setup.ts';
 import type { Run, Schedule } from './loop.ts';
 import { MaskedSchedule } from './masked.ts';
@@ -16,15 +17,23 @@ export interface Denoiser {
 
 const NO_ROWS = new Int32Array();
 
+export function openDiffusionGemma(
+  { path, weights, context }: DenoiserSetup,
+  onProgress?: (fraction: number) => void,
+): NativeDiffusionGemma {
+  const { length: contextLength, batchSize, flashAttention, threads } = context;
+  const layout = { ...weights, contextLength, batchSize, flashAttention };
+  return new (loadAddon().DiffusionGemma)(path, { ...layout, threads, onProgress });
+}
+
 export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: number) => void): Denoiser {
   const { path, weights, context, traits } = setup;
   const { gpuLayers } = weights;
-  const { threads, batchSize, flashAttention } = context;
+  const { threads, batchSize } = context;
   const addon = loadAddon();
 
   if (traits.family === 'uniform') {
-    const layout = { contextLength: context.length, gpuLayers, batchSize, flashAttention };
-    const network = new addon.DiffusionGemma(path, { ...layout, threads, onProgress });
+    const network = openDiffusionGemma(setup, onProgress);
     const prefix = new Prefix({
       truncate: (length) => network.truncate(length),
       append(_, tokens) {
