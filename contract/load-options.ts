@@ -98,7 +98,7 @@ const TABLE = {
     label: 'Layers with experts on the CPU',
     help: 'In a mixture of experts, how many layers keep their experts in main memory.',
     flag: '--cpu-experts <number>',
-    appliesTo: ['autoregressive'],
+    appliesTo: ['autoregressive', 'diffusion'],
     reloads: true,
     inPresets: 'offered',
   },

@@ -120,8 +120,7 @@ async function layOut(
   constraints: Constraints,
   choose: typeof chooseLayout,
 ): Promise<Layout> {
-  const options: LoadOptions = { ...model.options };
-  for (const name of foreignOptions(model)) options[name] = undefined;
+  const options = ownOptions(model);
   const layout = await withExpertCache(await choose(options, constraints), options, constraints);
   return await withLongSteps(layout, constraints);
 }
@@ -199,7 +198,7 @@ export function placeModel(fit: Fit, { copyReason, kernels, outcomes: drafting =
       defaultContextLength: defaultContextLength(sizing.constraints),
       copyReason,
     }),
-    ...(writesTokens(model) ? offloadOutcomes(fit) : []),
+    ...offloadOutcomes({ ...fit, model: { ...model, options: ownOptions(model) } }),
     ...threads.outcomes,
     fit.pool
       ? info(
@@ -241,6 +240,12 @@ function foreignOptions(model: ModelToLoad): LoadOptionName[] {
   return LOAD_OPTION_NAMES.filter(
     (option) => model.options[option] !== undefined && !appliesTo(option, modelKind(model)),
   );
+}
+
+function ownOptions(model: ModelToLoad): LoadOptions {
+  const options: LoadOptions = { ...model.options };
+  for (const name of foreignOptions(model)) options[name] = undefined;
+  return options;
 }
 
 export function unusedOptions(model: ModelToLoad): Outcome[] {

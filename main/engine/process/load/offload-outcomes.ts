@@ -13,7 +13,7 @@ interface Subject {
   split: Portion[];
 }
 
-/** Where an autoregressive model's experts and layers lie, and each choice about that which had no effect. */
+/** Where a model's experts and layers lie, and each choice about that which had no effect. */
 export function offloadOutcomes(subject: Subject): Outcome[] {
   const cards = subject.split.map(({ name, layers }) => `${formatCount(layers, 'layer')} on ${name}`);
   return [
@@ -35,7 +35,7 @@ function expertOutcomes({ model, sizing, layout }: Subject): Outcome[] {
     outcomes.push(info('model.experts.cache', message));
   }
   if (experts?.uploads && sizing.isMapped?.(layout) !== false) {
-    const message = `There is too little free memory to lock ${formatBytes(moved)} of experts in place, so they stay in their file, and prompts are read more slowly. Close other programs, or choose a smaller model.`;
+    const message = `There is too little free memory to lock ${formatBytes(moved)} of experts in place, so they stay in their file, and reach the GPU more slowly. Close other programs, or choose a smaller model.`;
     outcomes.push(warning('model.experts.mapped', message));
   }
   return outcomes;

@@ -99,6 +99,14 @@ function longStepFor({ contextLength, gpuLayers }: Layout): number {
 
 type Machine = Pick<Constraints, 'available' | 'unified' | 'cards'>;
 
+/** Experts that are read lie in pinned memory, from which a card copies them several times as fast. */
+function pinningOf(layers: Layers, { unified }: Machine): (layout: Layout) => boolean {
+  const pinnable = privateRoom(COMFORTABLE_SHARE);
+  return (layout) =>
+    layers.cacheBytes(layout) > 0 ||
+    (!unified && layers.movedBytes(layout) > 0 && layers.cpuBytes(layout) <= pinnable);
+}
+
 function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizing {
   const { family, pooling, insights, options } = subject;
   const file = insights.ggufFileInfo;
@@ -126,11 +134,7 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
   // comes first. So leaving layers to the CPU would free nothing.
   const isMappedOnMetal = (layout: Layout): boolean =>
     layout.gpuLayers === 0 || (layout.gpuLayers >= totalLayers && layers.movedBytes(layout) === 0);
-  // Experts that are read lie in pinned memory, from which a card copies them several times as fast.
-  const pinnable = privateRoom(COMFORTABLE_SHARE);
-  const pinsExperts = (layout: Layout): boolean =>
-    layers.cacheBytes(layout) > 0 ||
-    (!machine.unified && layers.movedBytes(layout) > 0 && layers.cpuBytes(layout) <= pinnable);
+  const pinsExperts = pinningOf(layers, machine);
   const isMapped = (layout: Layout): boolean =>
     library.backend === 'metal' ? isMappedOnMetal(layout) : !pinsExperts(layout);
   const estimate = async (layout: Layout): Promise<Memory> => {
@@ -156,10 +160,12 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
   };
   // Without flash attention, a step's memory is its tokens times the context's, for every head.
   const takesLongSteps = writesTokens(subject) && options.flashAttention !== false;
+  const movesExperts = library.backend !== 'cpu' && !pooling && family !== 'masked-lm';
   const experts = {
     uploads: !machine.unified,
     // Elsewhere the cache has never been timed.
-    cachesByDefault: library.backend === 'cuda' && !machine.unified && !machine.cards,
+    cachesByDefault:
+      writesTokens(subject) && library.backend === 'cuda' && !machine.unified && !machine.cards,
     // Each step of a prompt copies nearly every expert, however few its tokens.
     batchSize: takesLongSteps && !machine.unified ? GPU_STEPS.long : undefined,
   };
@@ -170,7 +176,7 @@ function llamaGraph(subject: Subject, library: Library, machine: Machine): Sizin
     longestDefaultContext: longestDefaultContext(subject),
     offloadableLayers: library.backend === 'cpu' ? 0 : totalLayers,
     layers,
-    experts: writesTokens(subject) && library.backend !== 'cpu' && layers.mixtures > 0 ? experts : undefined,
+    experts: movesExperts && layers.mixtures > 0 ? experts : undefined,
     estimate,
     longStepMargin: takesLongSteps
       ? (layout: Layout): Memory => spareLogits(subject, layout, step(layout))
@@ -208,7 +214,7 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
   const { path, options, insights } = subject;
   const addon = loadAddon();
   const { flashAttention } = options;
-  const { layers, canvasLength, trainedContextLength } = addon.describeDiffusionGemma(path);
+  const { layers: totalLayers, canvasLength, trainedContextLength } = addon.describeDiffusionGemma(path);
   const offered = library.backend === 'cpu' ? null : addon.diffusionGemmaGpu();
   const fault = offered && checkDiffusionGemmaOnGpu(flashAttention);
   const gpu = fault ? null : offered;
@@ -216,25 +222,37 @@ function ownGraph(subject: Subject, library: Library, machine: Machine): Sizing 
 
   const [largest] = gpu ? addon.listGpus().sort((one, other) => other.totalBytes - one.totalBytes) : [];
   const vram = largest ? roomOn(largest, subject, library) : 0;
+  const layers = new Layers(insights.ggufFileInfo, totalLayers);
+  const pinsExperts = pinningOf(layers, machine);
+  // A step uses nearly every expert, so a cache would save no copy. A longer batch would take the room of experts,
+  // which every step would then pay for.
+  const experts = { uploads: !machine.unified, cachesByDefault: false, batchSize: undefined };
   const constraints = {
     available: { ...machine.available, vram },
     unified: machine.unified,
     trainedContextLength,
-    offloadableLayers: gpu ? layers : 0,
-    layers: new Layers(insights.ggufFileInfo, layers),
+    offloadableLayers: gpu ? totalLayers : 0,
+    layers,
+    experts: gpu ? experts : undefined,
     estimate: (layout: Layout): Promise<Memory> =>
       Promise.resolve(
-        addon.estimateDiffusionGemma(path, { ...layout, batchSize: usualStepFor(layout), flashAttention }),
+        addon.estimateDiffusionGemma(path, {
+          ...layout,
+          batchSize: usualStepFor(layout),
+          flashAttention,
+          cpuTensors: layers.movedTensors(layout),
+        }),
       ),
   };
   return {
     constraints,
-    totalLayers: layers,
+    totalLayers,
     weights: insights.modelSize,
     ownWeights: insights.modelSize,
     gpus: gpu ? [gpu.name] : [],
     outcomes: fault ? [warning('model.gpu-check.failed', message)] : [],
     step: (layout) => ({ batchSize: usualStepFor(layout), rows: canvasLength }),
+    isMapped: (layout) => !pinsExperts(layout),
   };
 }
 
