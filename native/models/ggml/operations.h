@@ -12,6 +12,14 @@ using Tensor = ggml_tensor*;
 struct Operations {
   ggml_context* context;
   float norm_epsilon;
+  // Needed only by `run_next`.
+  ggml_cgraph* graph = nullptr;
+
+  // Adds to the graph, now, all that `x` still needs. A back end fuses only operations that are neighbours.
+  Tensor run_next(Tensor x) const {
+    api().ggml_build_forward_expand(graph, x);
+    return x;
+  }
 
   [[nodiscard]] Tensor input(ggml_type type, int64_t columns, int64_t rows = 1) const {
     Tensor tensor = api().ggml_new_tensor_2d(context, type, columns, rows);
