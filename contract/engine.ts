@@ -37,6 +37,7 @@ const memoryPartsSchema = z.object({
   weights: memorySchema,
   experts: memorySchema,
   expertCache: memorySchema,
+  projector: memorySchema,
   context: memorySchema,
   engine: memorySchema,
 });
@@ -46,6 +47,7 @@ const PART_LABELS: Record<keyof MemoryParts, string> = {
   weights: 'Weights',
   experts: 'Experts',
   expertCache: 'Expert cache',
+  projector: 'Projector',
   context: 'Context',
   engine: 'Engine',
 };

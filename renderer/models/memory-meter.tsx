@@ -10,6 +10,7 @@ const COLOURS: Record<keyof MemoryParts, string> = {
   weights: 'bg-accent',
   experts: 'bg-accent/50',
   expertCache: 'bg-healthy',
+  projector: 'bg-ink',
   context: 'bg-warning',
   engine: 'bg-muted',
 };

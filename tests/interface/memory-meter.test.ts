@@ -18,13 +18,14 @@ const PLAN: LoadPlan = {
   trainedContextLength: 8192,
   threads: 8,
   parallel: 4,
-  memory: gb(15.5, 15),
+  memory: gb(15.5, 15.9),
   weights: 21e9,
   context: 1.2e9,
   parts: {
     weights: gb(0.3, 1.4),
     experts: gb(14.6, 4.7),
     expertCache: gb(0, 7),
+    projector: gb(0, 0.9),
     context: gb(0, 1.2),
     engine: gb(0.6, 0.7),
   },
@@ -43,7 +44,14 @@ browserTest('a model’s page says what lies on the GPU, and what in main memory
   await meter.getByText('of the GPU’s free 16 GB').waitFor();
   const lists = await meter.getByRole('list').all();
   expect(await Promise.all(lists.map((list) => list.getByRole('listitem').allInnerTexts()))).toEqual([
-    ['Weights 1.4 GB', 'Experts 4.7 GB', 'Expert cache 7.0 GB', 'Context 1.2 GB', 'Engine 700 MB'],
+    [
+      'Weights 1.4 GB',
+      'Experts 4.7 GB',
+      'Expert cache 7.0 GB',
+      'Projector 900 MB',
+      'Context 1.2 GB',
+      'Engine 700 MB',
+    ],
     ['Weights 300 MB', 'Experts 15 GB', 'Engine 600 MB'],
   ]);
   await expectAccessible(page);

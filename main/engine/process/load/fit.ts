@@ -37,11 +37,13 @@ import {
 import { offloadOutcomes } from './offload-outcomes.ts';
 import { placementOutcomes } from './placement-outcomes.ts';
 import { backendMemory, processBytes } from './process-memory.ts';
+import { withProjector } from './projector.ts';
 import { sizingOf, type Sizing } from './sizing.ts';
 import { withSpeculation } from './speculation.ts';
 
 /** How a model is to lie on this machine. Only its header has been read. */
 export interface Fit {
+  /** Without a projector that has been left out. */
   model: ModelToLoad;
   library: Library;
   file: GgufFileInfo;
@@ -84,7 +86,8 @@ export async function fitModel(model: ModelToLoad, library: Library): Promise<Fi
     cores: threads.cores,
   };
   const pool = usesPool ? { threads: threads.count, cpus: threads.cpus, spin: onCpu } : undefined;
-  const fit = { model, library, file, sizing, layout, split, threads, pool, footprint };
+  const files = { ...model.files, projector: sizing.projector && model.files.projector };
+  const fit = { model: { ...model, files }, library, file, sizing, layout, split, threads, pool, footprint };
   return { ...fit, kernels: onCpu ? planKernels(fit) : undefined };
 }
 
@@ -99,6 +102,8 @@ export async function planFit(model: ModelToLoad, library: Library): Promise<Loa
   const shortfall = await shortfallOf(layout, constraints);
   const engine = overhead(file, model, library, layout);
   const adapters = adapterMemory(model, sizing, layout);
+  const projector = sizing.projector?.(layout) ?? NONE;
+  const apart = sum(engine, projector);
   const weights = sizing.weights + Math.round(adapters.ram + adapters.vram);
   return {
     ...placementOf({ model, library, sizing, layout, split, threads }),
@@ -106,8 +111,8 @@ export async function planFit(model: ModelToLoad, library: Library): Promise<Loa
     parallel: sizing.step(layout).sequences ?? 1,
     memory,
     weights,
-    context: Math.max(0, memory.ram + memory.vram - weights - engine.ram - engine.vram),
-    parts: partsOf(memory, { engine, adapters }, sizing, layout),
+    context: Math.max(0, memory.ram + memory.vram - weights - apart.ram - apart.vram),
+    parts: partsOf(memory, { engine, adapters, projector }, sizing, layout),
     available: constraints.available,
     unified: constraints.unified,
     problem: shortfall && `${model.name} would not load: ${shortfall}.`,
@@ -148,12 +153,13 @@ function placementOf(
   };
 }
 
-/** The model, its draft model and the process that holds them. */
+/** The model, its projector, its draft model and the process that holds them. */
 async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<Fit, 'file' | 'sizing'>> {
   const [path] = model.files.weights;
   const insights = await insightsInto(path, library, model.headerFolder);
   const file = insights.ggufFileInfo;
-  const sizing = sizingOf({ ...model, path, insights }, library);
+  const subject = { ...model, path, insights };
+  const sizing = sizingOf(subject, library);
   const estimate = async (layout: Layout): Promise<Memory> =>
     sum(
       await sizing.constraints.estimate(layout),
@@ -161,7 +167,7 @@ async function sizeProcess(model: ModelToLoad, library: Library): Promise<Pick<F
       overhead(file, model, library, layout),
     );
   const whole = { ...sizing, constraints: { ...sizing.constraints, estimate } };
-  return { file, sizing: await withSpeculation(whole, model, library) };
+  return { file, sizing: await withSpeculation(await withProjector(whole, subject), model, library) };
 }
 
 function overhead(

@@ -4,10 +4,10 @@ import { excess, sum } from './memory.ts';
 import type { Layout } from './memory-plan.ts';
 import type { Sizing } from './sizing.ts';
 
-/** Says where each part of an estimate lies. What is neither weights nor the `engine` counts as context. */
+/** Says where each part of an estimate lies. What is neither weights, the `projector` nor the `engine` counts as context. */
 export function partsOf(
   memory: Memory,
-  { engine, adapters }: Record<'engine' | 'adapters', Memory>,
+  { engine, adapters, projector }: Record<'engine' | 'adapters' | 'projector', Memory>,
   sizing: Sizing,
   layout: Layout,
 ): MemoryParts {
@@ -25,7 +25,8 @@ export function partsOf(
     weights,
     experts,
     expertCache,
-    context: excess(memory, sum(weights, experts, expertCache, engine)),
+    projector,
+    context: excess(memory, sum(weights, experts, expertCache, projector, engine)),
     engine,
   };
 }

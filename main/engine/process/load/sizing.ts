@@ -54,6 +54,8 @@ export interface Sizing {
   /** Whether llama.cpp may map the file, and need not read it into memory. */
   isMapped?(layout: Layout): boolean;
   draftFile?: GgufFileInfo;
+  /** Its weights and working memory. None where the model is loaded to read text alone. */
+  projector?: (layout: Layout) => Memory;
   /** None where the model does not speculate. */
   speculation?: (layout: Layout) => SpeculationSetup;
 }
