@@ -1,4 +1,5 @@
 import { Fragment, type ReactNode } from 'react';
+import type { LoadPlan } from '../../contract/engine.ts';
 import { formatBytes } from '../../contract/format.ts';
 import { LOAD_OPTIONS, loadValue, type LoadOptions } from '../../contract/load-options.ts';
 import { DRAFTER_NAMES, type Model, type ModelDrafter, type ModelProjector } from '../../contract/models.ts';
@@ -11,13 +12,18 @@ import { useAnswer } from '../state/use-answer.ts';
 
 const fileName = (path: string): string => path.replace(/^.*[/\\]/, '');
 
-function describeProjector({ path, bytes }: ModelProjector, { foundIn }: Model, load: LoadOptions): string {
+function describeProjector(
+  { path, bytes }: ModelProjector,
+  { model: { foundIn }, load, plan }: Props,
+): string {
   if (path === null) return 'It has no projector, so it cannot see images.';
   // Ollama names a file by its hash.
   const projector = `${foundIn === 'ollama' ? 'Ollama’s projector' : `the projector ${fileName(path)}`} (${formatBytes(bytes)})`;
-  return loadValue(load, 'vision')
-    ? `It sees images through ${projector}.`
-    : `It has ${projector}, which is unused while ${LOAD_OPTIONS.vision.label} is off.`;
+  if (!loadValue(load, 'vision'))
+    return `It has ${projector}, which is unused while ${LOAD_OPTIONS.vision.label} is off.`;
+  return plan && plan.parts.projector.ram + plan.parts.projector.vram === 0
+    ? `It would load without ${projector}, which does not fit in memory or cannot be opened.`
+    : `It sees images through ${projector}.`;
 }
 
 function describeDrafter({ kind, path }: ModelDrafter, load: LoadOptions): string {
@@ -33,12 +39,14 @@ function describeDrafter({ kind, path }: ModelDrafter, load: LoadOptions): strin
 interface Props {
   model: Model;
   load: LoadOptions;
+  plan: LoadPlan | undefined;
   /** The download shows on the screen behind. */
   onDownload: () => void;
 }
 
 /** Which projector and drafter a model has. A download that lacks one can ask its repository again. */
-export function Companions({ model, load, onDownload }: Props): ReactNode {
+export function Companions(props: Props): ReactNode {
+  const { model, load, onDownload } = props;
   const { name, source, managed } = model;
   // They are asked for again whenever a download ends, since that may have been theirs.
   const running = useTransfers().filter(isUnderWay).length;
@@ -52,7 +60,7 @@ export function Companions({ model, load, onDownload }: Props): ReactNode {
       ...projector,
       noun: 'projector',
       has: projector.path !== null,
-      text: describeProjector(projector, model, load),
+      text: describeProjector(projector, props),
     },
     { ...drafter, noun: 'drafter', has: drafter.kind !== null, text: describeDrafter(drafter, load) },
   ];

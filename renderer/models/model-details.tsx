@@ -76,7 +76,7 @@ function Details({ model }: { model: Model }): ReactNode {
       <div className="flex flex-col gap-3 overflow-y-auto px-5 pt-4">
         <Facts model={model} />
         {problem === null && kindOf(model) === 'autoregressive' && (
-          <Companions model={model} load={inherited.load} onDownload={close} />
+          <Companions model={model} load={inherited.load} plan={planned.plan} onDownload={close} />
         )}
         {problem !== null && <Notice level="error">{problem}</Notice>}
         <Notices level="warning" texts={inherited.warnings} />

@@ -192,8 +192,8 @@ export async function pullModel(request: Omit<Pull, 'hub'>, settings: HubSetting
   }
 }
 
-function describeNone({ name }: Model, repo: string, absent: Companion[]): string {
-  const none = `${name} is here already, and ${repo} has no ${absent.join(' or ')} for it.`;
+function describeNone({ name }: Model, repo: string, absent: Companion[], gained?: Companion): string {
+  const none = `${name} ${gained ? `now has a ${gained}` : 'is here already'}, and ${repo} has no ${absent.join(' or ')} for it.`;
   const entry = absent.includes('drafter') && successorOf(repo);
   if (!entry) return none;
   return `${none} ${entry.title} in the catalogue is the same model with a drafter. Download it there, or with \`gesso pull ${entry.reference}\`.`;
@@ -217,8 +217,10 @@ export async function pullCompanions(
       const canImport = variants.length === 0 && !model.vision && (await checkLayout(hub, snapshot)).vision;
       if (canImport) await follow(await planImport(pull, snapshot), pull);
       else if (variant) await addCompanions(pull, model, variant);
-      const absent = lackedBy(model).filter((companion) => !variant?.companions[companion].length);
-      if (absent.length > 0) task.note(describeNone(model, hub.repo, absent));
+      const lacking = lackedBy(model);
+      const gained = lacked.find((companion) => !lacking.includes(companion));
+      const absent = lacking.filter((companion) => !variant?.companions[companion].length);
+      if (absent.length > 0) task.note(describeNone(model, hub.repo, absent, gained));
     });
   } finally {
     await hub.close();
