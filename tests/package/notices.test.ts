@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NOTICES_PATH, ROOT } from '../../main/support/installation.ts';
@@ -43,4 +43,13 @@ test('a package without a licence file is credited, and one without a licence st
   const named = writePackage(temporaryHome(), { license: 'ISC', author: { name: 'The A authors' } });
   expect(packageNotice(named).text).toContain('By The A authors, under the ISC licence');
   expect(() => packageNotice(writePackage(temporaryHome()))).toThrow('a 1.0.0 states no licence');
+});
+
+test('the image decoders come with the terms of the LGPL, and say where their source is', () => {
+  const heif = packageNotice(join(ROOT, 'node_modules', 'libheif-js')).text;
+  expect(heif).toMatch(
+    /GNU LESSER GENERAL PUBLIC LICENSE[^]+ GNU GENERAL PUBLIC LICENSE[^]+Their source is at/,
+  );
+  const [vips] = globSync('node_modules/@img/sharp-{libvips,win32}-*', { cwd: ROOT });
+  expect(packageNotice(join(ROOT, vips)).text).toMatch(/libvips +\| LGPLv3[^]+Their source is at/);
 });
