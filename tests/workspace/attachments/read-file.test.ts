@@ -175,6 +175,11 @@ describe('a PDF', () => {
     ]);
   });
 
+  test('is still a scan when its pages have only a stamp of text', async () => {
+    const page = `${SCANNED} ${written('Scanned with a phone')}`;
+    expect(await readFile(pdf([page]))).toHaveProperty('pictures.length', 1);
+  });
+
   test('gives what was filled into its form, and typed onto it', async () => {
     const annotations =
       '<< /Subtype /Widget /FT /Tx /T (Name) /V (Ada) /Rect [0 0 9 9] >> ' +

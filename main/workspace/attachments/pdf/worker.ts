@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { parentPort, workerData } from 'node:worker_threads';
-import { extractText, getDocumentProxy, renderPageAsImage } from 'unpdf';
+import { extractText, getDocumentProxy, getResolvedPDFJS, renderPageAsImage } from 'unpdf';
 import { z } from 'zod';
 import type { PdfLimits, PdfPage, PdfResult } from './protocol.ts';
 
@@ -18,6 +18,7 @@ const UNKNOWN_GLYPH = /[^\P{Cc}\s]|\uFFFD/gu;
 
 /** About 170 dots an inch on A4, at which small print can be read. */
 const SCAN_SIDE = 2000;
+const MAX_STAMP_LENGTH = 40;
 
 const annotationSchema = z.object({
   fieldName: z.string().optional(),
@@ -34,7 +35,7 @@ console.warn = (warning: unknown): void => {
 async function extract(bytes: Uint8Array, limits: PdfLimits): Promise<PdfResult> {
   const document = await getDocumentProxy(bytes, {
     cMapUrl: `${CHARACTER_MAPS}/`,
-    // The shapes of letters are not shipped, since only pages with no text are drawn.
+    // The shapes of letters are not shipped, since only scans are drawn.
     useSystemFonts: true,
     standardFontDataUrl: undefined,
   });
@@ -46,7 +47,20 @@ async function extract(bytes: Uint8Array, limits: PdfLimits): Promise<PdfResult>
     if (characters > limits.characters) return { failure: 'characters' };
     pages.push(page);
   }
-  return pages.some(({ text, incomplete }) => text !== '' || incomplete) ? { pages } : draw(document, limits);
+  return (await isScan(document, pages)) ? draw(document, limits) : { pages };
+}
+
+/** A scan has no text, or only the few words that a scanner's app stamps over each page's image. */
+async function isScan(document: PdfDocument, pages: PdfPage[]): Promise<boolean> {
+  const stamp = pages[0]?.text ?? '';
+  if (stamp.length > MAX_STAMP_LENGTH || pages.some(({ text, incomplete }) => incomplete || text !== stamp))
+    return false;
+  if (stamp === '') return true;
+  const { OPS } = await getResolvedPDFJS();
+  const { fnArray } = await (await document.getPage(1)).getOperatorList();
+  return fnArray.some(
+    (operator) => operator === OPS.paintImageXObject || operator === OPS.paintInlineImageXObject,
+  );
 }
 
 async function draw(document: PdfDocument, limits: PdfLimits): Promise<PdfResult> {
