@@ -28,8 +28,7 @@ export function CannotSee({ model, earlier = false, onChoose }: Props): ReactNod
   );
   return (
     <Notice level={earlier ? 'info' : 'warning'} className="mb-2" action={action}>
-      {model} cannot see images
-      {earlier ? ', so those in this chat will be left out.' : '. Change the model, or remove the image.'}
+      {model} {earlier ? 'cannot see this chat’s images.' : 'cannot see images.'}
     </Notice>
   );
 }

@@ -10,6 +10,8 @@ import { listBackups } from '../../main/store/sqlite/backups.ts';
 import { readTables } from '../../main/store/sqlite/schema.ts';
 import { erase } from '../../main/store/tables/erasure.ts';
 import { gesso, temporaryHome } from '../support/home.ts';
+import { drawShape } from '../support/pictures.ts';
+import { storeChat } from '../workspace/chats/support.ts';
 import { overwritePages, PAGE_SIZE } from './support/broken-homes.ts';
 import { contentsOf } from './support/contents.ts';
 import { expectedContents, fixtureHome, FORMATS, openHome } from './support/fixtures.ts';
@@ -64,6 +66,23 @@ describe('with no backup', () => {
     const { messages } = openHome(home).chats.get('chat-3');
     expect(messages.map(({ parts }) => textOf(parts))).toEqual(base.chats.get('chat-3').texts.slice(2));
     expect(messages[1].notices).toEqual([expect.stringContaining('before this one were lost')]);
+  });
+
+  it('a picture whose link is lost stays with its message, and is not erased as unused', async () => {
+    const home = temporaryHome();
+    const { attachments, database, close } = openHome(home);
+    const [{ hash }] = await attachments.add('dot.png', drawShape('circle', 'red', { width: 8, height: 8 }));
+    storeChat(database, [{ parts: [{ type: 'image', hash, name: 'dot.png' }] }]);
+    const links = database
+      .prepare(`SELECT rootpage FROM sqlite_schema WHERE name = 'message_pictures'`)
+      .pluck()
+      .get();
+    await close();
+    rmSync(join(home, 'backups'), { recursive: true });
+    overwritePages(home, [links]);
+    const recovered = openHome(home);
+    await recovered.trash.erase([]);
+    expect(recovered.attachments.picture(hash).width).toBe(8);
   });
 
   it('a chat that has lost its own row keeps its messages, under a new title', () => {
