@@ -11,6 +11,8 @@ export interface Dialect {
   grammar?: (gbnf: string) => object;
   /** Whether it can carry on with a reply that has been begun. */
   continues: boolean;
+  /** Whether a tool's result may hold an image. In OpenAI's own API, only a user's message may. */
+  imagesInResults?: true;
   /** The `max_tokens` that lifts a raw completion's limit, which is 16 by default. */
   unlimited?: number | null;
 }
@@ -85,7 +87,13 @@ const LLAMA: Dialect['settings'] = {
 };
 
 export const DIALECTS: Record<RemoteKind, Dialect> = {
-  'llama-server': { settings: LLAMA, grammar: (grammar) => ({ grammar }), continues: true, unlimited: -1 },
+  'llama-server': {
+    settings: LLAMA,
+    grammar: (grammar) => ({ grammar }),
+    continues: true,
+    imagesInResults: true,
+    unlimited: -1,
+  },
   vllm: {
     settings: {
       ...PYTHON,

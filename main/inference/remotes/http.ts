@@ -6,9 +6,11 @@ import { Connection } from '../../support/connection.ts';
 import { BROKEN, causeOf, SILENT, UNTRUSTED } from '../../support/errors.ts';
 import { RequestError } from '../request-error.ts';
 import type { Address } from './address.ts';
+import { ImageRefusal } from './messages.ts';
 
 const LONGEST_QUOTE = 400;
 const OVERFLOW = /context (size|length|window)|max_model_len|too large to process|longer than the max/i;
+const ABOUT_IMAGES = /\bimages?\b|image_url|multi-?modal/i;
 
 /** OpenAI nests the message, and vLLM and SGLang do not always. */
 const errorSchema = z.union([
@@ -106,6 +108,9 @@ export class Http {
     const message = `${this.#address.name} answered: ${this.#scrub(words)}`;
     if (OVERFLOW.test(words)) return new RequestError('context-overflow', message);
     if (status === 429 || status === 503) return new RequestError('busy', message);
+    // llama-server refuses an image with a 500.
+    if ([400, 422, 500].includes(status) && ABOUT_IMAGES.test(words))
+      return new ImageRefusal('invalid', message);
     return status === 400 || status === 422 ? new RequestError('invalid', message) : new Error(message);
   }
 

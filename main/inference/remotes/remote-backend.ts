@@ -4,13 +4,21 @@ import { formatCount } from '../../../contract/format.ts';
 import { REMOTE_KIND_TITLES } from '../../../contract/remotes.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { unitLength, type EmbeddingInput, type Embeddings } from '../embedding.ts';
-import type { GenerationEvent, GenerationRequest, PromptMessage, RemoteChoice } from '../generation.ts';
+import {
+  cannotSee,
+  imagesIn,
+  type GenerationEvent,
+  type GenerationRequest,
+  type PromptMessage,
+  type RemoteChoice,
+} from '../generation.ts';
 import type { Backend } from '../inference.ts';
 import { RequestError } from '../request-error.ts';
 import { Inbox } from '../../support/inbox.ts';
 import { info, warning } from '../../support/outcomes.ts';
 import type { Address } from './address.ts';
 import type { Http } from './http.ts';
+import { ImageRefusal, withoutImages } from './messages.ts';
 import type { Remotes } from './remotes.ts';
 import { chunkSchema, RemoteReply } from './reply.ts';
 import { remoteRequest, type RemoteRequest } from './request.ts';
@@ -40,6 +48,7 @@ export class RemoteBackend implements Backend<RemoteChoice> {
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
+    if (model.vision === false && imagesIn(request.messages).length > 0) throw cannotSee(model.name);
     const server = await this.#remotes.server(model.engine);
     const title = `${server.name} (${REMOTE_KIND_TITLES[server.kind]})`;
     const reply = new RemoteReply();
@@ -49,7 +58,8 @@ export class RemoteBackend implements Backend<RemoteChoice> {
       return { type: 'notice', message: outcome.message };
     };
 
-    const unsupported = [...remoteRequest(model, server.kind, request).unsupported, ...Object.keys(options)];
+    const bare = remoteRequest(model, server.kind, { ...request, messages: [] });
+    const unsupported = [...bare.unsupported, ...Object.keys(options)];
     if (unsupported.length > 0) {
       const message = `${title} cannot be given ${unsupported.join(', ')}, so this reply is made without.`;
       yield notice(warning('remote.unsupported', message));
@@ -64,13 +74,18 @@ export class RemoteBackend implements Backend<RemoteChoice> {
         break;
       } catch (error) {
         if (signal?.aborted) break;
+        if (reply.hasBegun) throw error;
+        const isApi = request.origin === 'api';
         const overflows = error instanceof RequestError && error.code === 'context-overflow';
-        const shorter = overflows && request.origin !== 'api' && !reply.hasBegun && laterHalf(messages);
-        if (!shorter) throw error;
-        messages = shorter;
+        // An API client sends its whole history each time, so one refused image would end its conversation.
+        const refusesImage = error instanceof ImageRefusal;
+        const less = isApi ? refusesImage && withoutImages(messages) : overflows && laterHalf(messages);
+        if (!less) throw error;
+        if (refusesImage) yield notice(imagesLeftOut(model.name, error));
+        messages = less;
       }
     }
-    if (messages !== request.messages) {
+    if (messages.length < request.messages.length) {
       const dropped = formatCount(request.messages.length - messages.length, 'message');
       yield notice(
         warning(
@@ -153,6 +168,11 @@ export class RemoteBackend implements Backend<RemoteChoice> {
     const { Http } = await import('./http.ts');
     return new Http(server, this.#patience.silenceMs, signal);
   }
+}
+
+function imagesLeftOut(model: string, refusal: ImageRefusal): Outcome {
+  const logged = `${model} was asked again with the images left out.`;
+  return { ...warning('remote.images-left-out', `${logged} ${refusal.message}`), logged };
 }
 
 /** The system prompt and the later half of the turns. Undefined when only one turn is left. */

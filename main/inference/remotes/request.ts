@@ -1,9 +1,10 @@
 import { textOf } from '../../../contract/parts.ts';
 import { REMOTE_KIND_TITLES, type RemoteKind, type RemoteModel } from '../../../contract/remotes.ts';
 import { parseExact } from '../../support/exact-json.ts';
-import { flatten, type FlatMessage, type Format, type GenerationRequest } from '../generation.ts';
+import type { Format, GenerationRequest } from '../generation.ts';
 import { RequestError } from '../request-error.ts';
 import { DIALECTS, type Dialect } from './dialects.ts';
+import { spellMessages } from './messages.ts';
 import { mapSettings } from './settings.ts';
 
 /** For a raw completion, on a server that must be given some limit. */
@@ -62,8 +63,9 @@ export function remoteRequest(
   return { path: raw ? 'completions' : 'chat/completions', body, unsupported: named };
 }
 
-function conversation({ messages, replyPrefix }: GenerationRequest, dialect: Dialect): object | undefined {
-  const history = flatten(messages).map(spellMessage);
+function conversation(request: GenerationRequest, dialect: Dialect): object | undefined {
+  const { replyPrefix } = request;
+  const history = spellMessages(request, dialect);
   if (!replyPrefix) return { messages: history };
   if (!dialect.continues || 'tokens' in replyPrefix || textOf(replyPrefix.parts, 'reasoning') !== '')
     return undefined;
@@ -72,17 +74,6 @@ function conversation({ messages, replyPrefix }: GenerationRequest, dialect: Dia
     continue_final_message: true,
     add_generation_prompt: false,
   };
-}
-
-function spellMessage({ role, content, reasoning, toolCalls = [], toolCallId }: FlatMessage): object {
-  const calls = toolCalls.map(({ id, name, arguments: json }) => ({
-    id,
-    type: 'function',
-    function: { name, arguments: json },
-  }));
-  // Templates keep only the reasoning that led to a call.
-  const turn = calls.length > 0 && { tool_calls: calls, ...(reasoning && { reasoning_content: reasoning }) };
-  return { role, content, ...(toolCallId && { tool_call_id: toolCallId }), ...turn };
 }
 
 function formatFields(format: Format, dialect: Dialect): object | undefined {

@@ -47,7 +47,7 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
   test('is not added with a wrong key, or none', async () => {
     await expect(services.remotes.add({ url: server.url })).rejects.toThrow('needs a key');
     await expect(services.remotes.add({ url: server.url, key: 'wrong' })).rejects.toThrow('refused the key');
-    expect(services.remotes.models()).toMatchObject([{ name: NAME }]);
+    expect(services.remotes.models()).toMatchObject([{ name: NAME, vision: false }]);
   });
 
   test('says what the same model says here, under the same settings', async () => {

@@ -13,8 +13,11 @@ export const finish = (reason: string, more = {}) => ({
   choices: [{ delta: {}, finish_reason: reason, ...more }],
 });
 
-/** Stands in for vLLM and SGLang, which need a GPU, and for a server that misbehaves. Set `answer` to script it. */
-export async function mockServer(owner: string) {
+/**
+ * Stands in for vLLM and SGLang, which need a GPU, and for a server that misbehaves. Set `answer` to script it.
+ * `pages` are the JSON that it gives at some paths.
+ */
+export async function mockServer(owner: string, pages: Record<string, object> = {}) {
   const mock = {
     url: '',
     ids: ['org/Big-70B'],
@@ -27,7 +30,9 @@ export async function mockServer(owner: string) {
     },
   };
   const server = createServer((request, response) => {
-    if (request.url === '/v1/models') {
+    if (request.url in pages) {
+      response.end(JSON.stringify(pages[request.url]));
+    } else if (request.url === '/v1/models') {
       const data = mock.ids.map((id) => ({ id, owned_by: owner, max_model_len: 8192 }));
       response.end(JSON.stringify({ object: 'list', data }));
     } else if (request.method === 'GET') {

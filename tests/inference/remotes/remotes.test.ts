@@ -167,8 +167,8 @@ test('a call that the server never names is passed on when the reply ends', asyn
 
 test('a part that a prompt cannot hold is refused, and nothing is sent', async () => {
   const { mock, ask } = await connect();
-  const messages = [{ role: 'user', parts: [{ type: 'image', hash: 'a', name: 'a.png' }] }];
-  await expect(ask({}, { messages })).rejects.toThrow('cannot hold an image');
+  const messages = [{ role: 'user', parts: [{ type: 'file', id: 'a', name: 'a.txt' }] }];
+  await expect(ask({}, { messages })).rejects.toThrow('cannot hold a file');
   expect(mock.bodies).toEqual([]);
 });
 
