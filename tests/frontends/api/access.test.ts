@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { originSchema } from '../../../contract/api.ts';
 import { checkExposure } from '../../../main/frontends/api/http/access.ts';
-import { LIMITS } from '../../../main/frontends/api/http/body.ts';
+import { MOST_BYTES } from '../../../main/frontends/api/http/body.ts';
+import { LIMITS } from '../../../main/frontends/api/http/outline.ts';
 import { TELLER_MODEL } from '../../support/diffusion-models.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { clientsOf, failureOf, HI, serveApi } from './support.ts';
@@ -107,7 +108,7 @@ describe('what may be asked', () => {
     ['deeper nesting', nested(LIMITS.depth + 1), 400, /limit of 64 levels/],
     ['brackets in a text', JSON.stringify({ user: `\\"${'['.repeat(100)}` }), 400, /messages is required/],
     ['too many values', JSON.stringify({ user: Array(LIMITS.values + 1).fill(0) }), 413, /500,000 values/],
-    ['too many bytes', JSON.stringify({ user: 'a'.repeat(LIMITS.bytes) }), 413, /limit of 16 MB/],
+    ['too many bytes', JSON.stringify({ user: 'a'.repeat(MOST_BYTES.besidesImages) }), 413, /limit of 16 MB/],
   ])('a body with %s', async (_name, body, status, words) => {
     expect(await send(CHAT, body)).toMatchObject({
       status,

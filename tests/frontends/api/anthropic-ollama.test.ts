@@ -141,7 +141,7 @@ describe('Anthropic', () => {
       'invalid_request_error',
       /^max_tokens is required/,
     ],
-    ['an image', saying([image]), 400, 'invalid_request_error', /^messages\[0\].content\[0\] .* text only/],
+    ['an image', saying([image]), 400, 'invalid_request_error', /cannot see images/],
     ['a long prompt', saying('a'.repeat(3000)), 400, 'invalid_request_error', /^prompt is too long/],
     ['an unknown model', { model: 'gone' }, 404, 'not_found_error', /"gone" was not found/],
   ])('%s is refused', async (_name, body, status, type, message) => {
@@ -246,12 +246,12 @@ describe('Ollama', () => {
   test('an image in a chat is refused', async () => {
     expect(await failureOf(chat({ messages: [{ ...HI[0], images: ['AAAA'] }] }))).toMatchObject({
       status_code: 400,
-      error: expect.stringMatching(/^messages\[0\].images .* text only/),
+      error: expect.stringMatching(/cannot see images/),
     });
   });
 
   test.each([
-    [{ images: ['AAAA'] }, 400, /^images .* text only/],
+    [{ images: ['AAAA'] }, 400, /cannot see images/],
     [{ template: '{{ .System }}' }, 400, /^template is not supported/],
     [{ context: [1, 2] }, 400, /^context is not one that Gesso returned/],
     [{ options: { top_p: 'high' } }, 400, /^top_p must be a number/],

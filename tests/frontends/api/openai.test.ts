@@ -243,7 +243,7 @@ describe('chat completions', () => {
     [
       { messages: [{ role: 'user', content: [{ type: 'text', text: 'a' }, image] }] },
       'messages[0].content[1]',
-      'text only',
+      'cannot see images',
     ],
     [
       { messages: [{ role: 'user', content: [{ type: 'text' }] }] },
@@ -251,7 +251,7 @@ describe('chat completions', () => {
       'is required',
     ],
     [{ messages: [{ role: 'robot', content: 'a' }] }, 'messages[0].role', 'assistant'],
-    [{ modalities: ['text', 'audio'] }, 'modalities[1]', 'text only'],
+    [{ modalities: ['text', 'audio'] }, 'modalities[1]', 'only text'],
     [{ top_p: 2 }, 'top_p', 'must be a number from 0 to 1'],
     [{ n: 0 }, 'n', 'from 1 to 32'],
     [{ tools: [{ type: 'function', function: {} }] }, 'tools[0].function.name', 'is required'],

@@ -12,7 +12,7 @@ const { model, names, openai, ollama, send, services, setPolicy, watchEngine } =
 const embedder = names[1];
 const short = { model, max_tokens: 1, stream: false, options: { num_predict: 1 } };
 
-describe('an image', () => {
+describe('an image for a model that cannot see', () => {
   const ANSWER = { role: 'assistant', content: 'No.' };
   const user = (part: object) => ({ role: 'user', content: [part] });
   const image = { type: 'image', source: { type: 'base64', data: 'AAAA' } };

@@ -114,7 +114,7 @@ describe('responses', () => {
     const input = [{ role: 'user', content: [{ type: 'input_image', image_url: 'data:,' }] }];
     expect(await failureOf(respond({ input }))).toMatchObject({
       param: 'input[0].content[0]',
-      message: expect.stringContaining('text only'),
+      message: expect.stringContaining('cannot see images'),
     });
   });
 });

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { textParts } from '../../../../contract/parts.ts';
-import { textMessage, toolResult, type PromptMessage, type ToolCall } from '../../../inference/generation.ts';
-import { media } from '../core/media.ts';
+import { textMessage, type PromptMessage, type ToolCall } from '../../../inference/generation.ts';
+import type { Block, Content } from '../core/content.ts';
+import { imageElsewhere, inlineImage, unreadable } from '../core/media.ts';
 import { joinText, jsonText, label, name as nameField, textOr } from '../http/fields.ts';
 
 export const textBlock = z.object({
@@ -11,15 +12,38 @@ export const textBlock = z.object({
   citations: label,
 });
 
+const imageBlock = z
+  .object({
+    type: z.literal('image'),
+    source: z.discriminatedUnion('type', [
+      z.object({ type: z.literal('base64'), data: z.string(), media_type: label }),
+      z.looseObject({ type: z.enum(['url', 'file']) }),
+    ]),
+    transformations: z
+      .object({
+        oversized_image: z
+          .literal('downsize', {
+            error: "can only be downsize: an image is always fitted to the model's budget of tokens",
+          })
+          .nullish(),
+      })
+      .nullish(),
+    cache_control: label,
+  })
+  .transform((block) => ({
+    ...block,
+    media: block.source.type === 'base64' ? inlineImage(block.source.data) : imageElsewhere(),
+  }));
+
 const documentBlock = z.object({
   type: z.literal('document'),
   source: z.discriminatedUnion('type', [
     z.object({ type: z.literal('text'), data: z.string(), media_type: label }),
     z.object({
       type: z.literal('content'),
-      content: textOr(z.discriminatedUnion('type', [textBlock, media(['image'])])),
+      content: textOr(z.discriminatedUnion('type', [textBlock, imageBlock])),
     }),
-    media(['base64', 'url', 'file']),
+    unreadable(['base64', 'url', 'file']),
   ]),
   title: z.string().nullish(),
   context: z.string().nullish(),
@@ -37,7 +61,7 @@ const readable = z.discriminatedUnion('type', [
     cache_control: label,
   }),
   z.object({ type: z.literal('tool_reference'), tool_name: nameField, cache_control: label }),
-  media(['image']),
+  imageBlock,
 ]);
 
 const userBlock = z.discriminatedUnion('type', [
@@ -72,7 +96,7 @@ export const messageSchema = z.discriminatedUnion('role', [
 ]);
 
 /** The results of tools are blocks of the user's, and become messages of their own ahead of the user's text. */
-export function promptMessages(message: z.infer<typeof messageSchema>): PromptMessage[] {
+export function promptMessages(message: z.infer<typeof messageSchema>, read: Content): PromptMessage[] {
   if (typeof message.content === 'string') return [textMessage(message.role, message.content)];
   if (message.role === 'system') return [textMessage('system', joinText(message.content))];
   if (message.role === 'assistant') return [assistantMessage(message.content)];
@@ -80,10 +104,11 @@ export function promptMessages(message: z.infer<typeof messageSchema>): PromptMe
   const results = message.content
     .filter((block) => block.type === 'tool_result')
     .map(({ tool_use_id: id, content, is_error: failed }) =>
-      toolResult(id, (failed ? 'Error: ' : '') + textOf(content ?? '')),
+      read.result(id, blocksOf(content ?? ''), failed ? 'Error: ' : ''),
     );
   const rest = message.content.filter((block) => block.type !== 'tool_result');
-  return results.length > 0 && rest.length === 0 ? results : [...results, textMessage('user', textOf(rest))];
+  if (results.length > 0 && rest.length === 0) return results;
+  return [...results, { role: 'user', parts: read.parts(blocksOf(rest)) }];
 }
 
 function assistantMessage(blocks: z.infer<typeof assistantBlock>[]): PromptMessage {
@@ -95,17 +120,20 @@ function assistantMessage(blocks: z.infer<typeof assistantBlock>[]): PromptMessa
   return { role: 'assistant', parts: [...textParts(text, reasoning), ...toolCalls] };
 }
 
-function textOf(content: string | z.infer<typeof readable>[]): string {
-  if (typeof content === 'string') return content;
-  return content.flatMap(linesOf).filter(Boolean).join('\n');
+function blocksOf(content: string | z.infer<typeof readable>[]): Block[] {
+  if (typeof content === 'string') return lines(content);
+  return content.flatMap((block): Block[] => {
+    if (block.type === 'image') return [block];
+    if (block.type === 'text') return lines(block.text);
+    // Every tool is in the prompt already, so its name is enough.
+    if (block.type === 'tool_reference') return lines(block.tool_name);
+    if (block.type === 'search_result') return lines(block.title, block.source, joinText(block.content));
+    const { title, context, source } = block;
+    if (source.type === 'content') return [...lines(title, context), ...blocksOf(source.content)];
+    return source.type === 'text' ? lines(title, context, source.data) : [...lines(title, context), source];
+  });
 }
 
-function linesOf(block: z.infer<typeof readable>): (string | null | undefined)[] {
-  if (block.type === 'text' || block.type === 'image') return [block.text];
-  // Every tool is in the prompt already, so its name is enough.
-  if (block.type === 'tool_reference') return [block.tool_name];
-  if (block.type === 'search_result') return [block.title, block.source, joinText(block.content)];
-  const { title, context, source } = block;
-  if (source.type === 'content') return [title, context, joinText(source.content)];
-  return [title, context, source.type === 'text' ? source.data : source.text];
+function lines(...texts: (string | null | undefined)[]): Block[] {
+  return texts.flatMap((text) => (text ? [{ text }] : []));
 }

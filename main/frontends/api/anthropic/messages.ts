@@ -8,14 +8,15 @@ import { anthropicError } from '../http/errors.ts';
 import { countRequest, messagesAsk, messagesRequest } from './request.ts';
 
 export async function countTokens(exchange: Exchange): Promise<Response> {
-  const { model, request } = prepare(exchange, messagesAsk(exchange, await exchange.read(countRequest)));
+  const body = await exchange.read(countRequest);
+  const { model, request } = prepare(exchange, await messagesAsk(exchange, body));
   const count = await exchange.services.inference.countTokens(model, request, exchange.signal);
   return Response.json({ input_tokens: count, ...exchange.warnings });
 }
 
 export async function messages(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(messagesRequest);
-  const prepared = prepare(exchange, messagesAsk(exchange, body));
+  const prepared = prepare(exchange, await messagesAsk(exchange, body));
   const reply = await startReplies(exchange, [prepared]);
   const message = {
     id: newId('msg_'),

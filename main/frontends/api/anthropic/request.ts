@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { integer, type SettingsPatch } from '../../../../contract/settings.ts';
 import { textMessage } from '../../../inference/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
+import { Content } from '../core/content.ts';
 import type { Exchange } from '../core/exchange.ts';
-import { checkMedia } from '../core/media.ts';
 import { effortSchema, settingFields, thinkingAt } from '../core/settings.ts';
 import { functionSchema, functionsAmong, otherTool, strictField, toolOf } from '../core/tools.ts';
 import { joinText, label, listUpTo, MOST, name, refused, schemaText, textOr } from '../http/fields.ts';
@@ -61,15 +61,20 @@ export const messagesRequest = countRequest.extend({
   stream: z.boolean().optional(),
 });
 
-export function messagesAsk(exchange: Exchange, body: CountRequest): Ask {
+export async function messagesAsk(exchange: Exchange, body: CountRequest): Promise<Ask> {
   const { system, thinking, tool_choice: choice, ...rest } = body;
   const output = body.output_config?.format ?? body.output_format;
-  checkMedia(exchange, 'messages', body.messages, true);
+  const read = await Content.read(exchange, {
+    model: body.model,
+    messages: body.messages,
+    isContinued: true,
+  });
   const instructions = joinText(system).replace(BILLING_LINE, '');
   const opening = instructions === '' ? [] : [textMessage('system', instructions)];
   return {
     model: body.model,
-    ...continuing([...opening, ...body.messages.flatMap(promptMessages)]),
+    ...continuing([...opening, ...body.messages.flatMap((given) => promptMessages(given, read))]),
+    pictures: read.pictures,
     tools: functionsAmong(exchange, body.tools).map((one) =>
       toolOf({ ...one, parameters: one.input_schema }),
     ),

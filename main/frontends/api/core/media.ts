@@ -1,66 +1,89 @@
-// A client sends its whole history each time, so refusing an old image would refuse the rest of that conversation.
+// The parts of a message that are not text, as clients send them.
 import { z } from 'zod';
 import { isObject } from '../http/body.ts';
-import { invalid } from '../http/errors.ts';
-import type { Exchange } from './exchange.ts';
 
-export const TEXT_ONLY = 'cannot be read: Gesso is text only, and takes no images, audio or files';
+/** Enough to tell base64 from an address or a path. A fault further on shows as a damaged image. */
+const HEAD_LENGTH = 1024;
 
-/** A part of a message that is not text, with the text that the model is given in its place. */
-export interface LeftOut {
-  text: string;
-  leftOut: true;
+/** An image that came in the request. */
+export interface InlineImage {
+  base64: string;
+  /** The longest side that the client wants the model to see. */
+  side?: number;
 }
 
-export function leftOut(type: string): LeftOut {
-  const kind = ['Image', 'Audio', 'Video'].find((name) => type.includes(name.toLowerCase())) ?? 'File';
-  return { text: `[${kind} left out]`, leftOut: true };
+/** An image, audio, video or a file. */
+export class Media {
+  readonly kind: string;
+  /** Private, so that measuring a conversation by its JSON does not copy its images. */
+  readonly #content: InlineImage | string;
+
+  constructor(kind: string, content: InlineImage | string) {
+    this.kind = kind;
+    this.#content = content;
+  }
+
+  /** The image, or else why this cannot be read. */
+  get content(): InlineImage | string {
+    return this.#content;
+  }
+
+  /** What the model reads in its place, if it is left out. */
+  get standIn(): string {
+    return `[${this.kind} left out]`;
+  }
 }
 
-/** Such parts, for a union on `type`. */
-export function media<const Types extends readonly string[]>(
+/** An image given as a data URL or as bare base64. Its type is known by its bytes, whatever it is called. */
+export function inlineImage(given: string, side?: number): Media {
+  const head = given.slice(0, HEAD_LENGTH);
+  const [prefix = ''] = /^data:[^,]*;base64,/i.exec(head) ?? [];
+  if (/^[\w+/=\s-]*$/.test(head.slice(prefix.length)))
+    return new Media('Image', { base64: given.slice(prefix.length), side });
+  return /^data:/i.test(head) ? new Media('Image', 'the data URL is not in base64') : imageElsewhere();
+}
+
+/** An image named by its address, its path or a provider's file id. */
+export function imageElsewhere(): Media {
+  return new Media(
+    'Image',
+    'an image must be sent in base64, for Gesso never fetches an address or opens a file',
+  );
+}
+
+/** Parts that no model here can take, for a union on `type`. */
+export function unreadable<const Types extends readonly string[]>(
   types: Types,
 ): z.ZodPipe<
   z.ZodObject<{ type: z.ZodLiteral<Types[number]> }, z.core.$loose>,
-  z.ZodTransform<{ type: Types[number] } & LeftOut>
+  z.ZodTransform<{ type: Types[number]; media: Media }>
 > {
-  return z.looseObject({ type: z.literal(types) }).transform((part) => ({ ...part, ...leftOut(part.type) }));
+  return z.looseObject({ type: z.literal(types) }).transform((part) => {
+    const kind = ['Audio', 'Video'].find((name) => part.type.includes(name.toLowerCase())) ?? 'File';
+    return { ...part, media: new Media(kind, 'Gesso takes text and images, and no audio, video or files') };
+  });
 }
 
-/**
- * Refuses media in the user's message that the reply is to answer, and names any other in a warning. With
- * `isContinued`, a last message of the assistant's is the start of that reply.
- */
-export function checkMedia(exchange: Exchange, field: string, messages: object[], isContinued = false): void {
-  const roles = messages.map((message) => ('role' in message ? message.role : 'item'));
-  if (isContinued && roles.at(-1) === 'assistant') roles.pop();
-  const newest = roles.findLastIndex((role) => role !== 'system' && role !== 'developer');
-  const places = messages.flatMap((message, index) =>
-    Array.from(mediaIn(message, `${field}[${index}]`), ({ path, isResult }) => {
-      if (index === newest && roles[index] === 'user' && !isResult) throw invalid(path, TEXT_ONLY);
-      return path;
-    }),
-  );
-  exchange.leaveUnused(
-    places,
-    'Gesso is text only, so the model is told that an image, audio or a file was left out',
-  );
-}
-
-interface Found {
+export interface Found {
+  media: Media;
   path: string;
   /** Whether it is in a tool's result, which Anthropic puts in a message of the user's. */
   isResult: boolean;
 }
 
-function* mediaIn(value: unknown, path: string, isResult = false): Generator<Found> {
+/** The media in a parsed message or list of messages, in order. */
+export function* mediaIn(value: unknown, path = '', isResult = false): Generator<Found> {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* mediaIn(item, `${path}[${index}]`, isResult);
   } else if (isObject(value)) {
-    if (value.leftOut === true) yield { path, isResult };
+    if (value.media instanceof Media) yield { media: value.media, path, isResult };
     for (const key of ['content', 'source', 'output', 'images']) {
       if (typeof value[key] === 'object')
-        yield* mediaIn(value[key], `${path}.${key}`, isResult || value.type === 'tool_result');
+        yield* mediaIn(
+          value[key],
+          path === '' ? key : `${path}.${key}`,
+          isResult || value.type === 'tool_result',
+        );
     }
   }
 }

@@ -22,6 +22,8 @@ export interface ServedModel {
   name: string;
   /** None for a model on another machine. */
   local: Model | undefined;
+  /** Whether it can see. Null if its server does not say. */
+  vision: boolean | null;
 }
 
 export type Purpose = 'writing' | 'embedding';
@@ -100,8 +102,16 @@ export class ServedModels {
     const { models } = this.#services.library;
     // Another process may have added one.
     models.refresh();
-    const remote = this.#services.remotes.models().map(({ name }) => ({ id: name, name, local: undefined }));
-    return [...models.value.map((local) => ({ id: local.name, name: local.name, local })), ...remote];
+    const remotes = this.#services.remotes.models();
+    return [
+      ...models.value.map((local) => ({
+        id: local.name,
+        name: local.name,
+        local,
+        vision: local.vision ?? false,
+      })),
+      ...remotes.map(({ name, vision }) => ({ id: name, name, local: undefined, vision })),
+    ];
   }
 }
 

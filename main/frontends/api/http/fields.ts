@@ -6,6 +6,7 @@ import type { Pace } from './pace.ts';
 /** The most of each thing in one request. A text that is not here is limited by the size of the body. */
 export const MOST = {
   messages: 20_000,
+  images: 500,
   tools: 512,
   calls: 1024,
   name: 1024,

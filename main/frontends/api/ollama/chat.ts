@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { partsOf, textOf, textParts, type Part } from '../../../../contract/parts.ts';
-import { textMessage, toolResult, type PromptMessage, type ToolCall } from '../../../inference/generation.ts';
+import type { PromptMessage, ToolCall } from '../../../inference/generation.ts';
 import { continuing } from '../core/ask.ts';
+import { Content } from '../core/content.ts';
 import type { Exchange } from '../core/exchange.ts';
-import { checkMedia, leftOut } from '../core/media.ts';
 import { functionSchema, parsedArguments, toolOf } from '../core/tools.ts';
 import { jsonText, label, listUpTo, MOST, name as nameField } from '../http/fields.ts';
 import { answer, loadOrUnload } from './answer.ts';
-import { commonFields } from './common.ts';
+import { commonFields, imagesField, withImages } from './common.ts';
 
 const TYPE = '(?:object|array|string|number|integer|boolean|null)';
 /** Ollama's Python client writes the type of a function's `int | str` as "integer, string". */
@@ -27,10 +27,7 @@ const message = z.object({
     .pipe(z.enum(['system', 'user', 'assistant', 'tool'])),
   content: z.string().nullish(),
   thinking: z.string().nullish(),
-  images: z
-    .array(z.unknown())
-    .transform(({ length }) => (length > 0 ? leftOut('image') : undefined))
-    .nullish(),
+  images: imagesField.nullish(),
   tool_calls: listUpTo(MOST.calls, call).nullish(),
   tool_name: nameField.nullish(),
   tool_call_id: nameField.nullish(),
@@ -47,12 +44,17 @@ const chatRequest = commonFields.extend({
 export async function chat(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(chatRequest);
   if (body.messages.length === 0) return loadOrUnload(exchange, body, wrap);
-  checkMedia(exchange, 'messages', body.messages, true);
+  const read = await Content.read(exchange, {
+    model: body.model,
+    messages: body.messages,
+    isContinued: true,
+  });
   const tools = body.tools.map((tool) =>
     toolOf({ ...tool.function, parameters: tool.function.parameters?.replaceAll(TYPE_LIST, asList) }),
   );
   const offer = { tools, toolChoice: body.tool_choice, parallelToolCalls: body.parallel_tool_calls };
-  return answer(exchange, body, { ...continuing(promptMessages(body.messages)), ...offer }, wrap);
+  const conversation = { ...continuing(promptMessages(body.messages, read)), pictures: read.pictures };
+  return answer(exchange, body, { ...conversation, ...offer }, wrap);
 }
 
 function wrap(parts: Part[]): object {
@@ -72,19 +74,19 @@ function wrap(parts: Part[]): object {
 }
 
 /** Calls need no ids here: a result answers the first open call of its tool, or else the first of any. */
-function promptMessages(messages: z.infer<typeof message>[]): PromptMessage[] {
+function promptMessages(messages: z.infer<typeof message>[], read: Content): PromptMessage[] {
   let open: ToolCall[] = [];
   let count = 0;
   return messages.map(
     ({ role, content, images, thinking, tool_calls: calls, tool_name: tool, tool_call_id: callId }) => {
-      const text = [images?.text, content].filter(Boolean).join('\n');
+      const blocks = images?.length ? withImages(content ?? '', images) : (content ?? '');
       if (role === 'tool') {
         const answered =
           open.find(({ id }) => id === callId) ?? open.find(({ name }) => name === tool) ?? open[0];
         open = open.filter((other) => other !== answered);
-        return toolResult(answered?.id ?? '', text);
+        return read.result(answered?.id ?? '', blocks);
       }
-      if (role !== 'assistant') return textMessage(role, text);
+      if (role !== 'assistant') return { role, parts: read.parts(blocks) };
       open = (calls ?? []).map(({ id, function: called }) => ({
         type: 'tool-call',
         // Mistral's templates insist on nine letters or digits.
@@ -92,7 +94,7 @@ function promptMessages(messages: z.infer<typeof message>[]): PromptMessage[] {
         name: called.name,
         arguments: called.arguments ?? '{}',
       }));
-      return { role, parts: [...textParts(text, thinking ?? ''), ...open] };
+      return { role, parts: [...textParts(read.text(blocks), thinking ?? ''), ...open] };
     },
   );
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { textOf, type Part } from '../../../../contract/parts.ts';
 import { textMessage, type PromptMessage } from '../../../inference/generation.ts';
+import { Content } from '../core/content.ts';
 import type { Exchange } from '../core/exchange.ts';
-import { TEXT_ONLY } from '../core/media.ts';
 import { invalid } from '../http/errors.ts';
 import { answer, loadOrUnload } from './answer.ts';
-import { commonFields } from './common.ts';
+import { commonFields, imagesField, withImages } from './common.ts';
 
 const WORD_BYTES = 4;
 
@@ -49,7 +49,7 @@ const generateRequest = commonFields.extend({
   suffix: z.string().optional(),
   system: z.string().optional(),
   raw: z.boolean().optional(),
-  images: z.array(z.unknown()).max(0, { error: TEXT_ONLY }).optional(),
+  images: imagesField.default([]),
   template: z
     .enum(['', '{{ .Prompt }}'], {
       error: 'is not supported: Gesso runs no Go templates. Send the whole prompt with raw',
@@ -60,16 +60,26 @@ const generateRequest = commonFields.extend({
 
 export async function generate(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(generateRequest);
-  const { prompt, suffix, system } = body;
-  if (prompt === '' && !suffix) return loadOrUnload(exchange, body, wrap);
+  const { model, prompt, suffix, system, images } = body;
+  if (prompt === '' && !suffix && images.length === 0) return loadOrUnload(exchange, body, wrap);
   if (body.raw === true || Boolean(suffix) || Boolean(body.template)) {
     if (system) exchange.leaveUnused(['system'], 'the prompt is raw');
     if (body.context?.length) throw invalid('context', 'cannot go with a raw prompt');
+    if (images.length > 0) throw invalid('images', 'cannot go with a raw prompt');
     return answer(exchange, body, { messages: [], raw: { prompt, suffix } }, wrap);
   }
   const opening = system ? [textMessage('system', system)] : [];
-  const turns = [...(conversationIn(body.context) ?? []), textMessage('user', prompt)];
-  return answer(exchange, body, { messages: [...opening, ...turns] }, (parts, result) => ({
+  const read = await Content.read(exchange, {
+    model,
+    messages: [{ role: 'user', images }],
+    nameOf: () => '',
+  });
+  const earlier = conversationIn(body.context) ?? [];
+  const blocks = withImages(prompt, images);
+  const messages = [...opening, ...earlier, { role: 'user' as const, parts: read.parts(blocks) }];
+  // A context holds only text, so there the images are noted as left out.
+  const turns = [...earlier, textMessage('user', new Content().text(blocks))];
+  return answer(exchange, body, { messages, pictures: read.pictures }, (parts, result) => ({
     ...wrap(parts),
     ...(result && { context: contextOf([...turns, { role: 'assistant', parts: result.parts }]) }),
   }));

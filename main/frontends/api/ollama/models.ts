@@ -52,7 +52,7 @@ export async function show(exchange: Exchange): Promise<Response> {
     template,
     details: detailsOf(model),
     model_info: { ...facts, 'general.parameter_count': local?.parameters },
-    capabilities: capabilitiesOf(local, facts, String(template)),
+    capabilities: capabilitiesOf(model, facts, String(template)),
     modified_at: modifiedAt(model).toISOString(),
     ...exchange.warnings,
   });
@@ -101,16 +101,17 @@ async function metadataOf({ path }: Model): Promise<GgufHeader['metadata']> {
 
 /** A template that knows no tools gets the generic format, so every model that writes can call them. */
 function capabilitiesOf(
-  local: Model | undefined,
+  { local, vision }: ServedModel,
   facts: Record<string, unknown>,
   template: string,
 ): string[] {
-  if (!local) return ['completion', 'tools'];
+  if (!local) return ['completion', 'tools', ...(vision ? ['vision'] : [])];
   if (facts[`${local.architecture}.pooling_type`]) return ['embedding'];
   const writes = local.family !== 'masked-lm';
   const has = {
     completion: writes,
     tools: writes,
+    vision,
     thinking: /<think>|enable_thinking|reasoning_effort/.test(template),
     insert: 'tokenizer.ggml.fim_pre_token_id' in facts || ['masked', 'uniform'].includes(local.family),
   };

@@ -1,24 +1,27 @@
 import { z } from 'zod';
 import { textParts } from '../../../../contract/parts.ts';
 import { integer } from '../../../../contract/settings.ts';
-import { textMessage, toolResult, type PromptMessage } from '../../../inference/generation.ts';
+import type { PromptMessage } from '../../../inference/generation.ts';
 import { continuing, type Ask } from '../core/ask.ts';
+import { Content } from '../core/content.ts';
 import type { Exchange } from '../core/exchange.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../core/logprobs.ts';
-import { checkMedia, media } from '../core/media.ts';
+import { unreadable } from '../core/media.ts';
 import { effortSchema, thinkingAt } from '../core/settings.ts';
-import { joinText, label, listUpTo, MOST, name, refused, textOr } from '../http/fields.ts';
+import { label, listUpTo, MOST, name, refused, textOr } from '../http/fields.ts';
 import { callSchema, functionCall, readCall, toolFields, toolsOf } from './chat-tools.ts';
-import { commonFields, formatFields, formatOf, MAX_CHOICES } from './common.ts';
+import { commonFields, formatFields, formatOf, MAX_CHOICES, refusalPart } from './common.ts';
+import { imageUrlPart } from './image-parts.ts';
 import { predictionField, predictionsOf } from './prediction.ts';
 
-const NO_AUDIO = 'cannot be had: Gesso is text only';
+const NO_AUDIO = 'cannot be had: Gesso writes only text';
 
 const content = textOr(
   z.discriminatedUnion('type', [
     z.object({ type: z.literal('text'), text: z.string(), cache_control: label }),
-    z.object({ type: z.literal('refusal'), refusal: z.string() }),
-    media(['image_url', 'input_audio', 'video_url', 'file']),
+    refusalPart,
+    imageUrlPart,
+    unreadable(['input_audio', 'video_url', 'file']),
   ]),
 );
 
@@ -56,12 +59,14 @@ export const chatRequest = commonFields.extend({
 });
 export type ChatRequest = z.infer<typeof chatRequest>;
 
-export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
-  checkMedia(exchange, 'messages', body.messages, body.continue_final_message);
-  const messages = body.messages.map(promptMessage);
+export async function chatAsk(exchange: Exchange, body: ChatRequest): Promise<Ask> {
+  const { model, continue_final_message: isContinued } = body;
+  const read = await Content.read(exchange, { model, messages: body.messages, isContinued });
+  const messages = body.messages.map((given) => promptMessage(given, read));
   return {
-    model: body.model,
-    ...(body.continue_final_message ? continuing(messages) : { messages }),
+    model,
+    ...(isContinued ? continuing(messages) : { messages }),
+    pictures: read.pictures,
     ...toolsOf(exchange, body),
     format: formatOf(body),
     predictions: predictionsOf(body.prediction),
@@ -74,16 +79,14 @@ export function chatAsk(exchange: Exchange, body: ChatRequest): Ask {
   };
 }
 
-function promptMessage(given: z.infer<typeof message>): PromptMessage {
-  const text = joinText(
-    Array.isArray(given.content)
-      ? given.content.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part))
-      : given.content,
-  );
-  if (given.role === 'tool') return toolResult(given.tool_call_id, text);
+function promptMessage(given: z.infer<typeof message>, read: Content): PromptMessage {
+  const blocks = given.content ?? '';
+  if (given.role === 'tool') return read.result(given.tool_call_id, blocks);
   // The calls that came before `tools` had no ids, so a function's name stands in.
-  if (given.role === 'function') return toolResult(given.name, text);
-  if (given.role !== 'assistant') return textMessage(given.role === 'user' ? 'user' : 'system', text);
+  if (given.role === 'function') return read.result(given.name, blocks);
+  if (given.role !== 'assistant')
+    return { role: given.role === 'user' ? 'user' : 'system', parts: read.parts(blocks) };
+  const text = read.text(blocks);
   const older = given.function_call && [{ id: given.function_call.name, function: given.function_call }];
   const said = textParts(text || (given.refusal ?? ''), given.reasoning_content ?? given.reasoning ?? '');
   return { role: 'assistant', parts: [...said, ...(given.tool_calls ?? older ?? []).map(readCall)] };

@@ -22,7 +22,7 @@ import { predictionUsage, warnIfUnused } from './prediction.ts';
 
 export async function chatCompletions(exchange: Exchange): Promise<Response> {
   const body = await exchange.read(chatRequest);
-  const prepared = prepare(exchange, chatAsk(exchange, body));
+  const prepared = prepare(exchange, await chatAsk(exchange, body));
   if (body.prediction) warnIfUnused(exchange, prepared);
   const replies = await startReplies(exchange, copies(prepared, body.n), body.n);
   const head = { id: newId('chatcmpl-'), created: seconds(), model: prepared.model.name };

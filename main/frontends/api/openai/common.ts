@@ -22,6 +22,11 @@ export const commonFields = settingFields.extend({
   prompt_cache_options: label,
 });
 
+/** An earlier refusal is read as the assistant's text. */
+export const refusalPart = z
+  .object({ type: z.literal('refusal'), refusal: z.string() })
+  .transform((part) => ({ ...part, text: part.refusal }));
+
 export const namedSchema = z.object({ schema: schemaText.nullish(), name: label, strict: strictField });
 
 /** `grammar`, `json_schema`, and a `schema` beside `json_object`, are llama-server's spellings. */

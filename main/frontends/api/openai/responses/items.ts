@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { textOf, textParts, type Part } from '../../../../../contract/parts.ts';
-import { toolResult, type PromptMessage } from '../../../../inference/generation.ts';
-import { media } from '../../core/media.ts';
+import type { PromptMessage } from '../../../../inference/generation.ts';
+import type { Content } from '../../core/content.ts';
+import { unreadable } from '../../core/media.ts';
 import { isObject } from '../../http/body.ts';
 import { joinText, label, name, textOr } from '../../http/fields.ts';
+import { refusalPart } from '../common.ts';
 import { argumentsOfInput } from '../custom-tools.ts';
+import { inputImagePart } from '../image-parts.ts';
 import { flatName } from './tools.ts';
 
 const content = textOr(
@@ -16,8 +19,9 @@ const content = textOr(
       logprobs: label,
       parsed: label,
     }),
-    z.object({ type: z.literal('refusal'), refusal: z.string() }),
-    media(['input_image', 'input_file', 'input_audio', 'input_video']),
+    refusalPart,
+    inputImagePart,
+    unreadable(['input_file', 'input_audio', 'input_video']),
   ]),
 );
 
@@ -66,7 +70,7 @@ export type GivenItem = z.infer<typeof itemSchema>;
 export type Item = Exclude<GivenItem, { type: 'item_reference' }>;
 
 /** The assistant's reasoning, text and calls are items of their own, and make one message. */
-export function messagesOf(items: Item[]): PromptMessage[] {
+export function messagesOf(items: Item[], read: Content): PromptMessage[] {
   const messages: PromptMessage[] = [];
   const add = (role: PromptMessage['role'], parts: Part[]): void => {
     const last = messages.at(-1);
@@ -84,15 +88,10 @@ export function messagesOf(items: Item[]): PromptMessage[] {
       const given = 'input' in item ? argumentsOfInput(item.input) : item.arguments || '{}';
       add('assistant', [{ type: 'tool-call', id: item.call_id, name: flatName(item), arguments: given }]);
     } else if ('output' in item) {
-      messages.push(toolResult(item.call_id, contentText(item.output)));
+      messages.push(read.result(item.call_id, item.output));
     } else {
-      add(item.role === 'developer' ? 'system' : item.role, textParts(contentText(item.content)));
+      add(item.role === 'developer' ? 'system' : item.role, read.parts(item.content));
     }
   }
   return messages;
-}
-
-function contentText(given: z.infer<typeof content>): string {
-  if (typeof given === 'string') return given;
-  return joinText(given.map((part) => (part.type === 'refusal' ? { text: part.refusal } : part)));
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { integer } from '../../../../../contract/settings.ts';
 import type { Ask } from '../../core/ask.ts';
+import { Content } from '../../core/content.ts';
 import type { Exchange } from '../../core/exchange.ts';
 import { logprobSettings, rivalCount, rivalsWanted } from '../../core/logprobs.ts';
 import { effortSchema, thinkingAt } from '../../core/settings.ts';
@@ -64,22 +65,27 @@ export function rivalsFor({ include, top_logprobs }: ResponseRequest): number | 
   return rivalsWanted({ logprobs: include?.includes(LOGPROBS), top_logprobs });
 }
 
-export function responseAsk(
+export async function responseAsk(
   exchange: Exchange,
   body: ResponseRequest,
   items: Item[],
   offered: Offered[],
-): Ask {
-  const { instructions, include = [], truncation } = body;
+): Promise<Ask> {
+  const { model, input, instructions, include = [], truncation } = body;
   const format = body.text?.format;
   exchange.leaveUnused(
     include.filter((name) => name !== LOGPROBS).map((name) => `include (${name})`),
     'Gesso has no such output',
   );
   if (truncation === 'auto') exchange.leaveUnused(['truncation'], 'the API never shortens a prompt');
+  const earlier = items.length - (typeof input === 'string' ? 1 : input.length);
+  const nameOf = (index: number): string =>
+    index < earlier ? `previous_response[${index}]` : `input[${index - earlier}]`;
+  const read = await Content.read(exchange, { model, messages: items, nameOf });
   return {
-    model: body.model,
-    messages: messagesOf(instructions ? [{ role: 'system', content: instructions }, ...items] : items),
+    model,
+    messages: messagesOf(instructions ? [{ role: 'system', content: instructions }, ...items] : items, read),
+    pictures: read.pictures,
     ...toolsOf(offered, body),
     parallelToolCalls: body.parallel_tool_calls,
     format:

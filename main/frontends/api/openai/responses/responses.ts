@@ -2,7 +2,6 @@ import type { Settings } from '../../../../../contract/settings.ts';
 import { prepare } from '../../core/ask.ts';
 import { inBlocks } from '../../core/blocks.ts';
 import { newId, seconds, type Exchange } from '../../core/exchange.ts';
-import { checkMedia } from '../../core/media.ts';
 import { startReplies, type Finished } from '../../core/replies.ts';
 import { invalid, type ApiError } from '../../http/errors.ts';
 import { asWritten } from '../../http/pace.ts';
@@ -16,10 +15,9 @@ import { offer, repeated } from './tools.ts';
 
 export async function responses(exchange: Exchange, store: ResponseStore): Promise<Response> {
   const body = await exchange.read(responseRequest);
-  if (Array.isArray(body.input)) checkMedia(exchange, 'input', body.input);
   const items = conversationOf(body, store);
   const offered = offer(exchange, body.tools);
-  const prepared = prepare(exchange, responseAsk(exchange, body, items, offered));
+  const prepared = prepare(exchange, await responseAsk(exchange, body, items, offered));
   const reply = await startReplies(exchange, [prepared]);
   const id = newId('resp_');
   const output = new Output(id, rivalsFor(body), offered);
