@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError } from 'commander';
 import { z } from 'zod';
 import { MAX_PDF_BYTES } from '../../../contract/attachments.ts';
+import { MAX_IMAGE_BYTES, type Picture } from '../../../contract/images.ts';
 import { parseNumber } from '../../../contract/typed-number.ts';
 import { readFile } from '../../workspace/attachments/read-file.ts';
 import { decodeText } from '../../support/decode.ts';
@@ -14,35 +15,47 @@ const NOTICE_MS = 1500;
 /** After this long with no byte, a socket on stdin is taken for one that a program left open by mistake. */
 const SILENCE_MS = 5000;
 
-/**
- * The piped or redirected input and then the arguments, since a model heeds a question best when it comes last.
- * It is empty if there is neither.
- */
+/** Any file that can be attached is within this. */
+export const MAX_INPUT_BYTES = Math.max(MAX_PDF_BYTES, MAX_IMAGE_BYTES);
+const NO_INPUT = { text: '' };
+
+/** For a command that takes only text. It is empty if there is neither input nor argument. */
 export async function readPrompt(
   words: string[],
-  { stdin }: { stdin?: boolean },
+  flags: { stdin?: boolean },
   isOptional = words.length > 0,
 ): Promise<string> {
-  const input = stdin === false || process.stdin.isTTY ? '' : await readInput(isOptional);
+  const input = await readInput(flags, isOptional);
+  if ('text' in input) return joinPrompt(input.text, words);
+  throw new Error(
+    'The input on stdin cannot be used. It is an image or a scan, which only `gesso run` takes.',
+  );
+}
+
+/** The input and then the arguments, since a model heeds a question best when it comes last. */
+export function joinPrompt(input: string, words: string[]): string {
   return [input.trimEnd(), words.join(' ')].filter((part) => part.trim() !== '').join('\n\n');
 }
 
-/** Read as an attachment is. */
-async function readInput(isOptional: boolean): Promise<string> {
+/** The piped or redirected input, read as an attachment is. */
+export async function readInput(
+  { stdin }: { stdin?: boolean },
+  isOptional: boolean,
+): Promise<{ text: string } | { pictures: Picture[] }> {
+  if (stdin === false || process.stdin.isTTY) return NO_INPUT;
   const notice = setTimeout(() => {
     process.stderr.write(
       'Waiting for stdin to end, as it joins the prompt. If none is meant, pass --no-stdin.\n',
     );
   }, NOTICE_MS);
   try {
-    if (isOptional && (await wasLeftOpen())) return '';
-    const bytes = await readAtMost(process.stdin, MAX_PDF_BYTES);
+    if (isOptional && (await wasLeftOpen())) return NO_INPUT;
+    const bytes = await readAtMost(process.stdin, MAX_INPUT_BYTES);
     clearTimeout(notice);
-    if (bytes.toString().trim() === '') return '';
+    if (bytes.toString().trim() === '') return NO_INPUT;
     const file = await readFile(bytes);
-    if (!('text' in file)) throw new Error('It is an image or a scan. Name its file with --attach.');
     warn('stdin', file.notes);
-    return file.text;
+    return file;
   } catch (error) {
     throw new Error(`The input on stdin cannot be used. ${messageOf(error)}`, { cause: error });
   }
@@ -71,7 +84,7 @@ export function readTextFile(path: string): string {
   return text;
 }
 
-function warn(source: string, warnings: string[]): void {
+export function warn(source: string, warnings: string[]): void {
   for (const warning of warnings) process.stderr.write(`[warn] ${source}: ${warning}\n`);
 }
 

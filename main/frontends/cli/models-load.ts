@@ -93,7 +93,9 @@ async function show(
     origins: resolution.origins.load,
     files: model.files,
   };
-  print(json ? { ...facts, plan } : describe(resolution, kindOf(library.get(name)), plan));
+  const { projector } = model.files;
+  const sight = projector ? `It can see images, with the projector ${projector}.\n` : '';
+  print(json ? { ...facts, plan } : describe(resolution, kindOf(library.get(name)), plan) + sight);
   if (plan.problem) process.stderr.write(`${plan.problem}\n`);
 }
 

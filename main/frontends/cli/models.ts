@@ -6,6 +6,7 @@ import { originOf, type DrafterKind, type Model, type ModelDrafter } from '../..
 import type { RemoteEngine } from '../../../contract/remotes.ts';
 import { bytesHeld } from '../../../contract/trash.ts';
 import { drafterOf } from '../../gguf/drafters-beside.ts';
+import { projectorOf } from '../../gguf/projectors-beside.ts';
 import type { Finder } from '../../models/disk/finder.ts';
 import type { Services } from '../../services/services.ts';
 import { addLoadCommands } from './models-load.ts';
@@ -13,7 +14,7 @@ import { transferReporter } from './progress.ts';
 import { print, tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
-type Listed = Model & { drafter: ModelDrafter };
+type Listed = Model & { vision: boolean; drafter: ModelDrafter };
 
 const COLUMNS: [heading: string, cell: (model: Listed) => string][] = [
   ['NAME', (model) => model.name],
@@ -22,6 +23,7 @@ const COLUMNS: [heading: string, cell: (model: Listed) => string][] = [
   ['PARAMETERS', (model) => formatCompact(model.parameters)],
   ['QUANTISATION', (model) => model.quantization],
   ['DRAFTER', drafterCell],
+  ['SEES', (model) => seesCell(model.vision)],
   ['FROM', placeOf],
 ];
 
@@ -33,6 +35,12 @@ const DRAFTER_CELLS: Record<DrafterKind, string> = {
   model: 'draft model',
 };
 
+/** A remote model's server may not say. */
+function seesCell(vision: boolean | null): string {
+  if (vision === null) return '?';
+  return vision ? 'images' : '-';
+}
+
 function drafterCell({ drafter: { kind, path } }: Listed): string {
   return kind === null ? '-' : `${path === null ? 'own ' : ''}${DRAFTER_CELLS[kind]}`;
 }
@@ -43,7 +51,7 @@ function placeOf(model: Model): string {
 }
 
 function remoteRows({ url, models }: RemoteEngine): string[][] {
-  return models.map(({ name }) => [name, 'remote', '-', '-', '-', '-', url]);
+  return models.map(({ name, vision }) => [name, 'remote', '-', '-', '-', '-', seesCell(vision), url]);
 }
 
 function show(models: Listed[], remotes: RemoteEngine[]): void {
@@ -56,10 +64,12 @@ function show(models: Listed[], remotes: RemoteEngine[]): void {
     return;
   }
   process.stdout.write(tabulate([COLUMNS.map(([heading]) => heading), ...rows]));
-  for (const { name, problem, drafter } of models) {
+  for (const model of models) {
+    const { name, problem, drafter } = model;
     if (problem !== null) process.stderr.write(`${name} cannot be loaded: ${problem}\n`);
     if (drafter.kind === null)
       for (const why of drafter.unused) process.stderr.write(`${name} has no drafter. ${why}\n`);
+    for (const why of projectorOf(model).unused) process.stderr.write(`${name} cannot see images. ${why}\n`);
   }
 }
 
@@ -80,7 +90,11 @@ export function addModelsCommand(program: Command): void {
     .action(({ json }: { json?: true }) =>
       withServicesOnFullDisk(async ({ library, remotes, paths }) => {
         await library.finder.scan();
-        const models = library.models.value.map((model) => ({ ...model, drafter: drafterOf(model) }));
+        const models = library.models.value.map((model) => ({
+          ...model,
+          vision: model.vision ?? false,
+          drafter: drafterOf(model),
+        }));
         if (json) print(models);
         else show(models, remotes.list.value);
         for (const problem of library.finder.status.value.folders.flatMap(({ problems }) => problems)) {

@@ -1,14 +1,13 @@
 import type { Command } from 'commander';
 import type { CanvasSettings, Family } from '../../../contract/canvas.ts';
 import type { Message } from '../../../contract/chats.ts';
-import { textParts } from '../../../contract/parts.ts';
 import type { GenerationResult } from '../../inference/generation.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { now } from '../../support/clock.ts';
 import { checkCanChat, Turn } from '../../workspace/chats/turn.ts';
 import type { Listener } from '../../workspace/works/recording.ts';
 import { addGeneratingFlags, printJson, withModel, type GeneratingFlags } from './generating.ts';
-import { readPrompt } from './input.ts';
+import { checkCanSee, readQuestion, type QuestionFlags } from './question.ts';
 import {
   addCanvasFlags,
   addFormatFlags,
@@ -40,6 +39,11 @@ export function addRunCommand(program: Command): void {
   const command = program
     .command('run')
     .description('stream one reply to the prompt and any piped input; with neither, chat in the terminal')
+    .option(
+      '--attach <file>',
+      'a text file, a PDF or an image to ask about; may be repeated',
+      (path, earlier: string[] = []) => [...earlier, path],
+    )
     .option('--profile', 'split the time into prompt, forward, sample, text and transport')
     .action(run);
   addGeneratingFlags(command);
@@ -48,14 +52,15 @@ export function addRunCommand(program: Command): void {
   addCanvasFlags(command, CANVAS_ONLY_NAMES);
 }
 
-async function run(words: string[], flags: GeneratingFlags): Promise<void> {
+async function run(words: string[], flags: GeneratingFlags & QuestionFlags): Promise<void> {
   // Everything that can be refused is refused before a download starts.
   const patch = settingsFromFlags(flags);
   const canvasSettings = canvasSettingsFromFlags(flags, CANVAS_ONLY_NAMES);
   const format = formatFromFlags(flags);
-  const prompt = await readPrompt(words, flags);
+  const { parts, pictures } = await readQuestion(words, flags);
   const chats = words.length === 0 && process.stdin.isTTY;
-  if (prompt === '' && !chats) throw new Error('The prompt is empty. Give one as an argument, or on stdin.');
+  if (parts.length === 0 && !chats)
+    throw new Error('The prompt is empty. Give one as an argument, or on stdin.');
   if (flags.json && chats) throw new Error('--json needs a prompt, as an argument or on stdin.');
   if (flags.profile && chats) throw new Error('--profile needs a prompt, as an argument or on stdin.');
   if (!flags.json && patch.top_logprobs) throw new Error('--top-logprobs needs --json, which prints them.');
@@ -67,15 +72,17 @@ async function run(words: string[], flags: GeneratingFlags): Promise<void> {
     if (flags.profile && model.kind === 'remote')
       throw new Error(`--profile cannot see into ${model.remote.engine}.`);
     checkCanChat(model.name, family);
-    const turnAfter = (history: Message[]): Turn => new Turn(services, resolve(values), history, { format });
+    if (pictures.length > 0) checkCanSee(services, model);
+    const turnAfter = (history: Message[]): Turn =>
+      new Turn(services, resolve(values), history, { format, pictures });
 
     if (chats) {
       transcript.note(`Loading ${model.name}…`);
       signal.addEventListener('abort', () => void services.engine.unload());
       await services.inference.load(model);
-      await chatInTerminal(turnAfter, transcript, signal);
+      await chatInTerminal(turnAfter, parts, transcript, signal);
     } else {
-      const turn = turnAfter([newMessage({ role: 'user', parts: textParts(prompt) })]);
+      const turn = turnAfter([newMessage({ role: 'user', parts })]);
       let delayMs = 0;
       const write = (show: Listener): Promise<GenerationResult> =>
         turn.run(signal, (event) => {

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { formatBytes, formatCompact, formatCount } from '../../../contract/format.ts';
 import {
   drafterWords,
+  projectorWords,
   repoSchema,
   VERDICTS,
   type HubFit,
@@ -46,7 +47,12 @@ export function addSearchCommand(program: Command): void {
 }
 
 function listingRow({ repo, parameters, downloads, updatedAt, ...listing }: HubListing): string[] {
-  const notes = [listing.gated && 'gated', listing.private && 'private', !listing.forText && 'not for text'];
+  const notes = [
+    listing.vision && 'sees images',
+    listing.gated && 'gated',
+    listing.private && 'private',
+    !listing.forText && 'not for text',
+  ];
   return [
     repo,
     parameters === null ? '-' : formatCompact(parameters),
@@ -86,6 +92,7 @@ function quantizationRow(quantization: Quantization, hubFit: HubFit): string[] {
   const notes = [
     selector === recommended && 'recommended',
     parts > 1 && `${parts} parts`,
+    projectorWords(quantization),
     drafterWords(quantization, hubFit),
     !whole && 'a part is missing',
     !fitsOnDisk && 'too little disk space',

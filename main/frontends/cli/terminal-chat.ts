@@ -1,16 +1,20 @@
 import { EventEmitter, on } from 'node:events';
 import { createInterface, type Interface, type Key } from 'node:readline';
 import type { Message } from '../../../contract/chats.ts';
-import { textParts } from '../../../contract/parts.ts';
+import { textParts, type Part } from '../../../contract/parts.ts';
 import { newMessage } from '../../store/tables/messages.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { Turn } from '../../workspace/chats/turn.ts';
 import { draw, drawingOn } from './terminal.ts';
 import type { Transcript } from './transcript.ts';
 
-/** Takes turns with the user until Ctrl-D, Ctrl-C on an empty line, or `signal`. Nothing is stored. */
+/**
+ * Takes turns with the user until Ctrl-D, Ctrl-C on an empty line, or `signal`. What is `attached` goes with the
+ * first message that is answered. Nothing is stored.
+ */
 export async function chatInTerminal(
   turnAfter: (history: Message[]) => Turn,
+  attached: Part[],
   transcript: Transcript,
   signal: AbortSignal,
 ): Promise<void> {
@@ -26,11 +30,13 @@ export async function chatInTerminal(
   };
   terminal.on('SIGINT', interrupt).on('close', () => reply?.abort());
 
+  if (attached.length > 0) transcript.note('What you attached goes with your first message.');
   transcript.note('Ctrl-C stops a reply, and Ctrl-D leaves.');
   for await (const text of readMessages(terminal)) {
     const { signal: stop } = (reply = new AbortController());
     try {
-      const question = newMessage({ role: 'user', parts: textParts(text) });
+      const parts = [...(history.length === 0 ? attached : []), ...textParts(text)];
+      const question = newMessage({ role: 'user', parts });
       const turn = turnAfter([...history, question]);
       await transcript.show(turn.resolved, (listener) => turn.run(stop, listener));
       history.push(question, turn.row);

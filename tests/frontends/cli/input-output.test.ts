@@ -9,6 +9,7 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { NODE_PATH, ROOT } from '../../../main/support/installation.ts';
 import { pdf, written } from '../../workspace/attachments/pdf.ts';
 import { gesso, temporaryHome } from '../../support/home.ts';
+import { drawShape } from '../../support/pictures.ts';
 import { randomModel } from '../../support/random-model.ts';
 import { listeningModel } from './support.ts';
 
@@ -67,11 +68,11 @@ describe.skipIf(process.platform === 'win32')('piped input (needs sh)', () => {
     expect(heard()).toEqual([{ role: 'user', content: 'Summarise' }]);
   });
 
-  it.each([[['run', 'Describe']], [['canvas', 'Describe']], [['canvas', '--template', 'It shows [_].']]])(
+  it.each([[['canvas', 'Describe']], [['canvas', '--template', 'It shows [_].']]])(
     'that is an image is refused by %j',
     async (args) => {
       const child = start([...args, '-m', 'absent']);
-      child.stdin.end(Buffer.from('\xFF\xD8\xFF\xE0\0\x10JFIF\0', 'latin1'));
+      child.stdin.end(drawShape('circle', 'red'));
       expect(await readAll(child.stderr)).toContain('stdin cannot be used. It is an image');
     },
   );

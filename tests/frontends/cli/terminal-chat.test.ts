@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
@@ -58,6 +59,19 @@ onLinux('sends the history with each message, and a paste as one message (needs 
   ]);
   expect(first).toContain('Hello from afar.');
   expect(await chat.leave(CTRL_D)).toBe(0);
+});
+
+onLinux('sends an attached file with the first message alone (needs script)', async () => {
+  const { home, model, heard } = await listeningModel();
+  writeFileSync(join(home, 'a.txt'), 'Notes');
+  const chat = await openChat(model, '--attach "$GESSO_HOME/a.txt"', home);
+  const answered = (text: string) => /afar.*> $/s.test(stripVTControlCharacters(text));
+  for (const message of ['one\r', 'two\r']) await chat.type(message, answered);
+  expect(heard().map(({ content }) => content)).toEqual([
+    '<file name="a.txt">\nNotes\n</file>\n\none',
+    'Hello from afar.',
+    'two',
+  ]);
 });
 
 onLinux(
