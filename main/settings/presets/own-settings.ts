@@ -8,6 +8,7 @@ import {
   type OwnSettings,
 } from '../../../contract/presets.ts';
 import { readHeaderSync } from '../../gguf/header.ts';
+import { untilChanged } from '../../gguf/on-disk.ts';
 import type { ModelChoice } from '../../inference/generation.ts';
 import { messageOf } from '../../support/errors.ts';
 import { recommendedIn } from './import/generation-config.ts';
@@ -20,15 +21,9 @@ const NONE: OwnSettings = { settings: {}, warnings: [] };
 /** Whether a chat template thinks when nothing says. Undefined if it cannot turn thinking on and off. */
 export type ThinkingProbe = (template: string) => boolean | undefined;
 
-interface Known {
-  stamp: string;
-  own: ModelSettings;
-  template: string;
-}
-
 /** What a model's authors recommend: its GGUF's `general.sampling.*`, over a generation_config.json beside it. */
 export class OwnSettingsReader {
-  readonly #known = new Map<string, Known>();
+  readonly #readFiles = untilChanged(readFiles, (path) => [path, configBeside(path)]);
   readonly #probed = new Map<string, boolean | undefined>();
   readonly #probe: ThinkingProbe;
 
@@ -46,35 +41,26 @@ export class OwnSettingsReader {
     if (!this.#probed.has(template)) this.#probed.set(template, this.#probe(template));
     return { ...own, thinksByDefault: this.#probed.get(template) };
   }
-
-  /** Reads again only when either file has changed. */
-  #readFiles(path: string): Known {
-    const configPath = join(dirname(path), 'generation_config.json');
-    const stamp = [path, configPath].map(stampOf).join();
-    const known = this.#known.get(path);
-    if (known?.stamp === stamp) return known;
-
-    const config = attempt(configPath, readConfig);
-    let template = '';
-    const header = attempt(path, () => {
-      const { metadata } = readHeaderSync(path);
-      template = String(metadata.get('tokenizer.chat_template') ?? '');
-      return fromGgufMetadata(metadata);
-    });
-    const own = {
-      settings: { ...config.settings, ...header.settings },
-      warnings: [...config.warnings, ...header.warnings],
-      configured: config === NONE ? undefined : config.settings,
-    };
-    const read = { stamp, own, template };
-    this.#known.set(path, read);
-    return read;
-  }
 }
 
-function stampOf(path: string): string {
-  const status = statSync(path, { throwIfNoEntry: false });
-  return status ? `${status.size}@${status.mtimeMs}` : '';
+function configBeside(path: string): string {
+  return join(dirname(path), 'generation_config.json');
+}
+
+function readFiles(path: string): { own: ModelSettings; template: string } {
+  const config = attempt(configBeside(path), readConfig);
+  let template = '';
+  const header = attempt(path, () => {
+    const { metadata } = readHeaderSync(path);
+    template = String(metadata.get('tokenizer.chat_template') ?? '');
+    return fromGgufMetadata(metadata);
+  });
+  const own = {
+    settings: { ...config.settings, ...header.settings },
+    warnings: [...config.warnings, ...header.warnings],
+    configured: config === NONE ? undefined : config.settings,
+  };
+  return { own, template };
 }
 
 function readConfig(path: string): OwnSettings {
