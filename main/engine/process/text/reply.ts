@@ -1,9 +1,10 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason, Timings } from '../../../../contract/engine.ts';
 import type { Part } from '../../../../contract/parts.ts';
+import { gainOf, roughGain } from '../../../../contract/speculation-gain.ts';
 import type { GenerationEvent, GenerationResult, SpeltLogprobs } from '../../../inference/generation.ts';
 import { now } from '../../../support/clock.ts';
-import { Tally } from '../../../support/outcomes.ts';
+import { info, Tally } from '../../../support/outcomes.ts';
 import type { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Plan } from '../jobs/plans.ts';
 
@@ -89,6 +90,9 @@ export abstract class Reply {
     let finishReason = reason;
     if (reason === 'length' && text.stopped) finishReason = 'stop';
     if (reason === 'stop' && text.inCall) finishReason = 'length';
+    const timings = this.timings();
+    const gain = gainOf(timings);
+    if (gain !== null) this.note(info('speculation.gain', `Guessing ahead made a reply ${roughGain(gain)}`));
     return {
       parts: text.parts,
       ...(text.stopped && { stopString: text.stopString }),
@@ -99,7 +103,7 @@ export abstract class Reply {
         cached_tokens: this.cachedTokens,
         completion_tokens: this.tokens.length,
       },
-      timings: this.timings(),
+      timings,
       gauges: null,
       logprobs: [],
       dispatch: [...modelOutcomes, ...this.#outcomes.lines.values()],

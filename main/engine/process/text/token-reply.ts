@@ -1,10 +1,8 @@
 import type { Outcome } from '../../../../contract/activity.ts';
 import type { FinishReason, Timings } from '../../../../contract/engine.ts';
 import { isProse, textOf, textParts, type Part } from '../../../../contract/parts.ts';
-import { gainOf, roughGain } from '../../../../contract/speculation-gain.ts';
 import type { GenerationResult, SpeltLogprobs, TokenText } from '../../../inference/generation.ts';
 import type { TokenLogprob, TokenLogprobs } from '../../../sampler/types.ts';
-import { info } from '../../../support/outcomes.ts';
 import type { ReplyText } from '../formats/reply/reply-text.ts';
 import type { Vocabulary } from '../formats/vocabulary.ts';
 import type { CutEvent, DrawEvent } from '../jobs/reply-job.ts';
@@ -101,8 +99,6 @@ export class TokenReply extends Reply {
   }
 
   override finish(reason: FinishReason, modelOutcomes: Outcome[]): GenerationResult {
-    const gain = gainOf(this.timings());
-    if (gain !== null) this.note(info('speculation.gain', `Guessing ahead made a reply ${roughGain(gain)}`));
     const written = this.#written;
     return {
       ...super.finish(reason, modelOutcomes),
