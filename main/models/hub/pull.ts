@@ -126,7 +126,8 @@ async function planImport(pull: Pull, snapshot: HubFile[]): Promise<Plan> {
     selector: quantization,
     stagingKey: 'safetensors',
     files,
-    extraBytes: modelBytes,
+    // A projector is always F16, and its share of the weights is not known yet.
+    extraBytes: vision ? convertedBytes(totalBytes(files), 'F16') : modelBytes,
     vision,
     async carryOut(staging: Staging): Promise<string> {
       const { folder } = staging;
