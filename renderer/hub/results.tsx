@@ -5,7 +5,7 @@ import { formatCompact, formatCount } from '../../contract/format.ts';
 import type { HubListing } from '../../contract/hub.ts';
 import { Button } from '../components/button.tsx';
 import { Badge } from '../components/badge.tsx';
-import { VisionBadge } from '../models/vision-badge.tsx';
+import { VisionBadge } from '../components/vision-badge.tsx';
 import { Problem } from './problem.tsx';
 import { Repository } from './repository.tsx';
 import { closeRepo, openRepo, searchOn, useHub, type Search } from '../state/hub.ts';

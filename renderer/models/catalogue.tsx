@@ -7,7 +7,7 @@ import { addModel, useModels } from '../state/model-actions.ts';
 import { Added } from '../downloads/added.tsx';
 import { Badge } from '../components/badge.tsx';
 import { ROWS } from '../components/section.tsx';
-import { VisionBadge } from './vision-badge.tsx';
+import { VisionBadge } from '../components/vision-badge.tsx';
 
 function CatalogueRow({ entry, sources }: { entry: CatalogueEntry; sources: (string | null)[] }): ReactNode {
   const { reference, formerly = [], title, description, downloadBytes, fits, starter } = entry;

@@ -13,7 +13,7 @@ import { useRemote } from '../state/remote.ts';
 import { removeModel } from '../state/trash-actions.ts';
 import { factsOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
-import { VisionBadge } from './vision-badge.tsx';
+import { VisionBadge } from '../components/vision-badge.tsx';
 
 /** For a model of another app's that cannot be loaded. */
 function FindCopy({ name }: { name: string }): ReactNode {

@@ -7,7 +7,7 @@ import type { RemoteModel } from '../../contract/remotes.ts';
 import { MenuItem } from '../components/menu-item.tsx';
 import { matches, searchTextOf } from './facts.ts';
 import { showDetails } from './model-details.tsx';
-import { SEES_IMAGES, VisionBadge } from './vision-badge.tsx';
+import { SEES_IMAGES, VisionBadge } from '../components/vision-badge.tsx';
 import { shortcutOf } from '../state/commands.ts';
 import { showModels } from '../state/view.ts';
 

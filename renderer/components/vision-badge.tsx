@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Badge } from '../components/badge.tsx';
+import { Badge } from './badge.tsx';
 
 export const SEES_IMAGES = 'Sees images';
 
