@@ -55,9 +55,18 @@ Layout::Layout(const Hyperparameters& model, const LayoutOptions& options)
 Place Layout::place_of(const std::string& name, const StoredTensor& stored) const {
   Device device = device_of(name, stored);
   if (!is_cpu(device)) return {device};
-  // A GPU is sent these weights as they are stored, and it reads pinned memory fastest.
-  if (gpu_ != nullptr) return {device, mapped_ ? nullptr : api().ggml_backend_dev_host_buffer_type(gpu_)};
+  if (gpu_ != nullptr) return streamed_place();
   return {device, (name == kEmbeddingName ? packing_for_embedding : packing_for)(stored.type, stored.shape)};
+}
+
+Place Layout::place_of_occasional(ggml_type type, const Shape& shape) const {
+  if (gpu_ == nullptr) return {cpu_device(), packing_for(type, shape)};
+  return cpu_tensors_ ? streamed_place() : Place{gpu_};
+}
+
+// A GPU is sent these weights as they are stored, and it reads pinned memory fastest.
+Place Layout::streamed_place() const {
+  return {cpu_device(), mapped_ ? nullptr : api().ggml_backend_dev_host_buffer_type(gpu_)};
 }
 
 Device Layout::device_of(const std::string& name, const StoredTensor& stored) const {

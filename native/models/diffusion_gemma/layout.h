@@ -43,8 +43,11 @@ class Layout {
     return block >= first_gpu_block_ ? head_device() : cpu_device();
   }
   [[nodiscard]] Place place_of(const std::string& name, const StoredTensor& stored) const;
+  // For a matrix that only some steps read. It leaves the GPU as soon as any expert has to.
+  [[nodiscard]] Place place_of_occasional(ggml_type type, const Shape& shape) const;
 
  private:
+  [[nodiscard]] Place streamed_place() const;
   [[nodiscard]] Device device_of(const std::string& name, const StoredTensor& stored) const;
   [[nodiscard]] bool choose_flash_attention(const Hyperparameters& model, std::optional<bool> wanted) const;
 

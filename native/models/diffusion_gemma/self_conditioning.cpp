@@ -40,7 +40,9 @@ class Sums : public GraphContext {
     }
     if (shape.flat_rows > 0) {
       flat_rows = op().input(GGML_TYPE_I32, shape.flat_rows);
-      store(flat_rows, transposed.mix(op(), probabilities(network, shape), scale));
+      padded_rows = op().input(GGML_TYPE_I32, std::max(shape.flat_rows, transposed.fewest_rows()));
+      store(flat_rows,
+            rows_of(transposed.mix(op(), probabilities(network, shape), scale), 0, shape.flat_rows));
     }
   }
 
@@ -53,21 +55,23 @@ class Sums : public GraphContext {
   Tensor tokens = nullptr;
   Tensor shares = nullptr;
   Tensor flat_rows = nullptr;
+  // Those, and then any rows at all.
+  Tensor padded_rows = nullptr;
   // For each token 0, or -infinity if it is banned.
   Tensor bans = nullptr;
 
  private:
+  Tensor rows_of(Tensor x, int64_t first, int64_t count) const {
+    return api().ggml_view_2d(op().context, x, x->ne[0], count, x->nb[1], first * x->nb[1]);
+  }
+
   Tensor sum_nuclei(const Network& network, const SumShape& shape) {
     tokens = op().input(GGML_TYPE_I32, shape.nucleus_size * shape.peaked_rows);
     shares = op().input(GGML_TYPE_F32, 1, tokens->ne[0]);
     Tensor terms = op().multiply(op().pick_rows(network.weights.embedding, tokens), shares);
     while (terms->ne[1] > shape.peaked_rows) {
       const int64_t half = terms->ne[1] / 2;
-      const auto from = [&](int64_t first) {
-        return api().ggml_view_2d(op().context, terms, terms->ne[0], half, terms->nb[1],
-                                  first * terms->nb[1]);
-      };
-      terms = op().add(from(0), from(half));
+      terms = op().add(rows_of(terms, 0, half), rows_of(terms, half, half));
     }
     return terms;
   }
@@ -76,7 +80,7 @@ class Sums : public GraphContext {
   // that is much quicker than tanh.
   Tensor probabilities(const Network& network, const SumShape& shape) {
     const float cap = network.model.logit_cap;
-    Tensor logits = op().pick_rows(network.state.logits, flat_rows);
+    Tensor logits = op().pick_rows(network.state.logits, padded_rows);
     Tensor capped = api().ggml_sigmoid(op().context, op().scale(logits, 2 / cap));
     if (shape.has_bans) {
       bans = op().input(GGML_TYPE_F32, network.model.vocabulary_size);
@@ -107,6 +111,11 @@ void set_nuclei(const Sums& sums, const Prediction& prediction, std::span<const 
   }
   set_input<int32_t>(sums.tokens, tokens);
   set_input<float>(sums.shares, shares);
+}
+
+void set_padded(Tensor input, std::vector<int32_t> rows) {
+  rows.resize(input->ne[0]);
+  set_input<int32_t>(input, rows);
 }
 
 void set_bans(Tensor bans, std::span<const int32_t> banned) {
@@ -161,6 +170,7 @@ ConditioningCounts SelfConditioning::compute(const Prediction& prediction) {
   scheduler_.prepare(sums.get());
   set_input<int32_t>(sums.peaked_rows, peaked);
   set_input<int32_t>(sums.flat_rows, flat);
+  if (sums.padded_rows != nullptr) set_padded(sums.padded_rows, flat);
   if (sums.tokens != nullptr) set_nuclei(sums, prediction, peaked);
   if (sums.bans != nullptr) set_bans(sums.bans, prediction.banned);
   scheduler_.compute(sums.get());

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "models/diffusion_gemma/graph_context.h"
-#include "models/ggml/packing.h"
 
 namespace gesso::models::diffusion_gemma {
 namespace {
@@ -14,6 +13,10 @@ namespace {
 // enough to be sent to a GPU that does not keep it. A piece is what is unpacked at once while loading.
 constexpr int64_t kSlice = 16384;
 constexpr int32_t kPiece = 512;
+
+// ggml sends a GPU the weights of a product with at least this many rows. With fewer, the CPU would be sent
+// all the probabilities once for each slice.
+constexpr int64_t kFewestStreamedRows = 32;
 
 // GPUs round the operands of a product to half precision, where one chance in 262,144 is already subnormal.
 constexpr float kHeadroom = 1024;
@@ -30,22 +33,23 @@ Shape slice_shape(const Hyperparameters& model, int64_t first) {
   return {std::min(kSlice, model.vocabulary_size - first), model.width, 1, 1};
 }
 
-TensorGroup group_for(const Network& network, ggml_type type) {
-  const Layout& layout = network.layout;
-  return {layout.head_device(), static_cast<size_t>(network.model.vocabulary_size / kSlice) + 1,
-          GGML_BACKEND_BUFFER_USAGE_WEIGHTS,
-          layout.gpu() == nullptr ? packing_for(type, slice_shape(network.model, 0)) : nullptr};
-}
-
 }  // namespace
 
 TransposedEmbedding::TransposedEmbedding(const Network& network)
-    : network_(network), type_(type_for(network)), group_(group_for(network, type_)) {
+    : network_(network),
+      type_(type_for(network)),
+      place_(network.layout.place_of_occasional(type_, slice_shape(network.model, 0))),
+      group_(place_.device, network.model.vocabulary_size / kSlice + 1, GGML_BACKEND_BUFFER_USAGE_WEIGHTS,
+             place_.buffer_type) {
   for (int64_t first = 0; first < network.model.vocabulary_size; first += kSlice)
     slices_.push_back(group_.add(type_, slice_shape(network.model, first)));
 }
 
 size_t TransposedEmbedding::largest_graph_size() const { return 16 * slices_.size(); }
+
+int64_t TransposedEmbedding::fewest_rows() const {
+  return place_.device == network_.layout.head_device() ? 1 : kFewestStreamedRows;
+}
 
 void TransposedEmbedding::load(Scheduler& scheduler) {
   group_.allocate();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,9 @@ class TransposedEmbedding {
   // No graph of its own, or of mix(), has more tensors.
   [[nodiscard]] size_t largest_graph_size() const;
 
+  // mix() is quickest if it is given no fewer.
+  [[nodiscard]] int64_t fewest_rows() const;
+
   // Takes the memory and fills it, once the network's weights are loaded.
   void load(Scheduler& scheduler);
   void pretend(Memory& memory) { group_.pretend(memory); }
@@ -31,6 +35,7 @@ class TransposedEmbedding {
 
   const Network& network_;
   ggml_type type_;
+  Place place_;
   TensorGroup group_;
   // Consecutive stretches of the vocabulary.
   std::vector<Tensor> slices_;

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import type { LoadOptions } from '../../../contract/load-options.ts';
 import type { GenerationEvent } from '../../../main/inference/generation.ts';
+import { typed } from '../../../main/models/convert/formats/gguf-writer.ts';
+import { variant, withKey } from '../../native/diffusion-gemma/support/variants.ts';
 import { canvasRequest, gap, replyOf, text } from '../../support/denoiser.ts';
 import { SORTER_MODEL } from '../../support/diffusion-gemma.ts';
 import { randomDiffusionModel, STORY, TELLER_MODEL } from '../../support/diffusion-models.ts';
@@ -43,6 +45,17 @@ describe.for([
     const needless = await ask('sort 5 3', { seed: 1 }, { segments: [text('3 5'), gap(3)] });
     expect(needless.kinds).toContain('canvas.gap.empty');
   });
+});
+
+test('DiffusionGemma says how it was conditioned, and that a canvas was shortened', async () => {
+  const { ask } = start(await variant(withKey('diffusion.canvas_length', typed.uint32(256))));
+  const kindsOf = async (length: number, temperature: number) => {
+    const settings = { length, steps: 2, temperature, final_temperature: temperature, seed: 1 };
+    const { kinds } = await ask('Hello', settings);
+    return kinds.filter((kind) => /^canvas\.(conditioning|shortened)/.test(kind)).sort();
+  };
+  expect(await kindsOf(256, 10)).toEqual(['canvas.conditioning.dense']);
+  expect(await kindsOf(10, 0.05)).toEqual(['canvas.conditioning.sparse', 'canvas.shortened']);
 });
 
 test('a trained LLaDA tells a story whose parts agree, in fewer steps than tokens', async () => {

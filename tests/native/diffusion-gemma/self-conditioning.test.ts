@@ -13,8 +13,8 @@ const CANVAS = Int32Array.from(GOLDEN.tokens.slice(0, 12));
 const BOUND = 2 / 256;
 
 /** A first step on a new model. It is reduced at `temperature`, with the first rows' best tokens banned. */
-async function afterFirstStep(edits: Edit[], temperature: number) {
-  const model = open(await variant(largeVocabulary, ...edits), { gpuLayers });
+async function afterFirstStep(edits: Edit[], temperature: number, cpuTensors?: string) {
+  const model = open(await variant(largeVocabulary, ...edits), { gpuLayers, cpuTensors });
   expect(model.denoise(CANVAS, null)).toEqual({ peakedRows: 0, tokens: 0, flatRows: 0 });
   const request = { temperature, uniforms: new Float64Array(12), backend: 'auto', check: true } as const;
   const banned = [...model.reduce(request).argmax.subarray(0, 6), VOCABULARY + 5];
@@ -55,6 +55,15 @@ test('at another temperature than its reduction, a step sums the whole vocabular
   expect(model.denoise(CANVAS, 0.1)).toEqual({ peakedRows: 0, tokens: 0, flatRows: 12 });
   expect(errorAt(0.1)).toBeLessThan(BOUND / 4);
 });
+
+test.skipIf(gpuLayers === 0)(
+  'the transposed embedding follows the experts off a GPU (needs one)',
+  async () => {
+    const { model, errorAt } = await afterFirstStep([], 0.5, '_exps');
+    expect(model.denoise(CANVAS, 0.5).flatRows).toBeGreaterThan(0);
+    expect(errorAt(0.5)).toBeLessThan(BOUND);
+  },
+);
 
 test('a canvas may shrink, and the rows that it gains again are not conditioned', async () => {
   const { model, errorAt } = await afterFirstStep([], 0.02);
