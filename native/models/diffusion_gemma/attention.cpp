@@ -42,8 +42,10 @@ Attention attend(const Operations& op, const Network& network, size_t index, Ten
   const int64_t count = x->ne[1];
 
   Tensor input = op.normalize(x, weights.input_norm);
+  // Run side by side, the three products share the work on their input.
   const auto heads_of = [&](Tensor matrix) {
-    return op.reshape(op.project(matrix, input), block.head_size, matrix->ne[1] / block.head_size, count);
+    return op.reshape(op.run_next(op.project(matrix, input)), block.head_size,
+                      matrix->ne[1] / block.head_size, count);
   };
   const auto rotate = [&](Tensor heads) {
     return api().ggml_rope_ext(op.context, heads, positions, weights.rope_divisors, block.head_size,
@@ -52,12 +54,15 @@ Attention attend(const Operations& op, const Network& network, size_t index, Ten
                                /*ext_factor=*/0, /*attn_factor=*/1, /*beta_fast=*/32, /*beta_slow=*/1);
   };
   const auto store = [&](Tensor cache, Tensor heads) {
-    return api().ggml_set_rows(op.context, cache, op.reshape(heads, cache->ne[0], count), ring.cells);
+    // CUDA fuses a key's norm, rotation and storing across a view, and not across a reshape.
+    Tensor rows = api().ggml_view_2d(op.context, heads, cache->ne[0], count, heads->nb[2], 0);
+    return api().ggml_set_rows(op.context, cache, rows, ring.cells);
   };
 
-  Tensor queries = rotate(op.normalize(heads_of(weights.query), weights.query_norm));
+  Tensor raw_queries = heads_of(weights.query);
   Tensor raw_keys = heads_of(weights.key);
   Tensor raw_values = weights.value != nullptr ? heads_of(weights.value) : raw_keys;
+  Tensor queries = rotate(op.normalize(raw_queries, weights.query_norm));
   const BlockCache& before = network.state.caches[index];
   const BlockCache cache{.keys = store(before.keys, rotate(op.normalize(raw_keys, weights.key_norm))),
                          .values = store(before.values, op.normalize(raw_values))};

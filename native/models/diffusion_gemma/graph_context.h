@@ -15,7 +15,7 @@ class GraphContext {
   GraphContext(size_t size, const Hyperparameters& model)
       : context_(make_context(size, api().ggml_graph_overhead_custom(size, /*grads=*/false))),
         graph_(api().ggml_new_graph_custom(context_.get(), size, /*grads=*/false)),
-        op_{.context = context_.get(), .norm_epsilon = model.norm_epsilon} {}
+        op_{.context = context_.get(), .norm_epsilon = model.norm_epsilon, .graph = graph_} {}
 
   [[nodiscard]] ggml_cgraph* get() const { return graph_; }
   [[nodiscard]] const Operations& op() const { return op_; }
