@@ -2,14 +2,23 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseArgs } from 'node:util';
-import { embeddedMetal, embeddedPtx, GENERATED } from './kernels/generate.ts';
+import {
+  embeddedMetal,
+  embeddedProductsPtx,
+  embeddedPtx,
+  GENERATED,
+  GENERATED_PRODUCTS,
+} from './kernels/generate.ts';
 import { runScript } from './support/script.ts';
 
 await runScript(async () => {
   const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;
-  const texts = { 'metal.embed': embeddedMetal(), 'ptx.embed': await embeddedPtx() };
-  for (const [name, text] of Object.entries(texts)) {
-    const path = join(GENERATED, name);
+  const texts = {
+    [join(GENERATED, 'metal.embed')]: embeddedMetal(),
+    [join(GENERATED, 'ptx.embed')]: await embeddedPtx(),
+    [join(GENERATED_PRODUCTS, 'ptx.embed')]: await embeddedProductsPtx(),
+  };
+  for (const [path, text] of Object.entries(texts)) {
     if (!check) writeFileSync(path, text);
     else if (readFileSync(path, 'utf8') !== text) {
       throw new Error(`${relative('.', path)} is stale. Run \`npm run kernels\`, and commit the result.`);

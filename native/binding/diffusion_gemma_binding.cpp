@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "binding/arguments.h"
+#include "binding/diffusion_gemma_products.h"
 #include "binding/sampler_binding.h"
 
 namespace gesso::binding {
@@ -48,6 +49,7 @@ class DiffusionGemmaObject : public Napi::ObjectWrap<DiffusionGemmaObject> {
     Napi::Object self = with_shape(info.This().As<Napi::Object>(), model_->hyperparameters());
     self.Set("copyReason", text_or_null(info.Env(), model_->router().obstacle()));
     self.Set("flashAttention", model_->layout().flash_attention());
+    self.Set("cudaProducts", to_object(info.Env(), model_->products().report()));
     self.TypeTag(&kDiffusionGemmaTag);
   }
 

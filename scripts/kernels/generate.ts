@@ -7,9 +7,12 @@ import { pinnedTool } from '../support/tools.ts';
 
 const NATIVE = join(ROOT, 'native');
 export const GENERATED = join(NATIVE, 'sampler', 'gpu', 'generated');
+export const GENERATED_PRODUCTS = join(NATIVE, 'models', 'cuda', 'generated');
 
 /** Maxwell is the oldest that llama.cpp runs on. A fused multiply-add would round unlike Metal and the tests. */
-const NVRTC_FLAGS = ['--gpu-architecture=compute_50', '--std=c++14', '--fmad=false'];
+const SAMPLER_FLAGS = ['--gpu-architecture=compute_50', '--std=c++14', '--fmad=false'];
+/** Ampere is the first to copy into shared memory in the background. */
+const PRODUCT_FLAGS = ['--gpu-architecture=compute_80', '--std=c++20', '--device-as-default-execution-space'];
 
 /** MSVC refuses a string literal of more than 16,380 bytes. */
 const PIECE = /[^]{1,16000}(?<=\n)/g;
@@ -20,31 +23,45 @@ function withIncludes(header: string): string {
     .replaceAll(/^#include "(.+)"\n/gm, (_line, included: string) => withIncludes(included));
 }
 
-function sourceFor(language: 'metal' | 'cuda'): string {
-  return [`prelude_${language}.h`, 'kernels.h']
-    .map((name) => withIncludes(`sampler/gpu/kernels/${name}`))
-    .join('\n');
+const SAMPLER = 'sampler/gpu/kernels';
+const PRODUCTS = 'models/cuda/kernels';
+
+function sourceOf(folder: string, ...headers: string[]): string {
+  return headers.map((name) => withIncludes(`${folder}/${name}`)).join('\n');
 }
 
 /** A text as the elements of a C++ array. */
-function embed(text: string): string {
+function embed(folder: string, text: string): string {
   const pieces = (text.match(PIECE) ?? []).map((piece) => `R"piece(${piece})piece",\n`);
-  return `// Written by \`npm run kernels\` from native/sampler/gpu/kernels/. Do not edit.\n${pieces.join('')}`;
+  return `// Written by \`npm run kernels\` from native/${folder}/. Do not edit.\n${pieces.join('')}`;
 }
 
-/** Metal compiles on the user's Mac, so what ships is the source, less its comments and indentation. */
-export function embeddedMetal(): string {
-  return embed(sourceFor('metal').replaceAll(/^ *(\/\/.*\n|\n)?/gm, ''));
+function withoutCommentsAndIndentation(text: string): string {
+  return text.replaceAll(/^[ \t]*(\/\/.*\n|\n)?/gm, '');
 }
 
-export async function embeddedPtx(): Promise<string> {
+async function compile(text: string, flags: string[]): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), 'gesso-kernels-'));
   try {
     const source = join(folder, 'kernels.cu');
-    writeFileSync(source, sourceFor('cuda'));
+    writeFileSync(source, text);
     const script = join(import.meta.dirname, 'compile_ptx.py');
-    return embed(await run({ program: pinnedTool('python3'), args: [script, source, ...NVRTC_FLAGS] }));
+    return await run({ program: pinnedTool('python3'), args: [script, source, ...flags] });
   } finally {
     rmSync(folder, { recursive: true });
   }
+}
+
+/** Metal compiles on the user's Mac, so what ships is the source. */
+export function embeddedMetal(): string {
+  return embed(SAMPLER, withoutCommentsAndIndentation(sourceOf(SAMPLER, 'prelude_metal.h', 'kernels.h')));
+}
+
+export async function embeddedPtx(): Promise<string> {
+  return embed(SAMPLER, await compile(sourceOf(SAMPLER, 'prelude_cuda.h', 'kernels.h'), SAMPLER_FLAGS));
+}
+
+export async function embeddedProductsPtx(): Promise<string> {
+  const source = sourceOf(PRODUCTS, 'prelude.h', 'records.h', 'kernels.h');
+  return embed(PRODUCTS, withoutCommentsAndIndentation(await compile(source, PRODUCT_FLAGS)));
 }

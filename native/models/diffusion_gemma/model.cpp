@@ -38,7 +38,11 @@ Model::Model(const std::string& path, const LayoutOptions& layout, int32_t threa
   network_.store.load(on_progress);
   network_.state.allocate();
   self_conditioning_.load();
-  for (const GraphShape& shape : largest_shapes(network_)) scheduler_.reserve(Graph(network_, shape).get());
+  for (const GraphShape& shape : largest_shapes(network_)) {
+    const Graph graph(network_, shape);
+    scheduler_.reserve(graph.get());
+    products_.reserve(*graph.get());
+  }
 
   const int32_t size = hyperparameters().vocabulary_size;
   for (int64_t row = 0; row < hyperparameters().canvas_length; ++row) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "llama/tensor_source.h"
+#include "models/cuda/products.h"
 #include "models/diffusion_gemma/graph.h"
 #include "models/diffusion_gemma/network.h"
 #include "models/diffusion_gemma/self_conditioning.h"
@@ -31,6 +32,7 @@ class Model {
   [[nodiscard]] const Hyperparameters& hyperparameters() const { return network_.model; }
   [[nodiscard]] const Layout& layout() const { return network_.layout; }
   [[nodiscard]] const State& state() const { return network_.state; }
+  [[nodiscard]] const cuda::Products& products() const { return products_; }
   [[nodiscard]] int32_t threads() const { return threads_; }
   [[nodiscard]] int32_t length() const { return length_; }
 
@@ -55,6 +57,7 @@ class Model {
   int32_t threads_;
   Network network_;
   Scheduler scheduler_;
+  cuda::Products products_{scheduler_.gpu_backend()};
   SelfConditioning self_conditioning_;
   // The last pass's. The steps of a canvas share it.
   std::optional<Graph> graph_;

@@ -1,4 +1,5 @@
 import type { CanvasReduction, CanvasRequest } from '../../../sampler/types.ts';
+import type { CudaProducts } from './cuda-products.ts';
 
 /** What decides how much memory a DiffusionGemma takes, and where. */
 export interface DiffusionGemmaLayout {
@@ -43,6 +44,8 @@ export interface Conditioning {
 export interface NativeDiffusionGemma extends DiffusionGemmaShape {
   /** Why logits are copied; null when they are read in place. */
   readonly copyReason: string | null;
+  /** Null unless the GPU is on CUDA. */
+  readonly cudaProducts: CudaProducts | null;
   readonly flashAttention: boolean;
   /** The tokens in the prefix cache. */
   readonly length: number;

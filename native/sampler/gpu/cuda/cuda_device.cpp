@@ -124,17 +124,6 @@ class CudaDevice final : public Device {
   Origin origin_;
 };
 
-Card card_of(const void* address) {
-  int ordinal = 0;
-  if (address != nullptr) {
-    check(driver().cuPointerGetAttribute(&ordinal, kPointerCardOrdinal, address_of(address)),
-          "find the card that holds the logits");
-  }
-  Card card = 0;
-  check(driver().cuDeviceGet(&card, ordinal), "find a card");
-  return card;
-}
-
 }  // namespace
 }  // namespace cuda
 

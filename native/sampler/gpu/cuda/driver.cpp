@@ -1,5 +1,6 @@
 #include "sampler/gpu/cuda/driver.h"
 
+#include <bit>
 #include <stdexcept>
 #include <string>
 
@@ -21,23 +22,48 @@ constexpr const char* kLibrary = "libcuda.so.1";
                            std::to_string(status) + ")");
 }
 
+#define GESSO_FIND(name, ...) library.bind(#name, functions.name);
+
 Driver open_driver() {
   const platform::SharedLibrary library(kLibrary);
   Driver functions{};
-#define GESSO_FIND(name, ...) library.bind(#name, functions.name);
   GESSO_CUDA_FUNCTIONS(GESSO_FIND)
-#undef GESSO_FIND
   if (library.find("cuCtxRecordEvent") != nullptr)
     library.bind("cuCtxRecordEvent", functions.cuCtxRecordEvent);
   if (const Status status = functions.cuInit(0)) fail(functions, status, "start");
   return functions;
 }
 
+ProductDriver open_product_driver() {
+  const platform::SharedLibrary library(kLibrary);
+  ProductDriver functions{};
+  GESSO_CUDA_PRODUCT_FUNCTIONS(GESSO_FIND)
+  return functions;
+}
+
+#undef GESSO_FIND
+
 }  // namespace
 
 const Driver& driver() {
   static const Driver functions = open_driver();
   return functions;
+}
+
+const ProductDriver& product_driver() {
+  static const ProductDriver functions = open_product_driver();
+  return functions;
+}
+
+Card card_of(const void* address) {
+  int ordinal = 0;
+  if (address != nullptr) {
+    check(driver().cuPointerGetAttribute(&ordinal, kPointerCardOrdinal, std::bit_cast<Address>(address)),
+          "find the card that holds the model");
+  }
+  Card card = 0;
+  check(driver().cuDeviceGet(&card, ordinal), "find a card");
+  return card;
 }
 
 std::optional<std::string> driver_version() {

@@ -17,11 +17,17 @@ using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
 using Event = struct OpaqueEvent*;
 using Stream = struct OpaqueStream*;
+using Graph = struct OpaqueGraph*;
+using ExecutableGraph = struct OpaqueExecutableGraph*;
 
 inline constexpr int kPointerCardOrdinal = 9;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventUntimed = 2;
 inline constexpr unsigned kHostMemoryMapped = 2;
+inline constexpr int kCardMajorVersion = 75;
+inline constexpr int kCardMostSharedBytes = 97;
+inline constexpr int kFunctionMostSharedBytes = 8;
+inline constexpr int kCaptureRelaxed = 2;
 
 #define GESSO_CUDA_FUNCTIONS(X) \
   X(cuInit, unsigned flags) \
@@ -53,16 +59,36 @@ inline constexpr unsigned kHostMemoryMapped = 2;
     unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream stream, void** arguments, \
     void** extra)
 
-struct Driver {
+// The products' kernels need these too. The sampler can do without them.
+#define GESSO_CUDA_PRODUCT_FUNCTIONS(X) \
+  X(cuDeviceGetAttribute, int* value, int attribute, Card card) \
+  X(cuFuncSetAttribute, Function function, int attribute, int value) \
+  X(cuEventRecord, Event event, Stream stream) \
+  X(cuStreamBeginCapture_v2, Stream stream, int mode) \
+  X(cuStreamEndCapture, Stream stream, Graph* graph) \
+  X(cuGraphInstantiateWithFlags, ExecutableGraph* executable, Graph graph, unsigned long long flags) \
+  X(cuGraphLaunch, ExecutableGraph executable, Stream stream) \
+  X(cuGraphDestroy, Graph graph) \
+  X(cuGraphExecDestroy, ExecutableGraph executable)
+
 #define GESSO_DECLARE(name, ...) Status (*name)(__VA_ARGS__);
+struct Driver {
   GESSO_CUDA_FUNCTIONS(GESSO_DECLARE)
-#undef GESSO_DECLARE
   // Null in a driver older than CUDA 12.5.
   Status (*cuCtxRecordEvent)(Context context, Event event);
 };
 
+struct ProductDriver {
+  GESSO_CUDA_PRODUCT_FUNCTIONS(GESSO_DECLARE)
+};
+#undef GESSO_DECLARE
+
 // Opens and starts the driver at the first call that succeeds. Throws std::runtime_error if it cannot.
 const Driver& driver();
+const ProductDriver& product_driver();
+
+// The card that owns a device pointer, or the first card if it is null.
+Card card_of(const void* address);
 
 // The newest CUDA that the driver supports, such as "13.0". Nothing where there is no driver.
 std::optional<std::string> driver_version();

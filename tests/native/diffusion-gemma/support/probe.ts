@@ -29,8 +29,8 @@ export async function openProbe({ useGpu }: { useGpu: boolean }) {
     name: 'diffusion-gemma-probe',
     product: 'addon',
     sources: [
-      'native/models/{ggml,diffusion_gemma}/*.cpp',
-      'native/llama/{api,errors,tensor_source,thread_pool}.cpp',
+      'native/models/{cuda,ggml,diffusion_gemma}/*.cpp',
+      'native/llama/{api,cpu/nodes,errors,tensor_source,thread_pool}.cpp',
       'native/{platform,sampler}/**/*.cpp',
       'native/binding/{diffusion_gemma,sampler}_*.cpp',
       'tests/native/diffusion-gemma/support/probe.cpp',

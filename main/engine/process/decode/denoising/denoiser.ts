@@ -1,4 +1,6 @@
+import type { Outcome } from '../../../../../contract/activity.ts';
 import { loadAddon } from '../../addon/addon.ts';
+import { cudaOutcomes } from '../../addon/cuda-products.ts';
 import type { NativeDiffusionGemma } from '../../addon/diffusion-gemma.ts';
 import type { DenoiserSetup } from '../../jobs/setup.ts';
 import type { Run, Schedule } from './loop.ts';
@@ -10,6 +12,8 @@ import { UniformSchedule } from './uniform.ts';
 /** A loaded diffusion model. */
 export interface Denoiser {
   copyReason: string | null;
+  /** What loading it has to report. */
+  outcomes?: Outcome[];
   /** Null where nothing outlasts a request. */
   prefix: Prefix | null;
   schedule(run: Run): Schedule;
@@ -42,7 +46,7 @@ export function openDenoiser(setup: DenoiserSetup, onProgress?: (fraction: numbe
     });
     const schedule = (run: Run): Schedule =>
       new UniformSchedule(run, { network, prefix, batchSize, stableSteps: traits.stableSteps });
-    return { copyReason: network.copyReason, prefix, schedule };
+    return { copyReason: network.copyReason, outcomes: cudaOutcomes(network.cudaProducts), prefix, schedule };
   }
 
   if (traits.family === 'masked-lm') {
