@@ -163,7 +163,7 @@ test('a restart encodes no picture again, and an erased chat takes its pictures 
   expect(again.usage.prompt_tokens).toBeLessThan(first.usage.prompt_tokens);
 });
 
-test('a request that is cancelled at its picture ends, and the next one is answered', async () => {
+test('a request that is cancelled at its picture ends, and the next has a picture that fits the batch', async () => {
   const { ask } = openForTest(await modelOf('gemma4', { batchSize: 96, imageTokens: 200 }));
   const endless = { settings: { max_tokens: -1 } };
   const cancelled = await ask(
@@ -172,7 +172,7 @@ test('a request that is cancelled at its picture ends, and the next one is answe
     (event) => event.type === 'reading' && !!event.picture,
   );
   expect(cancelled.finishReason).toBe('cancelled');
-  expect((await ask([showing(square)])).images).toContain('image.encoded.cpu');
+  expect((await ask([showing(square)])).images).toEqual(['image.budget-capped', 'image.encoded.cpu']);
 });
 
 test('a projector that arrives is used, and one that is damaged fails only the requests with a picture', async () => {
@@ -185,7 +185,9 @@ test('a projector that arrives is used, and one that is damaged fails only the r
   expect((await ask([showing(circle)])).images).toEqual(['image.encoded.cpu']);
 
   writeFileSync(model.files.projector, 'Not found');
-  await expect(ask([showing(square)])).rejects.toThrow(/mmproj\.gguf/);
+  await expect(ask([showing(square)])).rejects.toThrow(
+    /cannot see images, since its projector .*mmproj\.gguf/,
+  );
   expect((await ask([user('Hello')])).tokens).toHaveLength(16);
 });
 

@@ -1,5 +1,6 @@
 import { drawOutcomes } from '../../../sampler/outcomes.ts';
-import { imagesIn, type GenerationRequest } from '../../../inference/generation.ts';
+import { cannotSee, imagesIn, type GenerationRequest } from '../../../inference/generation.ts';
+import { RequestError } from '../../../inference/request-error.ts';
 import { ReplyText } from '../formats/reply/reply-text.ts';
 import { Vocabulary } from '../formats/vocabulary.ts';
 import { imageBudget } from '../jobs/image-budget.ts';
@@ -120,8 +121,12 @@ export class AutoregressiveRunner extends TextRunner<Job, JobEvent> implements R
   }
 
   #picturesOf(request: GenerationRequest): RequestPictures | undefined {
-    const { vision } = this;
-    return vision && imagesIn(request.messages).length > 0 ? new RequestPictures(vision, request) : undefined;
+    if (imagesIn(request.messages).length === 0) return undefined;
+    if (this.vision) return new RequestPictures(this.vision, request);
+    // Main refuses the rest. Only the load knows that it left a projector out, and its warning says why.
+    const { name, outcomes } = this.model;
+    const cause = outcomes.find(({ kind }) => kind === 'model.projector.left-out');
+    throw cause ? new RequestError('invalid', cause.message) : cannotSee(name);
   }
 }
 
