@@ -24,7 +24,7 @@ describe.each([
   // A causal picture may be larger than the batch, which holds 32.
   const rows = 'bidirectional' in manner ? 5 : 9;
   const tiles = [tileOf('cat', 6, rows, sight), tileOf('dog', 6, rows, sight), tileOf('dot', 2, 2, sight)];
-  const [cat, dog, dot] = tiles;
+  const [cat, dog] = tiles;
   const start = (options = {}) => seeing(startBatcher(model, options), tiles);
 
   /** The greedy reply with no cache, batching or drafts: each part is one pass. */
@@ -93,14 +93,18 @@ describe.each([
   });
 
   test('a request that was cancelled just after a picture leaves nothing of it to the next', () => {
+    // A recurrent state that is wrong may yet give the right token.
+    const logprobIn = ({ ask }) =>
+      ask({ prompt: 'Look at ?', settings: { ...GREEDY, top_logprobs: 1 } }).events.find(({ draw }) => draw)
+        .draw.logprobs.model.logprob;
+    const expected = logprobIn(start());
     for (const steps of [2, 3]) {
       const loop = start();
-      const id = loop.submit({ prompt: ['Look at ', cat, 'and so on'], settings: GREEDY });
+      const id = loop.submit({ prompt: ['Look at ', cat, 'and so on'], turnBoundary: 8, settings: GREEDY });
       for (let step = 0; step < steps; step++) (loop.supply(), loop.step());
       expect(loop.passes.flat().some(isMedia)).toBe(true);
       loop.batcher.cancel(id);
-      const { tokens } = loop.ask({ prompt: ['Look at ', dot, '?'], settings: GREEDY });
-      expect(tokens).toEqual(plainReply(['Look at ', dot, '?']));
+      expect(logprobIn(loop)).toBeCloseTo(expected, 4);
     }
   });
 
