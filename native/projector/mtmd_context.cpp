@@ -52,6 +52,16 @@ clip_image_u8 read_pixels(std::span<const uint8_t> file, const View& view) {
   return scaled;
 }
 
+// libmtmd would spell a missing marker out as text, or leave a null token. Some are text by design, but none
+// of those has a bar.
+bool knows_markers(const mtmd_context& context) {
+  const std::string& opening = context.img_beg;
+  const bool is_spelt_out =
+      opening.find('|') != std::string::npos &&
+      mtmd_tokenizer::mtmd_tokenize_text_internal(context.vocab, opening, false, true).size() > 1;
+  return !is_spelt_out && std::ranges::count(context.tok_ov_img_start, LLAMA_TOKEN_NULL) == 0;
+}
+
 bool runs_flash_attention(ggml_backend_t backend, ggml_cgraph* graph) {
   for (int index = 0; index < ggml_graph_n_nodes(graph); ++index) {
     const ggml_tensor* node = ggml_graph_node(graph, index);
@@ -75,7 +85,17 @@ MtmdContext::MtmdContext(const std::string& path, const llama_model* model, cons
   if (context_->proj_type_v() == PROJECTOR_TYPE_DEEPSEEK4V) {
     throw std::runtime_error("Gesso cannot yet use DeepSeek V4's encoder");
   }
+  if (model != nullptr && !knows_markers(*context_)) {
+    throw std::runtime_error(
+        "it was made for another model, since this one lacks the tokens that mark a picture");
+  }
   const clip_hparams& limits = context_->ctx_v->model.hparams;
+  // ggml would divide by the size of a head, and no assertion comes first.
+  const auto attends = [](const clip_layer& layer) { return layer.q_w != nullptr || layer.qkv_w != nullptr; };
+  const bool has_heads = limits.n_head > 0 && limits.n_head <= limits.n_embd;
+  if (!has_heads && std::ranges::any_of(context_->ctx_v->model.layers, attends)) {
+    throw std::runtime_error("its number of attention heads is impossible");
+  }
   least_pixels_ = limits.image_min_pixels;
   most_pixels_ = limits.image_max_pixels;
   longest_edge_ = limits.image_longest_edge;

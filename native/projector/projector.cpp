@@ -45,10 +45,6 @@ bool is_text(const mtmd_input_chunk* chunk) {
 Chunk markers_of(const mtmd_input_chunk* chunk) {
   size_t count = 0;
   const llama_token* tokens = mtmd_input_chunk_get_tokens_text(chunk, &count);
-  if (std::count(tokens, tokens + count, LLAMA_TOKEN_NULL) > 0) {
-    throw std::runtime_error(
-        "it was made for another model, since this one lacks the tokens that mark a picture");
-  }
   return {.tokens = {tokens, tokens + count}};
 }
 
@@ -86,19 +82,15 @@ Projector::Projector(const llama::ProjectorHost& host, std::string path, bool gp
     : model_(host.model), path_(std::move(path)), wants_gpu_(gpu), threads_(threads) {
   if (model_ == nullptr || threads < 1) throw std::invalid_argument("a projector needs a model and a thread");
   bind_imports(host);
-  {
-    const MtmdCall call({.weightless = true});
-    MtmdContext trial(path_, nullptr, params_for(/*gpu=*/false), /*weightless=*/true);
-    if (const int32_t wanted = llama_model_n_embd_inp(model_); trial.row_width() != wanted) {
-      throw std::runtime_error("it was made for another model, with embeddings of " +
-                               std::to_string(trial.row_width()) + " numbers and not " +
-                               std::to_string(wanted));
-    }
-    std::ignore = trial.measure(kTrialBudget);
-    weightless_ =
-        std::make_unique<MtmdContext>(path_, model_, params_for(/*gpu=*/false), /*weightless=*/true);
+  const MtmdCall call({.weightless = true});
+  MtmdContext trial(path_, nullptr, params_for(/*gpu=*/false), /*weightless=*/true);
+  if (const int32_t wanted = llama_model_n_embd_inp(model_); trial.row_width() != wanted) {
+    throw std::runtime_error("it was made for another model, with embeddings of " +
+                             std::to_string(trial.row_width()) + " numbers and not " +
+                             std::to_string(wanted));
   }
-  std::ignore = lay_out({.width = 1, .height = 1, .budget = kTrialBudget});
+  std::ignore = trial.measure(kTrialBudget);
+  weightless_ = std::make_unique<MtmdContext>(path_, model_, params_for(/*gpu=*/false), /*weightless=*/true);
 }
 
 Projector::~Projector() = default;

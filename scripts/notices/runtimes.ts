@@ -11,16 +11,23 @@ import type { Notice } from './packages.ts';
 /** Its own and ggml's, then those of the libraries that its binaries take in. */
 const LLAMA_LICENCES = ['LICENSE', 'licenses/*', 'vendor/*/LICENSE'];
 
+/** libmtmd's reader of pictures states its terms at the end of its source. */
+const STB_IMAGE = 'vendor/stb/stb_image.h';
+const STB_TERMS = /This software is available under 2 licenses[^]*(?=\*\/)/;
+
 export async function llamaNotice(): Promise<Notice> {
   const output = join(ROOT, 'build', 'llama-licences.txt');
   await update({
     output,
-    recipe: LLAMA_LICENCES,
+    recipe: [...LLAMA_LICENCES, STB_IMAGE],
     make: async (draft) => {
       const clone = `${draft}.clone`;
-      await checkOutLlama(clone, LLAMA_LICENCES);
+      await checkOutLlama(clone, [...LLAMA_LICENCES, STB_IMAGE]);
       const paths = LLAMA_LICENCES.flatMap((pattern) => globSync(pattern, { cwd: clone }).sort());
       const texts = paths.map((path) => `${path}:\n\n${readFileSync(join(clone, path), 'utf8').trim()}`);
+      const terms = STB_TERMS.exec(readFileSync(join(clone, STB_IMAGE), 'utf8'))?.[0];
+      if (terms === undefined) throw new Error(`llama.cpp's ${STB_IMAGE} no longer states its licence.`);
+      texts.push(`${STB_IMAGE}:\n\n${terms.trim()}`);
       writeFileSync(draft, texts.join('\n\n'));
       return [LLAMA_BUNDLE];
     },

@@ -1,9 +1,11 @@
-import { copyFileSync, globSync, readFileSync, statSync } from 'node:fs';
+import { copyFileSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, win32 } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startMockHub } from '../support/mock-hub.ts';
+import { drawWord } from '../support/pictures.ts';
 import { randomModel } from '../support/random-model.ts';
-import { realModel } from '../support/real-model.ts';
+import { randomProjector, randomVisionModel } from '../support/random-projector.ts';
+import { realModel, realVisionModel } from '../support/real-model.ts';
 import { COMMAND_LINE, execute, foreignApp } from './support/foreign-app.ts';
 import { startWine } from './support/wine.ts';
 
@@ -97,6 +99,34 @@ test('the real model replies from a path outside ASCII, with its logits in place
   expect(dispatch).toContainEqual(
     expect.objectContaining({ kind: expect.stringMatching(/^sampler\.avx\d+\.argmax\.in-place$/) }),
   );
+});
+
+/** Asks a model about a picture of a word. The model and its projector get a folder of their own. */
+function askAboutWord(folder: string, model: string, projector: string) {
+  mkdirSync(onLinux(folder));
+  copyFileSync(model, onLinux(folder, 'œil.gguf'));
+  copyFileSync(projector, onLinux(folder, 'mmproj-œil.gguf'));
+  writeFileSync(onLinux(folder, 'écran.png'), drawWord('PLUM 47'));
+  return gesso(`${folder}-home`, [
+    ...['run', '-m', onWindows(folder, 'œil.gguf'), '--attach', onWindows(folder, 'écran.png')],
+    ...['--no-stdin', '--temperature', '0', '--max-tokens', '16', '--context-length', '1024'],
+    'What does the text say?',
+  ]).finished;
+}
+
+test('the real model reads a word in a picture', async () => {
+  const { path, files } = await realVisionModel();
+  const { code, stdout, stderr } = await askAboutWord('real', path, files.projector!);
+  expect(code, stderr).toBe(0);
+  expect(stdout).toContain('PLUM 47');
+});
+
+test('a failed assertion of ggml’s about a projector is an error, and no crash', async () => {
+  const { model } = await randomVisionModel('qwen35');
+  const misshapen = randomProjector('qwen35', { shapes: { 'v.blk.1.ffn_up.weight': [96, 32] } });
+  const { code, stderr } = await askAboutWord('misshapen', model, misshapen);
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/mmproj-œil\.gguf cannot be used.*can_mul_mat/);
 });
 
 test('a download that is killed halfway goes on from there', async () => {

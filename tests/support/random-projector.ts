@@ -15,9 +15,6 @@ const HIDDEN = 64;
 const INNER = 96;
 const LAYERS = 2;
 
-/** The side in pixels of the square that becomes one cell. */
-export const CELL_SIDE = { qwen35: 2 * PATCH, gemma4: 3 * PATCH };
-
 function scaled(name: string, shape: number[], scale: number): Weight {
   return { name, shape, value: (random) => random * scale };
 }
@@ -48,8 +45,7 @@ const ENCODERS = {
       patches('v.patch_embd.weight'),
       patches('v.patch_embd.weight.1'),
       bias('v.patch_embd', HIDDEN),
-      // Eight patches a side. Other sizes are interpolated, which versions of llama.cpp do differently.
-      scaled('v.position_embd.weight', [64, HIDDEN], 0),
+      scaled('v.position_embd.weight', [8 * 8, HIDDEN], 0.5),
       ...blocks([
         ...['ln1', 'ln2'].flatMap((name) => [norm(name), bias(name, HIDDEN)]),
         ...linear('attn_qkv', 3 * HIDDEN, HIDDEN),
