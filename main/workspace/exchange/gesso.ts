@@ -36,10 +36,6 @@ export function toGessoPicture({ bytes, ...picture }: Picture): object {
   return { gessoPicture: 1, ...picture, data: Buffer.from(bytes).toString('base64') };
 }
 
-export function isGessoPicture({ gessoPicture }: Fields): boolean {
-  return gessoPicture === 1;
-}
-
 /** `parts` is written only where files, then reasoning, then text is not all there is to the message. */
 function toRecord({ parts, ...message }: Message): object {
   const [content, reasoning, files] = [textOf(parts), textOf(parts, 'reasoning'), partsOf(parts, 'file')];

@@ -7,7 +7,7 @@ import { fromChatGpt } from './chatgpt.ts';
 import { fieldsOf, type Fields } from './fields.ts';
 import type { FoundChat, LeaveOut } from './found-chat.ts';
 import { FoundPictures, placeImages } from './found-pictures.ts';
-import { fromGesso, isGessoPicture } from './gesso.ts';
+import { fromGesso } from './gesso.ts';
 import type { ImageFiles } from './image-files.ts';
 import { isJanMessage, isJanThread, JanPairs } from './jan.ts';
 import { jsonFilesOf, type JsonFile } from './json-files.ts';
@@ -121,7 +121,7 @@ export async function* readChats(
     else if (found) await place(found);
 
     if (found) yield* [found].filter(hasMessages);
-    else if (isGessoPicture(fields)) await images?.pictures.add(fields, leaveOut);
+    else if ('gessoPicture' in fields) await images?.pictures.add(fields, leaveOut);
     else if (isJanMessage(fields)) lines.push(fields);
     else if (isJanThread(fields)) threads.add(fields);
     else if (++strangers >= MAX_STRANGERS && !isExport) break;
