@@ -40,14 +40,24 @@ test('pull, models and rm', async () => {
 
   const rows = (await run('models')).stdout.trimEnd().split('\n');
   expect(rows.map((row) => row.split(/ {2,}/))).toEqual([
-    ['NAME', 'FAMILY', 'SIZE', 'PARAMETERS', 'QUANTISATION', 'DRAFTER', 'FROM'],
-    ['own', 'autoregressive', expect.stringMatching(/ kB$/), expect.stringMatching(/K$/), 'F32', '-', own],
+    ['NAME', 'FAMILY', 'SIZE', 'PARAMETERS', 'QUANTISATION', 'DRAFTER', 'SEES', 'FROM'],
+    [
+      'own',
+      'autoregressive',
+      expect.stringMatching(/ kB$/),
+      expect.stringMatching(/K$/),
+      'F32',
+      '-',
+      '-',
+      own,
+    ],
     [
       'tiny',
       'autoregressive',
       expect.stringMatching(/ kB$/),
       expect.stringMatching(/K$/),
       'Q8_0',
+      '-',
       '-',
       'hf:acme/tiny:Q8_0',
     ],
