@@ -2,11 +2,14 @@ import { readFileSync } from 'node:fs';
 import OpenAI from 'openai';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { textParts } from '../../../contract/parts.ts';
+import { readPicture } from '../../../main/images/read-picture.ts';
 import type { GenerationRequest } from '../../../main/inference/generation.ts';
 import { openServices } from '../../../main/services/services.ts';
 import { assistant, EXACT, system, user } from '../../support/engine.ts';
 import { gesso, startGesso, temporaryHome } from '../../support/home.ts';
+import { drawShape } from '../../support/pictures.ts';
 import { randomModel } from '../../support/random-model.ts';
+import { randomVisionModel } from '../../support/random-projector.ts';
 import { eventually } from '../../support/services.ts';
 import { findLlamaServer, NO_LLAMA_SERVER, startLlamaServer } from './llama-server.ts';
 import { replyFrom, requestWith } from './support.ts';
@@ -187,4 +190,30 @@ describe.skipIf(lacking)(`a real llama-server${lacking ? ` (skipped: ${NO_LLAMA_
       { problem: expect.stringContaining('reached'), models: [{ name: NAME }] },
     ]);
   });
+});
+
+test.skipIf(lacking)('a real llama-server with a projector says that it sees, and reads images', async () => {
+  const { model, projector } = await randomVisionModel('qwen35');
+  const server = await startLlamaServer(model, [
+    '--mmproj',
+    projector,
+    '--ctx-size',
+    '2048',
+    '--parallel',
+    '1',
+  ]);
+  onTestFinished(server.stop);
+  const services = openServices({ home: temporaryHome() });
+  onTestFinished(services.close);
+  const [remote] = (await services.remotes.add({ url: server.url })).models;
+  expect(remote.vision).toBe(true);
+
+  const picture = await readPicture(drawShape('circle', 'red', { width: 128, height: 128 }), 'circle');
+  const tokensWith = async (...images: object[]) => {
+    const messages = [{ role: 'user', parts: [...images, ...textParts('What is it?')] }];
+    const request = requestWith({ max_tokens: 1 }, { messages, pictures: [picture] });
+    return (await replyFrom(services, remote.name, request)).usage.prompt_tokens;
+  };
+  const image = { type: 'image', hash: picture.hash, name: 'circle' };
+  expect(await tokensWith(image)).toBeGreaterThan((await tokensWith()) + 8);
 });
