@@ -99,7 +99,10 @@ class Batch {
   std::vector<Sampler> samplers_;
 };
 
-TEST(mixed_batches_draw_the_references_tokens) {
+// Holds random batches to the reference. `add_row` gets the seed, how many rows are left, and a vocabulary
+// size.
+template <typename AddRow>
+Tally expect_mixed_batches_agree(AddRow add_row) {
   Rig rig;
   Tally tally;
   for (int32_t seed = 0; seed < by_effort(60, 400, 1500); ++seed) {
@@ -107,39 +110,37 @@ TEST(mixed_batches_draw_the_references_tokens) {
     Batch batch;
     for (int32_t rows = 1 + random.below(8); rows > 0; --rows) {
       const int32_t size = 1 + random.below(random.one_of({6, 300, 3000, 6000}));
-      Settings settings = any_settings(size, random);
-      settings.trace = (seed + rows) % 3 == 0;
-      batch.add(make_logits(any_shape(random), size, random), settings, random);
+      add_row(batch, random, seed, rows, size);
     }
     batch.expect_agreement(rig, any_tuning(random), seed, 2, tally);
   }
   set_context(text(tally.drawn, " drawn and ", tally.declined, " declined"));
   EXPECT_EQUAL(tally.algorithms.size(), 4U);
   EXPECT(tally.drawn > 4 * tally.declined);
+  return tally;
+}
+
+TEST(mixed_batches_draw_the_references_tokens) {
+  expect_mixed_batches_agree([](Batch& batch, Random& random, int32_t seed, int32_t rows, int32_t size) {
+    Settings settings = any_settings(size, random);
+    settings.trace = (seed + rows) % 3 == 0;
+    batch.add(make_logits(any_shape(random), size, random), settings, random);
+  });
 }
 
 TEST(masked_rows_beside_others_draw_the_references_tokens) {
-  Rig rig;
-  Tally tally;
-  for (int32_t seed = 0; seed < by_effort(60, 400, 1500); ++seed) {
-    Random random(seed);
-    Batch batch;
-    for (int32_t rows = 1 + random.below(8); rows > 0; --rows) {
-      const int32_t size = 1 + random.below(random.one_of({6, 300, 3000, 6000}));
-      // Few chains made at random end in a wide draw, as most of the common ones do.
-      const std::vector<NamedSettings> common = common_settings(size);
-      Settings settings =
-          random.chance(0.6) ? any_settings(size, random) : common[(seed + rows) % common.size()].settings;
-      settings.seed = seed;
-      settings.trace = random.chance(0.3);
-      const std::vector<float> logits = make_logits(any_shape(random), size, random);
-      batch.add(logits, settings, random, random.chance(0.8) ? any_mask(logits, random) : StoredMask{});
-    }
-    batch.expect_agreement(rig, any_tuning(random), seed, 2, tally);
-  }
-  set_context(text(tally.drawn, " drawn and ", tally.declined, " declined"));
-  EXPECT_EQUAL(tally.algorithms.size(), 4U);
-  EXPECT(tally.drawn > 4 * tally.declined && tally.empty > 0);
+  const auto add_row = [](Batch& batch, Random& random, int32_t seed, int32_t rows, int32_t size) {
+    // Few chains made at random end in a wide draw, as most of the common ones do.
+    const std::vector<NamedSettings> common = common_settings(size);
+    Settings settings =
+        random.chance(0.6) ? any_settings(size, random) : common[(seed + rows) % common.size()].settings;
+    settings.seed = seed;
+    settings.trace = random.chance(0.3);
+    const std::vector<float> logits = make_logits(any_shape(random), size, random);
+    batch.add(logits, settings, random, random.chance(0.8) ? any_mask(logits, random) : StoredMask{});
+  };
+  const Tally tally = expect_mixed_batches_agree(add_row);
+  EXPECT(tally.empty > 0);
 }
 
 TEST(common_settings_are_never_declined_at_real_vocabulary_sizes) {
