@@ -73,7 +73,7 @@ export class Engine implements LocalBackend {
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
-    await checkSight(model, request);
+    await checkSight(model, request, this.#pool.find(model)?.checked);
     let isDone = false;
     for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
       isDone = event.type === 'done';
@@ -87,7 +87,7 @@ export class Engine implements LocalBackend {
   }
 
   async countTokens(model: LocalModel, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
-    await checkSight(model, request);
+    await checkSight(model, request, this.#pool.find(model)?.checked);
     for await (const count of this.#call(model, 'count', request, signal)) return count;
     throw cancelled(signal);
   }

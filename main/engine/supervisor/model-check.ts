@@ -50,13 +50,14 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
   };
 }
 
-/** Refuses an image that the model cannot see, before any model is loaded or evicted for it. */
+/** Refuses an image that the model cannot see, before any model is loaded or evicted for it. `checked` spares reading its header. */
 export async function checkSight(
   { name, files, options }: LocalModel,
   { messages }: GenerationRequest,
+  checked: ModelToLoad | undefined,
 ): Promise<void> {
   if (imagesIn(messages).length === 0) return;
-  if (files.projector === undefined || !writesTokens(await checkGguf(files.weights[0])))
+  if (files.projector === undefined || !writesTokens(checked ?? (await checkGguf(files.weights[0]))))
     throw cannotSee(name);
   if (loadValue(options, 'vision')) return;
   const message = `${name} cannot see images, since "See images" is off in its load options. Turn that on (--vision), or leave the image out.`;

@@ -5,7 +5,7 @@ import { filesOfAdapter } from '../../gguf/adapter.ts';
 import { versionOf, type FileVersion } from '../../gguf/on-disk.ts';
 import type { Shards } from '../../gguf/split.ts';
 import type { LocalModel } from '../../inference/generation.ts';
-import type { Footprint } from '../protocol/calls.ts';
+import type { Footprint, ModelToLoad } from '../protocol/calls.ts';
 import type { EngineProcess } from './engine-process.ts';
 
 /**
@@ -24,6 +24,8 @@ export class ModelInstance {
   readonly model: LocalModel;
   readonly process: EngineProcess;
   readonly loaded = Promise.withResolvers<{ placement: Placement; footprint: Footprint }>();
+  /** Known once its files have been checked. */
+  checked: ModelToLoad | undefined;
   /** Known once the model has been given its memory. */
   footprint: Footprint | undefined;
   placement: Placement | undefined;

@@ -158,6 +158,7 @@ export class ModelPool {
       earlier,
       this.#options.beforeLoad?.(),
     ]);
+    instance.checked = model;
     if (model.files.drafter) instance.watch(model.files.drafter);
     await this.#makeRoom(instance, model);
     await this.vacated;

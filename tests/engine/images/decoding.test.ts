@@ -24,7 +24,7 @@ describe.each([
   // A causal picture may be larger than the batch, which holds 32.
   const rows = 'bidirectional' in manner ? 5 : 9;
   const tiles = [tileOf('cat', 6, rows, sight), tileOf('dog', 6, rows, sight), tileOf('dot', 2, 2, sight)];
-  const [cat, dog] = tiles;
+  const [cat, dog, dot] = tiles;
   const start = (options = {}) => seeing(startBatcher(model, options), tiles);
 
   /** The greedy reply with no cache, batching or drafts: each part is one pass. */
@@ -98,9 +98,13 @@ describe.each([
       ask({ prompt: 'Look at ?', settings: { ...GREEDY, top_logprobs: 1 } }).events.find(({ draw }) => draw)
         .draw.logprobs.model.logprob;
     const expected = logprobIn(start());
-    for (const steps of [2, 3]) {
+    for (const [tile, steps] of [
+      [cat, 2],
+      [cat, 3],
+      [dot, 2],
+    ] as const) {
       const loop = start();
-      const id = loop.submit({ prompt: ['Look at ', cat, 'and so on'], turnBoundary: 8, settings: GREEDY });
+      const id = loop.submit({ prompt: ['Look at ', tile, 'and so on'], turnBoundary: 8, settings: GREEDY });
       for (let step = 0; step < steps; step++) (loop.supply(), loop.step());
       expect(loop.passes.flat().some(isMedia)).toBe(true);
       loop.batcher.cancel(id);
