@@ -7,12 +7,13 @@ import { realModel } from '../tests/support/real-model.ts';
 import { afterLongChatRows } from './serve/after-long-chat.ts';
 import { clientRows, type Load } from './serve/clients.ts';
 import { DRAFT_PARTS, draftRows } from './serve/drafts.ts';
+import { imageRows } from './serve/image.ts';
 import { launchRows } from './serve/launch.ts';
 import { modelsMatching } from './serve/models.ts';
 import { reopenRow } from './serve/reopen.ts';
 import { startGesso, startPeer, type Served } from './serve/servers.ts';
 import { TABLE_PARTS, tableRows, type Race } from './serve/table.ts';
-import { buildLlamaServer } from './support/llama-server.ts';
+import { buildLlamaServer, buildSeeingLlamaServer } from './support/llama-server.ts';
 import type { Row, Suite, SuiteOptions } from './support/suite.ts';
 
 /** The fewer the clients, the closer the race and the shorter a round. */
@@ -29,6 +30,7 @@ export const PARTS = [
   'reopen',
   'launch',
   'after-long-chat',
+  'image',
 ];
 export const FLAGS = ['model', 'rounds', 'peer'];
 
@@ -89,11 +91,13 @@ export const suite: Suite = async (options) => {
   if (model && enginePart)
     throw new Error(`The part "${enginePart}" has its own model, and takes no --model.`);
   const { llama, folder } = await openLibrary({ useGpu: false });
+  const peerBy = (build: typeof buildLlamaServer) => async () =>
+    peer === undefined ? await build(folder) : resolve(peer);
   const setting: Setting = {
     threads: defaultThreads(llama),
     home: await mkdtemp(join(tmpdir(), 'gesso-bench-')),
     library: folder,
-    peer: async () => (peer === undefined ? await buildLlamaServer(folder) : resolve(peer)),
+    peer: peerBy(buildLlamaServer),
   };
   try {
     const rows = [
@@ -102,6 +106,12 @@ export const suite: Suite = async (options) => {
         ? await draftRows(setting, { ...options, parts })
         : []),
       ...(enginePart ? await engineRows(options, setting) : []),
+      ...(parts.includes('image')
+        ? await imageRows(
+            { ...setting, peer: peerBy(buildSeeingLlamaServer) },
+            options.rounds ?? (options.quick ? 1 : 6),
+          )
+        : []),
     ];
     if (rows.length === 0) throw new Error('The part "long" needs a model with grouped queries.');
     return rows;

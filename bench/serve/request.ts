@@ -4,6 +4,7 @@ import { request, type IncomingMessage } from 'node:http';
 export interface Streamed {
   /** When the first text came. */
   firstAt: number;
+  promptTokens: number;
   cachedTokens: number;
 }
 
@@ -31,5 +32,9 @@ export async function streamReply(url: string, fields: object, tokens: number): 
   if (count('completion') !== tokens)
     throw new Error(`${url} gave no reply of ${tokens} tokens: ${text.slice(-500)}`);
   // A single token may be half of a character, and so no text.
-  return { firstAt: firstAt ?? performance.now(), cachedTokens: count('cached') };
+  return {
+    firstAt: firstAt ?? performance.now(),
+    promptTokens: count('prompt'),
+    cachedTokens: count('cached'),
+  };
 }

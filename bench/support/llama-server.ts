@@ -5,7 +5,7 @@ import { buildPeerProgram, type PeerProgram } from './peer-source.ts';
 
 const SERVER = 'tools/server/*.cpp';
 /** Images and sound. The server links them, and a text request never runs them. */
-const UNUSED = [
+const MEDIA = [
   'tools/mtmd/{clip,mtmd,mtmd-audio,mtmd-image,mtmd-helper,mtmd-helper-gen}.cpp',
   'encoders.cpp',
   'vendor/hash/**/*.{c,cpp}',
@@ -24,8 +24,8 @@ function writeEmptyPage(clone: string): string {
   return join(clone, 'ui.cpp');
 }
 
-const LLAMA_SERVER: PeerProgram = {
-  name: 'llama-server',
+const llamaServer = (name: string, mediaOptimisation: string): PeerProgram => ({
+  name,
   folders: ['tools/server', 'tools/mtmd', 'tools/ui', 'src'],
   async prepare(clone, compile) {
     const emptyPage = writeEmptyPage(clone);
@@ -35,9 +35,13 @@ const LLAMA_SERVER: PeerProgram = {
     const encoders = find('tools/mtmd/models/*.cpp').map((source) => `#include "${source}"\n`);
     writeFileSync(join(clone, 'encoders.cpp'), encoders.join(''));
     const units = [
-      ...find(UNUSED).map((source) => ({
+      ...find(MEDIA).map((source) => ({
         source,
-        flags: ['-O0', `-I${join(clone, 'vendor/hash')}`, ...(C_SOURCE.test(source) ? ['-x', 'c'] : [])],
+        flags: [
+          mediaOptimisation,
+          `-I${join(clone, 'vendor/hash')}`,
+          ...(C_SOURCE.test(source) ? ['-x', 'c'] : []),
+        ],
       })),
       ...find(SERVER).map((source) => ({ source, flags: ['-O2'] })),
     ];
@@ -48,9 +52,14 @@ const LLAMA_SERVER: PeerProgram = {
     });
     return [emptyPage, ...objects];
   },
-};
+});
 
 /** The first build takes several minutes. */
 export function buildLlamaServer(libraryFolder: string): Promise<string> {
-  return buildPeerProgram(LLAMA_SERVER, libraryFolder);
+  return buildPeerProgram(llamaServer('llama-server', '-O0'), libraryFolder);
+}
+
+/** The same with its code for images optimised, as in a release. That takes longer still to build. */
+export function buildSeeingLlamaServer(libraryFolder: string): Promise<string> {
+  return buildPeerProgram(llamaServer('llama-server-images', '-O3'), libraryFolder);
 }
