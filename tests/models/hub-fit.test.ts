@@ -37,6 +37,13 @@ test('the real model is sized from its first megabytes as it is on the disk, at 
   expect(mock.downloads().map(({ range }) => range)).toEqual(['bytes=0-1048575', 'bytes=1048576-4194303']);
 }, 600_000);
 
+test('a projector counts in what a quantisation takes', async () => {
+  const projector = sketch('projector', { floats: 65_536 });
+  const blind = await fitOf('acme/blind', { 'm-Q8_0.gguf': GGUF })();
+  const seeing = await fitOf('acme/seeing', { 'm-Q8_0.gguf': GGUF, 'mmproj-F16.gguf': projector })();
+  expect(seeing.estimates[0].memoryBytes - blind.estimates[0].memoryBytes).toBe(projector.length);
+});
+
 test('one header tells the small models of a name from drafters', async () => {
   const files = {
     'm-BF16.gguf': sketch('qwen', { floats: 65_536 }),
