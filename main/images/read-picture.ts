@@ -42,7 +42,7 @@ export async function decodeImage(bytes: Uint8Array, signal?: AbortSignal, side?
   if (bytes.length > MAX_IMAGE_BYTES)
     refuse(`It is over ${formatBytes(MAX_IMAGE_BYTES)}, the limit for an image. Save a smaller copy.`);
 
-  const digest = await subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>);
+  const digest = await subtle.digest('SHA-256', bytes);
   const key = `${Buffer.from(digest).toString('hex')} ${side}`;
   const decode = async (): Promise<Decoded> => {
     const answer = remembered.get(key) ?? (await decoder.decode({ bytes, format, side }, signal));

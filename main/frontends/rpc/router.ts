@@ -193,7 +193,7 @@ export function createRouter(services: Services, host: Host, api = new ApiContro
       text: rpc.attachments.text.handler(({ input }) => attachments.text(input.attachmentId)),
       picture: rpc.attachments.picture.handler(({ input }) => {
         const { bytes, type } = attachments.picture(input.hash);
-        return new Blob([bytes as Uint8Array<ArrayBuffer>], { type });
+        return new Blob([bytes], { type });
       }),
       cost: rpc.attachments.cost.handler(({ input: { attached, model, ...options }, signal }) =>
         attachments.cost(attached, model, options, signal),
