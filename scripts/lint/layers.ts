@@ -31,7 +31,7 @@ const LAYERS: Record<string, string> = {
   'main/workspace': '. attachments exchange traces > canvases > chats > works',
   native: 'binding > grammar models projector > llama > kernels sampler > platform',
   'native/llama': 'cpu > .',
-  'native/models': '. diffusion_gemma masked_lm > ggml',
+  'native/models': '. diffusion_gemma masked_lm > cuda > ggml',
   'native/sampler': '. > gpu > cpu > reference > core',
   'native/sampler/gpu': 'cuda metal > . > generated kernels',
   renderer:
