@@ -1,6 +1,7 @@
 #include "sampler/core/canvas.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 namespace gesso::sampler {
@@ -24,7 +25,7 @@ void check_canvas(const Canvas& canvas, std::span<const CanvasCell> cells) {
   }
   if (!(canvas.temperature <= 1e30))
     throw std::invalid_argument("a canvas's temperature must be a finite number");
-  if (!(canvas.logit_cap >= 0 && canvas.logit_cap <= 1e30))
+  if (!std::isfinite(canvas.logit_cap) || canvas.logit_cap < 0)
     throw std::invalid_argument("a canvas's logit cap must be a finite number, and not below 0");
   if (!std::ranges::is_sorted(canvas.banned) || (!canvas.banned.empty() && canvas.banned.front() < 0))
     throw std::invalid_argument("a canvas's banned tokens must rise from 0");
