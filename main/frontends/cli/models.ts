@@ -14,7 +14,7 @@ import { transferReporter } from './progress.ts';
 import { print, tabulate } from './terminal.ts';
 import { withServices, withServicesOnFullDisk } from './with-services.ts';
 
-type Listed = Model & { vision: boolean; drafter: ModelDrafter };
+type Listed = Model & { drafter: ModelDrafter };
 
 const COLUMNS: [heading: string, cell: (model: Listed) => string][] = [
   ['NAME', (model) => model.name],
@@ -92,7 +92,7 @@ export function addModelsCommand(program: Command): void {
         await library.finder.scan();
         const models = library.models.value.map((model) => ({
           ...model,
-          vision: model.vision ?? false,
+
           drafter: drafterOf(model),
         }));
         if (json) print(models);

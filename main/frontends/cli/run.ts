@@ -42,7 +42,7 @@ export function addRunCommand(program: Command): void {
     .option(
       '--attach <file>',
       'a text file, a PDF or an image to ask about; may be repeated',
-      (path, earlier: string[] = []) => [...earlier, path],
+      (path: string, earlier?: string[]) => [...(earlier ?? []), path],
     )
     .option('--profile', 'split the time into prompt, forward, sample, text and transport')
     .action(run);

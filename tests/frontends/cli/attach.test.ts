@@ -5,7 +5,7 @@ import { readPicture } from '../../../main/images/read-picture.ts';
 import { gesso, temporaryHome } from '../../support/home.ts';
 import { drawShape } from '../../support/pictures.ts';
 import { randomModel } from '../../support/random-model.ts';
-import { pdf, written } from '../../workspace/attachments/pdf.ts';
+import { pdf, SCANNED, written } from '../../workspace/attachments/pdf.ts';
 import { listeningModel } from './support.ts';
 
 const folder = temporaryHome();
@@ -42,6 +42,12 @@ it('sends the files in their order, then piped text, then the prompt', async () 
     await sent(PNG),
     text('<file name="c.pdf">\nMinutes\n</file>\n\nPiped\n\nCompare'),
   ]);
+});
+
+it('sends a scanned PDF as its pages', async () => {
+  const { home, model, heard } = await listeningModel();
+  await gesso(['run', '-m', model, ...attach('scan.pdf', pdf([SCANNED, SCANNED])), 'Read'], { home });
+  expect(heard()[0].content.map(({ type }) => type)).toEqual(['image_url', 'image_url', 'text']);
 });
 
 it('takes a piped image, which may stand alone', async () => {

@@ -108,7 +108,7 @@ export class ServedModels {
         id: local.name,
         name: local.name,
         local,
-        vision: local.vision ?? false,
+        vision: local.vision,
       })),
       ...remotes.map(({ name, vision }) => ({ id: name, name, local: undefined, vision })),
     ];

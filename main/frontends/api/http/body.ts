@@ -57,7 +57,7 @@ export async function readJson(incoming: IncomingMessage, pace: Pace): Promise<R
     const json = textOf(image);
     await pace.rest();
     const [holder, key, value] = [image.parent?.value, keyOf(image), parse(json, false)];
-    if (holder instanceof Object && Reflect.get(holder, key) === mark + image.start)
+    if (holder instanceof Object && Reflect.get(holder, key) === `${mark}${image.start}`)
       Reflect.set(holder, key, value);
   }
   return body;
