@@ -4,6 +4,7 @@ import type { DenoiserSetup } from '../main/engine/process/jobs/setup.ts';
 import { defaultThreads } from '../main/engine/process/load/library.ts';
 import { cpuLibrary, openInProcess } from '../tests/support/denoiser.ts';
 import { TELLER_MODEL } from '../tests/support/diffusion-models.ts';
+import { gemmaOnCpu } from './canvas/gemma/cpu.ts';
 import { benchModel, headShare } from './canvas/model.ts';
 import { buildPeer, PEER, timePeer, type PeerTimes } from './canvas/peer.ts';
 import { median } from './support/statistics.ts';
@@ -144,7 +145,7 @@ async function memoryRow(model: Model): Promise<Row> {
   );
 }
 
-export const suite: Suite = async ({ quick }) => {
+const masked: Suite = async ({ quick, rounds: roundCount = quick ? 1 : ROUNDS }) => {
   const { llama, folder } = await cpuLibrary();
   const threads = defaultThreads(llama);
   const path = benchModel(quick ? 2 : 12);
@@ -159,7 +160,7 @@ export const suite: Suite = async ({ quick }) => {
   });
   const { exact, cached, peer } = await takeRound();
   const rounds = [{ exact, cached, peer }];
-  while (rounds.length < (quick ? 1 : ROUNDS)) rounds.push(await takeRound());
+  while (rounds.length < roundCount) rounds.push(await takeRound());
   const rows = [
     ...speedRows('exact', rounds, 'exact'),
     ...speedRows('prefix cache (approximate)', rounds, 'cached'),
@@ -170,6 +171,20 @@ export const suite: Suite = async ({ quick }) => {
     await memoryRow(model),
     headRow(model.setup),
   ];
+  return rows;
+};
+
+const ALL: Record<string, Suite> = { masked, gemma: gemmaOnCpu };
+
+export const PARTS = Object.keys(ALL);
+export const FLAGS = ['rounds', 'peer'];
+
+export const suite: Suite = async (options) => {
+  const { llama } = await cpuLibrary();
+  const rows: Row[] = [];
+  for (const [name, part] of Object.entries(ALL)) {
+    if (options.parts?.includes(name) ?? true) rows.push(...(await part(options)));
+  }
   await llama.dispose();
   return rows;
 };

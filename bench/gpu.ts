@@ -1,8 +1,7 @@
 import { join, resolve } from 'node:path';
 import { defaultThreads, openLibrary, type Library } from '../main/engine/process/load/library.ts';
 import { say } from '../scripts/support/script.ts';
-import { writeFullSize } from '../tests/native/diffusion-gemma/support/full-size.ts';
-import { canvasRows } from './gpu/canvas.ts';
+import { onSmallCard, onWholeCard } from './gpu/canvas.ts';
 import { decodeRows } from './gpu/decode.ts';
 import { Placements } from './gpu/experts.ts';
 import { writeDecodeModel } from './gpu/model.ts';
@@ -13,15 +12,15 @@ import { holdCardTo } from './support/card.ts';
 import { buildLlamaServer } from './support/llama-server.ts';
 import { scratchFolder, type Row, type Suite, type SuiteOptions } from './support/suite.ts';
 
-const FULL = { vocabularies: [32_000, 65_536, 151_936, 262_144], batches: [1, 4, 8], rounds: 16, blocks: 30 };
-const QUICK = { vocabularies: [151_936], batches: [1, 8], rounds: 8, blocks: 2 };
+const FULL = { vocabularies: [32_000, 65_536, 151_936, 262_144], batches: [1, 4, 8], rounds: 16 };
+const QUICK = { vocabularies: [151_936], batches: [1, 8], rounds: 8 };
 const GIB = 2 ** 30;
 
 type Part = (library: Library, options: SuiteOptions, scratch: string) => Promise<Row[]>;
 
-const sampling: Part = async ({ llama, backend }, { quick, rounds }, scratch) => {
+const sampling: Part = async ({ llama }, { quick, rounds }, scratch) => {
   const bench = await loadGpuBenchAddon();
-  const { vocabularies, blocks, ...usual } = quick ? QUICK : FULL;
+  const { vocabularies, ...usual } = quick ? QUICK : FULL;
   const plan = { ...usual, rounds: rounds ?? usual.rounds };
   const threads = defaultThreads(llama);
   const rows: Row[] = [];
@@ -32,10 +31,7 @@ const sampling: Part = async ({ llama, backend }, { quick, rounds }, scratch) =>
     writeDecodeModel(path, size);
     rows.push(...(await decodeRows(bench, path, { ...plan, threads })));
   }
-  say('Denoising');
-  const path = join(scratch, 'diffusion-gemma.gguf');
-  await writeFullSize(path, blocks);
-  return [...rows, ...canvasRows(bench, path, threads, backend === 'cuda' ? bench.cudaBandwidth() : null)];
+  return rows;
 };
 
 /** A part that places Qwen3.5-35B-A3B's shape on a card with `room` bytes. */
@@ -58,6 +54,8 @@ function placing(room: number, compare: (placements: Placements) => Promise<Row[
 
 const ALL: Record<string, Part> = {
   sampling,
+  diffusion: onWholeCard,
+  'diffusion-12gb': onSmallCard,
   experts: placing(8 * GIB, (placements) => placements.besidePeer()),
   'expert-cache': placing(16 * GIB, (placements) => placements.besideNoCache()),
 };

@@ -54,10 +54,13 @@ const program = new Command('bench')
   .option('--model <patterns...>', 'these models, in which * is any text (serve, accuracy)')
   .option(
     '--rounds <number>',
-    'how often to time each request on each model (serve, mtp)',
+    'how often to time each request on each model (serve, mtp, canvas, gpu)',
     wholeNumber(1, 100),
   )
-  .option('--peer <program>', 'a llama-server that is already built (serve, mtp)')
+  .option(
+    '--peer <path>',
+    'a llama-server that is already built (serve, mtp, gpu), or for DiffusionGemma a built checkout of Gesso (canvas, gpu)',
+  )
   .option('--json', 'print {hardware, rows} instead of a table')
   .action(measure);
 

@@ -1,19 +1,15 @@
 #include <napi.h>
 
 #include "../../tests/native/peer/llama_chain.h"
-#include "binding/diffusion_gemma_binding.h"
 #include "binding/model_binding.h"
 #include "peer_loop.h"
-#include "probes.h"
 
 namespace {
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["openPeer"] = Napi::Function::New<gesso::peer::open_peer>(env);
   gesso::binding::export_model(env, exports);
-  gesso::binding::export_diffusion_gemma(env, exports);
   gesso::bench::export_peer_loop(env, exports);
-  gesso::bench::export_probes(env, exports);
   return exports;
 }
 

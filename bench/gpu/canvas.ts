@@ -1,93 +1,106 @@
-import type { NativeDiffusionGemma } from '../../main/engine/process/addon/diffusion-gemma.ts';
-import { canvasOutcomes } from '../../main/sampler/outcomes.ts';
-import { seededRandom } from '../../tests/sampler/support/peer.ts';
-import { median } from '../support/statistics.ts';
-import type { Row } from '../support/suite.ts';
-import type { GpuBenchAddon } from './native.ts';
-import { timed } from './race.ts';
+import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import { defaultThreads, type Library } from '../../main/engine/process/load/library.ts';
+import { BLOCKS } from '../../tests/native/diffusion-gemma/support/full-size.ts';
+import { loadProbes } from '../canvas/gemma/probes.ts';
+import { earlierGesso } from '../canvas/gemma/release.ts';
+import {
+  runSteps,
+  scaledModel,
+  stepRows,
+  trainedEntropy,
+  type Job,
+  type Timing,
+} from '../canvas/gemma/steps.ts';
+import { holdCardTo } from '../support/card.ts';
+import { alone, type Row, type SuiteOptions } from '../support/suite.ts';
 
-const PROMPT_LENGTH = 256;
-const TEMPERATURE = 0.8;
-const STEPS = 24;
-/** The first steps build graphs and test the sampler. */
-const WARM_UP_STEPS = 4;
+const QUICK_BLOCKS = 2;
+const SMALL_CARD_BYTES = 12 * 2 ** 30;
+/** ggml sends a card the weights of an operation only if it has this many rows. */
+const NEVER_SENT = { GGML_OP_OFFLOAD_MIN_BATCH: String(2 ** 30) };
 
-interface Step {
-  forward: number;
-  sampling: number;
-  dispatch: string;
+/** The published shape, with steps of both kinds after each of the prompts. */
+async function jobFor({ llama }: Library, quick: boolean, scratch: string, prompts: number[]) {
+  const blocks = quick ? QUICK_BLOCKS : BLOCKS;
+  const path = await scaledModel(scratch, blocks);
+  const { canvasLength } = loadAddon().describeDiffusionGemma(path);
+  const job: Job = {
+    path,
+    options: {
+      contextLength: Math.max(4096, ...prompts.map((tokens) => tokens + canvasLength)),
+      threads: defaultThreads(llama),
+    },
+    cases: prompts.flatMap((promptTokens) => [
+      { promptTokens, rows: 'flat' },
+      { promptTokens, rows: 'peaked' },
+    ]),
+    peakedEntropy: trainedEntropy(),
+    steps: { warmUp: 3, timed: 16 },
+    profiledRelease: llama.llamaCppRelease.release,
+  };
+  return { job, name: `DiffusionGemma step, ${blocks} blocks` };
 }
 
-/** Each step's draws are the next one's canvas. */
-function takeSteps(model: NativeDiffusionGemma, canvas: Int32Array, random: () => number): Step[] {
-  return Array.from({ length: WARM_UP_STEPS + STEPS }, () => {
-    const uniforms = Float64Array.from(canvas, random);
-    const started = performance.now();
-    model.denoise(canvas, TEMPERATURE);
-    const denoised = performance.now();
-    const reduction = model.reduce({ temperature: TEMPERATURE, uniforms, backend: 'auto' });
-    const sampling = performance.now() - denoised;
-    canvas.set(reduction.drawn);
-    const [outcome] = canvasOutcomes(reduction, model.copyReason === null ? 'in-place' : 'copied');
-    return { forward: denoised - started, sampling, dispatch: outcome?.kind ?? '' };
-  }).slice(WARM_UP_STEPS);
+/** DiffusionGemma with all of the card, beside an earlier Gesso. */
+export async function onWholeCard(
+  library: Library,
+  { quick, peer }: SuiteOptions,
+  scratch: string,
+): Promise<Row[]> {
+  const checkout = await earlierGesso(peer);
+  const { job, name } = await jobFor(library, quick, scratch, quick ? [256] : [256, 8192]);
+  const ours = await runSteps(job);
+  const theirs = await runSteps({ ...job, peer: { checkout, room: ours.room } });
+  const bandwidth = library.backend === 'cuda' ? (await loadProbes()).cudaBandwidth() : null;
+  return [
+    ...stepRows(name, [ours], [theirs], checkout),
+    ...ours.timings.slice(0, 2).flatMap((timing) => reductionRows(job.path, timing, bandwidth)),
+  ];
 }
 
-/** Steps of a DiffusionGemma that lies wholly on the GPU. `bandwidth` is in bytes a millisecond, where known. */
-export function canvasRows(
-  bench: GpuBenchAddon,
-  path: string,
-  threads: number,
-  bandwidth: number | null,
-): Row[] {
-  const { layers, canvasLength, vocabularySize } = bench.describeDiffusionGemma(path);
-  const model = new bench.DiffusionGemma(path, {
-    contextLength: 1024,
-    gpuLayers: layers,
-    batchSize: PROMPT_LENGTH,
-    threads,
-  });
-  const random = seededRandom(1);
-  const noise = (length: number): Int32Array => Int32Array.from({ length }, () => random() * vocabularySize);
-  model.encode(noise(PROMPT_LENGTH));
-  const canvas = noise(canvasLength);
-  const experts = bench.expertsUsed(() => {
-    model.denoise(canvas, null);
-  });
-  const steps = takeSteps(model, canvas, random);
-  const uniforms = Float64Array.from(canvas, random);
-  const reductions = Array.from({ length: 4 * STEPS }, () =>
-    timed(() => model.reduce({ temperature: TEMPERATURE, uniforms, backend: 'auto' })),
-  );
-  if (!bench.logitsAreFinite(model)) throw new Error("DiffusionGemma's logits are not all finite.");
-  model.close();
+/** The same on a card that has 12 GB left, where the experts that do not fit are sent to it, or else computed by the CPU. */
+export async function onSmallCard(
+  library: Library,
+  { quick, peer }: SuiteOptions,
+  scratch: string,
+): Promise<Row[]> {
+  if (library.backend !== 'cuda' || library.gpus.length > 1)
+    throw new Error('The part diffusion-12gb needs one NVIDIA card, on CUDA.');
+  const checkout = await earlierGesso(peer);
+  const { job: whole, name } = await jobFor(library, quick, scratch, [256]);
+  const job = { ...whole, steps: { warmUp: 2, timed: 4 }, profiledRelease: undefined };
+  await using card = await holdCardTo(SMALL_CARD_BYTES);
+  const sent = await runSteps(job);
+  const computed = await runSteps(job, NEVER_SENT);
+  const theirs = await runSteps({ ...job, peer: { checkout, room: sent.room } });
+  const title = `${name}, ${Math.round(card.room / 2 ** 30)} GB card`;
+  return [
+    ...stepRows(title, [sent], [theirs], checkout),
+    ...stepRows(
+      `${title} that is sent no weights, ${job.options.threads} threads`,
+      [computed],
+      [theirs],
+      checkout,
+    ),
+  ];
+}
 
-  const sampling = median(steps.map((step) => step.sampling));
-  const whole = median(steps.map((step) => step.forward + step.sampling));
-  const alone = { peer: null, peer_name: null, speedup: null, dispatch: steps[0]?.dispatch ?? '' };
+/** `bandwidth` is in bytes a millisecond, where known. */
+function reductionRows(path: string, { rows, reduction }: Timing, bandwidth: number | null): Row[] {
+  const { canvasLength, vocabularySize } = loadAddon().describeDiffusionGemma(path);
   const reading = bandwidth && (canvasLength * vocabularySize * Float32Array.BYTES_PER_ELEMENT) / bandwidth;
-  const reductionRow = (where: string, ours: number): Row => ({
-    ...alone,
-    name: `canvas ${canvasLength} x ${vocabularySize}, ${where}`,
-    unit: 'ms',
-    ours,
+  return Object.entries({ alone: reduction.alone, 'in a step': reduction.inStep }).map(([where, ours]) => ({
+    ...alone(
+      `canvas ${canvasLength} x ${vocabularySize}, ${rows} rows, ${where}`,
+      'ms',
+      ours,
+      reduction.dispatch,
+    ),
     ...(reading && {
       peer: reading,
       peer_name: 'reading it',
       speedup: reading / ours,
       note: `at the ${Math.round(bandwidth / 1e6)} GB/s of the driver's own copy`,
     }),
-  });
-  return [
-    reductionRow('alone', median(reductions)),
-    reductionRow('in a step', sampling),
-    {
-      ...alone,
-      name: `DiffusionGemma step, ${experts.length} blocks`,
-      unit: 'ms',
-      ours: whole,
-      note: `random weights, finite logits; ${Math.min(...experts)} to ${Math.max(...experts)} experts in use in a block`,
-    },
-    { ...alone, name: "sampling's share of that step", unit: '%', ours: (100 * sampling) / whole },
-  ];
+  }));
 }

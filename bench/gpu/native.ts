@@ -1,8 +1,4 @@
 import type { Settings } from '../../contract/settings.ts';
-import type {
-  DiffusionGemmaAddon,
-  NativeDiffusionGemma,
-} from '../../main/engine/process/addon/diffusion-gemma.ts';
 import type { ContextOptions, NativeModel, LlamaAddon } from '../../main/engine/process/addon/llama.ts';
 import { loadPeerAddon } from '../../tests/sampler/support/peer.ts';
 
@@ -15,20 +11,15 @@ export interface PeerLoop {
   close(): void;
 }
 
-export interface GpuBenchAddon extends DiffusionGemmaAddon, Pick<LlamaAddon, 'loadModel'> {
+export interface GpuBenchAddon extends Pick<LlamaAddon, 'loadModel'> {
   PeerLoop: new (model: NativeModel, options: ContextOptions) => PeerLoop;
-  /** For each layer of the one graph that `pass` builds and runs, how many experts some position chose. */
-  expertsUsed(pass: () => void): Int32Array;
-  logitsAreFinite(model: NativeDiffusionGemma): boolean;
-  /** Bytes a millisecond. */
-  cudaBandwidth(): number;
 }
 
 const SOURCES = [
-  'native/models/**/*.cpp',
+  'native/models/{relabel,ggml/*}.cpp',
   'native/llama/cpu/*.cpp',
   'native/kernels/**/*.cpp',
-  'native/binding/{model,diffusion_gemma}_binding.cpp',
+  'native/binding/model_binding.cpp',
   'bench/gpu/*.cpp',
 ];
 

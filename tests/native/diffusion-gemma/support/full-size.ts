@@ -8,7 +8,8 @@ import { GOLDEN_MODEL } from '../../../support/diffusion-gemma.ts';
 import { randomTensor, seededBytes, type Quantised } from '../../../support/random-blocks.ts';
 import { type RawTensor, readRawGguf, writeRawGguf } from './raw-gguf.ts';
 
-const [VOCABULARY, WIDTH, HEADS, DENSE, EXPERTS, EXPERT_WIDTH] = [262_144, 2816, 16, 2112, 128, 704];
+export const [BLOCKS, VOCABULARY, WIDTH] = [30, 262_144, 2816];
+const [HEADS, DENSE, EXPERTS, EXPERT_WIDTH] = [16, 2112, 128, 704];
 
 function matrix(name: string, type: Quantised, shape: number[]): [string, RawTensor] {
   return [name, randomTensor(name, type, shape, WIDTH)];
@@ -56,11 +57,11 @@ function block(sliding: boolean, index: number) {
 }
 
 /** The golden model has the published keys, head sizes and bases. Its vocabulary is filled up with numbered words. */
-async function metadataFor(pattern: boolean[]): Promise<Metadata> {
+async function metadataFor(pattern: boolean[], vocabulary: number): Promise<Metadata> {
   const { metadata } = await readRawGguf(GOLDEN_MODEL);
   const filled = <T>(key: string, filler: (id: number) => T) => {
     const given = metadata[key]?.value as T[];
-    return Array.from({ length: VOCABULARY }, (_, id) => given[id] ?? filler(id));
+    return Array.from({ length: vocabulary }, (_, id) => given[id] ?? filler(id));
   };
   const counts = {
     block_count: pattern.length,
@@ -94,10 +95,10 @@ async function metadataFor(pattern: boolean[]): Promise<Metadata> {
 }
 
 /** Every sixth block is global, and so is the last. */
-export async function writeFullSize(path: string, blocks = 30) {
+export async function writeFullSize(path: string, blocks = BLOCKS, vocabulary = VOCABULARY) {
   const pattern = Array.from({ length: blocks }, (_, index) => index % 6 !== 5 && index !== blocks - 1);
   const tensors = new Map([
-    matrix('token_embd.weight', 'Q6_K', [WIDTH, VOCABULARY]),
+    matrix('token_embd.weight', 'Q6_K', [WIDTH, vocabulary]),
     // With the head tied, gains of one sign would give each token back with certainty.
     floats(
       'output_norm.weight',
@@ -108,11 +109,11 @@ export async function writeFullSize(path: string, blocks = 30) {
     ...feedForward('self_cond_'),
     ...pattern.flatMap(block),
   ]);
-  writeRawGguf(path, { metadata: await metadataFor(pattern), tensors });
+  writeRawGguf(path, { metadata: await metadataFor(pattern, vocabulary), tensors });
 }
 
 if (import.meta.main) {
-  const [path, blocks = '30'] = process.argv.slice(2);
+  const [path, blocks = String(BLOCKS)] = process.argv.slice(2);
   if (!path || !/^[1-9]\d*$/.test(blocks)) throw new Error('Usage: full-size.ts OUTPUT.gguf [BLOCKS]');
   await writeFullSize(path, Number(blocks));
 }
