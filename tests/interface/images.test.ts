@@ -1,5 +1,5 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import { drawShape, drawWord } from '../support/pictures.ts';
@@ -42,8 +42,8 @@ browserTest(
 
     // A real encoding may be over before the page has drawn it.
     services.engine.generate = async function* (_model, _request, signal) {
-      yield { type: 'reading', completed: 1, total: 4, picture: true };
-      await once(signal, 'abort');
+      while (!signal.aborted)
+        yield await sleep(50, { type: 'reading', completed: 1, total: 4, picture: true });
     };
     await send(page, 'What are these?');
     await page.getByRole('progressbar', { name: 'Looking at the image' }).waitFor();
