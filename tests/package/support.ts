@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
@@ -10,7 +10,7 @@ import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { SOCKET_PATH } from '../../contract/app.ts';
 import type { Client } from '../../contract/rpc/contract.ts';
-import { inFont, mappedFont, pdf } from '../workspace/attachments/pdf.ts';
+import { inFont, mappedFont, pdf, SCANNED } from '../workspace/attachments/pdf.ts';
 import { temporaryHome } from '../support/home.ts';
 import { realModel } from '../support/real-model.ts';
 
@@ -50,7 +50,7 @@ async function chatThrough(address: string) {
   }
 }
 
-/** `gesso run` answers on the real model and reads a PDF, and `gesso web` serves the page and answers a chat. */
+/** `gesso run` answers on the real model and reads PDFs and images, and `gesso web` serves the page and answers a chat. */
 export async function expectMainJob(gesso: string, place = outside()) {
   const model = join(place.cwd, 'model.gguf');
   copyFileSync((await realModel()).path, model);
@@ -62,6 +62,17 @@ export async function expectMainJob(gesso: string, place = outside()) {
   const reading = execute(gesso, ['run', '-m', model, '--max-tokens', '1'], place);
   reading.child.stdin?.end(pdf([page], { font: mappedFont('GB1', 'UniGB-UCS2-H') }));
   expect((await reading).stderr).not.toContain('could not be read');
+
+  // Only an image that has been decoded gets as far as this refusal. These two need every decoder.
+  const scan = join(place.cwd, 'scan.pdf');
+  writeFileSync(scan, pdf([SCANNED]));
+  const attached = [
+    '--attach',
+    scan,
+    '--attach',
+    join(import.meta.dirname, '../images/fixtures/turned.heic'),
+  ];
+  await expect(execute(gesso, [...question, ...attached], place)).rejects.toThrow('cannot see images');
 
   const web = spawn(gesso, ['web', '--port', '0'], { ...place, stdio: ['ignore', 'pipe', 'ignore'] });
   const closed = once(web, 'close');
