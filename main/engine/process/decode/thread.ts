@@ -50,7 +50,7 @@ function serveCanvases(port: MessagePort, setup: DenoiserSetup): Omit<Readiness,
   const outbox = outboxFor(port, setup);
   const denoiser = openDenoiser(setup, onProgress);
   drive(port, outbox, new CanvasScheduler(denoiser, outbox.add));
-  return { copyReason: denoiser.copyReason };
+  return { copyReason: denoiser.copyReason, outcomes: denoiser.outcomes };
 }
 
 parentPort?.once('message', (setup: DecodeSetup) => {
