@@ -16,7 +16,8 @@ await runScript(async () => {
   const texts = {
     [join(GENERATED, 'metal.embed')]: embeddedMetal(),
     [join(GENERATED, 'ptx.embed')]: await embeddedPtx(),
-    [join(GENERATED_PRODUCTS, 'ptx.embed')]: await embeddedProductsPtx(),
+    [join(GENERATED_PRODUCTS, 'ampere.embed')]: await embeddedProductsPtx('ampere'),
+    [join(GENERATED_PRODUCTS, 'hopper.embed')]: await embeddedProductsPtx('hopper'),
   };
   for (const [path, text] of Object.entries(texts)) {
     if (!check) writeFileSync(path, text);

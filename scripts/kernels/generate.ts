@@ -11,8 +11,9 @@ export const GENERATED_PRODUCTS = join(NATIVE, 'models', 'cuda', 'generated');
 
 /** Maxwell is the oldest that llama.cpp runs on. A fused multiply-add would round unlike Metal and the tests. */
 const SAMPLER_FLAGS = ['--gpu-architecture=compute_50', '--std=c++14', '--fmad=false'];
-/** Ampere is the first to copy into shared memory in the background. */
-const PRODUCT_FLAGS = ['--gpu-architecture=compute_80', '--std=c++20', '--device-as-default-execution-space'];
+const PRODUCT_FLAGS = ['--std=c++20', '--device-as-default-execution-space'];
+/** Ampere is the first to copy into shared memory in the background. Only Hopper has warpgroups. */
+const PRODUCT_TARGETS = { ampere: 'compute_80', hopper: 'compute_90a' };
 
 /** MSVC refuses a string literal of more than 16,380 bytes. */
 const PIECE = /[^]{1,16000}(?<=\n)/g;
@@ -61,7 +62,9 @@ export async function embeddedPtx(): Promise<string> {
   return embed(SAMPLER, await compile(sourceOf(SAMPLER, 'prelude_cuda.h', 'kernels.h'), SAMPLER_FLAGS));
 }
 
-export async function embeddedProductsPtx(): Promise<string> {
+export async function embeddedProductsPtx(target: keyof typeof PRODUCT_TARGETS): Promise<string> {
   const source = sourceOf(PRODUCTS, 'prelude.h', 'records.h', 'kernels.h');
-  return embed(PRODUCTS, withoutCommentsAndIndentation(await compile(source, PRODUCT_FLAGS)));
+  const flags = [`--gpu-architecture=${PRODUCT_TARGETS[target]}`, ...PRODUCT_FLAGS];
+  const ptx = withoutCommentsAndIndentation(await compile(source, flags));
+  return embed(PRODUCTS, ptx.replaceAll(' \t', ' ').replaceAll(', ', ','));
 }

@@ -18,17 +18,21 @@ using nvidia::check;
 using nvidia::driver;
 using nvidia::product_driver;
 
+// Major versions. Ampere's kernels run on any later card, and Hopper's on Hopper alone.
 constexpr int kAmpere = 8;
+constexpr int kHopper = 9;
 // In the order of Kernel.
 constexpr std::array kNames{"prepare_inputs", "sort_choices", "multiply_narrow", "multiply_wide"};
 
-std::string ptx_source() {
+std::string ptx_source(bool for_hopper) {
+  const std::initializer_list<const char*> ampere{
+#include "models/cuda/generated/ampere.embed"
+  };
+  const std::initializer_list<const char*> hopper{
+#include "models/cuda/generated/hopper.embed"
+  };
   std::string text;
-  for (const char* piece : std::initializer_list<const char*>{
-#include "models/cuda/generated/ptx.embed"
-       }) {
-    text += piece;
-  }
+  for (const char* piece : for_hopper ? hopper : ampere) text += piece;
   return text;
 }
 
@@ -44,16 +48,17 @@ nvidia::Card card_of(ggml_backend_t backend) {
 // stream into a capture of ours, where the events become the plain edges of one CUDA graph.
 class CardQueue final : public Queue {
  public:
-  explicit CardQueue(ggml_backend_t backend)
+  CardQueue(ggml_backend_t backend, bool may_use_hopper)
       : backend_(backend),
         context_(card_of(backend)),
         module_(context_, driver().cuModuleUnload),
         stream_(context_, driver().cuStreamDestroy_v2),
         event_(context_, driver().cuEventDestroy_v2),
-        shared_bytes_(attribute(nvidia::kCardMostSharedBytes)) {
+        shared_bytes_(attribute(nvidia::kCardMostSharedBytes)),
+        is_hopper_(may_use_hopper && attribute(nvidia::kCardMajorVersion) == kHopper) {
     if (attribute(nvidia::kCardMajorVersion) < kAmpere)
       throw std::runtime_error("the card is older than Ampere");
-    check(context_.call(driver().cuModuleLoadData, &module_.handle, ptx_source().c_str()),
+    check(context_.call(driver().cuModuleLoadData, &module_.handle, ptx_source(is_hopper_).c_str()),
           "compile the products' kernels");
     for (size_t index = 0; index < kNames.size(); ++index) {
       check(context_.call(driver().cuModuleGetFunction, &functions_[index], module_.handle, kNames[index]),
@@ -67,7 +72,9 @@ class CardQueue final : public Queue {
     check(context_.call(driver().cuEventCreate, &event_.handle, nvidia::kEventUntimed), "create an event");
   }
 
-  [[nodiscard]] uint32_t shared_bytes() const override { return shared_bytes_; }
+  [[nodiscard]] Capabilities capabilities() const override {
+    return {static_cast<uint32_t>(shared_bytes_), is_hopper_ ? kHopperTilings : kAmpereTilings};
+  }
 
   void launch(const Launch& launch) override {
     auto job = launch.job;
@@ -128,11 +135,14 @@ class CardQueue final : public Queue {
   nvidia::Owned<nvidia::Stream> stream_;
   nvidia::Owned<nvidia::Event> event_;
   int shared_bytes_;
+  bool is_hopper_;
   std::array<nvidia::Function, kNames.size()> functions_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> open_card(ggml_backend_t backend) { return std::make_unique<CardQueue>(backend); }
+std::unique_ptr<Queue> open_card(ggml_backend_t backend, bool may_use_hopper) {
+  return std::make_unique<CardQueue>(backend, may_use_hopper);
+}
 
 }  // namespace gesso::models::cuda

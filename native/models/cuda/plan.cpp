@@ -20,11 +20,13 @@ using llama::cpu::runs;
 // These keep a grid within 65,535 blocks along y.
 constexpr int64_t kMostOutputs = 1 << 20;
 constexpr int64_t kMostRows = 1 << 20;
+// The kernels reach activations by offsets of 32 bits.
+constexpr size_t kMostInputBytes = size_t{1} << 31;
 constexpr size_t kScratchAlignment = 256;
 
 // From Ampere on, every card lets a block have this much.
 constexpr uint32_t kLeastSharedBytes = 99 * 1024;
-static_assert(kNarrow.shared_bytes(Format::kQ8_0) <= kLeastSharedBytes);
+static_assert(kAmpereTilings.narrow.shared_bytes(Format::kQ8_0) <= kLeastSharedBytes);
 
 std::optional<Format> format_of(const ggml_tensor& weights) {
   switch (weights.type) {
@@ -57,18 +59,42 @@ bool has_usual_shape(const ggml_tensor& product) {
   if (!is_packed(weights) || !holds_floats(input) || !holds_floats(product)) return false;
   if (weights.ne[1] % kLaneRows != 0 || weights.ne[1] > kMostRows || rows_of(product) > kMostOutputs)
     return false;
+  if (api().ggml_nbytes(&input) > kMostInputBytes) return false;
   if (product.op == GGML_OP_MUL_MAT) return rows_of(weights) == weights.ne[1];
   return weights.ne[2] <= kMostExperts && product.src[2]->nb[0] == sizeof(int32_t) &&
          (input.ne[1] == 1 || input.ne[1] == product.ne[1]);
 }
 
+using Products = std::span<ggml_tensor* const>;
+
+// Rows can run on into the next matrix only if the first ends with a whole chunk.
+bool are_twins(const ggml_tensor& first, const ggml_tensor& second) {
+  return first.type == second.type && first.ne[1] == second.ne[1] && first.ne[2] == 1 &&
+         first.nb[2] % kChunkBytes == 0;
+}
+
+std::vector<Matrix> matrices_of(Products products) {
+  std::vector<Matrix> matrices;
+  for (size_t index = 0; index < products.size(); ++index) {
+    const ggml_tensor& weights = *products[index]->src[0];
+    const auto* blocks = static_cast<const uint8_t*>(weights.data);
+    auto* output = static_cast<float*>(products[index]->data);
+    if (index > 0 && matrices.back().twin_weights == nullptr &&
+        are_twins(*products[index - 1]->src[0], weights)) {
+      matrices.back().twin_weights = blocks;
+      matrices.back().twin_output = output;
+    } else {
+      matrices.push_back({blocks, output, narrow(weights.ne[1]), static_cast<uint32_t>(weights.nb[1]),
+                          format_of(weights).value(), nullptr, nullptr});
+    }
+  }
+  return matrices;
+}
+
 class Planner {
  public:
-  Planner(const ggml_cgraph& graph, const Choice& choice, uint32_t shared_bytes, void* scratch)
-      : graph_(graph),
-        choice_(choice),
-        shared_bytes_(shared_bytes),
-        scratch_(std::bit_cast<uintptr_t>(scratch)) {}
+  Planner(const ggml_cgraph& graph, const Choice& choice, const Capabilities& card, void* scratch)
+      : graph_(graph), choice_(choice), card_(card), scratch_(std::bit_cast<uintptr_t>(scratch)) {}
 
   Plan make() && {
     for (int32_t index = 0; index < graph_.n_nodes; ++index) {
@@ -83,8 +109,6 @@ class Planner {
   }
 
  private:
-  using Products = std::span<ggml_tensor* const>;
-
   [[nodiscard]] bool is_ours(int32_t index) const {
     const ggml_tensor& node = *graph_.nodes[index];
     return is_product(node) && runs(node) && judge(node, choice_) == Verdict::kOurs;
@@ -160,12 +184,12 @@ class Planner {
     const uint32_t outputs = narrow(rows_of(product));
     const uint32_t input_rows = narrow(rows_of(*product.src[1]));
     const uint32_t experts = narrow(product.src[0]->ne[2]);
-    const bool is_wide =
-        outputs > experts * kNarrow.tokens() && shared_bytes_for(kWide, products) <= shared_bytes_;
-    const Tiling& tiling = is_wide ? kWide : kNarrow;
+    const bool is_wide = outputs > experts * card_.tilings.narrow.tokens &&
+                         shared_bytes_for(card_.tilings.wide, products) <= card_.shared_bytes;
+    const Tiling& tiling = is_wide ? card_.tilings.wide : card_.tilings.narrow;
 
     const bool has_experts = product.op == GGML_OP_MUL_MAT_ID;
-    if (has_experts) sort(*product.src[2], experts, tiling.tokens());
+    if (has_experts) sort(*product.src[2], experts, tiling.tokens);
     size_t used = sorted_bytes_;
     Inputs& inputs = preparation.inputs;
     inputs.columns = narrow(product.src[1]->ne[0]);
@@ -180,15 +204,11 @@ class Planner {
                        .outputs_per_input = outputs / input_rows,
                        .groups = has_experts ? sorting_.groups : nullptr,
                        .order = has_experts ? sorting_.order : nullptr};
+    std::ranges::copy(matrices_of(products), job.matrices);
     uint32_t row_tiles = 0;
-    for (Matrix* matrix = job.matrices; const ggml_tensor* each : products) {
-      const ggml_tensor& weights = *each->src[0];
-      *matrix++ = {static_cast<const uint8_t*>(weights.data), static_cast<float*>(each->data),
-                   narrow(weights.ne[1]), static_cast<uint32_t>(weights.nb[1]), format_of(weights).value()};
-      row_tiles += pieces(narrow(weights.ne[1]), tiling.rows());
-    }
+    for (const Matrix& matrix : job.matrices) row_tiles += pieces(matrix.joined_rows(), tiling.rows());
     plan_.steps.emplace_back(Launch{is_wide ? Kernel::kMultiplyWide : Kernel::kMultiplyNarrow,
-                                    has_experts ? row_tiles : pieces(outputs, tiling.tokens()),
+                                    has_experts ? row_tiles : pieces(outputs, tiling.tokens),
                                     has_experts ? sorting_.group_count : row_tiles, tiling.threads(),
                                     shared_bytes_for(tiling, products), job});
   }
@@ -217,8 +237,8 @@ class Planner {
                 .group_count = group_count,
                 .groups = take_scratch<Group>(sorted_bytes_, group_count),
                 .order = take_scratch<uint32_t>(sorted_bytes_, choices)};
-    plan_.steps.emplace_back(
-        Launch{Kernel::kSortChoices, 1, 1, kMostExperts, 2 * kMostExperts * sizeof(uint32_t), sorting_});
+    plan_.steps.emplace_back(Launch{Kernel::kSortChoices, 1, 1, kMostExperts,
+                                    (2 * kMostExperts + 2) * sizeof(uint32_t), sorting_});
   }
 
   template <typename Element>
@@ -231,7 +251,7 @@ class Planner {
 
   const ggml_cgraph& graph_;
   Choice choice_;
-  uint32_t shared_bytes_;
+  Capabilities card_;
   uintptr_t scratch_;
 
   Plan plan_;
@@ -255,8 +275,8 @@ Verdict judge(const ggml_tensor& product, const Choice& choice) {
                                                                          : Verdict::kNotChosen;
 }
 
-Plan make_plan(const ggml_cgraph& graph, const Choice& choice, uint32_t shared_bytes, void* scratch) {
-  return Planner(graph, choice, shared_bytes, scratch).make();
+Plan make_plan(const ggml_cgraph& graph, const Choice& choice, const Capabilities& card, void* scratch) {
+  return Planner(graph, choice, card, scratch).make();
 }
 
 }  // namespace gesso::models::cuda

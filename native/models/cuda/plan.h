@@ -35,8 +35,8 @@ struct Plan {
 };
 
 // Neighbouring products of one input become one launch, and a norm or a GeGLU that only they read becomes
-// part of its preparation. `shared_bytes` is the queue's. `scratch` is only written down, so it may be too
+// part of its preparation. `scratch` is only written down, so it may be too
 // small.
-Plan make_plan(const ggml_cgraph& graph, const Choice& choice, uint32_t shared_bytes, void* scratch);
+Plan make_plan(const ggml_cgraph& graph, const Choice& choice, const Capabilities& card, void* scratch);
 
 }  // namespace gesso::models::cuda

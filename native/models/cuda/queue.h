@@ -19,6 +19,12 @@ struct Launch {
   std::variant<Preparation, Sorting, Multiplication> job;
 };
 
+struct Capabilities {
+  // The most that one block may have.
+  uint32_t shared_bytes;
+  Tilings tilings;
+};
+
 // Where our kernels run, in order, beside the stream of one of ggml's back ends. No call waits for the card.
 // Each throws std::runtime_error if the driver refuses.
 class Queue {
@@ -28,8 +34,7 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
   virtual ~Queue() = default;
 
-  // The most that one block may have.
-  [[nodiscard]] virtual uint32_t shared_bytes() const = 0;
+  [[nodiscard]] virtual Capabilities capabilities() const = 0;
 
   virtual void launch(const Launch& launch) = 0;
   // What is launched from now on comes after all that ggml has been given.

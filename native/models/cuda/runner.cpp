@@ -75,7 +75,7 @@ void Runner::compute(ggml_cgraph& graph) {
 
 Plan Runner::plan(const ggml_cgraph& graph) {
   const auto make = [&] {
-    return make_plan(graph, choice_, queue_.shared_bytes(), scratch_ != nullptr ? scratch_->data : nullptr);
+    return make_plan(graph, choice_, queue_.capabilities(), scratch_ != nullptr ? scratch_->data : nullptr);
   };
   Plan steps = make();
   const auto needed = static_cast<int64_t>(steps.scratch_bytes);

@@ -17,6 +17,7 @@
 
 #define FUNCTION static inline
 #define UNROLL
+#define METHOD
 #define ROLLED
 #define KERNEL(name, threads, resident_blocks) void name
 
@@ -34,6 +35,7 @@ struct Operands {
   Columns upper_row;
   Columns lower_row;
   Columns token;
+  const uint8_t* chunk;
 };
 
 struct Thread {
@@ -72,6 +74,10 @@ float exchange(float value, uint32_t mask) {
   const uint32_t bits = shim::shuffle_xor({std::bit_cast<uint32_t>(value)}, mask)[0];
   block.current = index;
   return std::bit_cast<float>(bits);
+}
+
+uint32_t of_first_lane(uint32_t value) {
+  return std::bit_cast<uint32_t>(exchange(std::bit_cast<float>(value), block.current % kLanes));
 }
 
 uint32_t fetch_and_add(uint32_t* counter, uint32_t value) {
@@ -127,58 +133,101 @@ uint32_t multiply_add_halves(uint32_t left, uint32_t right, uint32_t addend) {
                    second_of(left) * second_of(right) + second_of(addend));
 }
 
+uint32_t word_of(const uint8_t* chunk, uint32_t index) {
+  uint32_t word = 0;
+  std::memcpy(&word, chunk + index * sizeof word, sizeof word);
+  return word;
+}
+
+// Shows this lane's operands to its warp. Returns a way to see any lane's.
+auto offer(const Operands& operands) {
+  const uint32_t index = block.current;
+  const uint32_t turn = block.threads[index].products++ % 2;
+  block.threads[index].offered[turn] = operands;
+  exchange(0, 0);
+  return [=](uint32_t lane) -> const Operands& {
+    return block.threads[index / kLanes * kLanes + lane].offered[turn];
+  };
+}
+
+void load_fragments(const uint8_t* chunk, uint32_t (&words)[4]) {
+  const auto of_lane = offer({{}, {}, {}, chunk});
+  const uint32_t lane = block.current % kLanes;
+  for (uint32_t at = 0; at < 4; ++at) words[at] = word_of(of_lane(8 * at + lane / 4).chunk, lane % 4);
+}
+
 void multiply_fragment(const uint32_t* upper_row, const uint32_t* lower_row, const uint32_t* token,
-                       float* upper_sums, float* lower_sums) {
+                       float* sums) {
   const auto columns_of = [](const uint32_t* words) {
     return Columns{first_of(words[0]), second_of(words[0]), first_of(words[1]), second_of(words[1])};
   };
-  const uint32_t index = block.current;
-  const uint32_t turn = block.threads[index].products++ % 2;
-  block.threads[index].offered[turn] = {columns_of(upper_row), columns_of(lower_row), columns_of(token)};
-  exchange(0, 0);
+  const auto of_lane = offer({columns_of(upper_row), columns_of(lower_row), columns_of(token), nullptr});
+  const uint32_t lane = block.current % kLanes;
   for (uint32_t which = 0; which < 2; ++which) {
-    for (uint32_t lane = 0; lane < 4; ++lane) {
-      const Operands& rows = block.threads[index / 4 * 4 + lane].offered[turn];
-      const uint32_t giver = index / kLanes * kLanes + 4 * (2 * (index % 4) + which) + lane;
-      const Columns& inputs = block.threads[giver].offered[turn].token;
+    for (uint32_t part = 0; part < 4; ++part) {
+      const Operands& rows = of_lane(lane / 4 * 4 + part);
+      const Columns& inputs = of_lane(4 * (2 * (lane % 4) + which) + part).token;
       for (uint32_t column = 0; column < 4; ++column) {
-        upper_sums[which] += rows.upper_row[column] * inputs[column];
-        lower_sums[which] += rows.lower_row[column] * inputs[column];
+        sums[which] += rows.upper_row[column] * inputs[column];
+        sums[2 + which] += rows.lower_row[column] * inputs[column];
       }
     }
   }
 }
 
+template <uint32_t kTokens>
+void start_fragments(const uint32_t* upper_row, const uint32_t* lower_row, const uint8_t* stage,
+                     uint32_t start, float* sums) {
+  const uint32_t lane = block.current % kLanes;
+  for (uint32_t first = 0; first < kTokens; first += kFragmentTokens) {
+    std::array<uint32_t, 2> token{};
+    for (uint32_t at = 0; at < 2; ++at) {
+      // The hardware swizzles by the bits of the address.
+      const size_t offset = stage - shared_memory() + start + (first + lane / 4) * 128 + at * kChunkBytes;
+      token[at] = word_of(shared_memory() + (offset ^ (offset >> 3 & 0x70)), lane % 4);
+    }
+    multiply_fragment(upper_row, lower_row, token.data(), sums + first / 2);
+  }
+}
+
+void pin(auto& /*value*/) {}
+void begin_fragments() {}
+void end_fragments() {}
+template <uint32_t>
+void await_fragments() {}
+
 #include "models/cuda/kernels/kernels.h"
 
-void run_thread(const Launch& launch) {
+void run_thread(const Launch& launch, bool is_hopper) {
   switch (launch.kernel) {
     case Kernel::kPrepareInputs:
       return prepare_inputs(std::get<Preparation>(launch.job));
     case Kernel::kSortChoices:
       return sort_choices(std::get<Sorting>(launch.job));
     case Kernel::kMultiplyNarrow:
-      return multiply_narrow(std::get<Multiplication>(launch.job));
+      return is_hopper ? multiply<kHopperTilings.narrow>(std::get<Multiplication>(launch.job))
+                       : multiply_narrow(std::get<Multiplication>(launch.job));
     case Kernel::kMultiplyWide:
-      return multiply_wide(std::get<Multiplication>(launch.job));
+      return is_hopper ? multiply<kHopperTilings.wide>(std::get<Multiplication>(launch.job))
+                       : multiply_wide(std::get<Multiplication>(launch.job));
   }
 }
 
 class Emulator final : public Queue {
  public:
-  explicit Emulator(uint32_t shared_bytes) : shared_bytes_(shared_bytes) {}
+  explicit Emulator(const Capabilities& capabilities) : capabilities_(capabilities) {}
 
-  [[nodiscard]] uint32_t shared_bytes() const override { return shared_bytes_; }
+  [[nodiscard]] Capabilities capabilities() const override { return capabilities_; }
 
   void launch(const Launch& launch) override {
-    if (launch.shared_bytes > shared_bytes_) throw std::runtime_error("too much shared memory");
+    if (launch.shared_bytes > capabilities_.shared_bytes) throw std::runtime_error("too much shared memory");
     for (block.y = 0; block.y < launch.blocks_y; ++block.y) {
       for (block.x = 0; block.x < launch.blocks_x; ++block.x) {
         block.shared.assign(launch.shared_bytes, kRubbish);
         block.threads.assign(launch.threads, {});
         shim::run_threadgroup(launch.threads, [&](uint32_t index) {
           block.current = index;
-          run_thread(launch);
+          run_thread(launch, capabilities_.tilings.narrow.has_warpgroups);
         });
       }
     }
@@ -192,12 +241,13 @@ class Emulator final : public Queue {
   std::function<void()> record(std::function<void()> work) override { return work; }
 
  private:
-  uint32_t shared_bytes_;
+  Capabilities capabilities_;
 };
 
 }  // namespace
 }  // namespace gesso::models::cuda
 
-std::unique_ptr<gesso::models::cuda::Queue> gesso::test::open_emulator(uint32_t shared_bytes) {
-  return std::make_unique<models::cuda::Emulator>(shared_bytes);
+std::unique_ptr<gesso::models::cuda::Queue> gesso::test::open_emulator(
+    const models::cuda::Capabilities& capabilities) {
+  return std::make_unique<models::cuda::Emulator>(capabilities);
 }

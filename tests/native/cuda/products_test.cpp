@@ -24,9 +24,9 @@ using namespace models;
 using namespace models::cuda;
 
 constexpr std::array kTypes{GGML_TYPE_Q4_K, GGML_TYPE_Q6_K, GGML_TYPE_Q5_0, GGML_TYPE_Q8_0};
-// What an H100 lets a block have, and a GeForce.
-constexpr uint32_t kLargeCard = 227 * 1024;
-constexpr uint32_t kSmallCard = 99 * 1024;
+constexpr Capabilities kH100{227 * 1024, kHopperTilings};
+constexpr Capabilities kA100{163 * 1024, kAmpereTilings};
+constexpr Capabilities kGeForce{99 * 1024, kAmpereTilings};
 
 bool is_on_card() {
   const char* device = std::getenv("GESSO_TEST_DEVICE");
@@ -41,11 +41,14 @@ Owned<ggml_backend> open_backend(bool on_card) {
 // Counts what reaches the card or the emulator, and can make a mistake.
 class Spy final : public Queue {
  public:
-  Spy(ggml_backend_t backend, uint32_t shared_bytes)
-      : queue_(is_on_card() ? open_card(backend) : open_emulator(shared_bytes)),
-        shared_bytes_(std::min(shared_bytes, queue_->shared_bytes())) {}
+  // A real card stands in for a lesser one.
+  Spy(ggml_backend_t backend, const Capabilities& card)
+      : queue_(is_on_card() ? open_card(backend, card.tilings.narrow.has_warpgroups) : open_emulator(card)),
+        shared_bytes_(std::min(card.shared_bytes, queue_->capabilities().shared_bytes)) {}
 
-  [[nodiscard]] uint32_t shared_bytes() const override { return shared_bytes_; }
+  [[nodiscard]] Capabilities capabilities() const override {
+    return {shared_bytes_, queue_->capabilities().tilings};
+  }
   void launch(const Launch& launch) override {
     kernels.push_back(launch.kernel);
     if (launch.kernel != dropped) queue_->launch(launch);
@@ -169,8 +172,8 @@ void expect_agreement(Scene& subject, Scene& reference, double tolerance = 3e-3)
 }
 
 struct Rig {
-  explicit Rig(uint32_t shared_bytes = kLargeCard, const Choice& choice = {})
-      : spy(backend.get(), shared_bytes), runner(backend.get(), spy, choice) {}
+  explicit Rig(const Capabilities& card = kH100, const Choice& choice = {})
+      : spy(backend.get(), card), runner(backend.get(), spy, choice) {}
 
   // Returns the kernels that it took.
   std::vector<Kernel> check(const Scene::Build& build, double tolerance = 3e-3) {
@@ -210,19 +213,23 @@ Scene::Build experts(int32_t count, int32_t popular, int32_t used, int64_t token
 using enum Kernel;
 using Kernels = std::vector<Kernel>;
 
-TEST(every_format_agrees_with_floats_at_the_edges_of_tiles) {
-  Rig rig;
+void check_edges_of_tiles(const Capabilities& card) {
+  Rig rig(card);
+  const auto [narrow, wide] = card.tilings;
   for (const ggml_type type : kTypes) {
     const int64_t block = api().ggml_get_type_traits(type)->blck_size;
     for (const auto& [columns, rows, tokens] : std::initializer_list<std::array<int64_t, 3>>{
-             {block, 32, 1}, {256 + block, kNarrow.rows() + 4, 9}, {768, 36, kWide.tokens() + 1}}) {
+             {block, 32, 1}, {256 + block, narrow.rows() + 4, narrow.tokens}, {1024, 36, wide.tokens + 1}}) {
       set_context(
           text(api().ggml_get_type_traits(type)->type_name, " ", columns, " x ", rows, " x ", tokens));
-      const Kernel tiling = tokens > kNarrow.tokens() ? kMultiplyWide : kMultiplyNarrow;
+      const Kernel tiling = tokens > narrow.tokens ? kMultiplyWide : kMultiplyNarrow;
       EXPECT(rig.check(product(type, columns, rows, tokens)) == Kernels{kPrepareInputs, tiling});
     }
   }
 }
+
+TEST(every_format_is_right_at_the_edges_of_amperes_tiles) { check_edges_of_tiles(kA100); }
+TEST(every_format_is_right_at_the_edges_of_hoppers_tiles) { check_edges_of_tiles(kH100); }
 
 TEST(activations_may_be_zero_or_beyond_half_precision) {
   Rig rig;
@@ -230,7 +237,7 @@ TEST(activations_may_be_zero_or_beyond_half_precision) {
 }
 
 TEST(a_card_with_little_shared_memory_gets_narrow_tiles) {
-  EXPECT(Rig(kSmallCard).check(product(GGML_TYPE_Q8_0, 64, 32, 70)) ==
+  EXPECT(Rig(kGeForce).check(product(GGML_TYPE_Q8_0, 64, 32, 70)) ==
          Kernels{kPrepareInputs, kMultiplyNarrow});
 }
 
@@ -260,6 +267,22 @@ TEST(products_of_one_input_are_one_launch_whatever_their_types) {
   EXPECT(kernels == Kernels{kPrepareInputs, kMultiplyNarrow, kPrepareInputs, kMultiplyNarrow});
 }
 
+TEST(twin_matrices_share_a_tile) {
+  Rig rig;
+  for (const ggml_type type : kTypes) {
+    // 68 rows of Q6_K do not end with a whole chunk.
+    for (const int64_t rows : {68, 136}) {
+      set_context(text(api().ggml_get_type_traits(type)->type_name, " ", rows));
+      rig.check([=](Scene& scene, const Operations& op) {
+        Tensor x = scene.floats({256, 3, 1, 1});
+        std::vector<Tensor> results(3);
+        for (Tensor& result : results) result = op.project(scene.weights(type, {256, rows, 1, 1}), x);
+        return results;
+      });
+    }
+  }
+}
+
 TEST(a_norm_or_a_gate_is_absorbed_unless_something_else_reads_it) {
   for (const bool is_read : {false, true}) {
     const Scene::Build build = [=](Scene& scene, const Operations& op) {
@@ -274,7 +297,7 @@ TEST(a_norm_or_a_gate_is_absorbed_unless_something_else_reads_it) {
     Rig rig;
     rig.check(build);
     const Scene scene(rig.backend.get(), false, build);
-    const Plan plan = make_plan(*scene.graph, {}, kLargeCard, nullptr);
+    const Plan plan = make_plan(*scene.graph, {}, kH100, nullptr);
     EXPECT_EQUAL(plan.steps.size(), is_read ? 7U : 4U);
   }
 }
@@ -284,7 +307,7 @@ TEST(other_types_and_shapes_and_what_was_not_chosen_go_to_ggml) {
   constexpr double kTolerance = 0.03;
   EXPECT(Rig().check(product(GGML_TYPE_Q4_0, 256, 32, 3), kTolerance).empty());
   EXPECT(Rig().check(product(GGML_TYPE_Q8_0, 256, 33, 3), kTolerance).empty());
-  Rig rig(kLargeCard, {.dense = false, .experts = true});
+  Rig rig(kH100, {.dense = false, .experts = true});
   EXPECT(rig.check(product(GGML_TYPE_Q8_0, 256, 32, 3), kTolerance).empty());
   EXPECT(!rig.check(experts(4, 4, 2, 2)).empty());
 }
@@ -310,7 +333,7 @@ TEST(a_graph_that_comes_again_is_recorded_until_it_or_the_scratch_changes) {
 
 TEST(the_self_test_passes_and_notices_a_kernel_that_does_nothing) {
   const Owned<ggml_backend> backend = open_backend(is_on_card());
-  Spy spy(backend.get(), kLargeCard);
+  Spy spy(backend.get(), kH100);
   EXPECT_EQUAL(self_test(backend.get(), spy).value_or("nothing"), "nothing");
   spy.dropped = kMultiplyWide;
   EXPECT_EQUAL(self_test(backend.get(), spy).value_or("nothing"),

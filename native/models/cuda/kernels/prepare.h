@@ -4,9 +4,12 @@ struct alignas(kChunkBytes) Floats {
   float values[4];
 };
 
-// Lane t of each four takes runs 2t and 2t + 1 of a slab. This is where the activations lie for part `part`,
-// of eight columns, of run `run`, such that the four lanes read neighbouring chunks.
-FUNCTION uint32_t chunk_in_slab(uint32_t run, uint32_t part) { return run % 2 * 16 + part * 4 + run / 2; }
+// Lane t of each four takes runs 2t and 2t + 1 of a slab, in two turns. A chunk of activations holds a pair
+// of columns for each of the four, and this is where such a pair lies in its slab.
+FUNCTION uint32_t offset_in_slab(uint32_t column) {
+  const uint32_t run = column / kRunColumns;
+  return column % (2 * kRunColumns) / 2 * kChunkBytes + run / 2 * 4;
+}
 
 // The tanh form, with the tanh written as a logistic function.
 FUNCTION float gelu(float x) { return x / (1 + expf(-1.5957691216F * x * (1 + 0.044715F * x * x))); }
@@ -64,23 +67,27 @@ KERNEL(prepare_inputs, kPrepareThreads, 4)(const Preparation job) {
   uint8_t* row = job.inputs.halves + static_cast<uint64_t>(block_x()) * job.inputs.slabs() * kSlabInputBytes;
   for (uint32_t column = 4 * thread_index(); column < columns; column += 4 * kPrepareThreads) {
     const Floats found = load_activations(job, column, squares);
-    const uint32_t chunk = chunk_in_slab(column % kSlabColumns / kRunColumns, column % kRunColumns / 8);
-    const uint64_t first = halves_of(found.values[0] * factor, found.values[1] * factor);
-    const uint64_t second = halves_of(found.values[2] * factor, found.values[3] * factor);
-    *reinterpret_cast<uint64_t*>(row + column / kSlabColumns * kSlabInputBytes + chunk * kChunkBytes +
-                                 column % 8 * 2) = first | second << 32;
+    uint8_t* slab = row + column / kSlabColumns * kSlabInputBytes;
+    UNROLL for (uint32_t pair = 0; pair < 4; pair += 2) {
+      *reinterpret_cast<uint32_t*>(slab + offset_in_slab(column % kSlabColumns + pair)) =
+          halves_of(found.values[pair] * factor, found.values[pair + 1] * factor);
+    }
   }
 }
 
-// An expert's choices come in no set order, and need none: a token's sums do not depend on its neighbours.
+// Experts and their choices come in no set order, and need none: a token's sums do not depend on its
+// neighbours.
 KERNEL(sort_choices, kMostExperts, 1)(const Sorting job) {
   auto* counts = reinterpret_cast<uint32_t*>(shared_memory());
   uint32_t* cursors = counts + kMostExperts;
+  // The choices and the groups that have been given their places.
+  uint32_t* totals = cursors + kMostExperts;
   const uint32_t thread = thread_index();
   const auto expert_of = [&](uint32_t choice) {
     return job.chosen[choice / job.experts_used * job.stride + choice % job.experts_used];
   };
   counts[thread] = 0;
+  if (thread < 2) totals[thread] = 0;
   for (uint32_t group = thread; group < job.group_count; group += kMostExperts) job.groups[group] = {};
   barrier();
   for (uint32_t choice = thread; choice < job.choices; choice += kMostExperts) {
@@ -88,12 +95,8 @@ KERNEL(sort_choices, kMostExperts, 1)(const Sorting job) {
   }
   barrier();
   if (thread < job.experts) {
-    uint32_t first = 0;
-    uint32_t group = 0;
-    for (uint32_t earlier = 0; earlier < thread; ++earlier) {
-      first += counts[earlier];
-      group += (counts[earlier] + job.group_size - 1) / job.group_size;
-    }
+    const uint32_t first = fetch_and_add(totals, counts[thread]);
+    uint32_t group = fetch_and_add(totals + 1, (counts[thread] + job.group_size - 1) / job.group_size);
     cursors[thread] = first;
     for (uint32_t taken = 0; taken < counts[thread]; taken += job.group_size) {
       job.groups[group++] = {thread, first + taken, min(job.group_size, counts[thread] - taken)};

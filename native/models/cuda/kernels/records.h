@@ -31,34 +31,45 @@ constexpr uint32_t window_chunks(Format format) {
 // The windows of one lane's rows. An odd number of chunks keeps a warp's lanes in different banks.
 constexpr uint32_t lane_bytes(Format format) { return (kLaneRows * window_chunks(format) + 1) * kChunkBytes; }
 
+// Tensor cores read activations in blocks of this many bytes, which must be aligned to it.
+inline constexpr uint32_t kSwizzleBytes = 1024;
+
 // How a block of threads shares out a tile of rows by tokens.
 struct Tiling {
+  // Whether four warps multiply together, as only Hopper's can.
+  bool has_warpgroups;
   uint32_t row_warps;
-  // With 2, a second set of warps takes half of each slab's columns.
-  uint32_t column_warps;
-  uint32_t fragments;
-  // Fragments that hold no token are skipped, this many at a time.
-  uint32_t fragments_at_once;
+  // Further warps, which do nothing but fetch slabs. With none, all warps take part in that.
+  uint32_t fetch_warps;
+  uint32_t tokens;
   // The slabs that are in shared memory, or on their way.
   uint32_t stages;
   // How many blocks the registers of a multiprocessor must suffice for.
   uint32_t resident_blocks;
 
-  [[nodiscard]] constexpr uint32_t threads() const { return row_warps * column_warps * kLanes; }
+  [[nodiscard]] constexpr uint32_t multipliers() const { return row_warps * kLanes; }
+  [[nodiscard]] constexpr uint32_t threads() const { return multipliers() + fetch_warps * kLanes; }
+  [[nodiscard]] constexpr uint32_t fetchers() const {
+    return fetch_warps > 0 ? fetch_warps * kLanes : threads();
+  }
   [[nodiscard]] constexpr uint32_t rows() const { return row_warps * kWarpRows; }
-  [[nodiscard]] constexpr uint32_t tokens() const { return fragments * kFragmentTokens; }
   [[nodiscard]] constexpr uint32_t stage_bytes(Format format) const {
-    return tokens() * kSlabInputBytes + rows() / kLaneRows * lane_bytes(format);
+    const uint32_t bytes = tokens * kSlabInputBytes + rows() / kLaneRows * lane_bytes(format);
+    return (bytes + kSwizzleBytes - 1) / kSwizzleBytes * kSwizzleBytes;
   }
   [[nodiscard]] constexpr uint32_t shared_bytes(Format format) const {
-    return tokens() * static_cast<uint32_t>(sizeof(uint32_t)) + stages * stage_bytes(format);
+    return stages * stage_bytes(format) + tokens * static_cast<uint32_t>(sizeof(uint32_t));
   }
 };
 
-// For the few tokens that an expert has, where reading the weights takes the time.
-inline constexpr Tiling kNarrow{4, 1, 3, 1, 2, 3};
-// For many tokens, where the arithmetic does.
-inline constexpr Tiling kWide{4, 2, 8, 8, 2, 1};
+// The kernels are compiled once for each of these.
+struct Tilings {
+  // For the few tokens that an expert has.
+  Tiling narrow;
+  Tiling wide;
+};
+inline constexpr Tilings kAmpereTilings{{false, 4, 0, 24, 2, 3}, {false, 4, 4, 64, 2, 1}};
+inline constexpr Tilings kHopperTilings{{true, 4, 0, 24, 2, 3}, {true, 4, 4, 64, 3, 1}};
 
 // Rows of activations in half precision, each filled up with zeros to whole slabs, and in the order in which
 // the lanes read them. A row times its scale is the true one.
@@ -110,6 +121,12 @@ struct Matrix {
   uint32_t rows;
   uint32_t row_bytes;
   Format format;
+  // Null, or a second matrix of the same shape and format. Its rows follow on, so that the two fill whole
+  // tiles.
+  const uint8_t* twin_weights;
+  float* twin_output;
+
+  [[nodiscard]] constexpr uint32_t joined_rows() const { return twin_weights != nullptr ? 2 * rows : rows; }
 };
 
 // Multiplies matrices by the same inputs. Those that are not needed have no rows.
