@@ -108,6 +108,7 @@ describe.runIf(process.platform === 'linux')(
       for (const words of [
         'Copyright Node.js contributors',
         'The ggml authors',
+        'Sean Barrett',
         'SIL OPEN FONT LICENSE',
         '\nreact-dom ',
       ]) {
