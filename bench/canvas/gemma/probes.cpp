@@ -62,6 +62,17 @@ int32_t count_distinct(const ggml_tensor& choices) {
   return static_cast<int32_t>(distinct.size());
 }
 
+// A piece keeps its address and its uid from step to step, so that a back end can replay it as it would the
+// whole.
+ggml_cgraph& piece_of(const ggml_cgraph& graph, int first, int end) {
+  static std::map<std::pair<const ggml_cgraph*, int>, ggml_cgraph> pieces;
+  ggml_cgraph& piece = pieces[{&graph, first}] = graph;
+  piece.nodes += first;
+  piece.n_nodes = end - first;
+  piece.uid = graph.uid << 32U;
+  return piece;
+}
+
 // Runs graphs in pieces, and waits for each. A part lasts from one of its products to the first of another
 // part.
 class Profile {
@@ -72,10 +83,7 @@ class Profile {
     for (int first = 0, end = 0; first < graph.n_nodes; first = end) {
       part_ = part_of(*graph.nodes[first]);
       while (end < graph.n_nodes && part_of(*graph.nodes[end]) == part_) ++end;
-      ggml_cgraph piece = graph;
-      piece.nodes += first;
-      piece.n_nodes = end - first;
-      piece.uid = 0;
+      ggml_cgraph& piece = piece_of(graph, first, end);
       if (const ggml_status status = time(backend, piece); status != GGML_STATUS_SUCCESS) return status;
     }
     return GGML_STATUS_SUCCESS;
