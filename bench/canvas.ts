@@ -4,7 +4,7 @@ import type { DenoiserSetup } from '../main/engine/process/jobs/setup.ts';
 import { defaultThreads } from '../main/engine/process/load/library.ts';
 import { cpuLibrary, openInProcess } from '../tests/support/denoiser.ts';
 import { TELLER_MODEL } from '../tests/support/diffusion-models.ts';
-import { gemmaOnCpu } from './canvas/gemma/cpu.ts';
+import { gemmaOnCpu } from './gemma/cpu.ts';
 import { benchModel, headShare } from './canvas/model.ts';
 import { buildPeer, PEER, timePeer, type PeerTimes } from './canvas/peer.ts';
 import { median } from './support/statistics.ts';

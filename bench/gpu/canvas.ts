@@ -1,16 +1,9 @@
 import { loadAddon } from '../../main/engine/process/addon/addon.ts';
 import { defaultThreads, type Library } from '../../main/engine/process/load/library.ts';
 import { BLOCKS } from '../../tests/native/diffusion-gemma/support/full-size.ts';
-import { loadProbes } from '../canvas/gemma/probes.ts';
-import { earlierGesso } from '../canvas/gemma/release.ts';
-import {
-  runSteps,
-  scaledModel,
-  stepRows,
-  trainedEntropy,
-  type Job,
-  type Timing,
-} from '../canvas/gemma/steps.ts';
+import { loadProbes } from '../gemma/probes.ts';
+import { earlierGesso } from '../gemma/release.ts';
+import { runSteps, scaledModel, stepRows, trainedEntropy, type Job, type Timing } from '../gemma/steps.ts';
 import { holdCardTo } from '../support/card.ts';
 import { alone, type Row, type SuiteOptions } from '../support/suite.ts';
 
@@ -20,7 +13,12 @@ const SMALL_CARD_BYTES = 12 * 2 ** 30;
 const NEVER_SENT = { GGML_OP_OFFLOAD_MIN_BATCH: String(2 ** 30) };
 
 /** The published shape, with steps of both kinds after each of the prompts. */
-async function jobFor({ llama }: Library, quick: boolean, scratch: string, prompts: number[]) {
+async function jobFor(
+  { llama }: Library,
+  quick: boolean,
+  scratch: string,
+  prompts: number[],
+): Promise<{ job: Job; name: string }> {
   const blocks = quick ? QUICK_BLOCKS : BLOCKS;
   const path = await scaledModel(scratch, blocks);
   const { canvasLength } = loadAddon().describeDiffusionGemma(path);

@@ -6,10 +6,11 @@ import { ROWS_PER_SLOT, SLOTS } from '../../main/engine/process/jobs/setup.ts';
 import { prepareSampler } from '../../main/sampler/sampler.ts';
 import { bareForward, ourLoop, type OurContext } from '../decode/arms.ts';
 import { SETTING_CASES } from '../support/setting-cases.ts';
+import { timed } from '../support/interleave.ts';
 import { paired } from '../support/statistics.ts';
 import type { Row } from '../support/suite.ts';
 import type { GpuBenchAddon, PeerLoop } from './native.ts';
-import { FIRST_ROUNDS, race, timed, type Pair } from './race.ts';
+import { FIRST_ROUNDS, race, type Pair } from './race.ts';
 
 const BARE = 'bare forward pass';
 const HOST = "llama.cpp's host sampler";

@@ -1,5 +1,5 @@
 import type { Arm } from '../decode/arms.ts';
-import { interleave, type Times } from '../support/interleave.ts';
+import { interleave, timed, type Times } from '../support/interleave.ts';
 import { median } from '../support/statistics.ts';
 
 const WARM_UP_ROUNDS = 2;
@@ -14,13 +14,6 @@ export interface Pair {
   peer_name: string;
   ours: number[];
   peer: number[];
-}
-
-/** In milliseconds. */
-export function timed(work: () => unknown): number {
-  const started = performance.now();
-  work();
-  return performance.now() - started;
 }
 
 const timeStep = (arm: Arm): number => timed(() => arm.step());

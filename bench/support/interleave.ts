@@ -1,6 +1,13 @@
 /** Measurements by arm. Entries at one index were taken together. */
 export type Times<Value = number> = Map<string, Value[]>;
 
+/** In milliseconds. */
+export function timed(work: () => unknown): number {
+  const started = performance.now();
+  work();
+  return performance.now() - started;
+}
+
 /** Takes the measurements in turn, round after round, and rotates which goes first. */
 export async function interleave<Value = number>(
   measurements: [string, (round: number) => Promise<Value>][],

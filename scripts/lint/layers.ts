@@ -9,7 +9,7 @@ import { ROOT } from '../../main/support/installation.ts';
  * cycle. `.` stands for the folder's own files. Where a folder is not listed, its own files are above its subfolders.
  */
 const LAYERS: Record<string, string> = {
-  bench: '. > app canvas gpu loops memory mtp parsers sampler stream threads > decode serve > support',
+  bench: '. > app canvas gpu loops memory mtp parsers sampler stream threads > decode gemma serve > support',
   contract: 'markdown rpc > .',
   main: 'frontends > services > workspace > images models > engine settings > inference > gguf sampler store > activity > support',
   'main/engine': 'process supervisor > chat-template protocol',

@@ -1,18 +1,15 @@
 // Loads DiffusionGemma, times the steps of the job that is its argument, and sends its parent the run.
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
-import type {
-  Conditioning,
-  NativeDiffusionGemma,
-} from '../../../main/engine/process/addon/diffusion-gemma.ts';
-import { canvasOutcomes } from '../../../main/sampler/outcomes.ts';
-import type { CanvasReduction } from '../../../main/sampler/types.ts';
-import { ROOT } from '../../../main/support/installation.ts';
-import { WIDTH } from '../../../tests/native/diffusion-gemma/support/full-size.ts';
-import { encodeAll } from '../../../tests/native/diffusion-gemma/support/loop.ts';
-import { seededRandom } from '../../../tests/sampler/support/peer.ts';
-import { timed } from '../../gpu/race.ts';
-import { median } from '../../support/statistics.ts';
+import type { Conditioning, NativeDiffusionGemma } from '../../main/engine/process/addon/diffusion-gemma.ts';
+import { canvasOutcomes } from '../../main/sampler/outcomes.ts';
+import type { CanvasReduction } from '../../main/sampler/types.ts';
+import { ROOT } from '../../main/support/installation.ts';
+import { WIDTH } from '../../tests/native/diffusion-gemma/support/full-size.ts';
+import { encodeAll } from '../../tests/native/diffusion-gemma/support/loop.ts';
+import { seededRandom } from '../../tests/sampler/support/peer.ts';
+import { timed } from '../support/interleave.ts';
+import { median } from '../support/statistics.ts';
 import { loadOurs, loadPeer, openLibraryOf } from './load.ts';
 import { loadProbes, type Probes, type Profile } from './probes.ts';
 import type { Case, Job, Run, Timing } from './steps.ts';

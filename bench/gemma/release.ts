@@ -1,10 +1,10 @@
 import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { ROOT } from '../../../main/support/installation.ts';
-import { run } from '../../../scripts/support/command.ts';
-import { update } from '../../../scripts/support/incremental.ts';
-import { say } from '../../../scripts/support/script.ts';
+import { ROOT } from '../../main/support/installation.ts';
+import { run } from '../../scripts/support/command.ts';
+import { update } from '../../scripts/support/incremental.ts';
+import { say } from '../../scripts/support/script.ts';
 
 /** The last release before DiffusionGemma's graph was tuned. */
 const RELEASE = '54cd944';

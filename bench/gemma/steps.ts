@@ -2,19 +2,15 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { LoadOptions } from '../../../contract/load-options.ts';
-import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
-import type { Conditioning } from '../../../main/engine/process/addon/diffusion-gemma.ts';
-import { say } from '../../../scripts/support/script.ts';
-import {
-  BLOCKS,
-  VOCABULARY,
-  writeFullSize,
-} from '../../../tests/native/diffusion-gemma/support/full-size.ts';
-import { openChat } from '../../../tests/native/diffusion-gemma/support/reply.ts';
-import { SORTER_MODEL } from '../../../tests/support/diffusion-gemma.ts';
-import { median } from '../../support/statistics.ts';
-import { alone, type Row } from '../../support/suite.ts';
+import type { LoadOptions } from '../../contract/load-options.ts';
+import { loadAddon } from '../../main/engine/process/addon/addon.ts';
+import type { Conditioning } from '../../main/engine/process/addon/diffusion-gemma.ts';
+import { say } from '../../scripts/support/script.ts';
+import { BLOCKS, VOCABULARY, writeFullSize } from '../../tests/native/diffusion-gemma/support/full-size.ts';
+import { openChat } from '../../tests/native/diffusion-gemma/support/reply.ts';
+import { SORTER_MODEL } from '../../tests/support/diffusion-gemma.ts';
+import { median } from '../support/statistics.ts';
+import { alone, type Row } from '../support/suite.ts';
 import type { Profile } from './probes.ts';
 
 /** Steps to time. Random weights give flat rows. Peaked ones come from a lower temperature. */

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { buildNative } from '../../../scripts/native/build.ts';
+import { buildNative } from '../../scripts/native/build.ts';
 
 export interface Profile {
   /** In milliseconds. */
@@ -17,7 +17,7 @@ export interface Probes {
   cudaBandwidth(): number;
 }
 
-const SOURCES = ['bench/canvas/gemma/probes.cpp', 'native/platform/shared_library.cpp'];
+const SOURCES = ['bench/gemma/probes.cpp', 'native/platform/shared_library.cpp'];
 
 export async function loadProbes(): Promise<Probes> {
   const path = await buildNative({ name: 'probes', sources: SOURCES, product: 'addon' });

@@ -1,8 +1,8 @@
-import { defaultThreads } from '../../../main/engine/process/load/library.ts';
-import { BLOCKS } from '../../../tests/native/diffusion-gemma/support/full-size.ts';
-import { cpuLibrary } from '../../../tests/support/denoiser.ts';
-import { interleave } from '../../support/interleave.ts';
-import { scratchFolder, type Suite } from '../../support/suite.ts';
+import { defaultThreads } from '../../main/engine/process/load/library.ts';
+import { BLOCKS } from '../../tests/native/diffusion-gemma/support/full-size.ts';
+import { cpuLibrary } from '../../tests/support/denoiser.ts';
+import { interleave } from '../support/interleave.ts';
+import { scratchFolder, type Suite } from '../support/suite.ts';
 import { earlierGesso } from './release.ts';
 import { runSteps, scaledModel, stepRows, trainedEntropy, type Job } from './steps.ts';
 

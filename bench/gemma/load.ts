@@ -2,18 +2,21 @@ import { globSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { loadAddon, type Addon } from '../../../main/engine/process/addon/addon.ts';
-import { cudaOutcomes } from '../../../main/engine/process/addon/cuda-products.ts';
-import type { NativeDiffusionGemma } from '../../../main/engine/process/addon/diffusion-gemma.ts';
-import { openDiffusionGemma } from '../../../main/engine/process/decode/denoising/denoiser.ts';
-import { Vocabulary } from '../../../main/engine/process/formats/vocabulary.ts';
-import { chooseKernels } from '../../../main/engine/process/hardware/kernels/choice.ts';
-import { fitModel, placeModel } from '../../../main/engine/process/load/fit.ts';
-import type { Library, openLibrary } from '../../../main/engine/process/load/library.ts';
-import { denoiserSetup } from '../../../main/engine/process/load/load-model.ts';
-import { backendMemory } from '../../../main/engine/process/load/process-memory.ts';
-import { usualStepFor } from '../../../main/engine/process/load/sizing.ts';
-import { filesAt } from '../../../main/gguf/model-files.ts';
+import { loadAddon, type Addon } from '../../main/engine/process/addon/addon.ts';
+import { cudaOutcomes } from '../../main/engine/process/addon/cuda-products.ts';
+import type {
+  DiffusionGemmaLayout,
+  NativeDiffusionGemma,
+} from '../../main/engine/process/addon/diffusion-gemma.ts';
+import { openDiffusionGemma } from '../../main/engine/process/decode/denoising/denoiser.ts';
+import { Vocabulary } from '../../main/engine/process/formats/vocabulary.ts';
+import { chooseKernels } from '../../main/engine/process/hardware/kernels/choice.ts';
+import { fitModel, placeModel } from '../../main/engine/process/load/fit.ts';
+import type { Library, openLibrary } from '../../main/engine/process/load/library.ts';
+import { denoiserSetup } from '../../main/engine/process/load/load-model.ts';
+import { backendMemory } from '../../main/engine/process/load/process-memory.ts';
+import { usualStepFor } from '../../main/engine/process/load/sizing.ts';
+import { filesAt } from '../../main/gguf/model-files.ts';
 import { addonIn } from './release.ts';
 import type { Job, Run } from './steps.ts';
 
@@ -58,7 +61,7 @@ export async function loadOurs({ path, options }: Job, library: Library): Promis
 export function loadPeer({ path, options }: Job, { checkout, room }: NonNullable<Job['peer']>): Loaded {
   const addon = createRequire(import.meta.url)(addonIn(checkout)) as Addon;
   const { contextLength, threads } = options;
-  const layoutWith = (gpuLayers: number) => ({
+  const layoutWith = (gpuLayers: number): DiffusionGemmaLayout => ({
     contextLength,
     gpuLayers,
     batchSize: usualStepFor({ contextLength, gpuLayers }),
