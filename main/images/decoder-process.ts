@@ -38,6 +38,7 @@ export class DecoderProcess {
     } finally {
       signal?.removeEventListener('abort', abort);
       clearTimeout(limit);
+      this.#pending = undefined;
       this.#idle = setTimeout(() => this.#stop(), IDLE_MS).unref();
     }
   }

@@ -3,7 +3,7 @@ import type { CanvasSettings, Segment } from '../../contract/canvas.ts';
 import type { ReplyEvent } from '../../contract/chats.ts';
 import type { FinishReason, Timings, Usage } from '../../contract/engine.ts';
 import type { Picture } from '../../contract/images.ts';
-import type { LoadOptions } from '../../contract/load-options.ts';
+import { loadValue, type LoadOptions } from '../../contract/load-options.ts';
 import { partsOf, textOf, textParts, type Part, type PartOf } from '../../contract/parts.ts';
 import type { RemoteModel } from '../../contract/remotes.ts';
 import type { Settings } from '../../contract/settings.ts';
@@ -211,6 +211,15 @@ export function pictureOf(
 
 export function cannotSee(model: string): RequestError {
   const message = `${model} cannot see images. Choose a model that can, or leave the image out.`;
+  return new RequestError('invalid', message);
+}
+
+/** Why a model takes no image, if that is known before a load. A server that does not say is sent the image. */
+export function imageRefusal(model: LocalModel | RemoteChoice): RequestError | undefined {
+  if ('remote' in model) return model.remote.vision === false ? cannotSee(model.name) : undefined;
+  if (model.files.projector === undefined) return cannotSee(model.name);
+  if (loadValue(model.options, 'vision')) return undefined;
+  const message = `${model.name} cannot see images, since "See images" is off in its load options. Turn that on (--vision), or leave the image out.`;
   return new RequestError('invalid', message);
 }
 

@@ -62,7 +62,7 @@ export function Composer({ chatId }: { chatId: string | null }): ReactNode {
   const replying = useOpenChat(({ stream }) => stream !== null);
   const { files, readings } = useTray(chatId);
   const cost = useCost(chatId, model);
-  const isBlind = useIsBlind(model);
+  const isBlind = useIsBlind(model, useChatOptions(chatId)?.preset);
   const hasImage = files.some((file) => 'hash' in file);
   const hadImage = useOpenChat(({ chat }) =>
     chat?.messages.some(({ role, parts }) => role === 'user' && parts.some(({ type }) => type === 'image')),

@@ -85,7 +85,10 @@ export const CompareComposer = memo(function CompareComposer({ busy }: { busy: b
   });
   const contenders: [Contender, Contender] = [settle(chosen[0]), settle(chosen[1])];
   const { files, readings } = useTray(COMPARE_TRAY);
-  const isBlind = [useIsBlind(contenders[0].model), useIsBlind(contenders[1].model)];
+  const isBlind = [
+    useIsBlind(contenders[0].model, contenders[0].preset),
+    useIsBlind(contenders[1].model, contenders[1].preset),
+  ];
   const blindSide = files.some((file) => 'hash' in file)
     ? ([0, 1] as const).find((side) => isBlind[side])
     : undefined;

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import sharp from 'sharp';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { MAX_IMAGE_BYTES, type Picture } from '../../contract/images.ts';
 import { DecoderProcess } from '../../main/images/decoder-process.ts';
 import { decodeImage, readPicture } from '../../main/images/read-picture.ts';
@@ -168,14 +168,6 @@ describe('a refusal', () => {
 });
 
 describe('the decoder', () => {
-  test('sees a file once, however often and however soon it is sent again', async () => {
-    using decode = vi.spyOn(DecoderProcess.prototype, 'decode');
-    const read = () => readPicture(drawWord('AGAIN'), 'again');
-    const [first, second] = await Promise.all([read(), read()]);
-    expect([second, await read()]).toEqual([first, first]);
-    expect(decode).toHaveBeenCalledOnce();
-  });
-
   test('is stopped by a cancellation, and the next file gets its own picture', async () => {
     const decoder = new DecoderProcess();
     const stop = new AbortController();

@@ -39,6 +39,11 @@ browserTest(
     const { name: seeing } = await services.library.resolve((await realVisionModel()).path);
     await button(page, `Use ${seeing}`).click();
     await button(tray, /^word\.png \d+ tokens$/).waitFor();
+    services.preferences.update({ load: { vision: false } });
+    await page.getByText(`${seeing} cannot see images while See images is off`).waitFor();
+    expect(await button(page, 'Send').isDisabled()).toBe(true);
+    services.preferences.update({ load: {} });
+    await button(tray, /^word\.png \d+ tokens$/).waitFor();
 
     // A real encoding may be over before the page has drawn it.
     services.engine.generate = async function* (_model, _request, signal) {

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, existsSync } from 'node:fs';
+import { copyFileSync, mkdirSync, renameSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { GGUFValueType } from '@huggingface/gguf';
 import { writeGguf } from '../../main/models/convert/formats/gguf-writer.ts';
@@ -141,4 +141,12 @@ export async function randomVisionModel(architecture: VisionArchitecture, option
     model: await randomModel(architecture, { ...options, vision: true }),
     projector: randomProjector(architecture),
   };
+}
+
+/** The path of a tiny model in `folder`, with its projector beside it. */
+export async function seeingModelIn(folder: string) {
+  const { model, projector } = await randomVisionModel('qwen35');
+  copyFileSync(model, join(folder, 'eye.gguf'));
+  copyFileSync(projector, join(folder, 'mmproj-eye.gguf'));
+  return join(folder, 'eye.gguf');
 }

@@ -7,8 +7,13 @@ import { writesTokens } from '../../gguf/family.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
-import { cannotSee, imagesIn, type GenerationRequest, type LocalModel } from '../../inference/generation.ts';
-import { RequestError } from '../../inference/request-error.ts';
+import {
+  cannotSee,
+  imageRefusal,
+  imagesIn,
+  type GenerationRequest,
+  type LocalModel,
+} from '../../inference/generation.ts';
 import type { AdapterToLoad, ModelToLoad } from '../protocol/calls.ts';
 
 export interface Surroundings {
@@ -52,16 +57,14 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
 
 /** Refuses an image that the model cannot see, before any model is loaded or evicted for it. `checked` spares reading its header. */
 export async function checkSight(
-  { name, files, options }: LocalModel,
+  model: LocalModel,
   { messages }: GenerationRequest,
   checked: ModelToLoad | undefined,
 ): Promise<void> {
   if (imagesIn(messages).length === 0) return;
-  if (files.projector === undefined || !writesTokens(checked ?? (await checkGguf(files.weights[0]))))
-    throw cannotSee(name);
-  if (loadValue(options, 'vision')) return;
-  const message = `${name} cannot see images, since "See images" is off in its load options. Turn that on (--vision), or leave the image out.`;
-  throw new RequestError('invalid', message);
+  const refusal = imageRefusal(model);
+  if (refusal) throw refusal;
+  if (!writesTokens(checked ?? (await checkGguf(model.files.weights[0])))) throw cannotSee(model.name);
 }
 
 /** A drafter that the user named must work. One that was only found beside the weights never stops a load. */

@@ -4,11 +4,10 @@ import { MAX_ATTACHMENTS } from '../../../contract/attachments.ts';
 import { formatNames } from '../../../contract/format.ts';
 import type { Picture } from '../../../contract/images.ts';
 import { textParts, type Part } from '../../../contract/parts.ts';
-import { cannotSee, type ModelChoice } from '../../inference/generation.ts';
+import { imageRefusal, type ModelChoice } from '../../inference/generation.ts';
 import type { Services } from '../../services/services.ts';
 import { hasCode, messageOf } from '../../support/errors.ts';
 import { readAsParts } from '../../workspace/attachments/read-file.ts';
-import { maySee } from '../../workspace/chats/prompt.ts';
 import { joinPrompt, MAX_INPUT_BYTES, readAtMost, readInput, warn } from './input.ts';
 
 /** What `gesso run` asks, with the pictures that its parts name. */
@@ -59,9 +58,10 @@ function reasonFor(error: unknown): string {
 
 /** Refuses before the model is loaded, and names those that would do. */
 export function checkCanSee({ library, remotes }: Services, model: ModelChoice): void {
-  if (maySee(model)) return;
+  const refusal = imageRefusal(model);
+  if (!refusal) return;
   const usable = [...library.models.value.filter(({ problem }) => problem === null), ...remotes.models()];
-  const seeing = usable.filter(({ vision }) => vision).map(({ name }) => name);
+  const seeing = usable.filter(({ name, vision }) => vision && name !== model.name).map(({ name }) => name);
   const offer = seeing.length > 0 ? ` With -m, you can choose ${formatNames(seeing)}.` : '';
-  throw new Error(cannotSee(model.name).message + offer);
+  throw new Error(refusal.message + offer);
 }

@@ -5,7 +5,7 @@ import { REMOTE_KIND_TITLES } from '../../../contract/remotes.ts';
 import type { Activity } from '../../activity/activity.ts';
 import { unitLength, type EmbeddingInput, type Embeddings } from '../embedding.ts';
 import {
-  cannotSee,
+  imageRefusal,
   imagesIn,
   type GenerationEvent,
   type GenerationRequest,
@@ -44,11 +44,13 @@ export class RemoteBackend implements Backend<RemoteChoice> {
   }
 
   async *generate(
-    { remote: model, options }: RemoteChoice,
+    choice: RemoteChoice,
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
-    if (model.vision === false && imagesIn(request.messages).length > 0) throw cannotSee(model.name);
+    const refusal = imagesIn(request.messages).length > 0 && imageRefusal(choice);
+    if (refusal) throw refusal;
+    const { remote: model, options } = choice;
     const server = await this.#remotes.server(model.engine);
     const title = `${server.name} (${REMOTE_KIND_TITLES[server.kind]})`;
     const reply = new RemoteReply();

@@ -2,6 +2,7 @@ import type { Attached, AttachmentCost, Reference } from '../../../contract/atta
 import type { ChatOptions } from '../../../contract/chats.ts';
 import type { Picture } from '../../../contract/images.ts';
 import { appendParts, partsOf, textParts, type Part } from '../../../contract/parts.ts';
+import { imageRefusal } from '../../inference/generation.ts';
 import type { Inference } from '../../inference/inference.ts';
 import type { Presets } from '../../settings/presets/presets.ts';
 import type { Resolution } from '../../settings/presets/resolve.ts';
@@ -9,7 +10,7 @@ import { inTransaction, type Database } from '../../store/sqlite/database.ts';
 import { findPicture, insertPicture, PICTURE_GONE } from '../../store/tables/pictures.ts';
 import { derivedId } from '../../support/derived-id.ts';
 import { messageOf } from '../../support/errors.ts';
-import { framed, maySee, promptMessages } from '../chats/prompt.ts';
+import { framed, promptMessages } from '../chats/prompt.ts';
 import { imageName, readFile } from './read-file.ts';
 import * as store from '../../store/tables/attachments.ts';
 
@@ -33,7 +34,7 @@ export class Attachments {
     const { database } = this.#options;
     try {
       const stop = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-      const file = await readFile(bytes, stop);
+      const file = await readFile(bytes, stop, name);
       if ('pictures' in file) {
         inTransaction(database, () => file.pictures.forEach((picture) => insertPicture(database, picture)));
         return file.pictures.map(({ hash, width, height }, index) => ({
@@ -106,7 +107,7 @@ export async function costOf(
   // What a picture costs differs twentyfold between models, so it has no estimate.
   const estimates: AttachmentCost['files'] = Object.fromEntries(pictures.map(({ hash }) => [hash, null]));
   for (const [id, text] of files) estimates[id] = { tokens: estimate(text), exact: false };
-  const seen = maySee(model) ? pictures : [];
+  const seen = imageRefusal(model) ? [] : pictures;
   if (files.size + seen.length === 0) return { files: estimates, room: null, caveat: null };
   const placement = await inference.load(model).catch(() => null);
   if (!placement) {

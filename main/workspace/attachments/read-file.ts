@@ -10,6 +10,10 @@ import { readPdf, type FilePictures, type FileText } from './pdf/read-pdf.ts';
 
 const HEAD_BYTES = 1024;
 
+/** A failed download often leaves a web page under the image's name. */
+const IMAGE_NAME = /\.(png|jpe?g|webp|gif|hei[cf])$/i;
+const NO_IMAGE = 'It is named like an image, but holds text, so the model gets that text.';
+
 /** Known by their first bytes, so that a wrong name changes nothing. Each is matched only if it is binary. */
 const UNREADABLE: [signature: RegExp, reason: string][] = [
   [
@@ -21,7 +25,11 @@ const UNREADABLE: [signature: RegExp, reason: string][] = [
 ];
 
 /** The text or the pictures that a model would be given. Throws the reason if there are none. */
-export async function readFile(bytes: Uint8Array, signal?: AbortSignal): Promise<FileText | FilePictures> {
+export async function readFile(
+  bytes: Uint8Array,
+  signal?: AbortSignal,
+  name = '',
+): Promise<FileText | FilePictures> {
   const head = Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1');
   if (/^(\xEF\xBB\xBF)?\s*%PDF-/.test(head)) {
     if (bytes.length > MAX_PDF_BYTES) throw tooLarge('a PDF', MAX_PDF_BYTES);
@@ -37,7 +45,7 @@ export async function readFile(bytes: Uint8Array, signal?: AbortSignal): Promise
 
   const { text, warnings } = decodeText(bytes);
   if (text.trim() === '') throw new Error('It is empty.');
-  return { text, pages: null, notes: warnings };
+  return { text, pages: null, notes: IMAGE_NAME.test(name) ? [NO_IMAGE, ...warnings] : warnings };
 }
 
 /** A file as the parts of a prompt, with the pictures that they name, for a caller that stores nothing. */
@@ -46,7 +54,7 @@ export async function readAsParts(
   bytes: Uint8Array,
   signal?: AbortSignal,
 ): Promise<{ parts: Part[]; pictures: Picture[]; notes: string[] }> {
-  const file = await readFile(bytes, signal);
+  const file = await readFile(bytes, signal, name);
   if ('text' in file) return { parts: textParts(framed(name, file.text)), pictures: [], notes: file.notes };
   const parts = file.pictures.map(({ hash }, index): Part => ({
     type: 'image',

@@ -5,6 +5,7 @@ import { formatCount } from '../../../contract/format.ts';
 import type { Picture } from '../../../contract/images.ts';
 import { appendParts, textParts, type Part } from '../../../contract/parts.ts';
 import {
+  imageRefusal,
   textMessage,
   type GenerationRequest,
   type ModelChoice,
@@ -38,11 +39,9 @@ export function replyRequest(
   const { parts = [], lineage } = beginning ?? {};
   const find = (hash: string): Picture | undefined =>
     pictures.find((picture) => picture.hash === hash) ?? findPicture(database, hash);
-  const { messages, ...images } = withPictures(
-    history.flatMap((message) => messagesOf(database, message)),
-    model,
-    find,
-  );
+  const given = history.flatMap((message) => messagesOf(database, message));
+  const question = history.at(-1)?.role === 'user' ? given.at(-1) : undefined;
+  const { messages, ...images } = withPictures(given, question, model, find);
   const prefix = lineage ? textParts(lineage.lead.content, lineage.lead.reasoning) : parts;
   return {
     messages: promptMessages(systemPrompt, messages),
@@ -64,11 +63,6 @@ export function promptMessages(systemPrompt: string, messages: PromptMessage[]):
 /** A file as the model reads it. */
 export function framed(name: string, text: string): string {
   return `<file name=${JSON.stringify(name)}>\n${text.trimEnd()}\n</file>\n\n`;
-}
-
-/** A remote engine that does not say is given the benefit of the doubt. */
-export function maySee(model: ModelChoice): boolean {
-  return model.kind === 'local' ? model.files.projector !== undefined : model.remote.vision !== false;
 }
 
 /** A stored reply holds its tools' results among its parts. In a prompt they are messages of the `tool` role. */
@@ -98,15 +92,15 @@ function promptParts(database: Database, part: Part): Part[] {
  */
 function withPictures(
   given: PromptMessage[],
+  question: PromptMessage | undefined,
   model: ModelChoice,
   find: (hash: string) => Picture | undefined,
 ): Pick<GenerationRequest, 'messages' | 'pictures'> & { notices: string[] } {
   const pictures = new Map<string, Picture>();
   const reasons: string[] = [];
-  const question = given.findLast(({ role }) => role === 'user');
   const obstacleTo = (hash: string, { role }: PromptMessage): string | undefined => {
     if (role === 'assistant') return 'models take no images in replies';
-    if (!maySee(model)) return `${model.name} cannot see`;
+    if (imageRefusal(model)) return `${model.name} cannot see`;
     const picture = pictures.get(hash) ?? find(hash);
     if (!picture) return 'Gesso has no copy to send';
     pictures.set(hash, picture);

@@ -1,11 +1,14 @@
 // How each protocol's images reach a model. A remote double stands in for one, so that nothing is encoded.
 import { createServer } from 'node:http';
 import { once } from 'node:events';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MOST_BYTES } from '../../../main/frontends/api/http/body.ts';
+import { DecoderProcess } from '../../../main/images/decoder-process.ts';
 import { readPicture } from '../../../main/images/read-picture.ts';
 import { mockServer } from '../../inference/remotes/mock-server.ts';
+import { temporaryHome } from '../../support/home.ts';
 import { drawShape } from '../../support/pictures.ts';
+import { seeingModelIn } from '../../support/random-projector.ts';
 import { failureOf, HI, serveApi } from './support.ts';
 
 const { anthropic, ollama, openai, send, services, watchEngine } = await serveApi([]);
@@ -215,6 +218,32 @@ test('each protocol says which models can see', async () => {
   expect(await advertised(await remoteModel(['text']))).toEqual([false, false, false]);
 });
 
+test('with "See images" off a conversation goes on without its images, unless a preset turns that on', async () => {
+  const { name: model } = await services.library.resolve(await seeingModelIn(temporaryHome()));
+  const { load } = services.preferences.current.value;
+  services.preferences.update({ load: { ...load, vision: false } });
+  onTestFinished(() => void services.preferences.update({ load }));
+  services.presets.create({ name: 'Seeing', load: { vision: true } });
+  expect((await ollama.show({ model })).capabilities).not.toContain('vision');
+
+  const asked = watchEngine();
+  const body = { model, max_tokens: 1, messages: [...saying(imageUrl()), ANSWER, ...HI] };
+  await openai.chat.completions.create(body);
+  expect(asked().messages[0].content).toBe('[Image left out]');
+  await openai.chat.completions.create({ ...body, preset: 'Seeing' });
+  expect(asked().messages[0].pieces).toEqual([IMAGE]);
+});
+
+test('an image is decoded once for the API, whether or not the user has attached it', async () => {
+  const [model, file] = [await remoteModel(), drawShape('square', 'teal')];
+  await services.attachments.add('private.png', file);
+  using decode = vi.spyOn(DecoderProcess.prototype, 'decode');
+  const ask = () => ollama.generate({ model, prompt: 'Teal?', images: [file] });
+  await ask();
+  await ask();
+  expect(decode).toHaveBeenCalledOnce();
+});
+
 describe('a body', () => {
   /** A PNG may have anything after its end. */
   const padded = (bytes: number) => Buffer.concat([PNG, Buffer.alloc(bytes, 0xff)]).toString('base64');
@@ -243,6 +272,15 @@ describe('a body', () => {
     expect((await failureOf(openai.chat.completions.create({ model, messages }))).message).toContain(
       '500 images',
     );
+  });
+
+  test('has a limit for what they take once decoded', async () => {
+    const { pictures } = MOST_BYTES;
+    MOST_BYTES.pictures = PICTURE.bytes.length;
+    onTestFinished(() => void Object.assign(MOST_BYTES, { pictures }));
+    const messages = saying(imageUrl(), imageUrl(), imageUrl({ detail: 'low' }));
+    const failure = await failureOf(openai.chat.completions.create({ model: await remoteModel(), messages }));
+    expect(failure.message).toMatch(/content\[2\] is past the limit of .* of decoded images/);
   });
 
   test('keeps the last of two long values under one key, and a long key', async () => {

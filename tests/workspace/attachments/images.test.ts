@@ -7,6 +7,7 @@ import { textOf, textParts } from '../../../contract/parts.ts';
 import { applyTombstones, listTombstones } from '../../../main/store/tables/erasure.ts';
 import { mockServer } from '../../inference/remotes/mock-server.ts';
 import { drawShape } from '../../support/pictures.ts';
+import { seeingModelIn } from '../../support/random-projector.ts';
 import { eventually, finishedReply, SHORT, testServices } from '../../support/services.ts';
 import { storeChat } from '../chats/support.ts';
 
@@ -94,6 +95,32 @@ test('a model that cannot see refuses an image in the question, and is told the 
   expect(textOf(generate.mock.lastCall[1].messages[0].parts)).toBe(
     '[Image left out: red dot.png]\n\nWhat is it?',
   );
+});
+
+test('a chat with an image can be counted, and goes on, once "See images" is off', async () => {
+  const services = await withImages();
+  const { chats, database, inference, library, preferences, presets, red } = services;
+  const { name } = await library.resolve(await seeingModelIn(services.home));
+  preferences.update({ load: { contextLength: 512, vision: false } });
+  const { id } = storeChat(database, [
+    { parts: [{ type: 'image', ...referenceTo(red) }] },
+    { role: 'assistant', parts: textParts('A dot.') },
+  ]);
+  await inference.load(presets.resolve({ model: name, audience: 'app' }).model);
+  expect(await chats.context(id, name)).toMatchObject({ counted: true });
+  chats.configure(id, SHORT);
+  chats.send(id, 'Thanks', name);
+  expect(await finishedReply(services, id)).toMatchObject({
+    error: null,
+    notices: expect.arrayContaining([`1 earlier image was left out, since ${name} cannot see.`]),
+  });
+});
+
+test('a web page under the name of an image is attached as text, with a note', async () => {
+  const { attachments } = await testServices();
+  const notesOn = async (name: string) => (await attachments.add(name, Buffer.from('<p>Not found')))[0].notes;
+  expect(await notesOn('cat.JPG')).toEqual([expect.stringContaining('named like an image, but holds text')]);
+  expect(await notesOn('cat.html')).toEqual([]);
 });
 
 test('a picture whose bytes were damaged is never sent, and attaching it again mends it', async () => {

@@ -1,18 +1,15 @@
-import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { referenceTo } from '../../../contract/attachments.ts';
 import { drawShape } from '../../support/pictures.ts';
-import { randomVisionModel } from '../../support/random-projector.ts';
+import { seeingModelIn } from '../../support/random-projector.ts';
 import { inspection } from './support.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'gesso-eye-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
-const files = await randomVisionModel('qwen35');
-copyFileSync(files.model, join(folder, 'eye.gguf'));
-copyFileSync(files.projector, join(folder, 'mmproj-eye.gguf'));
-const { ask, attachments, chats, inspect, model, traces } = await inspection(join(folder, 'eye.gguf'));
+const { ask, attachments, chats, inspect, model, traces } = await inspection(await seeingModelIn(folder));
 
 test('an image costs what was shown, and the reply to it can be inspected, previewed and branched', async () => {
   const settings = { seed: 7, max_tokens: 6, repeat_penalty: 1.3, dry_multiplier: 0.8 };

@@ -66,6 +66,7 @@ export async function messagesAsk(exchange: Exchange, body: CountRequest): Promi
   const output = body.output_config?.format ?? body.output_format;
   const read = await Content.read(exchange, {
     model: body.model,
+    preset: body.preset,
     messages: body.messages,
     isContinued: true,
   });

@@ -1,20 +1,24 @@
 // What the model is given for a request's media. A client sends its whole history each time, so refusing an old
 // image would refuse the rest of that conversation. Only the message that is to be answered is ever refused.
+import { formatBytes } from '../../../../contract/format.ts';
 import type { Picture } from '../../../../contract/images.ts';
 import { textOf, textParts, type Part, type PartOf } from '../../../../contract/parts.ts';
-import { readPicture } from '../../../images/read-picture.ts';
-import { cannotSee, toolResult, type PromptMessage } from '../../../inference/generation.ts';
+import { imageRefusal, toolResult, type PromptMessage } from '../../../inference/generation.ts';
 import { RequestError } from '../../../inference/request-error.ts';
+import { MOST_BYTES } from '../http/body.ts';
 import { ApiError, invalid } from '../http/errors.ts';
 import { MOST } from '../http/fields.ts';
+import { resolveFor } from './ask.ts';
 import type { Exchange } from './exchange.ts';
 import { mediaIn, type Found, type InlineImage, type Media } from './media.ts';
+import { recallPicture } from './recent-pictures.ts';
 
 /** A piece of a message's content, in no protocol's words. */
 export type Block = { text: string } | { media: Media };
 
 interface Conversation {
   model: string | undefined;
+  preset: string | undefined;
   messages: object[];
   /** What the client calls the message at this index. */
   nameOf?: (index: number) => string;
@@ -46,6 +50,10 @@ export class Content {
         if (!(error instanceof RequestError)) throw error;
         if (isAsked) throw new ApiError('invalid_request', error.message, path);
         exchange.warn(`${error.message} The model is told that an image was left out.`);
+      }
+      if (content.pictures.reduce((sum, { bytes }) => sum + bytes.length, 0) > MOST_BYTES.pictures) {
+        const limit = `${formatBytes(MOST_BYTES.pictures)} of decoded images in a conversation`;
+        throw invalid(path, `is past the limit of ${limit}. Send fewer or smaller ones`);
       }
     }
     return content;
@@ -89,14 +97,16 @@ function lineOf(block: Block): string {
 function readable(exchange: Exchange, conversation: Conversation): [Placed, InlineImage][] {
   const found = placedIn(conversation);
   if (found.length === 0) return [];
-  const { name, vision } = exchange.models.find(conversation.model, 'writing');
+  const { model, preset } = conversation;
+  const { name, vision } = exchange.models.find(model, 'writing');
+  // A preset may turn "See images" on again.
+  const refusal = vision === false && imageRefusal(resolveFor(exchange, model, { preset }, 'writing').model);
   const images: [Placed, InlineImage][] = [];
   const leftOut: { path: string; cause: string }[] = [];
   for (const placed of found) {
     const { media, path, role, isAsked } = placed;
-    if (media.kind === 'Image' && vision === false) {
-      if (isAsked)
-        throw new ApiError('invalid_request', `${path} is an image. ${cannotSee(name).message}`, path);
+    if (media.kind === 'Image' && refusal) {
+      if (isAsked) throw new ApiError('invalid_request', `${path} is an image. ${refusal.message}`, path);
       leftOut.push({ path, cause: `${name} cannot see images` });
     } else if (typeof media.content === 'string') {
       if (isAsked) throw invalid(path, `cannot be read: ${media.content}`);
@@ -140,5 +150,5 @@ async function decode(
   name: string,
 ): Promise<Picture> {
   await pace.rest();
-  return readPicture(Buffer.from(base64, 'base64'), name, signal, side);
+  return recallPicture(Buffer.from(base64, 'base64'), name, signal, side);
 }

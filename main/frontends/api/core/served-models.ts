@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Alias } from '../../../../contract/api.ts';
 import { formatNames } from '../../../../contract/format.ts';
-import type { LoadOptions } from '../../../../contract/load-options.ts';
+import { loadValue, type LoadOptions } from '../../../../contract/load-options.ts';
 import type { Model } from '../../../../contract/models.ts';
 import type { Services } from '../../../services/services.ts';
 import { ApiError } from '../http/errors.ts';
@@ -22,7 +22,7 @@ export interface ServedModel {
   name: string;
   /** None for a model on another machine. */
   local: Model | undefined;
-  /** Whether it can see. Null if its server does not say. */
+  /** Whether it can see, as it loads without a preset. Null if its server does not say. */
   vision: boolean | null;
 }
 
@@ -103,12 +103,14 @@ export class ServedModels {
     // Another process may have added one.
     models.refresh();
     const remotes = this.#services.remotes.models();
+    const visionOption = ({ name, load }: Model): boolean | undefined =>
+      this.loadFor(name).vision ?? load?.vision ?? this.#services.preferences.current.value.load.vision;
     return [
       ...models.value.map((local) => ({
         id: local.name,
         name: local.name,
         local,
-        vision: local.vision,
+        vision: local.vision && loadValue({ vision: visionOption(local) }, 'vision'),
       })),
       ...remotes.map(({ name, vision }) => ({ id: name, name, local: undefined, vision })),
     ];

@@ -10,8 +10,8 @@ import type { Pace } from './pace.ts';
 
 export { isRecord as isObject };
 
-/** A whole body can hold the largest image in base64. */
-export const MOST_BYTES = { whole: 80_000_000, besidesImages: 16_000_000 };
+/** A whole body can hold the largest image in base64. Its images may take many times their size once decoded. */
+export const MOST_BYTES = { whole: 80_000_000, besidesImages: 16_000_000, pictures: 256_000_000 };
 
 /** The keys under which the protocols carry an image, or a list of them. */
 const IMAGE_KEY = /^"(url|image_url|data|images)"$/;

@@ -46,6 +46,7 @@ export async function chat(exchange: Exchange): Promise<Response> {
   if (body.messages.length === 0) return loadOrUnload(exchange, body, wrap);
   const read = await Content.read(exchange, {
     model: body.model,
+    preset: body.options?.preset,
     messages: body.messages,
     isContinued: true,
   });

@@ -71,6 +71,7 @@ export async function generate(exchange: Exchange): Promise<Response> {
   const opening = system ? [textMessage('system', system)] : [];
   const read = await Content.read(exchange, {
     model,
+    preset: body.options?.preset,
     messages: [{ role: 'user', images }],
     nameOf: () => '',
   });

@@ -60,8 +60,8 @@ export const chatRequest = commonFields.extend({
 export type ChatRequest = z.infer<typeof chatRequest>;
 
 export async function chatAsk(exchange: Exchange, body: ChatRequest): Promise<Ask> {
-  const { model, continue_final_message: isContinued } = body;
-  const read = await Content.read(exchange, { model, messages: body.messages, isContinued });
+  const { model, preset, continue_final_message: isContinued } = body;
+  const read = await Content.read(exchange, { model, preset, messages: body.messages, isContinued });
   const messages = body.messages.map((given) => promptMessage(given, read));
   return {
     model,

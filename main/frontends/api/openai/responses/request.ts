@@ -81,7 +81,7 @@ export async function responseAsk(
   const earlier = items.length - (typeof input === 'string' ? 1 : input.length);
   const nameOf = (index: number): string =>
     index < earlier ? `previous_response[${index}]` : `input[${index - earlier}]`;
-  const read = await Content.read(exchange, { model, messages: items, nameOf });
+  const read = await Content.read(exchange, { model, preset: body.preset, messages: items, nameOf });
   return {
     model,
     messages: messagesOf(instructions ? [{ role: 'system', content: instructions }, ...items] : items, read),
