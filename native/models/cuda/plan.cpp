@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <map>
 #include <span>
 
 #include "llama/cpu/nodes.h"
@@ -28,20 +28,10 @@ constexpr size_t kScratchAlignment = 256;
 constexpr uint32_t kLeastSharedBytes = 99 * 1024;
 static_assert(kAmpereTilings.narrow.shared_bytes(Format::kQ8_0) <= kLeastSharedBytes);
 
-std::optional<Format> format_of(const ggml_tensor& weights) {
-  switch (weights.type) {
-    case GGML_TYPE_Q4_K:
-      return Format::kQ4K;
-    case GGML_TYPE_Q6_K:
-      return Format::kQ6K;
-    case GGML_TYPE_Q5_0:
-      return Format::kQ5_0;
-    case GGML_TYPE_Q8_0:
-      return Format::kQ8_0;
-    default:
-      return std::nullopt;
-  }
-}
+const std::map<ggml_type, Format> kFormats{{GGML_TYPE_Q4_K, Format::kQ4K},
+                                           {GGML_TYPE_Q6_K, Format::kQ6K},
+                                           {GGML_TYPE_Q5_0, Format::kQ5_0},
+                                           {GGML_TYPE_Q8_0, Format::kQ8_0}};
 
 uint32_t narrow(int64_t count) { return static_cast<uint32_t>(count); }
 uint32_t pieces(uint32_t whole, uint32_t piece) { return (whole + piece - 1) / piece; }
@@ -85,7 +75,7 @@ std::vector<Matrix> matrices_of(Products products) {
       matrices.back().twin_output = output;
     } else {
       matrices.push_back({blocks, output, narrow(weights.ne[1]), static_cast<uint32_t>(weights.nb[1]),
-                          format_of(weights).value(), nullptr, nullptr});
+                          kFormats.at(weights.type), nullptr, nullptr});
     }
   }
   return matrices;
@@ -216,7 +206,7 @@ class Planner {
   static uint32_t shared_bytes_for(const Tiling& tiling, Products products) {
     uint32_t most = 0;
     for (const ggml_tensor* product : products)
-      most = std::max(most, tiling.shared_bytes(format_of(*product->src[0]).value()));
+      most = std::max(most, tiling.shared_bytes(kFormats.at(product->src[0]->type)));
     return most;
   }
 
@@ -269,7 +259,7 @@ bool is_product(const ggml_tensor& node) {
 }
 
 Verdict judge(const ggml_tensor& product, const Choice& choice) {
-  if (!format_of(*product.src[0])) return Verdict::kNoKernel;
+  if (!kFormats.contains(product.src[0]->type)) return Verdict::kNoKernel;
   if (!has_usual_shape(product)) return Verdict::kShape;
   return (product.op == GGML_OP_MUL_MAT ? choice.dense : choice.experts) ? Verdict::kOurs
                                                                          : Verdict::kNotChosen;

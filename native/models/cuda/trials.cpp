@@ -42,7 +42,8 @@ void upload(ggml_tensor* tensor, const std::vector<Element>& values) {
 class Trial {
  public:
   Trial(ggml_backend_t backend, const Problem& problem, int32_t products)
-      : backend_(backend),
+      : random(static_cast<uint32_t>(problem.columns)),
+        backend_(backend),
         context_(make_context(kSize, api().ggml_graph_overhead_custom(kSize, /*grads=*/false))),
         buffer_(nullptr, api().ggml_backend_buffer_free) {
     ggml_context* context = context_.get();
@@ -70,7 +71,7 @@ class Trial {
     std::vector<int32_t> experts(problem.experts);
     std::iota(experts.begin(), experts.end(), 0);
     for (int64_t token = 0; token < problem.tokens; ++token) {
-      std::ranges::shuffle(experts, random);
+      std::shuffle(experts.begin(), experts.end(), random);
       chosen.insert(chosen.end(), experts.begin(), experts.begin() + problem.experts_used);
     }
     upload(routing, chosen);
@@ -82,7 +83,7 @@ class Trial {
       llama::throw_llama_error("a trial failed");
   }
 
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): a trial is the same each time.
+  std::minstd_rand random;
   ggml_cgraph* graph;
   ggml_tensor* weights;
   // Those of the last product.
@@ -102,7 +103,7 @@ bool is_right(ggml_backend_t backend, const Problem& problem) {
   Trial trial(backend, problem, 1);
   const auto noise = [&](int64_t count) {
     std::vector<float> values(count);
-    std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>(-1, 1)(trial.random); });
+    for (float& value : values) value = std::uniform_real_distribution<float>(-1, 1)(trial.random);
     return values;
   };
   const std::vector<float> inputs = noise(problem.columns * problem.tokens);
@@ -133,10 +134,10 @@ bool is_right(ggml_backend_t backend, const Problem& problem) {
   return true;
 }
 
-// The first runs compile kernels and record graphs.
+// The first runs load kernels and record graphs, and another program may have the card during any.
 double least_milliseconds(const Trial& trial) {
   double least = std::numeric_limits<double>::infinity();
-  for (int32_t run = 0; run < 8; ++run) {
+  for (int32_t run = 0; run < 24; ++run) {
     const auto start = std::chrono::steady_clock::now();
     trial.compute();
     least = std::min(

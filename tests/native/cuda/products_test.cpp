@@ -74,6 +74,7 @@ class Scene {
  public:
   using Build = std::function<std::vector<Tensor>(Scene&, const Operations&)>;
 
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the subject and the reference must draw the same.
   Scene(ggml_backend_t backend, bool is_reference, const Build& build)
       : backend_(backend),
         is_reference_(is_reference),
@@ -257,11 +258,11 @@ TEST(products_of_one_input_are_one_launch_whatever_their_types) {
   const Kernels kernels = Rig().check([](Scene& scene, const Operations& op) {
     Tensor x = scene.floats({256, 5, 1, 1});
     Tensor input = op.normalize(x, scene.floats({256, 1, 1, 1}));
-    std::vector<Tensor> results;
-    for (int64_t rows = 132; const ggml_type type : kTypes)
-      results.push_back(op.project(scene.weights(type, {256, rows -= 24, 1, 1}), input));
-    results.insert(results.begin(), op.project(scene.weights(GGML_TYPE_Q8_0, {256, 260, 1, 1}), input));
-    return results;
+    const auto project = [&](ggml_type type, int64_t rows) {
+      return op.project(scene.weights(type, {256, rows, 1, 1}), input);
+    };
+    return std::vector{project(GGML_TYPE_Q8_0, 260), project(GGML_TYPE_Q4_K, 108),
+                       project(GGML_TYPE_Q6_K, 84), project(GGML_TYPE_Q5_0, 60)};
   });
   // Three is the most.
   EXPECT(kernels == Kernels{kPrepareInputs, kMultiplyNarrow, kPrepareInputs, kMultiplyNarrow});
