@@ -4,4 +4,4 @@
 // These come after the macros of imports.h.
 #include <all-models.h>
 
-#include <mtmd-audio.cpp>
+#include <mtmd-audio.cpp>  // NOLINT(bugprone-suspicious-include)

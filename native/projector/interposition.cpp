@@ -17,11 +17,11 @@
 #include "projector/imports.h"
 
 // libmtmd's own assertions. They never fail inside a computation, so they can always be thrown.
-void ggml_abort(const char* /*file*/, int /*line*/, const char* format, ...) {
+void ggml_abort(const char* /*file*/, int /*line*/, const char* fmt, ...) {
   std::array<char, 512> message{};
   va_list arguments;
-  va_start(arguments, format);
-  std::vsnprintf(message.data(), message.size(), format, arguments);
+  va_start(arguments, fmt);
+  std::vsnprintf(message.data(), message.size(), fmt, arguments);
   va_end(arguments);
   throw std::runtime_error(message.data());
 }

@@ -6,9 +6,11 @@
 #include "projector/imports.h"
 
 // libmtmd defines its types in these files, and not in headers.
+// NOLINTBEGIN(bugprone-suspicious-include)
 #include <clip.cpp>
 #include <mtmd-image.cpp>
 #include <mtmd.cpp>
+// NOLINTEND(bugprone-suspicious-include)
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_JPEG

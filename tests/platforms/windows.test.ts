@@ -110,13 +110,15 @@ function askAboutWord(folder: string, model: string, projector: string) {
   return gesso(`${folder}-home`, [
     ...['run', '-m', onWindows(folder, 'œil.gguf'), '--attach', onWindows(folder, 'écran.png')],
     ...['--no-stdin', '--temperature', '0', '--max-tokens', '16', '--context-length', '1024'],
+    // This addon is not optimised, so its attention would take minutes over a picture.
+    '--no-cpu-kernels',
     'What does the text say?',
   ]).finished;
 }
 
 test('the real model reads a word in a picture', async () => {
   const { path, files } = await realVisionModel();
-  const { code, stdout, stderr } = await askAboutWord('real', path, files.projector!);
+  const { code, stdout, stderr } = await askAboutWord('real', path, files.projector);
   expect(code, stderr).toBe(0);
   expect(stdout).toContain('PLUM 47');
 });

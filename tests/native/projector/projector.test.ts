@@ -65,7 +65,7 @@ describe('a layout', () => {
 
   test('of tiles keeps to its budget, and gives a small picture one tile and an overview', async () => {
     const { path, files } = await realVisionModel();
-    const projector = open(path, files.projector!);
+    const projector = open(path, files.projector);
     const tiles = (budget: number) => SIZES.map((size) => tilesOf(projector.layOut(size, budget)).length);
     expect(tiles(4096)).toEqual([2, 5, 5, 5, 13]);
     expect(tiles(256)).toEqual([2, 4, 4, 2, 2]);
@@ -114,7 +114,7 @@ test('a bidirectional run lets its first cell see its last, and later runs are c
   const projector = open(model, path);
   const [rows] = await projector.encode(picture('red'), 16);
   const [{ cells, coordinates }] = tilesOf(projector.layOut(picture('red'), 16));
-  const context = new (loadAddon().Context)(models.get(model)!, {
+  const context = new (loadAddon().Context)(models.get(model), {
     length: 256,
     batchSize: 32,
     sequences: 2,
