@@ -63,7 +63,7 @@ export function fewestSteps({ family, shift }: Pick<Traits, 'family' | 'shift'>)
   return family === 'block' && shift ? 2 : 1;
 }
 
-/** DiffusionGemma was trained on whole canvases. It is known to write well on shorter ones, down to this length. */
+/** DiffusionGemma was trained on whole canvases. This is the shortest that mlx-vlm gives it. */
 const SHORTEST_CANVAS = 64;
 /** Each new length takes a new graph, and a product has no use for a part of a tile. */
 const CANVAS_GRANULE = 32;

@@ -88,7 +88,7 @@ export class UniformSchedule implements Schedule {
       canvas.set(prediction.index, { token: prediction.argmax, state, confidence: prediction.confidence });
     }
     this.#previous = predictions;
-    // The last step that is allowed could not be followed by a longer one.
+    // After the last step the canvas cannot grow, so that step runs over all of it.
     this.#length = this.#step === steps - 1 ? block.end - block.start : needed;
     this.#renoise(block, accepted);
     return done;
