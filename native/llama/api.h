@@ -75,7 +75,6 @@
   X(ggml_init) \
   X(ggml_is_contiguous) \
   X(ggml_mul) \
-  X(ggml_mul_inplace) \
   X(ggml_mul_mat) \
   X(ggml_mul_mat_id) \
   X(ggml_nbytes) \
@@ -98,9 +97,7 @@
   X(ggml_sigmoid) \
   X(ggml_soft_max) \
   X(ggml_soft_max_ext) \
-  X(ggml_soft_max_inplace) \
   X(ggml_sum_rows) \
-  X(ggml_tanh) \
   X(ggml_tensor_overhead) \
   X(ggml_transpose) \
   X(ggml_view_1d) \
