@@ -7,6 +7,7 @@ import { loadAddon } from '../../../main/engine/process/addon/addon.ts';
 import {
   checkDiffusionGemma,
   checkDiffusionGemmaOnGpu,
+  runCheckModel,
 } from '../../../main/engine/process/addon/diffusion-gemma-check.ts';
 import type { DiffusionGemmaOptions } from '../../../main/engine/process/addon/diffusion-gemma.ts';
 import { seededRandom } from '../../sampler/support/peer.ts';
@@ -123,6 +124,12 @@ test('the GPU check passes a sound graph and describes a wrong one', async () =>
       /^a test model gave wrong results at step \d \(\d+ of 12 tokens right and entropies off by \d\.\d+ nats/,
     );
   }
+});
+
+test('the GPU check takes the second step by both routes of self-conditioning', () => {
+  const [, peaked, flat] = runCheckModel(GOLDEN_MODEL, { gpuLayers: 0 });
+  expect(flat?.entropy).toBeCloseTo(peaked?.entropy ?? NaN, 1);
+  expect(flat?.entropy).not.toBe(peaked?.entropy);
 });
 
 test('the GPU check allows for rounding coarser than half precision', async () => {

@@ -43,7 +43,7 @@ export function checkDiffusionGemma(path: string, layout: CheckLayout): string |
   }
 }
 
-/** Runs a tiny model: a prompt longer than the window, a first step, and a self-conditioned one. */
+/** Runs a tiny model: a prompt longer than the window, a first step, and a second by each route of self-conditioning. */
 export function runCheckModel(path = CHECK_MODEL, layout: CheckLayout = wholeOnGpu()): StepError[] {
   const prompt = Int32Array.from(expected.prompt);
   const options = { ...layout, contextLength: 2 * prompt.length, batchSize: BATCH_SIZE, threads: 1 };
@@ -51,12 +51,20 @@ export function runCheckModel(path = CHECK_MODEL, layout: CheckLayout = wholeOnG
   try {
     while (model.length < prompt.length)
       model.encode(prompt.subarray(model.length, model.length + BATCH_SIZE));
-    return expected.steps.map((step, index) => {
-      const { canvas, temperature } = step;
+    const denoise = (canvas: number[], index: number): void => {
       model.denoise(Int32Array.from(canvas), expected.steps[index - 1]?.temperature ?? null);
-      const uniforms = new Float64Array(canvas.length);
-      return compare(model.reduce({ temperature, uniforms, backend: 'reference' }), step);
+    };
+    const errorOf = (step: (typeof expected.steps)[number]): StepError => {
+      const uniforms = new Float64Array(step.canvas.length);
+      return compare(model.reduce({ temperature: step.temperature, uniforms, backend: 'reference' }), step);
+    };
+    const errors = expected.steps.map((step, index) => {
+      denoise(step.canvas, index);
+      return errorOf(step);
     });
+    // This model's rows are all peaked. With no reduction between the steps, they count as flat.
+    for (const [index, { canvas }] of expected.steps.entries()) denoise(canvas, index);
+    return [...errors, ...expected.steps.slice(-1).map(errorOf)];
   } finally {
     model.close();
   }
