@@ -105,7 +105,10 @@ describe.each([
     ] as const) {
       const loop = start();
       const id = loop.submit({ prompt: ['Look at ', tile, 'and so on'], turnBoundary: 8, settings: GREEDY });
-      for (let step = 0; step < steps; step++) (loop.supply(), loop.step());
+      for (let step = 0; step < steps; step++) {
+        loop.supply();
+        loop.step();
+      }
       expect(loop.passes.flat().some(isMedia)).toBe(true);
       loop.batcher.cancel(id);
       expect(logprobIn(loop)).toBeCloseTo(expected, 4);
@@ -136,7 +139,10 @@ describe.each([
       const loop = start({ speculation: { drafters: freeDrafters(model.context), costs: FREE_DRAFTS } });
       const asked = requests.flatMap(({ parts, steps, isCancelled, origin, reproducible }) => {
         const id = loop.submit({ prompt: parts, origin, settings: { ...GREEDY, reproducible } });
-        for (let step = 0; step < steps; step++) (loop.step(), step % 2 === 0 && loop.supply());
+        for (let step = 0; step < steps; step++) {
+          loop.step();
+          if (step % 2 === 0) loop.supply();
+        }
         if (isCancelled) loop.batcher.cancel(id);
         return isCancelled ? [] : [{ id, parts }];
       });

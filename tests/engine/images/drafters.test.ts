@@ -40,7 +40,10 @@ test('a head drafts for a prompt from the disk that was cancelled just after its
   };
   const before = start(null);
   const id = before.submit(request);
-  while (!before.passes.flat().some(isMedia)) (before.supply(), before.step());
+  while (!before.passes.flat().some(isMedia)) {
+    before.supply();
+    before.step();
+  }
   before.batcher.cancel(id);
 
   const reply = start(before.batcher.nextSnapshot(true)).ask(request);
