@@ -4,6 +4,7 @@ import { checkGguf } from '../../gguf/check.ts';
 import { notAnEmbedder, type EmbeddingInput, type Embeddings } from '../../inference/embedding.ts';
 import {
   cancelledResult,
+  imagesIn,
   type GenerationEvent,
   type GenerationRequest,
   type LocalModel,
@@ -73,7 +74,7 @@ export class Engine implements LocalBackend {
     request: GenerationRequest,
     signal?: AbortSignal,
   ): AsyncGenerator<GenerationEvent, void> {
-    await checkSight(model, request, this.#pool.find(model)?.checked);
+    if (imagesIn(request.messages).length > 0) await checkSight(model, this.#pool.find(model)?.checked);
     let isDone = false;
     for await (const event of this.#call(model, 'generate', request, signal, request.origin !== 'api')) {
       isDone = event.type === 'done';
@@ -87,7 +88,7 @@ export class Engine implements LocalBackend {
   }
 
   async countTokens(model: LocalModel, request: GenerationRequest, signal?: AbortSignal): Promise<number> {
-    await checkSight(model, request, this.#pool.find(model)?.checked);
+    if (imagesIn(request.messages).length > 0) await checkSight(model, this.#pool.find(model)?.checked);
     for await (const count of this.#call(model, 'count', request, signal)) return count;
     throw cancelled(signal);
   }

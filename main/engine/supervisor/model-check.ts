@@ -7,13 +7,7 @@ import { writesTokens } from '../../gguf/family.ts';
 import { partsOf } from '../../gguf/split.ts';
 import { messageOf } from '../../support/errors.ts';
 import { info, warning } from '../../support/outcomes.ts';
-import {
-  cannotSee,
-  imageRefusal,
-  imagesIn,
-  type GenerationRequest,
-  type LocalModel,
-} from '../../inference/generation.ts';
+import { cannotSee, imageRefusal, type LocalModel } from '../../inference/generation.ts';
 import type { AdapterToLoad, ModelToLoad } from '../protocol/calls.ts';
 
 export interface Surroundings {
@@ -56,12 +50,7 @@ export async function checkModel(model: LocalModel, surroundings: Surroundings):
 }
 
 /** Refuses an image that the model cannot see, before any model is loaded or evicted for it. `checked` spares reading its header. */
-export async function checkSight(
-  model: LocalModel,
-  { messages }: GenerationRequest,
-  checked: ModelToLoad | undefined,
-): Promise<void> {
-  if (imagesIn(messages).length === 0) return;
+export async function checkSight(model: LocalModel, checked: ModelToLoad | undefined): Promise<void> {
   const refusal = imageRefusal(model);
   if (refusal) throw refusal;
   if (!writesTokens(checked ?? (await checkGguf(model.files.weights[0])))) throw cannotSee(model.name);
