@@ -8,13 +8,16 @@ const { model, services, openai, send, watchEngine } = await serveApi([(await re
   contextLength: 512,
 });
 
-/** It is not stored, so that no reply is drafted from an earlier one. */
+/**
+ * It is not stored, so that no reply is drafted from an earlier one. Each token of its answer leads the next best by
+ * over a nat, since the size of a pass moves this small model's logits by tenths.
+ */
 const request = {
   model,
   temperature: 0,
   max_tokens: 24,
   store: false,
-  messages: [{ role: 'user', content: 'Why is the sea salty?' }],
+  messages: [{ role: 'user', content: 'List the days of the week in order.' }],
 };
 const predicting = (content) => ({ prediction: { type: 'content', content } });
 
