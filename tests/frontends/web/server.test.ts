@@ -69,7 +69,7 @@ describe('the page', () => {
     const directives = response.headers.get('Content-Security-Policy')?.split('; ') ?? [];
     expect(directives).toEqual(expect.arrayContaining(["default-src 'none'", "script-src 'self'"]));
     const sources = new Set(directives.flatMap((directive) => directive.split(' ').slice(1)));
-    expect(sources).toEqual(new Set(["'none'", "'self'", "'unsafe-inline'", 'data:']));
+    expect(sources).toEqual(new Set(["'none'", "'self'", "'unsafe-inline'", 'data:', 'blob:']));
   });
 
   it('has nothing outside its folder, and no hidden file', async () => {

@@ -34,7 +34,7 @@ struct CommandBuffer final : Object {
   void run() {
     require(status != kNotEnqueued, "a command buffer is committed before it is waited for");
     if (status != kCommitted) return;
-    status = has_fault("lost") && commits > 2 ? kError : kCompleted;
+    status = has_fault("lost") && commits > 3 ? kError : kCompleted;
     if (status == kError) return;
     for (const Dispatch& dispatch : dispatches) {
       std::array<void*, 4> pointers{};

@@ -60,7 +60,7 @@ describe.runIf(HAS_DOUBLES)('against stand-ins for Apple and NVIDIA (skipped but
     ['GESSO_FAKE_APPLE', 'misread', 'cpu in place, metal off: it failed its self-test: .* drew token'],
     ['GESSO_FAKE_APPLE', 'lost', 'cpu in place, metal off: it failed: .*GPU Timeout Error'],
     ['GESSO_FAKE_CUDA_FAIL', 'cuInit', 'cpu copied, cuda off: it could not start: '],
-    ['GESSO_FAKE_CUDA_FAIL', 'cuStreamSynchronize:2', 'cpu copied, cuda off: it failed: '],
+    ['GESSO_FAKE_CUDA_FAIL', 'cuStreamSynchronize:3', 'cpu copied, cuda off: it failed: '],
   ] as const)('with %s=%s a back end is off, says why, and tokens stay right', ([variable, fault, route]) => {
     const output = run(routerTests, ['quick', 'sampling_goes_on_whatever_fails'], { [variable]: fault });
     expect(output.match(new RegExp(`^${route}`, 'gm')), output).toHaveLength(2);
