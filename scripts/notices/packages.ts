@@ -1,5 +1,6 @@
 import { globSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { ROOT } from '../../main/support/installation.ts';
 
 /** One piece of others' work. */
 export interface Notice {
@@ -15,6 +16,7 @@ interface Manifest {
 }
 
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
+const SHARP_BINARIES = /^@img\/sharp-(libvips|win32)-/;
 
 /** Where packages keep the licences of the code and the data that they have bundled. */
 const BUNDLED_LICENCES = ['{,dist/}licenses/*', '{cmaps,wasm,libheif-wasm}/LICENSE*'];
@@ -22,7 +24,7 @@ const BUNDLED_LICENCES = ['{,dist/}licenses/*', '{cmaps,wasm,libheif-wasm}/LICEN
 /** What the packages that hold others' compiled code leave unsaid. */
 const REMARKS: [name: RegExp, remark: string][] = [
   [
-    /^@img\/sharp-(libvips|win32)-/,
+    SHARP_BINARIES,
     'It holds libvips and the libraries above as shared libraries, which you may replace. Their source is at ' +
       'https://github.com/lovell/sharp-libvips. The LGPL and the GPL are given in full for libheif-js.',
   ],
@@ -46,12 +48,14 @@ export function packagesIn(root: string): string[] {
 }
 
 /** Its own, then those that it keeps for the code and the data that it has bundled. */
-function licenceFiles(folder: string): string[] {
+function licenceFiles(folder: string, packageName: string): string[] {
   const own = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && LICENCE_FILE.test(entry.name))
     .map(({ name }) => name);
-  // sharp's binaries list their libraries' terms in the README.
-  const readme = /@img[/\\]sharp-(libvips|win32)-/.test(folder) ? ['README.md'] : [];
+  // sharp's binaries list their libraries' terms in the README, which electron-builder does not copy.
+  const readme = SHARP_BINARIES.test(packageName)
+    ? [join(ROOT, 'node_modules', packageName, 'README.md')]
+    : [];
   return [...own, ...readme, ...globSync(BUNDLED_LICENCES, { cwd: folder }).sort()];
 }
 
@@ -60,7 +64,7 @@ export function packageNotice(folder: string): Notice {
   const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Manifest;
   const { name, version, license, author } = manifest;
   const title = `${name} ${version}${license === undefined ? '' : ` (${license})`}`;
-  const texts = licenceFiles(folder).map((path) => readFileSync(join(folder, path), 'utf8').trim());
+  const texts = licenceFiles(folder, name).map((path) => readFileSync(resolve(folder, path), 'utf8').trim());
   if (texts.length === 0 && license === undefined)
     throw new Error(`${title} states no licence, so it cannot be shipped.`);
   const by = (typeof author === 'object' ? author.name : author) ?? 'its authors';
